@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from tickerbook.errors import TickerbookError
@@ -37,3 +39,14 @@ def test_a_warehouse_from_a_newer_release_is_refused(conn, url):
     conn.execute("UPDATE ops.alembic_version SET version_num = '9999'")
     with pytest.raises(TickerbookError, match="newer tickerbook"):
         migrate.upgrade(url)
+
+
+def test_a_changed_view_is_replaced_under_a_users_own_view(conn, url, tmp_path, monkeypatch):
+    conn.execute("CREATE VIEW public.mine AS SELECT * FROM universe.eras")
+    views = shutil.copytree(migrate.VIEWS, tmp_path / "views")
+    (views / "99_new.sql").write_text("CREATE OR REPLACE VIEW ops.answer AS SELECT 42 AS answer;")
+    monkeypatch.setattr(migrate, "VIEWS", views)
+    assert not migrate.is_current(conn)
+    migrate.upgrade(url)
+    assert migrate.is_current(conn)
+    assert scalar(conn, "SELECT answer + (SELECT count(*) FROM public.mine) FROM ops.answer") == 42

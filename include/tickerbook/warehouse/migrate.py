@@ -1,14 +1,17 @@
-"""Bringing a warehouse's schema up to date, through Alembic."""
+"""Bringing a warehouse's schema up to date: its tables through Alembic, then its views and functions from `views/`."""
 
+import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from pathlib import Path
+
+from psycopg import sql
 
 from tickerbook.errors import TickerbookError
 from tickerbook.warehouse.connection import Connection, connect, scalar
 
 MIGRATIONS = Path(__file__).parent / "migrations"
+VIEWS = Path(__file__).parent / "views"
 SCHEMAS = ("ops", "universe", "finance", "rates")
 
 
@@ -30,7 +33,18 @@ def known(revision: str) -> str:
 
 
 def is_current(conn: Connection) -> bool:
-    return stored_revision(conn) == revisions()[-1]
+    if stored_revision(conn) != revisions()[-1]:
+        return False
+    return bool(scalar(conn, "SELECT obj_description('ops.alembic_version'::regclass) = %s", [_views_mark()]))
+
+
+def _views_script() -> str:
+    return "\n".join(path.read_text(encoding="utf-8") for path in sorted(VIEWS.glob("*.sql")))
+
+
+def _views_mark() -> str:
+    """The comment on Alembic's table, by which a warehouse shows which views it has."""
+    return f"Internal. Views: {hashlib.sha256(_views_script().encode()).hexdigest()}"
 
 
 def require_current(conn: Connection) -> None:
@@ -63,7 +77,14 @@ def migrating(conn: Connection) -> Iterator[Callable[[str], None]]:
         if stored_revision(conn) is None:
             transaction.exec_driver_sql("CREATE SCHEMA ops")
         config.attributes["connection"] = transaction
-        yield partial(command.upgrade, config)
+
+        def migrate_to(revision: str) -> None:
+            command.upgrade(config, revision)
+            if revision == revisions()[-1]:  # The views are written for the newest tables.
+                conn.execute(_views_script().encode())
+                conn.execute(sql.SQL("COMMENT ON TABLE ops.alembic_version IS {}").format(_views_mark()))
+
+        yield migrate_to
 
 
 def _require_fit(conn: Connection) -> None:

@@ -1,0 +1,28 @@
+CREATE OR REPLACE FUNCTION universe.current_id(security_id bigint) RETURNS bigint
+LANGUAGE sql STABLE STRICT PARALLEL SAFE
+RETURN (SELECT coalesce(s.merged_into, s.security_id) FROM universe.securities s WHERE s.security_id = $1);
+COMMENT ON FUNCTION universe.current_id IS 'The id that a stored id leads to: itself, unless it was retired.';
+
+CREATE OR REPLACE FUNCTION universe.resolve(ticker text, day date, known_at timestamptz DEFAULT NULL) RETURNS bigint
+LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+DECLARE
+    typed text COLLATE "C" := regexp_replace(btrim(ticker), '(?<=.)[. ]US( Equity)?$', '', 'i');
+    meant text[] := ARRAY[upper(typed)];
+BEGIN
+    IF typed !~ '^[A-Z]+$' THEN
+        -- Only a CQS symbol mixes cases on purpose (ABRpD), so an exact match on one comes first.
+        meant := coalesce(
+            (SELECT array_agg(s.ticker) FROM universe.spellings s WHERE s.spelling = typed AND typed ~ '[a-z]'),
+            meant || ARRAY(SELECT s.ticker FROM universe.spellings s WHERE s.spelling = upper(typed)));
+    END IF;
+    RETURN (
+        SELECT coalesce(min(b.security_id) FILTER (WHERE b.ticker = upper(typed)),
+                        CASE WHEN min(b.security_id) = max(b.security_id) THEN min(b.security_id) END)
+        FROM universe.beliefs b
+        WHERE b.ticker = ANY(meant) AND b.space = 'listed' AND b.valid_from <= day AND (day < b.valid_to OR b.valid_to IS NULL)
+          AND CASE WHEN known_at IS NULL THEN b.known_to IS NULL
+                   ELSE b.known_from <= known_at AND (known_at < b.known_to OR b.known_to IS NULL) END);
+END $$;
+COMMENT ON FUNCTION universe.resolve IS
+    'The id of the listed security that held a ticker on a day, in any vendor''s spelling. Null where it was vacant, or '
+    'where the spelling means two securities. With known_at, the answer that the warehouse gave at that time.';

@@ -1,0 +1,37 @@
+CREATE OR REPLACE FUNCTION universe.members_on(index_code text, day date)
+RETURNS TABLE (ticker text, security_id bigint, name text, added_on date, removed_on date, source text, reason text)
+LANGUAGE plpgsql STABLE STRICT AS $$
+DECLARE
+    code      text := regexp_replace(lower(index_code), '[^a-z0-9]', '', 'g');
+    answering text := (SELECT c.source FROM universe.index_coverage c
+                       WHERE c.index_code = code AND day BETWEEN c.first_day AND c.last_day
+                       ORDER BY c.source = 'import' DESC LIMIT 1);
+    covered   text := (SELECT string_agg(c.first_day || ' to ' || c.last_day, ' and ' ORDER BY c.first_day)
+                       FROM universe.index_coverage c WHERE c.index_code = code);
+BEGIN
+    IF code NOT IN ('sp500', 'nasdaq100', 'dow30') THEN
+        RAISE 'There is no index %. Choose from: sp500, nasdaq100, dow30.', quote_literal(index_code);
+    ELSIF covered IS NULL THEN
+        RAISE 'There is no coverage of %. Run universe_changes_build with an FMP Premium key, or: tickerbook members % --import FILE', code, code;
+    ELSIF answering IS NULL THEN
+        RAISE '% is outside the coverage of %, which runs from %.', day, code, covered;
+    END IF;
+    RETURN QUERY
+    SELECT DISTINCT ON (1, 2) coalesce(nearest.ticker::text COLLATE "default", m.ticker), m.security_id,
+           coalesce(nearest.name, m.name), m.added_on, m.removed_on, m.source, m.reason
+    FROM universe.memberships m
+    -- The era of the day; for one that has just left the exchange its last; for a day before we looked its first.
+    LEFT JOIN LATERAL (
+        SELECT e.ticker, coalesce(
+            (SELECT was ->> 'name' FROM jsonb_array_elements(e.earlier) was WHERE day < (was ->> 'until')::date LIMIT 1),
+            e.name) AS name
+        FROM universe.era_rows e WHERE e.security_id = m.security_id AND e.valid_from IS NOT NULL
+        ORDER BY e.valid_from > day, abs(e.valid_from - day) LIMIT 1
+    ) nearest ON true
+    WHERE m.index_code = code AND m.source = answering
+      AND coalesce(m.added_on <= day, true) AND coalesce(day < m.removed_on, true)
+    ORDER BY 1, 2, 4;
+END $$;
+COMMENT ON FUNCTION universe.members_on IS
+    'An index''s members on a day, with that day''s tickers. One that we cannot identify has a reason in place of an '
+    'id. A day outside the index''s coverage is an error.';

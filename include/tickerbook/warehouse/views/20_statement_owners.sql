@@ -1,0 +1,42 @@
+-- Whose statements they are. This is worked out at each read, so a correction of the catalog takes effect at once.
+
+CREATE OR REPLACE VIEW finance.owned_fetches AS
+SELECT f.fetch_id, f.ticker, f.listed_ticker, f.day, f.fetched_at, f.security_id AS first_owner,
+       e.security_id IS NOT NULL AS is_listed,
+       CASE WHEN e.security_id IS NOT NULL THEN e.security_id
+            WHEN f.security_id IS NOT NULL THEN universe.current_id(f.security_id) END AS security_id
+FROM finance.fetches f
+LEFT JOIN universe.eras e ON e.ticker COLLATE "C" = f.listed_ticker AND e.catalog IN ('equity', 'etf')
+    AND e.valid_from <= f.day AND f.day < coalesce(e.valid_to, 'infinity');
+CALL ops.describe('finance.owned_fetches', 'Internal. Each fetch with the security that held its ticker that day.');
+
+CREATE OR REPLACE FUNCTION finance.fetches_of(ticker text, security_id bigint) RETURNS SETOF finance.owned_fetches
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT * FROM finance.owned_fetches f WHERE $2 IS NULL AND f.ticker = $1 AND f.security_id IS NULL
+    UNION ALL
+    SELECT * FROM finance.owned_fetches f WHERE $2 IS NOT NULL AND f.security_id = $2 AND (f.first_owner = $2
+        OR f.listed_ticker = ANY(ARRAY(SELECT e.ticker FROM universe.eras e WHERE e.security_id = $2)))
+$$;
+COMMENT ON FUNCTION finance.fetches_of IS 'Internal. A company''s fetches: a security''s, else a ticker''s that have none.';
+
+CREATE OR REPLACE FUNCTION finance.last_ticker(security_id bigint, day date) RETURNS text
+LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
+    SELECT f.ticker FROM finance.fetches_of(NULL, $1) f WHERE f.day <= $2
+    ORDER BY f.is_listed DESC, f.fetched_at DESC LIMIT 1
+$$;
+COMMENT ON FUNCTION finance.last_ticker IS 'Internal. The ticker under which a security was last fetched by a day.';
+
+-- Two branches, so that a filter on the ticker reaches the index.
+CREATE OR REPLACE FUNCTION finance.companies_on(day date) RETURNS TABLE (ticker text, last_ticker text, security_id bigint)
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    WITH stints AS NOT MATERIALIZED (
+        SELECT f.ticker, f.security_id,
+               max(f.fetched_at) = (SELECT max(later.fetched_at) FROM finance.fetches later
+                                    WHERE later.ticker = f.ticker AND later.day <= $1) AS has_ticker
+        FROM finance.owned_fetches f WHERE f.day <= $1 GROUP BY f.ticker, f.security_id
+        HAVING f.security_id IS NULL OR min(f.ticker) = finance.last_ticker(f.security_id, $1))
+    SELECT s.ticker, s.ticker, s.security_id FROM stints s WHERE s.has_ticker
+    UNION ALL
+    SELECT NULL, s.ticker, s.security_id FROM stints s WHERE NOT s.has_ticker
+$$;
+COMMENT ON FUNCTION finance.companies_on IS 'Internal. The companies fetched by a day. One whose ticker another has taken has none.';

@@ -14,6 +14,7 @@ from tickerbook.rates.reads import health as rates
 from tickerbook.rates.reads.frames import RatesReads
 from tickerbook.settings import load_settings
 from tickerbook.universe.reads import health as universe
+from tickerbook.universe.reads.file_frames import FileReads
 from tickerbook.universe.reads.frames import UniverseReads
 from tickerbook.universe.reads.members import MembersReads
 from tickerbook.warehouse.connection import Connection, connect, read_only
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class Book(UniverseReads, MembersReads, FinancialsReads, RatesReads):
+class Book(UniverseReads, FileReads, MembersReads, FinancialsReads, RatesReads):
     """An open warehouse. An embedded server that it had to start stops when it closes, or when Python exits."""
 
     def __init__(self, url: str | None = None, *, demo: bool = False) -> None:

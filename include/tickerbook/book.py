@@ -19,6 +19,7 @@ from tickerbook.universe.reads.frames import UniverseReads
 from tickerbook.universe.reads.members import MembersReads
 from tickerbook.warehouse.connection import Connection, connect, read_only
 from tickerbook.warehouse.health import Health
+from tickerbook.warehouse.reader import accept_infinity, records_frame
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -31,6 +32,7 @@ class Book(UniverseReads, FileReads, MembersReads, FinancialsReads, RatesReads):
         settings = sample.settings() if demo else load_settings()
         with ExitStack() as stack:
             self.conn = stack.enter_context(connect(stack.enter_context(open_warehouse(settings, url))))
+            accept_infinity(self.conn)
             self.close = weakref.finalize(self, stack.pop_all().close)
 
     def __enter__(self) -> Self:
@@ -46,9 +48,7 @@ class Book(UniverseReads, FileReads, MembersReads, FinancialsReads, RatesReads):
 
     def status(self) -> pd.DataFrame:
         """How fresh each table and dataset is."""
-        import pandas as pd
-
-        return pd.DataFrame(warehouse_health(self.conn))
+        return records_frame(Health, warehouse_health(self.conn))
 
 
 def warehouse_health(conn: Connection) -> list[Health]:

@@ -1,8 +1,8 @@
 import json
 import uuid
-from datetime import date
 from decimal import Decimal
 
+import pandas as pd
 import pytest
 
 import tickerbook
@@ -41,15 +41,17 @@ def test_a_series_as_recorded_and_as_published(book):
 
 def test_a_curve_on_a_holiday_is_the_last_published_and_says_so(book, rows):
     curve = book.curve("UST_PAR", "2022-07-04")
-    assert set(curve["business_date"]) == {date(2022, 7, 1)}
+    assert set(curve["business_date"]) == {pd.Timestamp("2022-07-01")}
     assert " ".join(curve["tenor"]) == "1M 2M 3M 6M 1Y 2Y 3Y 5Y 7Y 10Y 20Y 30Y"
     assert curve.attrs["notes"] == [
         "2022-07-04 is not a business day: this is the last curve published, of 2022-07-01."
     ]
     assert rows("SELECT DISTINCT note IS NULL FROM rates.curve('UST_PAR', '2022-07-04')") == [(False,)]
     assert rows("SELECT DISTINCT note IS NULL FROM rates.curve('UST_PAR', '2022-07-05')") == [(True,)]
-    assert set(book.curve()["business_date"]) == {date(2022, 7, 6)}
-    assert set(book.curve(day="2022-07-05", published_as_of="2022-07-05T12:00")["business_date"]) == {date(2022, 7, 1)}
+    assert set(book.curve()["business_date"]) == {pd.Timestamp("2022-07-06")}
+    assert set(book.curve(day="2022-07-05", published_as_of="2022-07-05T12:00")["business_date"]) == {
+        pd.Timestamp("2022-07-01")
+    }
     assert book.curve(day="2022-09-01").empty  # Not an old curve in its place.
     assert rows(WANTS) == []
 
@@ -153,7 +155,7 @@ def test_a_role_that_may_only_select_reads_and_files_nothing(book, conn, rows):
 
 def test_a_compounded_accrual_agrees_with_the_index_and_a_missing_fixing_is_refused(book, conn, rows):
     levels = book.series("SOFR_INDEX").set_index("business_date")["value"]
-    growth = levels[date(2022, 7, 1)] / levels[date(2022, 6, 1)]
+    growth = levels[pd.Timestamp("2022-07-01")] / levels[pd.Timestamp("2022-06-01")]
     schedule = book.accrue("SOFR", "2022-06-01", "2022-07-01")
     assert abs(schedule.attrs["interest"] - 1_000_000 * (growth - 1)) <= Decimal("0.02")
     assert book.accrue("SOFR", "2022-06-01", "2022-06-09", as_of="2022-06-10").iloc[-1]["fixing"] == Decimal("0.82")

@@ -1,17 +1,38 @@
-"""The base of each area's Python reads."""
+"""The base of each area's Python reads: rows as DataFrames, whose dtypes do not depend on the values that came."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Sequence
+from datetime import UTC, date, datetime
+from typing import TYPE_CHECKING, Any, get_args, get_type_hints
 
 import psycopg
+from psycopg.abc import AdaptContext, Buffer
+from psycopg.adapt import Loader
+from psycopg.pq import Format
 
 from tickerbook.warehouse.connection import Connection
 
 if TYPE_CHECKING:
     import pandas as pd
 
-_DTYPES = {"int2": "Int64", "int4": "Int64", "int8": "Int64", "bool": "boolean"}
+# Microseconds are what pandas gives a parsed date, and unlike nanoseconds they reach the year 9999.
+DAY_DTYPE, MOMENT_DTYPE = "datetime64[us]", "datetime64[us, UTC]"
+_DTYPES = {
+    **dict.fromkeys(("int2", "int4", "int8"), "Int64"),
+    **dict.fromkeys(("float4", "float8"), "float64"),
+    "bool": "boolean",
+    "date": DAY_DTYPE,
+    "timestamp": DAY_DTYPE,
+    "timestamptz": MOMENT_DTYPE,
+}
+_FIELD_DTYPES = {date: DAY_DTYPE, datetime: MOMENT_DTYPE}
+_FIRST, _LAST = datetime(1, 1, 1, tzinfo=UTC), datetime(9999, 12, 31, tzinfo=UTC)
+_INFINITIES = {
+    "date": {b"-infinity": _FIRST.date(), b"infinity": _LAST.date()},
+    "timestamp": {b"-infinity": _FIRST.replace(tzinfo=None), b"infinity": _LAST.replace(tzinfo=None)},
+    "timestamptz": {b"-infinity": _FIRST, b"infinity": _LAST},
+}
 
 
 class Reader:
@@ -22,13 +43,49 @@ class Reader:
 
 
 def as_frame(cursor: psycopg.Cursor[Any]) -> pd.DataFrame:
-    """A query's rows. Whole numbers stay whole beside nulls, and numerics stay exact decimals."""
+    """A query's rows. Dates are datetime64, whole numbers stay whole beside nulls, and numerics stay exact decimals."""
+    return rows_frame(cursor.description or [], cursor.fetchall())
+
+
+def rows_frame(columns: Sequence[psycopg.Column], rows: Sequence[Sequence[Any]]) -> pd.DataFrame:
+    """As `as_frame`, for rows that were already fetched."""
+    # A type's display name may carry a precision, as in timestamp(3), which an array's brackets follow.
+    types = (
+        column.type_display if "[" in column.type_display else column.type_display.split("(")[0] for column in columns
+    )
+    return _frame([column.name for column in columns], map(_DTYPES.get, types), rows)
+
+
+def records_frame(record_type: type, records: Iterable[Any]) -> pd.DataFrame:
+    """Dataclasses or named tuples, a row each. A field that is annotated as a date or a time is datetime64."""
+    fields = get_type_hints(record_type)
+    dtypes = (_FIELD_DTYPES.get(next(iter(get_args(hint)), hint)) for hint in fields.values())
+    return _frame(list(fields), dtypes, [[getattr(record, name) for name in fields] for record in records])
+
+
+def _frame(names: Sequence[str], dtypes: Iterable[str | None], rows: Sequence[Sequence[Any]]) -> pd.DataFrame:
     import pandas as pd
 
-    columns = cursor.description or []
-    values = list(zip(*cursor.fetchall(), strict=True)) or [()] * len(columns)
+    columns = list(zip(*rows, strict=True)) or [()] * len(names)
     series = [
-        pd.Series(list(cells), name=column.name, dtype=_DTYPES.get(column.type_display))
-        for column, cells in zip(columns, values, strict=True)
+        pd.Series(list(cells), name=name, dtype=dtype)
+        for name, dtype, cells in zip(names, dtypes, columns, strict=True)
     ]
-    return pd.concat(series, axis="columns")
+    return pd.concat(series, axis="columns") if series else pd.DataFrame(index=range(len(rows)))
+
+
+def accept_infinity(conn: Connection) -> None:
+    """Read `infinity` as 9999-12-31 and `-infinity` as 0001-01-01, which Python has, and which compare as they do."""
+    for type_name in _INFINITIES:
+        conn.adapters.register_loader(type_name, _InfinityLoader)
+
+
+class _InfinityLoader(Loader):
+    def __init__(self, oid: int, context: AdaptContext | None = None) -> None:
+        super().__init__(oid, context)
+        usual: Any = psycopg.adapters.get_loader(oid, Format.TEXT)
+        self._load_finite = usual(oid, context).load
+        self._infinities: Any = _INFINITIES[psycopg.adapters.types[oid].name]
+
+    def load(self, data: Buffer) -> Any:
+        return self._infinities.get(bytes(data)) or self._load_finite(data)

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from tickerbook.days import Day, Moment, as_day, as_moment
 from tickerbook.rates.reads import accruals, values
 from tickerbook.rates.reads.accruals import Amount, as_amount
-from tickerbook.rates.reads.datasets import dataset_lines
-from tickerbook.rates.rules.accrual import Loan
-from tickerbook.warehouse.reader import Reader
+from tickerbook.rates.reads.datasets import DatasetLine, dataset_lines
+from tickerbook.rates.rules.accrual import Line, Loan
+from tickerbook.warehouse.reader import Reader, records_frame, rows_frame
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -72,8 +72,6 @@ class RatesReads(Reader):
         published_as_of: Moment | None = None,
     ) -> pd.DataFrame:
         """A loan's daily schedule, with `interest` and `rate` in `attrs`. The floor and the spread are in percent."""
-        import pandas as pd
-
         loan = Loan(
             start=as_day(start),
             end=as_day(end),
@@ -86,15 +84,13 @@ class RatesReads(Reader):
         )
         choice, closed = _choice(None, as_of, published_as_of), map(as_day, closed_days)
         accrual, sources = accruals.accrue(self.conn, subject, loan, choice=choice, closed_days=closed)
-        frame = pd.DataFrame(accrual.lines)
+        frame = records_frame(Line, accrual.lines)
         frame.attrs = {"interest": accrual.interest, "rate": accrual.rate, "sources": sources}
         return frame
 
     def datasets(self) -> pd.DataFrame:
         """Each rates dataset, with its terms, licence setting and liveness."""
-        import pandas as pd
-
-        return pd.DataFrame(dataset_lines(self.conn))
+        return records_frame(DatasetLine, dataset_lines(self.conn))
 
 
 def _choice(
@@ -105,8 +101,6 @@ def _choice(
 
 
 def _frame(found: values.Found) -> pd.DataFrame:
-    import pandas as pd
-
-    frame = pd.DataFrame(found.rows, columns=found.columns)
+    frame = rows_frame(found.description, found.rows)
     frame.attrs = {"notes": found.notes, "sources": found.sources}
     return frame

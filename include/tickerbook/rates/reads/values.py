@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Any, NamedTuple, get_args
 
+import psycopg
+
 from tickerbook import clock
 from tickerbook.errors import TickerbookError
 from tickerbook.rates.reads.datasets import attributions, carriers, require_served
@@ -40,10 +42,14 @@ NEWEST = Choice()
 
 
 class Found(NamedTuple):
-    columns: list[str]
+    description: list[psycopg.Column]
     rows: list[tuple[Any, ...]]
     notes: list[str]  # What the reader should know: a holiday, a second source, missing days.
     sources: list[str]  # The attribution of each dataset among the rows.
+
+    @property
+    def columns(self) -> list[str]:
+        return [column.name for column in self.description]
 
     def column(self, name: str) -> list[Any]:
         position = self.columns.index(name)
@@ -119,7 +125,7 @@ def _run(
         raise TickerbookError(f"There is no kind {kind!r}. Choose from: {', '.join(get_args(Kind))}")
     require_served(conn, subject.symbol, choice.dataset)
     cursor = conn.execute(query, {**vars(choice), **params, "subject": subject.symbol, "kind": kind}, prepare=False)
-    found = Found([column.name for column in cursor.description or []], cursor.fetchall(), [], [])
+    found = Found(cursor.description or [], cursor.fetchall(), [], [])
     if not found.rows:
         found.notes.extend(
             name_alternatives(conn, Selection(subject.symbol, kind, params.get("tenor")), choice.dataset)

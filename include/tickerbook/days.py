@@ -1,6 +1,6 @@
 """Days and moments as callers give them."""
 
-from datetime import date, datetime
+from datetime import date, datetime, time
 
 from tickerbook.clock import NEW_YORK, end_of, new_york_day
 from tickerbook.errors import TickerbookError
@@ -10,9 +10,9 @@ Moment = datetime | date | str
 
 
 def as_day(day: Day) -> date:
-    """A time with a zone counts as its day in New York."""
+    """A time with a zone counts as its day in New York, unless it is midnight, which stands for a day in any zone."""
     if isinstance(day, datetime):
-        return new_york_day(day) if day.tzinfo else day.date()
+        return new_york_day(day) if day.tzinfo and day.time() != time.min else day.date()
     try:
         return day if isinstance(day, date) else date.fromisoformat(day.strip())
     except ValueError:

@@ -5,13 +5,14 @@ from typing import Annotated
 
 import typer
 
-from tickerbook import clock
 from tickerbook.cli.options import day_option
 from tickerbook.cli.output import Format, FormatOption, say, show_cursor
 from tickerbook.cli.warehouse import connected
 from tickerbook.days import as_day
 from tickerbook.universe.reads import history as lives
 from tickerbook.universe.reads import listed as universe
+from tickerbook.universe.reads.coverage import as_last_observed, is_long_ago, last_observed
+from tickerbook.warehouse.connection import Connection
 
 app = typer.Typer()
 
@@ -29,12 +30,14 @@ def history(
         for other_id, ticker, start, end, name in lives.other_holders(conn, security_id):
             span = f"from {start} to {end or 'now'}" if start else "at some time"
             say(f"{ticker} was security {other_id} {span}" + (f": {name}" if name else ""))
+        if lives.is_in_directory(conn, security_id):
+            _say_when_observed(conn)
 
 
 @app.command()
 def listed(
     day: Annotated[str | None, typer.Argument(help="The same as --on.", show_default=False)] = None,
-    on: Annotated[date | None, day_option(help="The day. Today by default.")] = None,
+    on: Annotated[date | None, day_option(help="The day. By default, the last that was observed.")] = None,
     catalog: Annotated[str | None, typer.Option(help="equity, etf, index, crypto or commodity.")] = None,
     kind: Annotated[
         str | None, typer.Option(help="common, adr, preferred, warrant, unit, right, note or fund.")
@@ -43,7 +46,13 @@ def listed(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """The universe on a day, with that day's names and exchanges."""
+    asked = on or (as_day(day) if day else None)
     with connected() as conn:
-        show_cursor(
-            universe.listed(conn, as_day(on or day or clock.today()), catalog, kind, exchange), format, hide_empty=True
-        )
+        show_cursor(universe.listed(conn, asked, catalog, kind, exchange), format, hide_empty=True)
+        if asked is None and universe.is_of_directory(catalog):
+            _say_when_observed(conn)
+
+
+def _say_when_observed(conn: Connection) -> None:
+    if observed := last_observed(conn):
+        say(as_last_observed(observed), "yellow" if is_long_ago(observed) else "")

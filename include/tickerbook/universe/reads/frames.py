@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Iterable
+from datetime import datetime
 from typing import TYPE_CHECKING
 
-from tickerbook import clock
 from tickerbook.days import Day, Moment, as_day, as_moment
-from tickerbook.universe.reads.history import find_security, history
-from tickerbook.universe.reads.listed import listed
+from tickerbook.universe.reads.coverage import as_last_observed, is_long_ago, last_observed
+from tickerbook.universe.reads.history import find_security, history, is_in_directory
+from tickerbook.universe.reads.listed import is_of_directory, listed
 from tickerbook.warehouse.reader import Reader, as_frame
 
 if TYPE_CHECKING:
@@ -23,21 +25,33 @@ class UniverseReads(Reader):
         known_at: Moment | None = None,
         spelling: str | None = None,
     ) -> pd.DataFrame:
-        """Each ticker's `security_id` on its day (today by default), and the `reason` where there is none.
+        """Each ticker's `security_id` on its day, and the `reason` where there is none.
 
-        With `known_at`, the answers that the warehouse would have given then. A Series keeps its index.
+        Without a day, the answer is as last observed, and `day` says when that was. With `known_at`, the answers that
+        the warehouse would have given then. A Series keeps its index.
         """
         from tickerbook.universe.reads.resolve import resolve
 
-        days = clock.today() if on is None else on
-        return resolve(self.conn, tickers, days, as_moment(known_at) if known_at else None, spelling)
+        moment = as_moment(known_at) if known_at else None
+        if on is None:
+            self._warn_if_long_ago(moment)
+        return resolve(self.conn, tickers, on, moment, spelling)
 
     def listed(
         self, on: Day | None = None, catalog: str | None = None, kind: str | None = None, exchange: str | None = None
     ) -> pd.DataFrame:
-        """The universe on a day, today by default. A day before coverage is an error."""
-        return as_frame(listed(self.conn, as_day(on or clock.today()), catalog, kind, exchange))
+        """The universe on a day, or as last observed. A day that was not observed is an error."""
+        if not on and is_of_directory(catalog):
+            self._warn_if_long_ago()
+        return as_frame(listed(self.conn, as_day(on) if on else None, catalog, kind, exchange))
 
     def history(self, security: int | str, on: Day | None = None) -> pd.DataFrame:
         """A security's tickers, names, exchanges and identifiers over time, by id or by ticker."""
-        return as_frame(history(self.conn, find_security(self.conn, security, as_day(on) if on else None)))
+        security_id = find_security(self.conn, security, as_day(on) if on else None)
+        if not on and is_in_directory(self.conn, security_id):
+            self._warn_if_long_ago()
+        return as_frame(history(self.conn, security_id))
+
+    def _warn_if_long_ago(self, known_at: datetime | None = None) -> None:
+        if (observed := last_observed(self.conn, known_at)) and is_long_ago(observed, known_at):
+            warnings.warn(as_last_observed(observed, known_at), stacklevel=3)

@@ -6,6 +6,7 @@ from typing import Any
 import psycopg
 
 from tickerbook.errors import TickerbookError
+from tickerbook.universe.reads.coverage import require_observed
 from tickerbook.universe.reads.spelling import directory_ticker
 from tickerbook.warehouse.connection import Connection, scalar
 
@@ -16,6 +17,8 @@ def find_security(conn: Connection, security: int | str, day: date | None = None
         found = scalar(conn, "SELECT universe.current_id(%s)", [int(security)]) if int(security) < 2**63 else None
     elif day:
         found = scalar(conn, "SELECT universe.resolve(%s, %s)", [security, day])
+        if found is None:
+            require_observed(conn, day)
     else:
         found = scalar(
             conn,
@@ -26,6 +29,11 @@ def find_security(conn: Connection, security: int | str, day: date | None = None
     if found is None:
         raise TickerbookError(f"No security held {security} on {day}." if day else f"We know no security {security}.")
     return int(found)
+
+
+def is_in_directory(conn: Connection, security_id: int) -> bool:
+    """Whether it is or was an equity or an ETF, so that what we know of it ends with the last directory."""
+    return bool(scalar(conn, "SELECT space = 'listed' FROM universe.securities WHERE security_id = %s", [security_id]))
 
 
 def history(conn: Connection, security_id: int) -> psycopg.Cursor[Any]:

@@ -16,7 +16,10 @@ class ActiveStock(NamedTuple):
 
 
 def holders(conn: Connection, tickers: Iterable[str], day: date, spelling: str = "yahoo") -> dict[str, int]:
-    """The id that held each ticker, in one vendor's spelling alone, on a day. `BRK.B` is not Yahoo's, and so a miss."""
+    """The id that held each ticker, in one vendor's spelling alone, on a day. `BRK.B` is not Yahoo's, and so a miss.
+
+    Any day after the last directory is answered as last observed, so that jobs go on through an outage of Nasdaq's.
+    """
     rows = conn.execute(
         """SELECT asked, min(e.security_id) FROM unnest(%(tickers)s::text[]) AS asked
            CROSS JOIN LATERAL (

@@ -5,7 +5,9 @@ from typing import Any
 
 import psycopg
 
+from tickerbook import clock
 from tickerbook.errors import TickerbookError
+from tickerbook.universe.reads.coverage import last_observed, require_observed
 from tickerbook.universe.rules.names import KINDS
 from tickerbook.warehouse.connection import Connection, scalar
 
@@ -15,10 +17,14 @@ _COLUMNS = "security_id, ticker, name, catalog, kind, exchange, valid_from, vali
 
 
 def listed(
-    conn: Connection, day: date, catalog: str | None = None, kind: str | None = None, exchange: str | None = None
+    conn: Connection, day: date | None, catalog: str | None = None, kind: str | None = None, exchange: str | None = None
 ) -> psycopg.Cursor[Any]:
-    """With that day's names, exchanges and identifiers. Without a catalog, equities and ETFs."""
+    """With that day's names, exchanges and identifiers. Without a catalog, equities and ETFs.
+
+    Without a day they are as last observed, and the `day` column says when that was.
+    """
     catalog = _one_of("catalog", catalog, (*LISTED_CATALOGS, *OTHER_CATALOGS))
+    day = day or (last_observed(conn) if is_of_directory(catalog) else None) or clock.today()
     eras = "universe.listed_on(%(day)s)"
     if catalog in OTHER_CATALOGS:
         start = scalar(conn, "SELECT min(valid_from) FROM universe.eras WHERE catalog = %s", [catalog])
@@ -28,18 +34,21 @@ def listed(
         eras = "(SELECT * FROM universe.eras WHERE valid_from <= %(day)s AND (%(day)s < valid_to OR is_active)) e"
     else:
         kind = _one_of("kind", kind, KINDS)
+        require_observed(conn, day)
     if exchange:
         exchanges = scalar(conn, "SELECT array_agg(DISTINCT exchange) FROM universe.era_details WHERE exchange <> ''")
         exchange = _one_of("exchange", exchange, exchanges or [exchange])
-    try:
-        return conn.execute(
-            f"""SELECT {_COLUMNS} FROM {eras}
-                WHERE catalog = coalesce(%(catalog)s, catalog) AND kind = coalesce(%(kind)s, kind)
-                  AND (%(exchange)s::text IS NULL OR exchange = %(exchange)s) ORDER BY ticker COLLATE "C" """,
-            {"day": day, "catalog": catalog, "kind": kind, "exchange": exchange},
-        )
-    except psycopg.errors.RaiseException as error:
-        raise TickerbookError(error.diag.message_primary) from None
+    return conn.execute(
+        f"""SELECT {_COLUMNS}, %(day)s AS day FROM {eras}
+            WHERE catalog = coalesce(%(catalog)s, catalog) AND kind = coalesce(%(kind)s, kind)
+              AND (%(exchange)s::text IS NULL OR exchange = %(exchange)s) ORDER BY ticker COLLATE "C" """,
+        {"day": day, "catalog": catalog, "kind": kind, "exchange": exchange},
+    )
+
+
+def is_of_directory(catalog: str | None) -> bool:
+    """Whether a catalog, as a user typed it, is made from Nasdaq's directory."""
+    return (catalog or "").strip().lower() not in OTHER_CATALOGS
 
 
 def _one_of(what: str, typed: str | None, choices: Any) -> str | None:

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tickerbook.clock import NEW_YORK
+from tickerbook import clock
 from tickerbook.errors import TickerbookError
+from tickerbook.universe.reads.coverage import last_observed, unobserved
 from tickerbook.universe.reads.spans import NONE, Numbers, Spans
 from tickerbook.universe.reads.spelling import Spellings
-from tickerbook.universe.rules.evidence import PAIRING
 from tickerbook.warehouse.connection import Connection
 
 REASONS = ("vacant", "never seen", "before coverage", "not observed", "ambiguous spelling", "no ticker", "no date")
@@ -23,7 +23,12 @@ _NOT_A_TIME = np.iinfo(np.int64).min
 def resolve(
     conn: Connection, tickers: Any, days: Any, known_at: datetime | None = None, spelling: str | None = None
 ) -> pd.DataFrame:
-    """One row a pair, in order, with `security_id`, and the `reason` where that is null."""
+    """One row a pair, in order, with `security_id`, and the `reason` where that is null.
+
+    With None for `days`, the answer is as last observed, and the `day` column says when that was.
+    """
+    if days is None:
+        days = last_observed(conn, known_at) or clock.today()
     frame = _pairs(tickers, days)
     day_numbers = frame["day"].to_numpy().astype("datetime64[D]").astype(np.int64)
     positions, distinct = pd.factorize(frame["ticker"])
@@ -35,14 +40,18 @@ def resolve(
         held = np.stack([spans.holders(column[positions[rest]], day_numbers[rest]) for column in codes.T[1:]])
         is_ambiguous[rest] = ((held != NONE) & (held != held.max(axis=0))).any(axis=0)
         ids[rest] = np.where(is_ambiguous[rest], NONE, held.max(axis=0))
+    blind = unobserved(conn, known_at)
+    is_too_late = day_numbers > _day_number(blind.after)
+    ids[is_too_late] = NONE
+    gaps = Spans([("gap", 1, first, end) for first, end in blind.gaps])
     is_blank = np.array([*(not str(ticker).strip() for ticker in distinct), True])
     conditions = {
         _FOUND: ids != NONE,
         NO_TICKER: is_blank[positions],
         NO_DATE: day_numbers == _NOT_A_TIME,
-        AMBIGUOUS: is_ambiguous,
-        BEFORE_COVERAGE: day_numbers < np.datetime64(coverage_start(conn) or date.max, "D").astype(np.int64),
-        NOT_OBSERVED: long_gaps(conn).holders(np.ones_like(day_numbers), day_numbers) != NONE,
+        AMBIGUOUS: is_ambiguous & ~is_too_late,
+        BEFORE_COVERAGE: day_numbers < _day_number(blind.before),
+        NOT_OBSERVED: is_too_late | (gaps.holders(np.ones_like(day_numbers), day_numbers) != NONE),
         NEVER_SEEN: (codes.max(axis=1) == 0)[positions],
     }
     reasons = np.select(list(conditions.values()), list(conditions), VACANT)
@@ -61,20 +70,8 @@ def ticker_spans(conn: Connection, known_at: datetime | None) -> Spans:
     return Spans(rows.fetchall())
 
 
-def long_gaps(conn: Connection) -> Spans:
-    """The stretches in which a ticker can have come and gone unseen, as the spans of one key."""
-    rows = conn.execute(
-        """SELECT 'gap', 1, before + 1, first_day FROM (
-               SELECT first_day, lag(last_day) OVER (ORDER BY first_day) AS before FROM universe.coverage) spans
-           WHERE first_day - before > %s""",
-        [PAIRING.days],
-    )
-    return Spans(rows.fetchall())
-
-
-def coverage_start(conn: Connection) -> date | None:
-    (start,) = conn.execute("SELECT min(first_day) FROM universe.coverage").fetchone() or (None,)
-    return start if isinstance(start, date) else None
+def _day_number(day: date) -> np.int64:
+    return np.datetime64(day, "D").astype(np.int64)
 
 
 def _codes(spans: Spans, spellings: Spellings, tickers: Iterable[object]) -> Numbers:
@@ -107,10 +104,30 @@ def _pairs(tickers: Any, days: Any) -> pd.DataFrame:
 
 
 def _as_days(values: "pd.Series[Any]") -> "pd.Series[Any]":
+    """Times with a zone count as New York's, unless all are midnight, which is how many tools store days."""
     if pd.api.types.is_numeric_dtype(values) and len(values):
         values = values.astype("Int64").astype("string")  # 20220609, and not nanoseconds since 1970.
     try:
         moments = values if pd.api.types.is_datetime64_any_dtype(values) else pd.to_datetime(values, format="ISO8601")
     except (ValueError, TypeError):
+        return _from_several_zones(values)
+    if moments.dt.tz is None:
+        return moments
+    local = moments.dt.tz_localize(None)
+    return local if _are_midnights(local) else moments.dt.tz_convert(clock.NEW_YORK).dt.tz_localize(None)
+
+
+def _from_several_zones(values: "pd.Series[Any]") -> "pd.Series[Any]":
+    """pandas takes one offset a column, but a year of London's midnights has two."""
+    try:
+        stamps = {value: pd.to_datetime(value, format="ISO8601") for value in values.dropna().unique()}
+    except (ValueError, TypeError):
         raise TickerbookError("Days must be dates, or text as YYYY-MM-DD.") from None
-    return moments.dt.tz_convert(NEW_YORK).dt.tz_localize(None) if moments.dt.tz else moments
+    local = pd.Series([stamp.tz_localize(None) for stamp in stamps.values()])
+    if not _are_midnights(local):
+        stamps = {value: stamp.tz_convert(clock.NEW_YORK) if stamp.tz else stamp for value, stamp in stamps.items()}
+    return pd.to_datetime(values.map({value: stamp.tz_localize(None) for value, stamp in stamps.items()}))
+
+
+def _are_midnights(moments: "pd.Series[Any]") -> bool:
+    return bool(moments.dt.normalize().equals(moments))

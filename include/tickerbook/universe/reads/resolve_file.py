@@ -12,7 +12,8 @@ import pandas as pd
 from tickerbook.errors import TickerbookError
 from tickerbook.sheets.dates import DateOrder, read_dates
 from tickerbook.sheets.reading import Cells, Sheet, read_sheet
-from tickerbook.universe.reads.resolve import coverage_start, resolve
+from tickerbook.universe.reads.coverage import unobserved
+from tickerbook.universe.reads.resolve import resolve
 from tickerbook.universe.reads.spelling import Spellings
 from tickerbook.warehouse.connection import Connection
 
@@ -121,7 +122,7 @@ class _Holdings:
     """Which securities ever carried each identifier, and when each security was listed."""
 
     def __init__(self, conn: Connection) -> None:
-        self.start = coverage_start(conn) or date.max
+        self.start = unobserved(conn).before
         self._carried: dict[Identifier, list[tuple[int, date, date]]] = defaultdict(list)
         self._listed: dict[int, list[tuple[date, date]]] = defaultdict(list)
         for security_id, start, end, cusip, isin, *figis in conn.execute(

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from datetime import date
+from datetime import date, datetime
 from typing import Any, Literal
 
 from tickerbook.universe.rules.calendar import DAY, unbroken_spans
@@ -56,6 +56,11 @@ def observe(
 
 def _note_day(conn: Connection, source: str, day: date, origin: str) -> None:
     conn.execute("INSERT INTO universe.observed_days VALUES (%s, %s, %s) ON CONFLICT DO NOTHING", [source, day, origin])
+
+
+def date_new_days(conn: Connection, known_at: datetime) -> None:
+    """Record when the days observed since the last decision came to be known."""
+    conn.execute("UPDATE universe.observed_days SET known_from = %s WHERE known_from IS NULL", [known_at])
 
 
 def _store_changes(conn: Connection, source: str, timeline: Timeline[Any], first: date, tickers: set[str]) -> set[str]:

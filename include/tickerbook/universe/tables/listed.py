@@ -3,16 +3,18 @@
 from collections.abc import Collection, Sequence
 from datetime import datetime
 
+from tickerbook import clock
 from tickerbook.jobs.landing import Counts
 from tickerbook.universe.rules.evidence import Evidence
 from tickerbook.universe.rules.former import with_former
 from tickerbook.universe.rules.identity.decide import decide
 from tickerbook.universe.rules.identity.doubts import Doubt
 from tickerbook.universe.rules.securities import LISTED
+from tickerbook.universe.tables.evidence import date_new_days
 from tickerbook.universe.tables.former import stored_formers
 from tickerbook.universe.tables.members import write_members
 from tickerbook.universe.tables.names import CONSTITUENTS, EQUITIES, LISTED_TABLES, catalog_table
-from tickerbook.universe.tables.securities import write_securities
+from tickerbook.universe.tables.securities import after_all_known, write_securities
 from tickerbook.warehouse.connection import Connection, scalar
 from tickerbook.warehouse.issues import Issue, close_issues, open_issues
 
@@ -28,6 +30,8 @@ def reconcile(
     """
     decision = decide(evidence, evidence.tickers() if tickers is None else tickers)
     securities = with_former(decision.securities, stored_formers(conn, tickers), evidence)
+    known_at = after_all_known(conn, LISTED, known_at or clock.now())
+    date_new_days(conn, known_at)
     written = write_securities(conn, LISTED, securities, tickers=tickers, known_at=known_at)
     counts = {table: Counts() for table in LISTED_TABLES} | {catalog_table(name): n for name, n in written.items()}
     if tickers is None:

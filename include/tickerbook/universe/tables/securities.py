@@ -27,7 +27,7 @@ def write_securities(
 
     `securities` must be the whole space, ended ones included, or all that ever held any of `tickers`.
     """
-    known_at = _after_all_known(conn, space, known_at or clock.now())
+    known_at = after_all_known(conn, space, known_at or clock.now())
     ids, leads_to = _give_ids(conn, space, securities, tickers, known_at)
     stored = stored_eras(conn, space, tickers)
     wanted = {(ids[index], era) for index, security in enumerate(securities) for era in security.eras}
@@ -55,7 +55,7 @@ def latest_knowledge(conn: Connection, space: str) -> datetime | None:
     return latest
 
 
-def _after_all_known(conn: Connection, space: str, moment: datetime) -> datetime:
+def after_all_known(conn: Connection, space: str, moment: datetime) -> datetime:
     """Knowledge only moves forward, so that an answer given with `known_at` never changes."""
     latest = latest_knowledge(conn, space)
     return max(moment, latest + timedelta(microseconds=1)) if latest else moment

@@ -3,6 +3,13 @@ LANGUAGE sql STABLE STRICT PARALLEL SAFE
 RETURN (SELECT coalesce(s.merged_into, s.security_id) FROM universe.securities s WHERE s.security_id = $1);
 COMMENT ON FUNCTION universe.current_id IS 'The id that a stored id leads to: itself, unless it was retired.';
 
+CREATE OR REPLACE FUNCTION universe.last_observed(known_at timestamptz DEFAULT NULL) RETURNS date
+LANGUAGE sql STABLE PARALLEL SAFE
+RETURN (SELECT max(day) FROM universe.observed_days
+        WHERE source = 'nasdaq_directory' AND (known_at IS NULL OR known_from <= known_at));
+COMMENT ON FUNCTION universe.last_observed IS
+    'The day of the last directory, which is the day that is_active speaks of. With known_at, the last one known then.';
+
 CREATE OR REPLACE FUNCTION universe.resolve(ticker text, day date, known_at timestamptz DEFAULT NULL) RETURNS bigint
 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 DECLARE
@@ -21,8 +28,12 @@ BEGIN
         FROM universe.beliefs b
         WHERE b.ticker = ANY(meant) AND b.space = 'listed' AND b.valid_from <= day AND (day < b.valid_to OR b.valid_to IS NULL)
           AND CASE WHEN known_at IS NULL THEN b.known_to IS NULL
-                   ELSE b.known_from <= known_at AND (known_at < b.known_to OR b.known_to IS NULL) END);
+                   ELSE b.known_from <= known_at AND (known_at < b.known_to OR b.known_to IS NULL) END
+          AND EXISTS (SELECT FROM universe.observed_days o
+                      WHERE o.source = 'nasdaq_directory' AND o.day >= resolve.day - 14
+                        AND (known_at IS NULL OR o.known_from <= known_at)));
 END $$;
 COMMENT ON FUNCTION universe.resolve IS
-    'The id of the listed security that held a ticker on a day, in any vendor''s spelling. Null where it was vacant, or '
-    'where the spelling means two securities. With known_at, the answer that the warehouse gave at that time.';
+    'The id of the listed security that held a ticker on a day, in any vendor''s spelling. Null where it was vacant, '
+    'where the spelling means two securities, or more than 14 days after the last directory. With known_at, the answer '
+    'that the warehouse gave at that time.';

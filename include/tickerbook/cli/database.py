@@ -11,7 +11,7 @@ from tickerbook.cli.output import progress, say
 from tickerbook.errors import TickerbookError
 from tickerbook.local.files import whole_file
 from tickerbook.local.postgres import EmbeddedServer
-from tickerbook.local.warehouse import open_warehouse, reach_warehouse
+from tickerbook.local.warehouse import open_warehouse, reach_warehouse, rederive
 from tickerbook.settings import load_settings
 from tickerbook.warehouse import migrate, roles
 from tickerbook.warehouse.connection import connect, scalar
@@ -52,7 +52,7 @@ def url() -> None:
 def upgrade() -> None:
     """Create the warehouse's schema, or bring it up to date."""
     with reach_warehouse(load_settings()) as address:
-        migrate.upgrade(address)
+        migrate.upgrade(address, rederive)
     say(f"The warehouse is at revision {migrate.revisions()[-1]}.")
 
 
@@ -65,7 +65,7 @@ def copy(
         raise TickerbookError("--to is empty. Give it a URL such as postgresql://user@host:5432/name")
     with reach_warehouse(load_settings()) as source, connect(source) as watcher:
         with take_snapshot(source) as snapshot, progress("Copying tables") as on_progress:
-            left_behind = load(snapshot, to, on_progress)
+            left_behind = load(snapshot, to, on_progress, rederive)
         landings = scalar(watcher, "SELECT count(*) FROM ops.receipts") - snapshot.rows_in("ops.receipts")
     _report("Copied and verified", snapshot, left_behind)
     if landings:
@@ -96,7 +96,7 @@ def restore(file: Annotated[Path, typer.Argument(help="What `db backup` wrote.")
         reach_warehouse(load_settings()) as address,
         progress("Restoring tables") as on_progress,
     ):
-        left_behind = load(snapshot, address, on_progress)
+        left_behind = load(snapshot, address, on_progress, rederive)
     _report("Restored and verified", snapshot, left_behind)
 
 

@@ -23,12 +23,13 @@ def history(
     on: Annotated[date | None, day_option(help="The ticker's holder on this day, rather than its latest.")] = None,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """One security's tickers, names, exchanges and identifiers over time, how it ended, and the evidence."""
+    """One security's tickers, names, kinds, exchanges and identifiers over time, how it ended, and the evidence."""
     with connected() as conn:
         security_id = lives.find_security(conn, security, on)
         show_cursor(lives.history(conn, security_id), format, hide_empty=True)
-        for other_id, ticker, start, end, name in lives.other_holders(conn, security_id):
-            span = f"from {start} to {end or 'now'}" if start else "at some time"
+        for other_id, ticker, start, end, name, end_basis in lives.other_holders(conn, security_id):
+            until = f"{end} or later (its end was not seen)" if end_basis == "unseen_in_gap" else end or "now"
+            span = f"from {start} to {until}" if start else "at some time"
             say(f"{ticker} was security {other_id} {span}" + (f": {name}" if name else ""))
         if lives.is_in_directory(conn, security_id):
             _say_when_observed(conn)
@@ -43,12 +44,15 @@ def listed(
         str | None, typer.Option(help="common, adr, preferred, warrant, unit, right, note or fund.")
     ] = None,
     exchange: Annotated[str | None, typer.Option(help="Such as NASDAQ, NYSE or 'NYSE Arca'.")] = None,
+    operating: Annotated[
+        bool, typer.Option("--operating", help="Only common stock and ADRs, less SPACs and when-issued lines.")
+    ] = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """The universe on a day, with that day's names and exchanges."""
+    """The universe on a day, with that day's names, kinds and exchanges."""
     asked = on or (as_day(day) if day else None)
     with connected() as conn:
-        show_cursor(universe.listed(conn, asked, catalog, kind, exchange), format, hide_empty=True)
+        show_cursor(universe.listed(conn, asked, catalog, kind, exchange, operating=operating), format, hide_empty=True)
         if asked is None and universe.is_of_directory(catalog):
             _say_when_observed(conn)
 

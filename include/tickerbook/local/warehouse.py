@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from tickerbook.local.postgres import WAREHOUSE, EmbeddedServer
 from tickerbook.settings import Settings
 from tickerbook.warehouse import migrate
-from tickerbook.warehouse.connection import connect
+from tickerbook.warehouse.connection import Connection, connect
 
 
 @contextmanager
@@ -17,7 +17,7 @@ def open_warehouse(settings: Settings, url: str | None = None) -> Iterator[str]:
             with connect(address) as conn:
                 migrate.require_current(conn)
         else:
-            migrate.upgrade(address)
+            migrate.upgrade(address, rederive)
         yield address
 
 
@@ -30,3 +30,10 @@ def reach_warehouse(settings: Settings, url: str | None = None) -> Iterator[str]
     server = EmbeddedServer(settings.home)
     with server.lease():
         yield server.ensure_database(WAREHOUSE)
+
+
+def rederive(conn: Connection) -> None:
+    """The last step of an upgrade, so that a newer release's rules hold at once, with no landing to wait for."""
+    from tickerbook.universe.jobs.upgrade import decide_again  # A current warehouse opens without loading the rules.
+
+    decide_again(conn)

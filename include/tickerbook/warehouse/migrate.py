@@ -14,6 +14,9 @@ MIGRATIONS = Path(__file__).parent / "migrations"
 VIEWS = Path(__file__).parent / "views"
 SCHEMAS = ("ops", "universe", "finance", "rates")
 
+# Works out again what the areas derive from stored evidence. It stands above this layer, so callers pass it in.
+Rederive = Callable[[Connection], None]
+
 
 def revisions() -> list[str]:
     return sorted(path.name.partition("_")[0] for path in (MIGRATIONS / "versions").glob("[0-9]*.py"))
@@ -52,17 +55,20 @@ def require_current(conn: Connection) -> None:
         raise TickerbookError("The warehouse's schema is missing or out of date. Run: tickerbook db upgrade")
 
 
-def upgrade(url: str) -> None:
+def upgrade(url: str, rederive: Rederive | None = None) -> None:
     """Migrate to the newest revision, all or nothing."""
     with connect(url) as conn:
         if not is_current(conn):
-            with migrating(conn) as migrate_to:
+            with migrating(conn, rederive) as migrate_to:
                 migrate_to(revisions()[-1])
 
 
 @contextmanager
-def migrating(conn: Connection) -> Iterator[Callable[[str], None]]:
-    """One transaction, in which what this yields migrates to a revision. It uses up the connection."""
+def migrating(conn: Connection, rederive: Rederive | None = None) -> Iterator[Callable[[str], None]]:
+    """One transaction, in which what this yields migrates to a revision. It uses up the connection.
+
+    `rederive` runs last, where that brings an older warehouse to the newest revision.
+    """
     # Importing these costs half a second, which a read on a current warehouse should not pay.
     from alembic import command
     from alembic.config import Config
@@ -79,10 +85,13 @@ def migrating(conn: Connection) -> Iterator[Callable[[str], None]]:
         config.attributes["connection"] = transaction
 
         def migrate_to(revision: str) -> None:
+            is_older = stored_revision(conn) not in (None, revision)
             command.upgrade(config, revision)
             if revision == revisions()[-1]:  # The views are written for the newest tables.
                 conn.execute(_views_script().encode())
                 conn.execute(sql.SQL("COMMENT ON TABLE ops.alembic_version IS {}").format(_views_mark()))
+                if rederive and is_older:
+                    rederive(conn)
 
         yield migrate_to
 

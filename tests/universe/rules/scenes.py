@@ -70,4 +70,5 @@ def _value(source, row):
     if source == "filers":
         cik, name = row if isinstance(row, tuple) else (row, f"Filer {row}")
         return ((f"{cik:010d}", name),)
-    return ((f"C{row}", f"S{row}", "0000000009"),)
+    series, cik = row if isinstance(row, tuple) else (row, 9)
+    return ((f"C{series}", f"S{series}", f"{cik:010d}"),)

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.universe.rules.scenes import Scene, day
 
 ALPHA, BETA, GAMMA = (f"{name} Inc. - Common Stock" for name in ("Alpha", "Beta", "Gamma"))
@@ -287,3 +289,27 @@ def test_a_figi_left_from_the_last_holder_is_dropped():
     assert scene.lives() == {"T 0-8 NEW 8-", "T 8-"}
     newcomer = scene.decided().securities[-1].eras[0]
     assert (newcomer.details.figi, newcomer.earlier, scene.decided().doubts) == ("BBG2", (), [])
+
+
+@pytest.mark.parametrize(
+    ("first_row", "shell", "lag"), [(0, "Beta Inc", 0), (5, "Shell Corp", 0), (0, "Shell Corp", 0), (0, "Beta Inc", 3)]
+)
+def test_a_rename_links_when_the_sec_moves_the_new_ticker_from_another_filer(first_row, shell, lag):
+    def moved(on):
+        scene = Scene({"OLD": ALPHA}, {"OLD": 1}).on(first_row, filers={"NEW": (2, shell)})
+        return scene.on(8, {"OLD": None}).on(8 + lag, {"NEW": BETA}).on(on, filers={"OLD": None, "NEW": 1})
+
+    assert moved(30).lives() == {f"OLD 0-8 NEW {8 + lag}-"}
+    (security,) = moved(30).decided().securities
+    assert (security.eras[1].details.cik, security.eras[1].earlier) == ("0000000001", ())
+    assert moved(30).lives(through=29) == moved(110).lives() == {"OLD 0-8", f"NEW {8 + lag}-"}
+
+
+def test_no_successor_is_inferred_across_a_long_gap():
+    def successors(unobserved):
+        scene = Scene({"T": ALPHA, "B": BETA}, {"T": 1, "B": 2}, unobserved=unobserved)
+        decision = scene.on(199, {"T": f"The {ALPHA}", "B": None}, filers={"T": 2, "B": None}).decided()
+        return {(s.eras[-1].ended_by, s.eras[-1].end_basis, bool(s.successor)) for s in decision.securities}
+
+    assert successors(()) == {("delisting", "seen", True), (None, None, False)}
+    assert successors(range(10, 199)) == {("unknown", "unseen_in_gap", False), (None, None, False)}

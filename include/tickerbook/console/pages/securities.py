@@ -10,7 +10,8 @@ from tickerbook.console.access import Warehouse
 from tickerbook.console.charts import Axis, Chart, Line, Point, day_axis, label_axis, value_axis
 from tickerbook.console.rendering import figure, records, render
 from tickerbook.financials.reads.statements import Company, Statement, read_statement
-from tickerbook.universe.reads.history import find_security, history, other_holders
+from tickerbook.universe.reads.coverage import as_last_observed, last_observed
+from tickerbook.universe.reads.history import find_security, history, is_in_directory, other_holders
 from tickerbook.universe.reads.members import MEMBERSHIPS
 from tickerbook.universe.reads.search import search
 
@@ -21,7 +22,9 @@ HEADLINE_ITEMS = ("TotalRevenue", "OperatingCashFlow", "TotalAssets")
 
 @router.get("/securities")
 def securities(conn: Warehouse, q: str = "") -> Response:
-    return render("securities", q=q, matches=records(search(conn, q)) if q.strip() else None)
+    matches = records(search(conn, q)) if q.strip() else None
+    observed = last_observed(conn)
+    return render("securities", q=q, matches=matches, observed=observed and as_last_observed(observed))
 
 
 @router.get("/security")
@@ -36,13 +39,15 @@ def security(
     life, others = records(history(conn, security_id)), records(other_holders(conn, security_id))
     statement = read_statement(conn, Company(security_id=security_id), table, frequency)
     dated = [span for span in (*life, *others) if span["valid_from"]]
+    observed = last_observed(conn) if is_in_directory(conn, security_id) else None
     return render(
         "security",
         security_id=security_id,
         retired_id=id if id != security_id else None,
         life=life,
         others=others,
-        timeline=_timeline(dated) if dated else None,
+        observed=observed and as_last_observed(observed),
+        timeline=_timeline(dated, observed or clock.today()) if dated else None,
         memberships=records(conn.execute(MEMBERSHIPS, [security_id])),
         statements=STATEMENTS,
         chosen={"id": security_id, "table": table, "frequency": frequency},
@@ -51,9 +56,9 @@ def security(
     )
 
 
-def _timeline(spans: list[dict[str, Any]]) -> tuple[Axis, list[str], list[dict[str, Any]]]:
-    """A lane for each ticker, and a bar for each span in it."""
-    end = max(clock.today(), *(span["valid_to"] or span["valid_from"] for span in spans)) + timedelta(days=1)
+def _timeline(spans: list[dict[str, Any]], observed: date) -> tuple[Axis, list[str], list[dict[str, Any]]]:
+    """A lane for each ticker, and a bar for each span in it. One that has not ended reaches the observed day."""
+    end = max(observed, *(span["valid_to"] or span["valid_from"] for span in spans)) + timedelta(days=1)
     axis = day_axis(min(span["valid_from"] for span in spans), end, start=80)
 
     def at(day: date | None) -> float:

@@ -67,7 +67,8 @@ def _candidates(run: Run, table: str, listings: dict[str, Listing], day: date) -
         waiting.setdefault(finding.key, set()).add(source)
     candidates = []
     for ticker, (name, _, is_etf) in listings.items():
-        kind, changed_on = read_listing(ticker, name, is_etf).kind, changes[ticker]
+        # Vendors know an ETN that the directory flags as an ETF by its ticker, as they do a fund.
+        kind, changed_on = "fund" if is_etf else read_listing(ticker, name).kind, changes[ticker]
         # OpenFIGI sorts last, and its word on a FIGI comes first.
         known = [each.finding for _, each in sorted(asked[ticker].items(), reverse=True) if each.day >= changed_on]
         figi = next((finding.figi for finding in known if finding.figi), None)

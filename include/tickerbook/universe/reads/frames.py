@@ -38,15 +38,24 @@ class UniverseReads(Reader):
         return resolve(self.conn, tickers, on, moment, spelling)
 
     def listed(
-        self, on: Day | None = None, catalog: str | None = None, kind: str | None = None, exchange: str | None = None
+        self,
+        on: Day | None = None,
+        catalog: str | None = None,
+        kind: str | None = None,
+        exchange: str | None = None,
+        *,
+        operating: bool = False,
     ) -> pd.DataFrame:
-        """The universe on a day, or as last observed. A day that was not observed is an error."""
+        """The universe on a day, or as last observed. A day that was not observed is an error.
+
+        With `operating`, only operating companies' stock: common shares and ADRs, less SPACs and when-issued lines.
+        """
         if not on and is_of_directory(catalog):
             self._warn_if_long_ago()
-        return as_frame(listed(self.conn, as_day(on) if on else None, catalog, kind, exchange))
+        return as_frame(listed(self.conn, as_day(on) if on else None, catalog, kind, exchange, operating=operating))
 
     def history(self, security: int | str, on: Day | None = None) -> pd.DataFrame:
-        """A security's tickers, names, exchanges and identifiers over time, by id or by ticker."""
+        """A security's tickers, names, kinds, exchanges and identifiers over time, by id or by ticker."""
         security_id = find_security(self.conn, security, as_day(on) if on else None)
         if not on and is_in_directory(self.conn, security_id):
             self._warn_if_long_ago()

@@ -37,14 +37,14 @@ def is_in_directory(conn: Connection, security_id: int) -> bool:
 
 
 def history(conn: Connection, security_id: int) -> psycopg.Cursor[Any]:
-    """A row for each span in which its ticker, name, exchange and identifiers all held, oldest first."""
+    """A row for each span in which its ticker, name, kind, exchange and identifiers all held, oldest first."""
     return conn.execute(
-        """SELECT d.security_id, d.ticker, d.valid_from, d.valid_to, d.name, d.exchange, e.kind,
+        """SELECT d.security_id, d.ticker, d.valid_from, d.valid_to, d.name, d.exchange, d.kind,
                   d.cik, d.figi, d.isin, d.cusip, d.series_id,
                   CASE WHEN is_first THEN e.date_basis END AS date_basis,
                   CASE WHEN is_last THEN e.ended_by END AS ended_by,
                   CASE WHEN is_last AND e.ended_by = 'delisting' THEN s.successor_id END AS successor_id,
-                  CASE WHEN is_first THEN e.evidence END AS evidence
+                  CASE WHEN is_first THEN e.evidence END AS evidence, d.end_basis, d.is_spac, d.is_when_issued
            FROM universe.era_details d JOIN universe.securities s USING (security_id)
            JOIN universe.eras e ON e.security_id = d.security_id AND e.ticker = d.ticker
                AND (e.valid_from IS NULL AND d.valid_from IS NULL
@@ -59,7 +59,7 @@ def history(conn: Connection, security_id: int) -> psycopg.Cursor[Any]:
 def other_holders(conn: Connection, security_id: int) -> psycopg.Cursor[Any]:
     """The eras in which other securities held any of this one's tickers."""
     return conn.execute(
-        """SELECT security_id, ticker::text, valid_from, valid_to, name FROM universe.era_rows
+        """SELECT security_id, ticker::text, valid_from, valid_to, name, end_basis FROM universe.era_rows
            WHERE security_id <> %(id)s
              AND (space, ticker) IN (SELECT space, ticker FROM universe.era_rows WHERE security_id = %(id)s)
            ORDER BY ticker, valid_from NULLS FIRST""",

@@ -13,13 +13,21 @@ from tickerbook.warehouse.connection import Connection, scalar
 
 LISTED_CATALOGS = ("equity", "etf")
 OTHER_CATALOGS = ("index", "crypto", "commodity")
-_COLUMNS = "security_id, ticker, name, catalog, kind, exchange, valid_from, valid_to, cik, figi, isin, cusip"
+_COLUMNS = """security_id, ticker, name, catalog, kind, exchange, valid_from, valid_to, cik, figi, isin, cusip,
+              is_spac, is_when_issued, end_basis"""
+_OPERATING = "kind IN ('common', 'adr') AND NOT is_spac AND NOT is_when_issued"
 
 
 def listed(
-    conn: Connection, day: date | None, catalog: str | None = None, kind: str | None = None, exchange: str | None = None
+    conn: Connection,
+    day: date | None,
+    catalog: str | None = None,
+    kind: str | None = None,
+    exchange: str | None = None,
+    *,
+    operating: bool = False,
 ) -> psycopg.Cursor[Any]:
-    """With that day's names, exchanges and identifiers. Without a catalog, equities and ETFs.
+    """With that day's names, kinds, exchanges and identifiers. Without a catalog, equities and ETFs.
 
     Without a day they are as last observed, and the `day` column says when that was.
     """
@@ -35,14 +43,17 @@ def listed(
     else:
         kind = _one_of("kind", kind, KINDS)
         require_observed(conn, day)
+    if operating and (catalog not in (None, "equity") or kind not in (None, "common", "adr")):
+        raise TickerbookError("Operating companies' stock is in the equity catalog, and of kind common or adr.")
     if exchange:
         exchanges = scalar(conn, "SELECT array_agg(DISTINCT exchange) FROM universe.era_details WHERE exchange <> ''")
         exchange = _one_of("exchange", exchange, exchanges or [exchange])
     return conn.execute(
         f"""SELECT {_COLUMNS}, %(day)s AS day FROM {eras}
             WHERE catalog = coalesce(%(catalog)s, catalog) AND kind = coalesce(%(kind)s, kind)
+              AND (NOT %(operating)s OR {_OPERATING})
               AND (%(exchange)s::text IS NULL OR exchange = %(exchange)s) ORDER BY ticker COLLATE "C" """,
-        {"day": day, "catalog": catalog, "kind": kind, "exchange": exchange},
+        {"day": day, "catalog": catalog, "kind": kind, "exchange": exchange, "operating": operating},
     )
 
 

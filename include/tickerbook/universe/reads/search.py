@@ -22,7 +22,8 @@ def search(conn: Connection, text: str, limit: int = 50) -> psycopg.Cursor[Any]:
                UNION
                SELECT coalesce(merged_into, security_id), true FROM universe.securities
                WHERE security_id::text = %(text)s)
-           SELECT security_id, e.ticker, e.name, e.catalog, e.kind, e.exchange, e.is_active, e.valid_to,
+           SELECT security_id, e.ticker, e.name, e.catalog, e.kind, e.exchange, e.is_active, e.valid_to, e.end_basis,
+                  e.is_spac, e.is_when_issued,
                   ARRAY(SELECT DISTINCT ticker FROM universe.eras WHERE security_id = m.security_id) AS tickers
            FROM (SELECT security_id, bool_or(is_exact) AS is_exact FROM matches GROUP BY 1) m
            JOIN LATERAL (SELECT * FROM universe.eras WHERE security_id = m.security_id

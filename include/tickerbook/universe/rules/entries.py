@@ -70,6 +70,7 @@ def by_code(spells: Iterable[Spell]) -> list[Item]:
 def securities_of(catalog: str, items: Sequence[Item]) -> list[Security]:
     """Give the items, oldest first, their eras. Where a code is taken, the newcomer's ticker names its vendor."""
     spans = [(index, *span) for index, item in enumerate(items) for span in _spans(item.spells)]
+    kind = "coin" if catalog == "crypto" else catalog
     taken_until: dict[str, date] = {}
     eras: list[list[Era]] = [[] for _ in items]
     for index, opening, end, name in sorted(spans, key=lambda span: (span[1].first_seen, span[0])):
@@ -79,9 +80,9 @@ def securities_of(catalog: str, items: Sequence[Item]) -> list[Security]:
         taken_until[ticker] = end or date.max
         eras[index].append(
             Era(
-                *(ticker, catalog, "coin" if catalog == "crypto" else catalog, start, end),
+                *(ticker, catalog, start, end),
                 date_basis="seen_at_start" if opening.is_founding else "seen",
-                details=Details(name or None, figi=items[index].figi, isin=_isin(items[index])),
+                details=Details(name or None, figi=items[index].figi, isin=_isin(items[index]), kind=kind),
                 end_basis="seen" if end else None,
                 began_by="relisting" if eras[index] else None if opening.is_founding else "listing",
                 ended_by="delisting" if end else None,

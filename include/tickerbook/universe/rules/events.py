@@ -58,7 +58,7 @@ class Market:
                         yield EventLine("symbol_change", era.valid_from, before.ticker, era.ticker, *about), held
                     elif era.began_by in ("listing", "relisting"):
                         yield EventLine("listing", era.valid_from, era.ticker, "", *about), held
-                if era.first_missed and era.valid_to and era.ended_by == "delisting":
+                if era.first_missed and era.valid_to and era.has_left:
                     day = era.valid_to if era.end_basis == "told" else era.first_missed
                     yield EventLine("delisting", day, era.ticker, "", *about), held
 
@@ -77,7 +77,7 @@ class Market:
     def ends_a_security(self, line: EventLine) -> bool:
         """Whether a told delisting is where an era ends with nothing after it."""
         held = self.subject(line) if line.kind == "delisting" else None
-        return held is not None and held.era.ended_by == "delisting" and held.era.valid_to == line.event_date
+        return held is not None and held.era.has_left and held.era.valid_to == line.event_date
 
     def is_something_else(self, line: EventLine) -> bool:
         """Whether a told listing or delisting is in truth a rename, an exchange transfer or a short absence."""
@@ -86,7 +86,7 @@ class Market:
             return False
         era = held.era
         if _days_from_edge(era, line) <= NEAR.days and (era.began_by or line.kind == "delisting"):
-            return era.began_by in ("rename", "return") if line.kind == "listing" else era.ended_by != "delisting"
+            return era.began_by in ("rename", "return") if line.kind == "listing" else not era.has_left
         exchanges = pairwise([*(details.exchange for _, details in era.earlier), era.details.exchange])
         moves = [day for (day, _), (old, new) in zip(era.earlier, exchanges, strict=True) if old != new]
         return any(abs(day - line.event_date) <= NEAR for day in moves)

@@ -72,6 +72,10 @@ class Evidence:
     def tickers(self) -> set[str]:
         return set().union(self.directory.changes, self.filers.changes, self.told)
 
+    def ends_long_gap(self, day: date) -> bool:
+        """Whether an observed day follows so many unobserved ones that a ticker can have come and gone unseen."""
+        return day - (self.directory.day_before(day) or day) > PAIRING
+
     def tell(self, lines: list[EventLine]) -> None:
         for line in sorted(lines, key=lambda line: (line.event_date, line)):
             self.has_told_renames |= line.kind == "symbol_change"

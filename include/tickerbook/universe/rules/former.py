@@ -160,15 +160,25 @@ def _was_renamed(former: Former, evidence: Evidence, ever_listed: Collection[str
 def _details(former: Former) -> Details:
     # A US ISIN is a CUSIP between a country and a check digit.
     cusip = former.isin[2:11] if former.isin and former.isin.startswith("US") else None
-    identifiers = {"figi": former.figi, "share_class_figi": former.share_class_figi, "isin": former.isin}
-    return Details(former.name or None, former.exchange, cusip=cusip, **identifiers)
+    reading = read_listing(former.ticker, former.name, former.is_etf)
+    return Details(
+        name=former.name or None,
+        exchange=former.exchange,
+        figi=former.figi,
+        share_class_figi=former.share_class_figi,
+        isin=former.isin,
+        cusip=cusip,
+        kind=reading.kind,
+        is_spac=reading.is_spac,
+        is_when_issued=reading.is_when_issued,
+    )
 
 
 def _completed(era: Era, former: Former, evidence: Evidence, holders: Sequence[Era]) -> Era:
     """An ended era that we saw takes the identifiers that it lacks, and its start if that was before we looked."""
-    if era.ticker != former.ticker or era.ended_by != "delisting":
+    if era.ticker != former.ticker or not era.has_left:
         return era
-    details = Details(*(ours or theirs for ours, theirs in zip(era.details, _details(former), strict=True)))
+    details = era.details.filled_from(_details(former))
     others = [other for other in holders if other.valid_to != era.valid_to]
     start = _start(former._replace(delisted_on=era.valid_from), evidence, others)
     if start and era.date_basis == "seen_at_start":
@@ -181,7 +191,6 @@ def _era(former: Former, evidence: Evidence, others: Sequence[Era]) -> Era:
     return Era(
         former.ticker,
         "etf" if former.is_etf else "equity",
-        read_listing(former.ticker, former.name, former.is_etf).kind,
         valid_from=start,
         valid_to=former.delisted_on if start else None,
         date_basis="told" if start else "undated",

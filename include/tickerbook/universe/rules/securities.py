@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 
 from tickerbook.universe.rules.evidence import NEAR
 
-DateBasis = Literal["seen", "seen_after_gap", "seen_at_start", "told", "undated"]
+DateBasis = Literal["seen", "seen_after_gap", "seen_at_start", "unseen_in_gap", "told", "undated"]
 LISTED = "listed"  # The ticker space that equities and ETFs share. Each other catalog is a space of its own.
 
 
@@ -23,12 +23,18 @@ class Details(NamedTuple):
     share_class_figi: str | None = None
     isin: str | None = None
     cusip: str | None = None
+    kind: str = ""
+    is_spac: bool = False
+    is_when_issued: bool = False
+
+    def filled_from(self, other: "Details") -> "Details":
+        """With the other's value wherever this one has none."""
+        return Details._make(theirs if mine in (None, "") else mine for mine, theirs in zip(self, other, strict=True))
 
 
 class Era(NamedTuple):
     ticker: str
     catalog: str
-    kind: str
     valid_from: date | None  # None where the era is undated.
     valid_to: date | None
     date_basis: DateBasis
@@ -36,10 +42,15 @@ class Era(NamedTuple):
     earlier: tuple[tuple[date, Details], ...] = ()  # Superseded details, each with the day it stopped holding.
     end_basis: DateBasis | None = None
     began_by: Literal["listing", "rename", "relisting", "return"] | None = None
-    ended_by: Literal["delisting", "rename", "absence"] | None = None
+    ended_by: Literal["delisting", "rename", "absence", "unknown"] | None = None
     first_seen: date | None = None  # The observed days on which it was first there, and first missing.
     first_missed: date | None = None
     evidence: str | None = None  # Why it continues the era before it, or why it does not.
+
+    @property
+    def has_left(self) -> bool:
+        """Whether its security left the list with it, as far as we can tell."""
+        return self.ended_by in ("delisting", "unknown")
 
     def covers(self, day: date) -> bool:
         return self.valid_from is not None and self.valid_from <= day < (self.valid_to or date.max)

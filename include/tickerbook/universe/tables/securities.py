@@ -157,7 +157,7 @@ def _add_spellings(conn: Connection, eras: Iterable[Era]) -> None:
         (*spelt, era.ticker)
         for era in eras
         if not era.ticker.isalpha()
-        for spelt in all_spellings(era.ticker, era.kind)
+        for spelt in all_spellings(era.ticker, era.details.kind)
     }
     if rows:
         conn.execute(

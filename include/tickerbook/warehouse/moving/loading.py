@@ -14,14 +14,16 @@ from tickerbook.warehouse.moving.snapshots import OnProgress, Snapshot, Table, l
 UNTOUCHED = "Nothing was changed."
 
 
-def load(snapshot: Snapshot, url: str, on_progress: OnProgress = lambda *_: None) -> list[str]:
+def load(
+    snapshot: Snapshot, url: str, on_progress: OnProgress = lambda *_: None, rederive: migrate.Rederive | None = None
+) -> list[str]:
     """Fill a database that is empty, or newly migrated. Return the snapshot's tables that no migration makes."""
     revision = migrate.known(snapshot.manifest.revision)
     with connect(url) as conn:
         snapshots.pin_spelling(conn)
         if snapshot.held_lock and not scalar(conn, "SELECT pg_try_advisory_lock(%s::bigint)", [snapshot.held_lock]):
             raise TickerbookError(f"The target is the warehouse itself. {UNTOUCHED}")
-        with migrate.migrating(conn) as migrate_to:
+        with migrate.migrating(conn, rederive) as migrate_to:
             if found := migrate.stored_revision(conn):
                 _require_unused(conn)
             if found and found > revision:

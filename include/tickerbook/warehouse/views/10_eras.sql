@@ -1,7 +1,8 @@
 CREATE OR REPLACE VIEW universe.eras AS
 SELECT security_id, catalog, ticker::text COLLATE "default" AS ticker, name, exchange, kind, valid_from, valid_to, date_basis,
        valid_from IS NOT NULL AND valid_to IS NULL AS is_active,
-       cik, figi, isin, cusip, share_class_figi, series_id, class_id, end_basis, began_by, ended_by, evidence
+       cik, figi, isin, cusip, share_class_figi, series_id, class_id, end_basis, began_by, ended_by, evidence,
+       is_spac, is_when_issued
 FROM universe.era_rows;
 CALL ops.describe('universe.eras', 'Each span in which one security was listed under one ticker.',
     'security_id', 'Stays the same through renames, and is never reused.',
@@ -9,11 +10,11 @@ CALL ops.describe('universe.eras', 'Each span in which one security was listed u
     'ticker', 'As the Nasdaq directory spells it, such as BRK.B or ABR$D.',
     'name', 'The latest name in this span.',
     'exchange', 'The latest listing exchange in this span.',
-    'kind', 'Listed securities are common, adr, preferred, warrant, unit, right, note or fund.',
+    'kind', 'The latest kind in this span. Listed securities are common, adr, preferred, warrant, unit, right, note or fund.',
     'valid_from', 'The first day. Null where undated.',
     'valid_to', 'The first day after it. Null while it lasts, or where undated.',
     'date_basis', 'How valid_from is known: seen, seen_after_gap, seen_at_start (of coverage), told or undated.',
-    'is_active', 'True while it is listed.',
+    'is_active', 'True where it is listed as last observed, on the day of universe.last_observed().',
     'cik', 'The SEC''s id of the filer, as ten digits.',
     'figi', 'The composite FIGI.',
     'isin', 'The ISIN.',
@@ -21,10 +22,12 @@ CALL ops.describe('universe.eras', 'Each span in which one security was listed u
     'share_class_figi', 'The share-class FIGI.',
     'series_id', 'The SEC''s id of a fund.',
     'class_id', 'The SEC''s id of a fund''s share class.',
-    'end_basis', 'How valid_to is known, in the words of date_basis.',
+    'end_basis', 'How valid_to is known, in the words of date_basis. unseen_in_gap: the end was not seen, and valid_to is only the day after the last sighting.',
     'began_by', 'listing, rename, relisting, or return from a short absence. Null where it began before we looked.',
-    'ended_by', 'delisting, rename or absence.',
-    'evidence', 'Why it continues the era before it, or why it does not.');
+    'ended_by', 'delisting, rename or absence. unknown where it went during a gap of over 90 days.',
+    'evidence', 'Why it continues the era before it, or why it does not.',
+    'is_spac', 'True where its issuer was a blank-check company under its latest name in this span.',
+    'is_when_issued', 'True for a temporary line that trades when issued, or without a distribution.');
 
 -- Comments a view that shares columns with universe.eras: those get the same comments, and the rest are given.
 CREATE OR REPLACE PROCEDURE universe.describe_eras(relation regclass, about text, VARIADIC columns text[] DEFAULT '{}')
@@ -41,17 +44,23 @@ CREATE OR REPLACE VIEW universe.era_details AS
 SELECT e.security_id, e.ticker::text COLLATE "default" AS ticker,
        coalesce(lag(d.until) OVER (PARTITION BY e.era_id, e.security_id ORDER BY d.until), e.valid_from) AS valid_from,
        coalesce(d.until, e.valid_to) AS valid_to,
-       d.name, d.exchange, d.cik, d.figi, d.isin, d.cusip, d.share_class_figi, d.series_id, d.class_id
+       d.name, d.exchange, d.cik, d.figi, d.isin, d.cusip, d.share_class_figi, d.series_id, d.class_id,
+       d.kind, d.is_spac, d.is_when_issued, CASE WHEN d.until IS NULL THEN e.end_basis END AS end_basis
 FROM universe.era_rows e, LATERAL (
     SELECT * FROM jsonb_to_recordset(e.earlier) AS d(until date, name text, exchange text, cik text, figi text,
-        isin text, cusip text, share_class_figi text, series_id text, class_id text)
+        isin text, cusip text, share_class_figi text, series_id text, class_id text,
+        kind text, is_spac boolean, is_when_issued boolean)
     UNION ALL
-    SELECT NULL, e.name, e.exchange, e.cik, e.figi, e.isin, e.cusip, e.share_class_figi, e.series_id, e.class_id
+    SELECT NULL, e.name, e.exchange, e.cik, e.figi, e.isin, e.cusip, e.share_class_figi, e.series_id, e.class_id,
+           e.kind, e.is_spac, e.is_when_issued
 ) d;
-CALL ops.describe('universe.era_details', 'Eras, cut wherever a name, an exchange or an identifier changed.',
+CALL ops.describe('universe.era_details', 'Eras, cut wherever a name, a kind, an exchange or an identifier changed.',
     'security_id', 'The security.', 'ticker', 'Its ticker.',
     'valid_from', 'The first day of these details.', 'valid_to', 'The first day after them.',
     'name', 'Its name then.', 'exchange', 'Its exchange then.', 'cik', 'Its CIK then.',
     'figi', 'Its composite FIGI then.', 'isin', 'Its ISIN then.', 'cusip', 'Its CUSIP then.',
     'share_class_figi', 'Its share-class FIGI then.', 'series_id', 'Its fund series then.',
-    'class_id', 'Its fund class then.');
+    'class_id', 'Its fund class then.', 'kind', 'Its kind then.',
+    'is_spac', 'True where its issuer was a blank-check company then.',
+    'is_when_issued', 'True where it traded when issued then.',
+    'end_basis', 'Where the era ends with these details, how that day is known. unseen_in_gap: the end was not seen.');

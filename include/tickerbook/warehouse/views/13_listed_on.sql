@@ -21,13 +21,13 @@ LANGUAGE plpgsql STABLE STRICT AS $$
 BEGIN
     PERFORM universe.require_observed(day);
     RETURN QUERY
-    SELECT e.security_id, e.catalog, e.ticker::text COLLATE "default", d.name, d.exchange, e.kind, e.valid_from, e.valid_to,
+    SELECT e.security_id, e.catalog, e.ticker::text COLLATE "default", d.name, d.exchange, d.kind, e.valid_from, e.valid_to,
            e.date_basis, e.valid_to IS NULL, d.cik, d.figi, d.isin, d.cusip, d.share_class_figi, d.series_id, d.class_id,
-           e.end_basis, e.began_by, e.ended_by, e.evidence
+           e.end_basis, e.began_by, e.ended_by, e.evidence, d.is_spac, d.is_when_issued
     FROM universe.era_rows e, LATERAL jsonb_populate_record(e, coalesce(
         (SELECT was FROM jsonb_array_elements(e.earlier) was WHERE day < (was ->> 'until')::date LIMIT 1), '{}')) d
     WHERE e.space = 'listed' AND e.valid_from <= day AND (day < e.valid_to OR e.valid_to IS NULL);
 END $$;
 COMMENT ON FUNCTION universe.listed_on IS
-    'The equities and ETFs listed on a day, with that day''s names, exchanges and identifiers. A day before coverage, '
-    'inside a gap of more than 90 days, or more than 14 days after the last directory is an error.';
+    'The equities and ETFs listed on a day, with that day''s names, kinds, exchanges and identifiers. A day before '
+    'coverage, inside a gap of more than 90 days, or more than 14 days after the last directory is an error.';

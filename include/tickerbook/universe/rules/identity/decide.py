@@ -9,10 +9,11 @@ from tickerbook.universe.rules.evidence import Evidence
 from tickerbook.universe.rules.identity.doubts import Doubt, find_doubts
 from tickerbook.universe.rules.identity.eras import eras_of
 from tickerbook.universe.rules.identity.handovers import find_handovers
-from tickerbook.universe.rules.identity.identifiers import attach_identifiers
+from tickerbook.universe.rules.identity.identifiers import attach_identifiers, drop_corrected_ciks
 from tickerbook.universe.rules.identity.issuers import Issuers
 from tickerbook.universe.rules.identity.links import Linker
 from tickerbook.universe.rules.identity.overlaps import without_overlaps
+from tickerbook.universe.rules.identity.spacs import spac_issuers
 from tickerbook.universe.rules.identity.stints import Stint, read_stints
 from tickerbook.universe.rules.securities import Anchor, Security
 
@@ -36,12 +37,14 @@ def decide(evidence: Evidence, tickers: Collection[str]) -> Decision:
     issuers = Issuers(evidence, tickers, stints)
     undecided = Linker(evidence, stints, issuers).link()
     everyone = [stint for group in stints.values() for stint in group]
+    drop_corrected_ciks(everyone)
+    spacs = spac_issuers(evidence, everyone)
     arrivals: dict[date, list[Stint]] = defaultdict(list)
     for stint in everyone:
         arrivals[stint.start].append(stint)
     chains = [list(_chain(stint)) for stint in everyone if stint.previous is None]
     securities = [
-        Security(tuple(eras_of(evidence, chain)), successor=_successor(issuers, chain[-1], arrivals))
+        Security(tuple(eras_of(evidence, chain, spacs)), successor=_successor(evidence, issuers, chain[-1], arrivals))
         for chain in chains
     ]
     return Decision(without_overlaps(securities), find_doubts(evidence, everyone, undecided))
@@ -58,9 +61,12 @@ def _chain(stint: Stint | None) -> Iterator[Stint]:
         stint = stint.following
 
 
-def _successor(issuers: Issuers, last: Stint, arrivals: dict[date, list[Stint]]) -> Anchor | None:
-    """The stock that took an ended stock's place: classes that collapse into one, or a reverse merger."""
-    if last.end is None or last.closing.family != "shares":
+def _successor(evidence: Evidence, issuers: Issuers, last: Stint, arrivals: dict[date, list[Stint]]) -> Anchor | None:
+    """The stock that took an ended stock's place: classes that collapse into one, or a reverse merger.
+
+    Only happening on one day ties the two. Across a long gap, a bankrupt company's name can have been sold to another.
+    """
+    if last.end is None or last.closing.family != "shares" or evidence.ends_long_gap(last.end):
         return None
     cik = issuers.cik_at_end(last)
     heirs: Sequence[Stint] = [

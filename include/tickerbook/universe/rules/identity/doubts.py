@@ -8,6 +8,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tickerbook.universe.rules.evidence import NEAR, PAIRING, Evidence
+from tickerbook.universe.rules.identity.funds import reregistrations
 from tickerbook.universe.rules.identity.matches import SHORT_ABSENCE
 from tickerbook.universe.rules.identity.pairs import Pair
 from tickerbook.universe.rules.identity.renames import cite
@@ -31,6 +32,7 @@ def find_doubts(evidence: Evidence, stints: Sequence[Stint], undecided: Iterable
     ruled = {(ruling.ticker, evidence.directory.day_from(ruling.day)) for ruling in evidence.rulings}
     doubts = (
         *_changed_figis(evidence, stints),
+        *_reregistered_funds(evidence, stints),
         *_strange_returns(stints),
         *_unheeded_renames(evidence, stints),
         *_undecided(undecided),
@@ -64,6 +66,15 @@ def _strange_returns(stints: Sequence[Stint]) -> Iterator[Doubt]:
         if pair.has_unlike_names and not pair.shared_identifier():
             ticker, day = pair.arrival.ticker, pair.arrival.start
             yield Doubt(ticker, day, f"{ticker} came back on {day} under another name. It keeps its id.", (ticker,))
+
+
+def _reregistered_funds(evidence: Evidence, stints: Sequence[Stint]) -> Iterator[Doubt]:
+    for stint in (stint for stint in stints if len(stint.listings) > 1):
+        for day, likeness, registration in reregistrations(evidence, stint):
+            # In a long gap a fund can have closed, and another sponsor have taken its ticker for the same idea.
+            if likeness == "partly alike" or (likeness == "alike" and evidence.ends_long_gap(day)):
+                question = f"{stint.ticker} has a related name from {day}, but another {registration}. It keeps its id."
+                yield Doubt(stint.ticker, day, question, (stint.ticker,))
 
 
 def _changed_figis(evidence: Evidence, stints: Sequence[Stint]) -> Iterator[Doubt]:

@@ -1,13 +1,14 @@
 """From one security's chain of stints to its dated eras."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date, timedelta
 from itertools import pairwise
 
 from tickerbook.universe.rules.calendar import DAY, is_gap, trading_day_before
-from tickerbook.universe.rules.evidence import NEAR, PAIRING, EventKind, EventLine, Evidence
+from tickerbook.universe.rules.evidence import NEAR, EventKind, EventLine, Evidence
 from tickerbook.universe.rules.identity.renames import changed_hands, cite, renames_leading_to
 from tickerbook.universe.rules.identity.stints import Stint
+from tickerbook.universe.rules.names import read_listing
 from tickerbook.universe.rules.securities import DateBasis, Details, Era
 
 # The directory drops a stock for one morning while it moves to another exchange, though it goes on trading.
@@ -16,36 +17,37 @@ TRANSFER = timedelta(days=4)
 EPOCH = date(1970, 1, 1)
 
 
-def eras_of(evidence: Evidence, chain: Sequence[Stint]) -> list[Era]:
+def eras_of(evidence: Evidence, chain: Sequence[Stint], spacs: Collection[str]) -> list[Era]:
+    """`spacs` has the issuers that are SPACs though their names do not say so."""
+    # A corrected ETF flag is no event, so the latest flag holds for the security's whole life.
+    _, _, is_etf = chain[-1].listings[-1][1]
     eras: list[Era] = []
     for stint in chain:
-        era = _observed_era(evidence, stint)
+        era = _observed_era(evidence, stint, _dated_details(stint, is_etf, spacs), "etf" if is_etf else "equity")
         if stint.previous is None:
             eras += _with_told_past(evidence, stint, era)
         elif stint.previous.ticker == stint.ticker:
             eras[-1:] = _after_absence(eras[-1], _carried_on(eras[-1], era))
         else:
             eras[-1:] = _after_rename(evidence, eras[-1], _carried_on(eras[-1], era))
-    # A corrected ETF flag is no event, so the latest flag holds for the security's whole life.
-    return [era._replace(catalog=eras[-1].catalog) if era.catalog != eras[-1].catalog else era for era in eras]
+    return eras
 
 
-def _observed_era(evidence: Evidence, stint: Stint) -> Era:
+def _observed_era(evidence: Evidence, stint: Stint, dated: Sequence[tuple[date, Details]], catalog: str) -> Era:
     valid_from, date_basis = _dated(evidence, stint.ticker, stint.start, "listing")
     valid_to, end_basis = _dated(evidence, stint.ticker, stint.end, "delisting") if stint.end else (None, None)
-    details, earlier = _details(stint)
+    earlier = ((until, was) for (_, was), (until, new) in pairwise(dated) if was != new and until > valid_from)
     return Era(
         ticker=stint.ticker,
-        catalog="etf" if stint.listings[-1][1][2] else "equity",
-        kind=stint.closing.kind,
+        catalog=catalog,
         valid_from=valid_from,
         valid_to=valid_to,
         date_basis=date_basis,
-        details=details,
-        earlier=tuple((until, was) for until, was in earlier if until > valid_from),
+        details=dated[-1][1],
+        earlier=tuple(earlier),
         end_basis=end_basis,
         began_by=None if date_basis == "seen_at_start" else "listing",
-        ended_by="delisting" if stint.end else None,
+        ended_by=None if stint.end is None else "unknown" if end_basis == "unseen_in_gap" else "delisting",
         first_seen=stint.start,
         first_missed=stint.end,
         evidence=stint.link or (stint.handover and f"took over the ticker: {stint.handover}"),
@@ -61,11 +63,14 @@ def _dated(evidence: Evidence, ticker: str, seen: date, kind: EventKind) -> tupl
         return seen, "seen"
     if told := [line.event_date for line in evidence.told_about(ticker, kind) if looked < line.event_date <= seen]:
         return told[-1 if kind == "listing" else 0], "told"
-    # Over months it may have left at any time, so it is not claimed beyond its last sighting.
-    return looked + DAY if kind == "delisting" and seen - looked > PAIRING else seen, "seen_after_gap"
+    if kind == "delisting" and evidence.ends_long_gap(seen):
+        # Over months it may have left at any time, so it is not claimed beyond its last sighting.
+        return looked + DAY, "unseen_in_gap"
+    return seen, "seen_after_gap"
 
 
-def _details(stint: Stint) -> tuple[Details, tuple[tuple[date, Details], ...]]:
+def _dated_details(stint: Stint, is_etf: bool, spacs: Collection[str]) -> list[tuple[date, Details]]:
+    """Its details from each day on which any may have changed."""
     identifiers = {
         # An earlier holder's row says nothing of a stint that does not continue it.
         kind: values[1:] if kind in stint.inherited and stint.previous is None else values
@@ -77,22 +82,20 @@ def _details(stint: Stint) -> tuple[Details, tuple[tuple[date, Details], ...]]:
     identifiers["name"] = [(day, name) for day, (name, _, _) in stint.listings if name]
     identifiers["exchange"] = [(day, exchange) for day, (_, exchange, _) in stint.listings]
     days = sorted({day for values in identifiers.values() for day, _ in values} | {stint.start})
-    states = [
-        Details(**{kind: value for kind, values in identifiers.items() for since, value in values if since <= day})
-        for day in days
-    ]
-    return states[-1], tuple(
-        (day, old) for day, (old, new) in zip(days[1:], pairwise(states), strict=True) if old != new
-    )
+    first_name = identifiers["name"][0][1] if identifiers["name"] else ""
+    dated = []
+    for day in days:
+        held = {kind: value for kind, values in identifiers.items() for since, value in values if since <= day}
+        reading = read_listing(stint.ticker, held.get("name", first_name), is_etf, held["exchange"])
+        is_spac = reading.is_spac or (reading.issuer in spacs and not is_etf)
+        dated.append((day, Details(**held, kind=reading.kind, is_spac=is_spac, is_when_issued=reading.is_when_issued)))
+    return dated
 
 
 def _carried_on(old: Era, new: Era) -> Era:
     """The same security keeps the identifiers that nobody has yet stated under its new listing."""
-
-    def filled(details: Details) -> Details:
-        return Details(*(mine or theirs for mine, theirs in zip(details, old.details, strict=True)))
-
-    return new._replace(details=filled(new.details), earlier=tuple((day, filled(was)) for day, was in new.earlier))
+    earlier = tuple((day, was.filled_from(old.details)) for day, was in new.earlier)
+    return new._replace(details=new.details.filled_from(old.details), earlier=earlier)
 
 
 def _after_absence(old: Era, new: Era) -> list[Era]:
@@ -168,5 +171,5 @@ def _unseen_eras(seen: Era, renames: Sequence[EventLine]) -> list[Era]:
 def _unseen_era(seen: Era, ticker: str, valid_from: date, valid_to: date) -> Era:
     """Nobody tells its name or exchange. Its CIK and FIGIs are those that a rename leaves alone."""
     opening = seen.earlier[0][1] if seen.earlier else seen.details
-    details = opening._replace(name=None, exchange=None, isin=None, cusip=None)
-    return Era(ticker, seen.catalog, seen.kind, valid_from, valid_to, "told", details, (), "told", ended_by="rename")
+    details = opening._replace(name=None, exchange=None, isin=None, cusip=None, is_when_issued=False)
+    return Era(ticker, seen.catalog, valid_from, valid_to, "told", details, (), "told", ended_by="rename")

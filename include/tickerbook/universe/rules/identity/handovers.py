@@ -6,6 +6,7 @@ from datetime import date
 from itertools import pairwise
 
 from tickerbook.universe.rules.evidence import NEAR, PAIRING, EventLine, Evidence
+from tickerbook.universe.rules.identity.funds import reregistrations
 from tickerbook.universe.rules.identity.identifiers import filer_names
 from tickerbook.universe.rules.identity.pairs import TELLING_IDENTIFIERS, Pair
 from tickerbook.universe.rules.identity.renames import SAME_EVENT, cite
@@ -26,7 +27,8 @@ def find_handovers(evidence: Evidence, stints: Stints) -> dict[str, dict[date, s
     found: dict[str, dict[date, str]] = defaultdict(dict)
     for ticker, day, why in _ruled(evidence, stints):
         found[ticker][day] = why
-    for finder in (_told, _by_identifiers, _by_class, _by_when_issued, _by_stock_turning_etf, _across_long_gaps):
+    finders = (_told, _by_identifiers, _by_class, _by_when_issued, _by_stock_turning_etf, _by_fund, _across_long_gaps)
+    for finder in finders:
         for ticker, day, why in finder(evidence, stints):
             settled = [*found[ticker], *(ruled_day for ruled_ticker, ruled_day in kept if ruled_ticker == ticker)]
             settled += [stint.start for stint in stints.get(ticker, ()) if stint.handover]
@@ -182,6 +184,13 @@ def _by_stock_turning_etf(_: Evidence, stints: Stints) -> Iterator[Handover]:
             yield stint.ticker, day, "a stock's row turns into an ETF's of another name"
 
 
+def _by_fund(evidence: Evidence, stints: Stints) -> Iterator[Handover]:
+    for stint in (stint for group in stints.values() for stint in group if len(stint.listings) > 1):
+        for day, likeness, registration in reregistrations(evidence, stint):
+            if likeness == "unrelated":
+                yield stint.ticker, day, f"it has an unrelated name and another {registration}"
+
+
 def _by_when_issued(evidence: Evidence, stints: Stints) -> Iterator[Handover]:
     """A when-issued line ends, and that day its regular ticker takes its issuer's name."""
     for line in (stint for group in stints.values() for stint in group if stint.end and stint.closing.is_when_issued):
@@ -211,8 +220,10 @@ def _keeps_its_filer(evidence: Evidence, stint: Stint, day: date, issuer: str) -
 def _across_long_gaps(evidence: Evidence, stints: Stints) -> Iterator[Handover]:
     """After months unobserved, another name is another security, unless the identifiers say that it is not."""
     for stint, day, old, new in _row_changes(stints):
-        looked = _last_look(evidence, day)
-        if day - looked > PAIRING and old.issuer and new.issuer and old.issuer != new.issuer:
+        if evidence.ends_long_gap(day) and old.issuer and new.issuer and old.issuer != new.issuer:
+            if any(move.day == day and move.likeness == "alike" for move in reregistrations(evidence, stint)):
+                continue
+            looked = _last_look(evidence, day)
             why = _other_identifier(stint, looked, day)
             if not (why or new.is_etf or share_a_stem(old.issuer, new.issuer)):
                 why = _dropped_filer(evidence, stint, day)

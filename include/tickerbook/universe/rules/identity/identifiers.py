@@ -29,6 +29,14 @@ def attach_identifiers(evidence: Evidence, stints: Sequence[Stint]) -> None:
             _attach_profiles(evidence, stint, before)
 
 
+def drop_corrected_ciks(stints: Iterable[Stint]) -> None:
+    """Where the SEC soon moves a renamed stock's ticker to its old CIK, the CIK before that was never this stock's."""
+    for stint in stints:
+        if stint.previous and (cik := stint.replacement("cik")) and cik == stint.previous.last("cik"):
+            stint.identifiers["cik"][:2] = [(stint.start, cik)]
+            stint.inherited.discard("cik")
+
+
 def filer_names(evidence: Evidence, ticker: str, cik: str, start: date, end: date) -> set[str]:
     """The keys of the names that the SEC gave a CIK, on one ticker's row, between two days."""
     changes = evidence.filers.changes.get(ticker, ())

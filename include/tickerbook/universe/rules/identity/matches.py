@@ -39,10 +39,12 @@ class Matches:
             partial(self._same_identifier, "class_id", PAIRING),
             partial(self._same_identifier, "series_id", NEAR),
             partial(self._same_filer, AT_ONCE),
+            partial(self._moved_to_filer, AT_ONCE),
             self._same_name,
             self._when_issued,
             self._same_ticker,
             partial(self._same_filer, NEAR),
+            partial(self._moved_to_filer, NEAR),
             self._follows_its_issuer,
             partial(self._same_filer, PAIRING),
         ]
@@ -97,9 +99,16 @@ class Matches:
             # A row left from the ticker's last holder counts if that filer leaves another ticker on this very day.
             return self._issuers.cik_at_start(stint) or (stint.claimed("cik") if lag == AT_ONCE else None)
 
-        for pair, cik in self._sharing(lambda s: [self._issuers.cik_at_end(s)], at_start, lag):
+        return self._sharing_filer(at_start, lag, "same CIK {}, kind and class")
+
+    def _moved_to_filer(self, lag: timedelta) -> Iterator[Pair]:
+        """The SEC can have the new ticker under a shell or an over-the-counter stock, and move it weeks later."""
+        return self._sharing_filer(lambda s: s.replacement("cik"), lag, "the SEC moved it to the same CIK {}")
+
+    def _sharing_filer(self, of_arrival: Callable[[Stint], str | None], lag: timedelta, why: str) -> Iterator[Pair]:
+        for pair, cik in self._sharing(lambda s: [self._issuers.cik_at_end(s)], of_arrival, lag):
             if pair.could_be_one and not pair.departure.closing.is_when_issued and self._filer_suffices(pair, str(cik)):
-                yield pair._replace(why=f"same CIK {cik}, kind and class")
+                yield pair._replace(why=why.format(cik))
 
     def _filer_suffices(self, pair: Pair, cik: str) -> bool:
         """A CIK names a filer, which may have many funds, notes or series and replace one with another."""
@@ -149,8 +158,12 @@ class Matches:
             if conflict := pair.conflict():
                 if is_short and pair.has_same_name and conflict == "CIK":
                     yield pair._replace(why="a holding company, after a short absence")
+                elif is_short and conflict != "FIGI" and pair.fund_likeness == "alike":
+                    yield pair._replace(why="a fund that moved to another trust, after a short absence")
                 elif is_short and pair.has_same_name:
                     self._on_doubt(pair._replace(why=f"same name, but another {conflict}"))
+                elif is_short and pair.fund_likeness in ("alike", "partly alike"):
+                    self._on_doubt(pair._replace(why=f"a like name, but another {conflict}"))
             elif is_short and (is_alike or not pair.has_unlike_names):
                 yield pair._replace(why=SHORT_ABSENCE)
             elif pair.has_same_name and not old.share_class.contradicts(new.share_class):

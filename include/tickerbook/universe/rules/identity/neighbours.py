@@ -39,8 +39,8 @@ class Neighbours:
         """Names are in lower case and tickers in capitals, so kinds of key do not collide."""
         evidence = self._evidence
         yield ticker.partition(".")[0]
-        for name, _, is_etf in (listing for _, listing in evidence.directory.changes.get(ticker, ()) if listing):
-            reading = read_listing(ticker, name, is_etf)
+        for name, exchange, is_etf in (row for _, row in evidence.directory.changes.get(ticker, ()) if row):
+            reading = read_listing(ticker, name, is_etf, exchange)
             yield reading.issuer
             yield from regular_tickers(ticker) if reading.is_when_issued else ()
         for _, filers in evidence.filers.changes.get(ticker, ()):

@@ -3,6 +3,7 @@
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from tickerbook.universe.rules.identity.funds import Likeness, fund_likeness
 from tickerbook.universe.rules.identity.stints import Stint
 from tickerbook.universe.rules.likeness import share_a_stem
 
@@ -42,6 +43,12 @@ class Pair(NamedTuple):
     def has_unlike_names(self) -> bool:
         old, new = self.departure.closing.issuer, self.arrival.opening.issuer
         return bool(old and new) and not share_a_stem(old, new)
+
+    @property
+    def fund_likeness(self) -> Likeness | None:
+        """How the names compare, where both are named ETFs."""
+        (old, _, was_etf), (new, _, is_etf) = self.departure.listings[-1][1], self.arrival.listings[0][1]
+        return fund_likeness(old, new) if was_etf and is_etf and old and new else None
 
     @property
     def is_lettered_for_its_class(self) -> bool:

@@ -6,7 +6,7 @@ from datetime import date
 from functools import cached_property
 from itertools import pairwise
 
-from tickerbook.universe.rules.evidence import Evidence, Listing
+from tickerbook.universe.rules.evidence import PAIRING, Evidence, Listing
 from tickerbook.universe.rules.names import Reading, read_listing
 
 
@@ -52,13 +52,22 @@ class Stint:
         values = self.identifiers.get(identifier)
         return values[-1][1] if values else None
 
+    def replacement(self, identifier: str) -> str | None:
+        """The value that took the place of its first one, if that came as soon as the SEC's word on a rename can."""
+        values = self.identifiers.get(identifier, [])
+        return values[1][1] if len(values) > 1 and values[1][0] - self.start <= PAIRING else None
+
+    def readings(self) -> list[tuple[date, Reading]]:
+        """What its row said from each day on. A row without a name says nothing new."""
+        return [(self.start, self.opening), *((row[0], self._read([row])) for row in self.listings[1:] if row[1][0])]
+
     def changes(self) -> list[tuple[date, Reading, Reading]]:
         """Each day on which its row changed, with the readings before and after."""
         return [(new[0], self._read([old]), self._read([new])) for old, new in pairwise(self.listings)]
 
     def _read(self, listings: list[tuple[date, Listing]]) -> Reading:
-        name, _, is_etf = next((listing for _, listing in listings if listing[0]), listings[0][1])
-        return read_listing(self.ticker, name, is_etf)
+        name, exchange, is_etf = next((listing for _, listing in listings if listing[0]), listings[0][1])
+        return read_listing(self.ticker, name, is_etf, exchange)
 
 
 def read_stints(evidence: Evidence, ticker: str, handovers: Mapping[date, str] = {}) -> list[Stint]:

@@ -1,0 +1,49 @@
+"""Finding the SPACs that their names do not give away, such as "Acme Growth Corp."."""
+
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date
+
+from tickerbook.universe.rules.calendar import is_gap
+from tickerbook.universe.rules.evidence import Evidence
+from tickerbook.universe.rules.identity.stints import Stint
+from tickerbook.universe.rules.kinds import is_spac_unit
+
+_PLAIN_STOCK = re.compile(r"\binc\.?[ -]+common stock$", re.IGNORECASE)
+
+
+def spac_issuers(evidence: Evidence, stints: Sequence[Stint]) -> set[str]:
+    """The issuers whose first listing was a unit. A SPAC goes public so, and its stock follows some weeks later.
+
+    A company that merged with a SPAC can keep the unit for a while, but that takes its name together with the stock.
+    Each issuer is judged on its first day, so no later day changes the answer.
+    """
+    units = {stint for stint in stints if stint.previous is None and _opens_as_spac_unit(stint)}
+    issuers = {unit.opening.issuer for unit in units} - {""}
+    first_named: dict[str, dict[date, set[Stint]]] = defaultdict(lambda: defaultdict(set))
+    for stint in stints if issuers else ():
+        for day, reading in stint.readings():
+            if reading.issuer in issuers:
+                first_named[reading.issuer][day].add(stint)
+    spacs = set()
+    for issuer, by_day in first_named.items():
+        day = min(by_day)
+        founding = {unit for unit in by_day[day] & units if unit.start == day}
+        looked = evidence.directory.day_before(day)
+        # After days that we missed, the stock may have followed the unit unseen, and only its name can tell.
+        may_have_followed = (looked is None or is_gap(looked, day)) and not any(map(_is_plain_stock, by_day[day]))
+        if founding and (founding == by_day[day] or may_have_followed):
+            spacs.add(issuer)
+    return spacs
+
+
+def _opens_as_spac_unit(stint: Stint) -> bool:
+    name, _, _ = stint.listings[0][1]
+    return stint.opening.kind == "unit" and is_spac_unit(name.lower())
+
+
+def _is_plain_stock(stint: Stint) -> bool:
+    """A SPAC's sponsor holds a class of its own, so its listed stock is seldom just "Acme Inc. - Common Stock"."""
+    name, _, _ = stint.listings[0][1]
+    return bool(_PLAIN_STOCK.search(name))

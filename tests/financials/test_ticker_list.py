@@ -8,7 +8,6 @@ from tickerbook.financials.jobs.planning import plan_check
 from tickerbook.financials.jobs.processes import run_sweep
 from tickerbook.financials.rules.sweeps import CHECK_LIMITS
 from tickerbook.financials.sources.ticker_list import read_candidates
-from tickerbook.sheets import reading
 
 
 def save(path, *sheets):
@@ -69,19 +68,26 @@ def test_csv_files(text, tmp_path):
     [
         (None, "There is no file"),
         ("Name,Country\nApple,USA", "no column headed Ticker"),
-        ('Ticker,Name\nA,"Agilent\nAA,Alcoa', "line 2: .* quote left open"),
+        ('Ticker,Name\nA,"Agilent\nAA,Alcoa"', "line 2: .* quote left open"),
         ("Ticker\n", "no ticker in it"),
         ("Ticker\nA\nB\nC\nD\nE\nF", "more than 5 rows"),
     ],
 )
 def test_a_refused_file_queues_nothing(text, message, tmp_path, run, rows, monkeypatch):
-    monkeypatch.setattr(reading, "MAX_ROWS", 5)
+    monkeypatch.setattr("tickerbook.sheets.rows.MAX_ROWS", 5)
     path = tmp_path / "list.csv"
     if text:
         path.write_text(text)
     with pytest.raises(TickerbookError, match=message):
         plan_check(run, CHECK_LIMITS, str(path), print)
     assert rows("TABLE finance.queue") == rows("TABLE finance.sweeps") == []
+
+
+def test_a_bare_list_and_a_second_section(tmp_path):
+    (path := tmp_path / "list.csv").write_text("AAPL\n0522.HK\n")
+    assert [row.ticker for row in read_candidates(path, pytest.fail)] == ["AAPL", "0522.HK"]
+    path.write_text("Ticker Symbol:,SPY\nName,Ticker\nApple,AAPL\n\nSYMBOL,NAME,COUNTRY\nIBM,Big,USA\n")
+    assert [row[:2] for row in read_candidates(path, pytest.fail)] == [("AAPL", "Apple"), ("IBM", "Big")]
 
 
 def test_yahoos_own_column_wins_and_nothing_is_left_out_silently(tmp_path):

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+import tickerbook
 from tests.universe.generated import generate, write_archive
 from tickerbook import clock
 from tickerbook.sandbox.market import Market, Row
@@ -24,7 +25,18 @@ def test_a_real_year_passes_every_probe(shared, url, cli, tmp_path, monkeypatch,
     assert score.stdout == "case 47/47, rename 202/202, unrelated 1912/1912, steady 1000/1000, vacant 1228/1228\n"
     assert score.returncode == 0
 
-    # The year is too dear to import twice, so the real S&P 500 is checked here.
+    # The year is too dear to import twice, so real holdings files and the real S&P 500 are checked here.
+    command[1:3] = [shared / "tools/score_holdings.py", shared / "recorded/holdings", shared / "cases/holdings.csv"]
+    lines = subprocess.run(command, capture_output=True, text=True).stdout.splitlines()
+    assert lines[-1] == "total of 13 files: refused 0, ids 2786/2786, wrong 2"
+    # The key gives one day for all rows of a name. These two names are also on rows of 2023-01-03, which the last
+    # directory still answers for, so the scorer counts two right ids as wrong.
+    assert [line.split(",")[-2] for line in lines if line.startswith("wrong:")] == ["TCPC", "NMFC"]
+    with tickerbook.connect() as book:
+        trades = book.resolve_file(shared / "recorded/holdings/schwab.csv").query("Symbol in ('TCPC', 'NMFC')")
+        assert trades["security_id"].equals(book.resolve(trades["Symbol"], trades["resolved_on"])["security_id"])
+        assert set(trades.dropna(subset="security_id")["Date"]) == {"01/03/2023"}
+
     cli("members", "--import", shared / "recorded/replay/sp500/membership.csv")
     days = ("01-07", "01-14", "06-08", "06-09", "10-27", "10-31", "12-30")
     on = {

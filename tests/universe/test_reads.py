@@ -29,7 +29,7 @@ def test_python_and_sql_resolve_every_spelling_alike(book, resolve):
     preferred, share_class = resolve("ABR$D", "2022-06-07"), resolve("BRK.B", "2022-06-07")
     expected = {
         **dict.fromkeys(["abr$d", "ABR-PD", "abr^d", "ABRpD", "ABR-D", "ABR-P-D", " ABR PRD "], preferred),
-        **dict.fromkeys(["brk.b", "BRK/B", "BRK B", "BRK/B US Equity"], share_class),
+        **dict.fromkeys(["brk.b", "BRK/B", "BRK B", "BRK/B US Equity", "BRK/B UN", "brkb"], share_class),
         "aapl.us": resolve("AAPL", "2022-06-07"),
         **dict.fromkeys(["ABRPD", "BRK-B", "FB", "NOPE", "", "A'; --"]),
     }
@@ -87,9 +87,9 @@ def test_a_workbook_keeps_its_tickers_as_text(book, cli, resolve, tmp_path):
         workbook.active.append(row)
     workbook.save(tmp_path / "list.xlsx")
     assert cli("resolve", "--file", "list.xlsx", "--format", "csv").stdout.splitlines() == [
-        "Ticker,Date,Note,security_id,reason",
-        f"TRUE,2022-06-07,'@risk,{resolve('TRUE', '2022-06-07')},",
-        f"NA,2022-06-07,,{resolve('NA', '2022-06-07')},",
+        "Ticker,Date,Note,security_id,reason,matched_name,resolved_on",
+        f"TRUE,2022-06-07,'@risk,{resolve('TRUE', '2022-06-07')},,'=1+1,2022-06-07",
+        f"NA,2022-06-07,,{resolve('NA', '2022-06-07')},,Nano Labs,2022-06-07",
     ]
 
 

@@ -3,7 +3,8 @@
 import os
 import signal
 import sys
-from typing import Annotated
+from io import TextIOWrapper
+from typing import Annotated, cast
 
 import psycopg
 import typer
@@ -47,6 +48,8 @@ def choose_warehouse(
 
 
 def main() -> None:
+    # Files are read as UTF-8 whatever the locale, so what comes back from them is written as that.
+    cast(TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", errors="backslashreplace")
     # Leaving by an exception lets a command stop what it started.
     signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell starts background jobs with it ignored.
     for stop in (signal.SIGTERM, signal.SIGHUP):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
 from enum import StrEnum
+from itertools import chain
 from typing import Annotated, Any
 
 import psycopg
@@ -38,9 +39,10 @@ def show(columns: Sequence[str], rows: Iterable[Sequence[Any]], format: Format =
         lines = csv_lines(columns, rows)
         sys.stdout.writelines(map(printable, lines) if sys.stdout.isatty() else lines)
     elif format is Format.JSON:
-        print("[" + ",\n ".join(as_json(dict(zip(columns, row, strict=True))) for row in rows) + "]")
+        objects = (as_json(dict(zip(columns, row, strict=True))) for row in rows)
+        sys.stdout.writelines(chain(["[", next(objects, "")], (f",\n {text}" for text in objects), ["]\n"]))
     else:
-        _show_table([printable(column) for column in columns], [[_table_cell(cell) for cell in row] for row in rows])
+        _show_table([printable(column) for column in columns], ([_table_cell(cell) for cell in row] for row in rows))
 
 
 def show_cursor(cursor: psycopg.Cursor[Any], format: Format = Format.TABLE, *, hide_empty: bool = False) -> None:
@@ -78,18 +80,21 @@ def progress(label: str) -> Iterator[Callable[[int, int | None], None]]:
         yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
-def _show_table(columns: list[str], rows: list[list[str]]) -> None:
-    if sys.stdout.isatty() and len(rows) <= LONGEST_RICH_TABLE:
+def _show_table(columns: list[str], rows: Iterable[list[str]]) -> None:
+    widths, lines = list(map(len, columns)), []
+    for row in rows:
+        widths = list(map(max, widths, map(len, row)))
+        lines.append("\t".join(row))  # No cell holds a tab. Kept so, a wide table's empty cells cost a byte each.
+    if sys.stdout.isatty() and len(lines) <= LONGEST_RICH_TABLE:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         for column in columns:
             table.add_column(Text(column), overflow="fold")
-        for row in rows:
-            table.add_row(*map(Text, row))
+        for line in lines:
+            table.add_row(*map(Text, line.split("\t")))
         Console().print(table)
         return
-    widths = [max(map(len, cells)) for cells in zip(columns, *rows, strict=True)]
-    for row in (columns, *rows):
-        print("  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+    for row in chain([columns], (line.split("\t") for line in lines)):
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
 def _table_cell(cell: Any) -> str:

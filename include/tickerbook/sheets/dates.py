@@ -1,76 +1,144 @@
-"""A column of dates, however it was saved. Where day and month cannot be told apart, it says so and does not guess."""
+"""A column of dates, however it was saved. Where day, month and year cannot be told apart, it does not guess."""
 
 import re
 from calendar import month_abbr
-from collections.abc import Mapping
-from datetime import date, datetime, timedelta
-from typing import Literal
+from collections.abc import Iterable, Mapping
+from datetime import UTC, date, datetime, time, timedelta
+from typing import Literal, get_args
 
-from tickerbook.days import as_day
+from tickerbook import clock
 from tickerbook.errors import TickerbookError
 
-DateOrder = Literal["mdy", "dmy"]
+DateOrder = Literal["mdy", "dmy", "ymd"]
+ORDERS: tuple[DateOrder, ...] = get_args(DateOrder)
 
-_TIME = r"(?:[ T,]+\d{1,2}:\d\d.*)?"
-_YEAR_FIRST = re.compile(rf"(\d{{4}})(?:[-/.](\d\d?)[-/.](\d\d?)|(\d\d)(\d\d)){_TIME}")
-_YEAR_LAST = re.compile(rf"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{{4}}|\d\d){_TIME}")
+_MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}"
+_YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.] ?(\d\d?)[-/.] ?(\d\d?)|(\d\d)(\d\d)(?:\d{6})?)(?!\d)")
+_THREE_NUMBERS = re.compile(r"(\d\d?)[-/.] ?(\d\d?)[-/.] ?(\d{4}|\d\d)(?!\d)")
 _WITH_MONTH_NAME = [
-    re.compile(rf"(?:[a-z]+,? )?{pattern}{_TIME}", re.IGNORECASE)
+    re.compile(rf"{pattern}(?![\d:])", re.IGNORECASE)
     for pattern in (
-        r"(?P<day>\d\d?)(?:st|nd|rd|th)?[-/. ]*(?P<month>[a-z]{3,9})[-/., ]*(?P<year>\d{4}|\d\d)",
-        r"(?P<month>[a-z]{3,9})[-/. ]+(?P<day>\d\d?)(?:st|nd|rd|th)?[-/., ]+(?P<year>\d{4}|\d\d)",
-        r"(?P<year>\d{4})[-/. ](?P<month>[a-z]{3,9})[-/. ](?P<day>\d\d?)",
+        rf"(?P<day>\d\d?)(?:st|nd|rd|th)?[-/. ]*(?P<month>{_MONTH})[-/., ]*(?P<year>\d{{4}}|\d\d)",
+        rf"(?P<month>{_MONTH})[-/. ]+(?P<day>\d\d?)(?:st|nd|rd|th)?[-/., ]+(?P<year>\d{{4}}|\d\d)",
+        rf"(?P<year>\d{{4}})[-/. ](?P<month>{_MONTH})[-/. ](?P<day>\d\d?)",
     )
 ]
-_ZONED = re.compile(r"\d{4}-\d\d-\d\d[T ](?!00:00)[\d:.]+(Z|[-+]\d\d:?\d\d)")
+_ANY_DATE = re.compile(
+    r"(?<![\w:/.-])(?:{})".format(
+        "|".join(re.sub(r"\?P<\w+>", "", each.pattern) for each in (_YEAR_FIRST, _THREE_NUMBERS, *_WITH_MONTH_NAME))
+    ),
+    re.IGNORECASE,
+)
+_WEEKDAY = re.compile(r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +", re.IGNORECASE)
+# What may follow a date in its cell: a time, or a second date, as in `08/22/2022 as of 08/19/2022`.
+_AFTER_DATE = re.compile(r"\.?|Z|(?:T|[ ,;]+(?:at |- )?)(?:\d{1,2}[:.]\d\d|\d{6}).*| as of .*", re.IGNORECASE)
+_ZONED = re.compile(r"(\d{4}-\d\d-\d\d[T ][\d:.]+) ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)")
 _MONTHS = {name.lower(): number for number, name in enumerate(month_abbr) if name}
 _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
+_EARLIEST_LIKELY_YEAR = 1960  # Read year first, 31/01/22 would be of 1931, which nobody means.
 
 
-def read_dates(first_lines: Mapping[str, int], order: DateOrder | None = None) -> dict[str, date]:
-    """Each distinct text of a column as a date, given the line on which it first stands."""
-    order = order or _order_shown(first_lines)
-    dates = {}
-    for text, line in first_lines.items():
-        try:
-            dates[text] = _read(text, order)
-        except (ValueError, KeyError):
-            raise TickerbookError(f"Line {line}: {text!r} is not a date. Write it as YYYY-MM-DD.") from None
-    return dates
+def read_dates(
+    first_lines: Mapping[str, int], order: DateOrder | None = None, others: Iterable[str] = ()
+) -> dict[str, date]:
+    """Those distinct texts of a column that are dates, given the line on which each first stands.
+
+    Where they leave the order open, the `others`, which are the file's other dates, may show it.
+    """
+    if order and order not in ORDERS:
+        raise TickerbookError(f"There is no date order {order!r}. Choose from: {', '.join(ORDERS)}.")
+    order = order or _order_shown(first_lines, others)
+    return {text: day for text in first_lines if (day := _read(text, order))}
 
 
-def _order_shown(first_lines: Mapping[str, int]) -> DateOrder:
-    pairs = {text: (int(m[1]), int(m[2])) for text in first_lines if (m := _YEAR_LAST.fullmatch(text))}
-    day_first = next((text for text, (first, _) in pairs.items() if first > 12), None)
-    month_first = next((text for text, (_, second) in pairs.items() if second > 12), None)
-    if day_first and month_first and day_first != month_first:
+def is_date(text: str) -> bool:
+    return any(_read(text, order) for order in ORDERS)
+
+
+def dates_in(sentence: str) -> list[str]:
+    """The dates that a title or a description mentions, as it spells them."""
+    return [match[0] for match in _ANY_DATE.finditer(sentence) if is_date(match[0])]
+
+
+def _order_shown(first_lines: Mapping[str, int], others: Iterable[str]) -> DateOrder:
+    readings = {text: found for text in first_lines if (found := _readings(text))}
+    possible, narrowed_by = list(ORDERS), ""
+    for text, found in readings.items():
+        if not found.keys() & possible:
+            raise TickerbookError(
+                f"Line {first_lines[narrowed_by]} has a date as {narrowed_by}, and line {first_lines[text]} one in "
+                f"another order, {text}. Write all dates one way, or pass --date-order."
+            )
+        if not found.keys() >= set(possible):
+            possible, narrowed_by = [order for order in possible if order in found], text
+    if _first_unclear(readings, possible):
+        shown = [found for found in map(_readings, others) if found]
+        possible = [order for order in possible if all(order in found for found in shown)] or possible
+    if unclear := _first_unclear(readings, possible):
+        choices = " or ".join(f"--date-order {order} ({readings[unclear][order]})" for order in possible)
         raise TickerbookError(
-            f"Line {first_lines[day_first]} has the day first ({day_first}), and line {first_lines[month_first]} the "
-            f"month ({month_first}). Write all dates one way."
+            f"Line {first_lines[unclear]}: the date {unclear} is ambiguous, and no other shows the order of day, month "
+            f"and year. Pass {choices}."
         )
-    unclear = next((text for text, (first, second) in pairs.items() if first != second), None)
-    if unclear and not (day_first or month_first):
-        raise TickerbookError(
-            f"Line {first_lines[unclear]}: the date {unclear} is ambiguous, and no other shows whether the day or the "
-            "month comes first. Pass --date-order mdy or --date-order dmy."
-        )
-    return "dmy" if day_first else "mdy"
+    return possible[0]
 
 
-def _read(text: str, order: DateOrder) -> date:
-    if _ZONED.fullmatch(text):
-        return as_day(datetime.fromisoformat(text))
-    if match := _YEAR_FIRST.fullmatch(text):
-        return date(int(match[1]), int(match[2] or match[4]), int(match[3] or match[5]))
-    if match := _YEAR_LAST.fullmatch(text):
-        month, day = (match[1], match[2]) if order == "mdy" else (match[2], match[1])
-        return date(_year(match[3]), int(month), int(day))
+def _first_unclear(readings: Mapping[str, Mapping[DateOrder, date]], orders: list[DateOrder]) -> str | None:
+    return next((text for text, found in readings.items() if len({found[order] for order in orders}) > 1), None)
+
+
+def _readings(text: str) -> dict[DateOrder, date]:
+    """What each order makes of a date that is written as three numbers with no four-digit year in front."""
+    if not _THREE_NUMBERS.match(_without_weekday(text)):
+        return {}
+    found = {order: day for order in ORDERS if (day := _read(text, order))}
+    return {order: day for order, day in found.items() if day.year >= _EARLIEST_LIKELY_YEAR} or found
+
+
+def _read(text: str, order: DateOrder) -> date | None:
+    try:
+        return _read_moment(text) or _read_day(_without_weekday(text), order)
+    except ValueError:
+        return None
+
+
+def _read_moment(text: str) -> date | None:
+    """A time with a zone counts as its day in New York. Midnight is how programs write a bare day, in any zone."""
+    if match := _ZONED.fullmatch(text):
+        moment = datetime.fromisoformat(match[1] + ("Z" if match[2].isalpha() else match[2]))
+    elif re.fullmatch(r"1\d{9}(\d{3})?", text):  # Unix time, in seconds or milliseconds.
+        moment = datetime.fromtimestamp(int(text[:10]), UTC)
+    else:
+        return None
+    return moment.date() if moment.time() == time() else clock.new_york_day(moment)
+
+
+def _read_day(text: str, order: DateOrder) -> date | None:
     if re.fullmatch(r"[2-6]\d{4}([.,]\d+)?", text):  # A spreadsheet's day number, from 1954 on.
         return _SPREADSHEET_DAY_ZERO + timedelta(days=int(text[:5]))
-    if match := next(filter(None, (pattern.fullmatch(text) for pattern in _WITH_MONTH_NAME)), None):
+    if match := _leading(_YEAR_FIRST, text):
+        day = date(int(match[1]), int(match[2] or match[4]), int(match[3] or match[5]))
+        return day if day.year >= 1800 else None
+    if match := _leading(_THREE_NUMBERS, text):
+        parts = dict(zip(order, match.groups(), strict=True))
+        if order == "ymd" and (len(parts["y"]) != 2 or len(parts["d"]) != 2):
+            return None
+        return date(_year(parts["y"]), int(parts["m"]), int(parts["d"]))
+    if match := next(filter(None, (_leading(pattern, text) for pattern in _WITH_MONTH_NAME)), None):
         return date(_year(match["year"]), _MONTHS[match["month"][:3].lower()], int(match["day"]))
-    raise ValueError(text)
+    return None
+
+
+def _leading(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
+    match = pattern.match(text)
+    return match if match and _AFTER_DATE.fullmatch(text, match.end()) else None
+
+
+def _without_weekday(text: str) -> str:
+    return text[match.end() :] if (match := _WEEKDAY.match(text)) else text
 
 
 def _year(text: str) -> int:
-    return int(text) if len(text) == 4 else int(text) + (2000 if int(text) < 69 else 1900)
+    """Two digits mean the latest such year up to the next one."""
+    latest = clock.today().year + 1
+    return int(text) if len(text) == 4 else latest - (latest - int(text)) % 100

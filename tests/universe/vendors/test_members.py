@@ -9,10 +9,10 @@ import tickerbook
 from tickerbook.errors import TickerbookError, UnreadError
 from tickerbook.sandbox.fmp import FMP, delisting, index_change, rename
 from tickerbook.sandbox.market import Row
-from tickerbook.universe.jobs.members import import_spells, withdraw_import
+from tickerbook.universe.jobs.members_import import ImportOptions, import_members, withdraw_import
 from tickerbook.universe.reads.members import members_on
 from tickerbook.universe.rules.membership import Member, Move, replay
-from tickerbook.universe.sources.membership_file import read_spells
+from tickerbook.universe.sources.membership_file import read_membership
 
 CHANGES = (
     "SELECT event_date::text, action, ticker FROM universe.constituents WHERE index_code = 'sp500' ORDER BY 1, 2, 3"
@@ -21,7 +21,9 @@ CHANGES = (
 
 @pytest.fixture
 def members(conn):
-    return lambda day, index="sp500": {row[0]: row[1] for row in members_on(conn, index, date.fromisoformat(day))}
+    return lambda day, index="sp500": {
+        row[0]: row[1] for row in members_on(conn, index, date.fromisoformat(day)).cursor
+    }
 
 
 @pytest.fixture
@@ -39,7 +41,8 @@ def tell(vendors, keys, land):
 def load(run, tmp_path):
     def spells(*lines, index="sp500", through=None):
         (tmp_path / "spells.csv").write_text("\n".join(["ticker,start_date,end_date", *lines]))
-        return import_spells(run, index, read_spells(tmp_path / "spells.csv"), through and date.fromisoformat(through))
+        options = ImportOptions(through=through and date.fromisoformat(through), force=True)
+        return import_members(run, index, read_membership([tmp_path / "spells.csv"]), options)
 
     return spells
 
@@ -197,7 +200,7 @@ def test_a_file_as_people_save_it(tmp_path):
     path.write_text(
         "Mine\n\nSymbol;Date Added;Date Removed\nbrk-b;16/02/2010;\n;;\nNA;01/02/2010;N/A\nFB;23/12/2013;9999-12-31\n"
     )
-    assert [(spell.ticker, str(spell.added_on), spell.removed_on) for spell in read_spells(path)] == [
+    assert [(spell.ticker, str(spell.added_on), spell.removed_on) for spell in read_membership([path]).spells] == [
         ("BRK.B", "2010-02-16", None),
         ("NA", "2010-02-01", None),
         ("FB", "2013-12-23", None),
@@ -226,7 +229,9 @@ def test_a_bad_file_is_refused_and_loses_nothing(lines, index, message, load, me
 
 def test_the_command_and_the_python_read(build_listed, cli, tmp_path, resolve):
     build_listed()
-    (tmp_path / "spells.csv").write_text("ticker,start_date,end_date\nFB,2013-12-23,\nGONE,2013-12-23,\n")
+    (tmp_path / "spells.csv").write_text(
+        "ticker,start_date,end_date\nFB,2013-12-23,\nGONE,2013-12-23,\nOUT,2013-12-23,2015-01-02\n"
+    )
     assert (
         "2013-12-23 to 2022-06-06"
         in cli("members", "sp500", "--import", "spells.csv", "--through", "2022-06-06").stderr
@@ -237,5 +242,6 @@ def test_the_command_and_the_python_read(build_listed, cli, tmp_path, resolve):
     assert "1 of 2 members have no id" in shown.stderr
     assert "outside the coverage" in cli("members", "sp500", "--on", "2001-01-02", code=1).stderr
     with tickerbook.connect() as book:
-        assert book.members("sp500", "2022-06-06").ticker.tolist() == ["FB", "GONE"]
+        with pytest.warns(UserWarning, match="gives 2 members of sp500 for 2022-06-06, where the index has about 500"):
+            assert book.members("sp500", "2022-06-06").ticker.tolist() == ["FB", "GONE"]
         assert book.memberships(meta).index_code.tolist() == ["sp500"]

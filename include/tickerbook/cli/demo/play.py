@@ -21,7 +21,8 @@ from tickerbook.sandbox.server import Sandbox
 from tickerbook.sandbox.vendors import serve_vendors
 from tickerbook.settings import load_settings
 from tickerbook.universe.jobs.history_import import import_history
-from tickerbook.universe.jobs.members import import_spells
+from tickerbook.universe.jobs.members_import import ImportOptions, import_members
+from tickerbook.universe.rules.member_history import MembershipFiles
 from tickerbook.warehouse.connection import connect
 
 STATEMENTS = ("active_tickers_check", "financial_data_etl")
@@ -92,5 +93,5 @@ def _scenes(stage: Stage, sandbox: Sandbox) -> None:
     stage.run("2022-10-29 02:00", "The night's repair reads it whole.", "listed_universe_repair")
     stage.run("2022-10-29 06:00", "Statements follow the rename, and rates catch up.", *STATEMENTS, "rates_update")
     with command_run("members") as run:
-        import_spells(run, "sp500", story.SP500_SPELLS, clock.today())
+        import_members(run, "sp500", MembershipFiles(story.SP500_SPELLS), ImportOptions(through=clock.today()))
     narrate(f"{'':18}members --import: a few members of the S&P 500", "dim")

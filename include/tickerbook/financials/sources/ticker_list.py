@@ -6,39 +6,50 @@ from pathlib import Path
 
 from tickerbook.errors import TickerbookError
 from tickerbook.financials.rules.tickers import Candidate, as_ticker
-from tickerbook.sheets.reading import read_sheet
+from tickerbook.sheets.headers import TICKER_HEADINGS, Layout, is_total
+from tickerbook.sheets.reading import no_such_column, read_sheets
 
-COLUMNS = {
-    "ticker": ("Ticker", "Symbol", "Tickers", "Symbols", "Ticker Symbol"),
-    "yahoo_ticker": ("Yahoo Ticker", "Yahoo Symbol"),
-    "name": ("Name", "Company Name", "Company", "Security Name"),
-    "exchange": ("Exchange",),
-    "category_name": ("Category Name", "Category"),
-    "country": ("Country",),
-}
+LAYOUT = Layout(
+    {
+        "ticker": TICKER_HEADINGS,
+        "yahoo_ticker": ["yahoo(finance)?(ticker|symbol)"],
+        "name": ["name", "(company|security)name", "company"],
+        "exchange": ["exchange"],
+        "category_name": ["categoryname", "category"],
+        "country": ["country"],
+    },
+    keys=["ticker", "yahoo_ticker"],
+)
 EXAMPLES = 3
 _SWALLOWED_ROW = re.compile(r"\n[A-Z0-9.&=^-]+[,;\t|]")
 
 
 def read_candidates(path: Path, warn: Callable[[str], None]) -> Iterator[Candidate]:
     """The file's rows, duplicates included. A cell that cannot be a ticker, such as a footnote, is passed over."""
-    sheet = read_sheet(path, COLUMNS, needs_one_of=["ticker", "yahoo_ticker"])
-    if sheet.other_sheets:
-        warn(f"{path.name}: only one sheet is read. These have tickers too: {', '.join(sheet.other_sheets)}.")
+    sheets = read_sheets(path, LAYOUT)
+    if not (tables := [sheet for sheet in sheets if sheet.header]):
+        raise no_such_column(path, sheets, "Ticker or Symbol")
+    sheet = max(tables, key=lambda sheet: sheet.fields)
+    if others := [other.name for other in tables if other is not sheet]:
+        warn(f"{path.name}: only one sheet is read. These have tickers too: {', '.join(others)}.")
     found = passed_over = 0
     examples = []
-    for line, cells in sheet.rows:
-        plain, yahoos, *details = (sheet.cell(cells, column) for column in COLUMNS)
+    for header, row in sheet.rows:
+        if row is header.row:
+            continue
+        plain, yahoos, *details = (header.cell(row, field) for field in LAYOUT.fields)
         text = yahoos or plain
-        if any(map(_SWALLOWED_ROW.search, cells)):
-            raise TickerbookError(f"{path.name}, line {line}: a cell runs on into the next rows. Is a quote left open?")
-        if ticker := as_ticker(text):
+        if any(map(_SWALLOWED_ROW.search, row.cells.values())):
+            raise TickerbookError(
+                f"{path.name}, line {row.line}: a cell runs on into the next rows. Is a quote left open?"
+            )
+        if (ticker := as_ticker(text)) and not is_total(text):
             found += 1
             yield Candidate(ticker, *(" ".join(detail.split()) or None for detail in details))
-        elif text or details[0]:
+        elif text or details[0] or not LAYOUT.has_key(header):
             passed_over += 1
             if passed_over <= EXAMPLES:
-                examples.append(f"line {line}: {text[:40]!r}")
+                examples.append(f"line {row.line}: {text[:40]!r}")
     if passed_over:
         warn(f"{path.name}: passed over {passed_over:,} rows that hold no Yahoo ticker ({'; '.join(examples)}).")
     if not found:

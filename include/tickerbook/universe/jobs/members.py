@@ -1,23 +1,19 @@
-"""Index membership, from FMP or from a user's file."""
+"""Index membership from FMP."""
 
 from collections.abc import Sequence
-from datetime import date
 
-from tickerbook.errors import TickerbookError
 from tickerbook.jobs.fetch import Source, Step, fetch
 from tickerbook.jobs.landing import Counts, landing
 from tickerbook.jobs.run import Run
 from tickerbook.universe.jobs.lists import check_loss, checked_list
 from tickerbook.universe.jobs.options import Options
-from tickerbook.universe.rules.membership import INDEX_SIZES, Member, MemberSpell, Move, is_sized_like
+from tickerbook.universe.rules.membership import Member, Move
 from tickerbook.universe.sources.fmp_constituents import CONSTITUENTS as SOURCES
 from tickerbook.universe.tables.members import (
     FMP,
-    IMPORT,
     Story,
     replace_story,
     standing_stories,
-    withdraw_story,
     write_members,
 )
 from tickerbook.universe.tables.names import CONSTITUENTS, LISTED_LOCK
@@ -38,34 +34,6 @@ def land_constituents(run: Run, step: Step) -> Counts:
         counts = write_members(run.conn)
         work.file_receipt(CONSTITUENTS, counts, step)
     return counts
-
-
-def import_spells(run: Run, index_code: str | None, spells: Sequence[MemberSpell], through: date | None) -> Story:
-    """Load a file's spells in place of the index's last file. They answer for the days that they cover."""
-    last_change = max(day for spell in spells for day in (spell.added_on, spell.removed_on) if day)
-    as_of = through or last_change
-    members = sum((spell.added_on or as_of) <= as_of < (spell.removed_on or date.max) for spell in spells)
-    if not members:
-        raise TickerbookError(f"The file has no member on {as_of}. A present member's end date must be empty.")
-    sized_like = next((code for code in INDEX_SIZES if is_sized_like(code, members)), None)
-    if not (index_code := index_code or sized_like):
-        raise TickerbookError(f"The file ends with {members} members, so name its index: {', '.join(INDEX_SIZES)}.")
-    if sized_like not in (None, index_code):
-        raise TickerbookError(
-            f"The file ends with {members} members, which is the size of {sized_like}, not {index_code}."
-        )
-    story = Story(index_code, IMPORT, as_of, spells=spells)
-    with landing(run, LISTED_LOCK) as work:
-        replace_story(run.conn, story)
-        work.file_receipt(CONSTITUENTS, write_members(run.conn))
-    return story
-
-
-def withdraw_import(run: Run, index_code: str) -> None:
-    with landing(run, LISTED_LOCK) as work:
-        if not withdraw_story(run.conn, index_code, IMPORT):
-            raise TickerbookError(f"No file was imported for {index_code}.")
-        work.file_receipt(CONSTITUENTS, write_members(run.conn))
 
 
 def _members_and_moves(rows: Sequence[Member | Move]) -> tuple[list[Member], list[Move]]:

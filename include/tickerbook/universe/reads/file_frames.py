@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from tickerbook.days import Day, Moment, as_day, as_moment
 from tickerbook.sheets.dates import DateOrder
-from tickerbook.warehouse.reader import Reader
+from tickerbook.warehouse.reader import DAY_DTYPE, Reader
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -21,14 +22,29 @@ class FileReads(Reader):
         known_at: Moment | None = None,
         spelling: str | None = None,
         date_order: DateOrder | None = None,
+        ticker_column: str | None = None,
+        date_column: str | None = None,
     ) -> pd.DataFrame:
-        """A CSV file or workbook of tickers, CUSIPs, ISINs or FIGIs, with `security_id` and `reason` added."""
+        """A file of holdings or trades, with `security_id`, `reason`, `matched_name` and `resolved_on` added.
+
+        The file's own columns stay text. `frame.attrs["summary"]` counts the ids and the reasons.
+        """
         import pandas as pd
 
         from tickerbook.universe.reads.resolve_file import FileOptions, resolve_file
 
         options = FileOptions(
-            as_day(on) if on else None, as_moment(known_at) if known_at else None, spelling, date_order
+            on=as_day(on) if on else None,
+            known_at=as_moment(known_at) if known_at else None,
+            spelling=spelling,
+            date_order=date_order,
+            ticker_column=ticker_column,
+            date_column=date_column,
         )
-        header, rows = resolve_file(self.conn, Path(path), options)
-        return pd.DataFrame(rows, columns=header).astype({"security_id": "Int64"})
+        resolved = resolve_file(self.conn, Path(path), options)
+        if resolved.needs_attention:
+            warnings.warn(resolved.summary, stacklevel=2)
+        frame = pd.DataFrame(resolved.rows, columns=resolved.columns)
+        frame = frame.astype({"security_id": "Int64", "resolved_on": DAY_DTYPE})
+        frame.attrs["summary"] = resolved.summary
+        return frame

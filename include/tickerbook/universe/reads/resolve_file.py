@@ -1,49 +1,26 @@
-"""A user's file of tickers, CUSIPs, ISINs or FIGIs, returned with ids and a reason for each miss."""
+"""A user's file of holdings or trades, returned with an id or a reason on every row."""
 
-from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
 from typing import NamedTuple
 
-import pandas as pd
-
 from tickerbook.errors import TickerbookError
-from tickerbook.sheets.dates import DateOrder, read_dates
-from tickerbook.sheets.reading import Cells, Sheet, read_sheet
-from tickerbook.universe.reads.coverage import unobserved
-from tickerbook.universe.reads.resolve import resolve
-from tickerbook.universe.reads.spelling import Spellings
+from tickerbook.sheets.dates import DateOrder
+from tickerbook.sheets.rows import MAX_COLUMNS, Row
+from tickerbook.universe.reads.candidates import AskVendor, Securities, find_candidates
+from tickerbook.universe.reads.coverage import last_observed, unobserved
+from tickerbook.universe.rules.holdings.holding import Holding, Verdict
+from tickerbook.universe.rules.holdings.verdicts import NAME_DIFFERS, verdicts
+from tickerbook.universe.sources.holdings_file.days import read_days
+from tickerbook.universe.sources.holdings_file.holdings import read_holdings
+from tickerbook.universe.sources.holdings_file.sections import Section, read_sections
 from tickerbook.warehouse.connection import Connection
 
-IDENTIFIERS = ("cusip", "isin", "figi")
-COLUMNS = {
-    "ticker": ["ticker", "symbol", "tickers", "symbols", "ticker symbol", "stock symbol", "tic", "sym"],
-    "cusip": ["cusip", "cusips", "cusip9", "cusip8", "ncusip"],
-    "isin": ["isin", "isins", "isin code"],
-    "figi": ["figi", "figis", "composite figi", "share class figi", "bbgid"],
-    "date": [
-        "date",
-        "day",
-        "as of",
-        "as of date",
-        "trade date",
-        "datadate",
-        "business date",
-        "on",
-        "timestamp",
-        "datetime",
-    ],
-}
-
-Identifier = tuple[str, str]  # Its kind and value.
-AskVendor = Callable[[Sequence[Identifier]], Mapping[Identifier, str]]  # Gives their composite FIGIs.
-
-
-class Verdict(NamedTuple):
-    security_id: int | None
-    reason: str | None = None
+ADDED_COLUMNS = ("security_id", "reason", "matched_name", "resolved_on")
+MAX_CELLS = 100_000_000  # Of the result, empty ones included.
 
 
 @dataclass(frozen=True)
@@ -52,143 +29,136 @@ class FileOptions:
     known_at: datetime | None = None
     spelling: str | None = None
     date_order: DateOrder | None = None
+    ticker_column: str | None = None
+    date_column: str | None = None
     ask_vendor: AskVendor | None = None
 
 
-def resolve_file(conn: Connection, path: Path, options: FileOptions) -> tuple[list[str], list[list[object]]]:
-    """The file's header and rows, each with `security_id` and `reason` added."""
-    sheet = read_sheet(path, COLUMNS, needs_one_of=["ticker", *IDENTIFIERS])
-    rows = list(sheet.rows)
-    days = _days(path, sheet, rows, options)
-    table = [cells for _, cells in rows]
-    verdicts: dict[str, Sequence[Verdict | None]] = {}
-    if "ticker" in sheet.positions:
-        verdicts["ticker"] = resolve_tickers(conn, [sheet.cell(cells, "ticker") for cells in table], days, options)
-    if kinds := [kind for kind in IDENTIFIERS if kind in sheet.positions]:
-        if options.known_at:
-            raise TickerbookError(f"--known-at works for tickers only, and {path.name} has a {kinds[0]} column.")
-        asked = {kind: [_tidy(kind, sheet.cell(cells, kind)) for cells in table] for kind in kinds}
-        verdicts |= _by_identifiers(conn, asked, days, options.ask_vendor)
-    combined = [_agreed(dict(zip(verdicts, row, strict=True))) for row in zip(*verdicts.values(), strict=True)]
-    header = _output_header(sheet.header, max(map(len, table), default=0))
-    return header, [
-        [*cells, *[""] * (len(header) - 2 - len(cells)), *(verdict if day else Verdict(None, "no date"))]
-        for cells, day, verdict in zip(table, days, combined, strict=True)
-    ]
+class ResolvedRow(NamedTuple):
+    section: int
+    row: Row
+    day: date | None
+    verdict: Verdict
 
 
-def _output_header(header: Cells, width: int) -> list[str]:
-    """Every column of the user's stays, under a name of its own."""
-    names: list[str] = []
-    for position, name in enumerate([*header, *[""] * (width - len(header))], 1):
-        name = name or f"column_{position}"
-        names.append(f"{name}_{position}" if name in (*names, "security_id", "reason") else name)
-    return [*names, "security_id", "reason"]
+class ResolvedFile(NamedTuple):
+    columns: list[str]
+    rows: Iterator[list[object]]
+    summary: str  # One line that counts the ids and the reasons.
+    needs_attention: bool  # No row has an id, or a sheet was left out.
 
 
-def _days(path: Path, sheet: Sheet, rows: list[tuple[int, Cells]], options: FileOptions) -> list[date | None]:
-    if options.on:
-        return [options.on] * len(rows)
-    if "date" not in sheet.positions:
-        raise TickerbookError(f"{path.name} has no column headed date. Add one, or name a day with --on.")
-    first_lines = {sheet.cell(cells, "date"): line for line, cells in reversed(rows)}
-    first_lines.pop("", None)
-    dates = read_dates(dict(sorted(first_lines.items(), key=lambda item: item[1])), options.date_order)
-    return [dates.get(sheet.cell(cells, "date")) for _, cells in rows]
-
-
-def resolve_tickers(
-    conn: Connection, tickers: list[str], days: Sequence[date | None], options: FileOptions
-) -> list[Verdict | None]:
-    answers = resolve(conn, tickers, days, options.known_at, options.spelling)
-    spellings = Spellings(conn, options.spelling)
-    verdicts: list[Verdict | None] = []
-    for ticker, security_id, reason in zip(tickers, answers["security_id"], answers["reason"], strict=True):
-        if reason == "ambiguous spelling":
-            reason += f": it can mean {' or '.join(spellings.meanings(ticker)[1])}; name the vendor with --spelling"
-        verdicts.append(
-            None if not ticker else Verdict(None, reason) if pd.isna(security_id) else Verdict(int(security_id))
+def resolve_file(conn: Connection, path: Path, options: FileOptions) -> ResolvedFile:
+    file = read_sections(path, options.ticker_column, options.date_column)
+    columns, places = _merged_columns(file.name, file.sections)
+    days = read_days(file, options.on, options.date_order)
+    read = [list(read_holdings(section, each)) for section, each in zip(file.sections, days, strict=True)]
+    holdings = {holding for section in read for holding in section if isinstance(holding, Holding)}
+    has_identifiers = any(identifier.kind != "sedol" for holding in holdings for identifier in holding.identifiers)
+    if options.known_at and has_identifiers:
+        raise TickerbookError(f"--known-at works for tickers only, and {file.name} has CUSIPs, ISINs or FIGIs.")
+    securities = Securities(conn)
+    decided = verdicts(
+        find_candidates(
+            conn,
+            securities,
+            holdings,
+            known_at=options.known_at,
+            spelling=options.spelling,
+            ask_vendor=options.ask_vendor,
         )
-    return verdicts
-
-
-def _tidy(kind: str, text: str) -> str:
-    """A spreadsheet drops a CUSIP's leading zeros."""
-    value = "".join(text.upper().split()).replace("-", "").strip("'=\"")
-    return value.zfill(9) if kind == "cusip" and value.isdecimal() and len(value) < 8 else value
-
-
-class _Holdings:
-    """Which securities ever carried each identifier, and when each security was listed."""
-
-    def __init__(self, conn: Connection) -> None:
-        self.start = unobserved(conn).before
-        self._carried: dict[Identifier, list[tuple[int, date, date]]] = defaultdict(list)
-        self._listed: dict[int, list[tuple[date, date]]] = defaultdict(list)
-        for security_id, start, end, cusip, isin, *figis in conn.execute(
-            """SELECT security_id, valid_from, valid_to, cusip, isin, figi, share_class_figi FROM universe.era_details
-               JOIN universe.securities USING (security_id) WHERE space = 'listed'"""
-        ):
-            span = (start, end or date.max) if start else (date.max, date.max)
-            self._listed[security_id].append(span)
-            # A US or Canadian ISIN holds the CUSIP, and a CUSIP's ninth character is only a check digit.
-            cusips = {code for code in (cusip, isin[2:11] if isin and isin[:2] in ("US", "CA") else None) if code}
-            carried = {"cusip": cusips | {code[:8] for code in cusips}, "isin": {isin}, "figi": set(figis)}
-            for kind, values in carried.items():
-                for value in filter(None, values):
-                    self._carried[kind, value].append((security_id, *span))
-
-    def spelt(self, identifier: Identifier) -> Identifier | None:
-        """The form in which we hold it, if we do."""
-        kind, value = identifier
-        forms = [identifier]
-        if kind == "cusip" and value.isdecimal():
-            forms += [(kind, value.zfill(9)), (kind, value.lstrip("0").zfill(8))]
-        elif kind == "isin" and value[:2] in ("US", "CA"):
-            forms.append(("cusip", value[2:11]))
-        return next((form for form in forms if form in self._carried), None)
-
-    def verdict(self, identifier: Identifier | None, day: date) -> Verdict:
-        """Its carrier that day; failing that, the one security that ever carried it, if that was listed then."""
-        carriers = self._carried.get(identifier, []) if identifier else []
-        ids = {security_id for security_id, start, end in carriers if start <= day < end} or {
-            security_id for security_id, _, _ in carriers if any(s <= day < e for s, e in self._listed[security_id])
-        }
-        if len(ids) > 1:
-            return Verdict(
-                None, f"identifiers that disagree: securities {' and '.join(map(str, sorted(ids)))} carry it"
-            )
-        if ids:
-            return Verdict(ids.pop())
-        return Verdict(None, "before coverage" if day < self.start else "vacant" if carriers else "never seen")
-
-
-def _by_identifiers(
-    conn: Connection, asked: Mapping[str, list[str]], days: list[date | None], ask_vendor: AskVendor | None
-) -> dict[str, Sequence[Verdict | None]]:
-    holdings = _Holdings(conn)
-    held = {(kind, value): holdings.spelt((kind, value)) for kind in asked for value in set(asked[kind]) if value}
-    if ask_vendor and (unknown := sorted(key for key, form in held.items() if not form and key[0] != "figi")):
-        held |= {key: ("figi", figi) for key, figi in ask_vendor(unknown).items()}
-    return {
-        kind: [
-            holdings.verdict(held[kind, value], day) if value and day else None
-            for value, day in zip(values, days, strict=True)
-        ]
-        for kind, values in asked.items()
-    }
-
-
-def _agreed(verdicts: Mapping[str, Verdict | None]) -> Verdict:
-    """An identifier that we never saw contradicts nothing. One that names another security, listed or not, does."""
-    given = {kind: verdict for kind, verdict in verdicts.items() if verdict}
-    ids = {verdict.security_id for verdict in given.values()} - {None}
-    names_unlisted = any(kind != "ticker" and verdict.reason == "vacant" for kind, verdict in given.items())
-    if len(ids) > 1 or (ids and names_unlisted):
-        claims = ", ".join(f"{kind} is {verdict.security_id or verdict.reason}" for kind, verdict in given.items())
-        return Verdict(None, f"identifiers that disagree: {claims}")
-    if ids:
-        return Verdict(ids.pop())
-    return min(
-        given.values(), key=lambda verdict: verdict.reason == "never seen", default=Verdict(None, "no identifier")
     )
+    rows = []
+    for number, section in enumerate(file.sections):
+        if not section.is_first:
+            rows.append(ResolvedRow(number, section.header.row, None, Verdict(None, "header")))
+        for row, holding in zip(section.rows, read[number], strict=True):
+            verdict = Verdict(None, holding) if isinstance(holding, str) else decided[holding]
+            if verdict.reason == "no date":
+                verdict = Verdict(None, days[number].why_none(row))
+            rows.append(ResolvedRow(number, row, None if isinstance(holding, str) else holding.day, verdict))
+    reasons = Counter((row.verdict.reason or "").partition(":")[0] for row in rows)
+    lacks_identifiers = has_identifiers and not any(held.kind == "cusip" for held in securities.carriers)
+    notes = [_likely_cause(conn, reasons, options, lacks_identifiers=lacks_identifiers)]
+    if file.title_rows:
+        notes.append(f"Rows above the header, left out as its title: {file.title_rows:,}.")
+    if file.other_sheets:
+        notes.append(f"Sheets with no ticker column, left out: {', '.join(file.other_sheets)}.")
+    needs_attention = "" not in reasons or bool(file.other_sheets)
+    summary = " ".join(filter(None, [_counts(rows, reasons), *notes]))
+    return ResolvedFile(
+        [*columns, *ADDED_COLUMNS], _cells(rows, file.sections, columns, places), summary, needs_attention
+    )
+
+
+def _merged_columns(name: str, sections: Sequence[Section]) -> tuple[list[str], list[dict[int, int]]]:
+    """The headings of all sections as one header, and for each section where its columns stand in that."""
+    columns = ["sheet"] if _has_several_sheets(sections) else []
+    known: dict[tuple[str, int], int] = {}  # By a heading, and which of that name in its section it is.
+    places = []
+    for section in sections:
+        seen, own = Counter[str](), {}
+        for column in sorted(set(section.header.row.cells).union(*(row.cells for row in section.rows))):
+            heading = section.header.row.cells.get(column, f"column_{column + 1}")
+            seen[key := heading.casefold()] += 1
+            if (key, seen[key]) not in known:
+                known[key, seen[key]] = len(columns)
+                while heading in (*columns, *ADDED_COLUMNS):
+                    heading = f"{heading}_{column + 1}"
+                columns.append(heading)
+            own[column] = known[key, seen[key]]
+        places.append(own)
+        if len(columns) > MAX_COLUMNS:
+            raise TickerbookError(f"{name} has more than {MAX_COLUMNS:,} columns in all its sections. Split it.")
+    if len(columns) * sum(len(section.rows) for section in sections) > MAX_CELLS:
+        raise TickerbookError(f"{name} would come back as more than {MAX_CELLS:,} cells. Split it, or delete columns.")
+    return columns, places
+
+
+def _has_several_sheets(sections: Sequence[Section]) -> bool:
+    return sections[0].sheet != sections[-1].sheet
+
+
+def _cells(
+    rows: Sequence[ResolvedRow], sections: Sequence[Section], columns: list[str], places: Sequence[Mapping[int, int]]
+) -> Iterator[list[object]]:
+    for section, row, day, verdict in rows:
+        cells: list[object] = [""] * len(columns)
+        if _has_several_sheets(sections):
+            cells[0] = sections[section].sheet
+        for column, text in row.cells.items():
+            cells[places[section][column]] = text
+        yield [*cells, verdict.security_id, verdict.reason, verdict.matched_name, day]
+
+
+def _counts(rows: Sequence[ResolvedRow], reasons: Counter[str]) -> str:
+    days = sorted({row.day for row in rows if row.day})
+    when = "" if not days else f" of {days[0]}" if len(days) == 1 else f" of {days[0]} to {days[-1]}"
+    misses = ", ".join(f"{count:,} {reason}" for reason, count in reasons.most_common() if reason)
+    without = f", {len(rows) - reasons['']:,} without ({misses})" if misses else ""
+    return f"{len(rows):,} {'row' if len(rows) == 1 else 'rows'}{when}: {reasons['']:,} with an id{without}."
+
+
+def _likely_cause(conn: Connection, reasons: Counter[str], options: FileOptions, *, lacks_identifiers: bool) -> str:
+    """Why most rows missed, where they did for a reason that the user can do something about."""
+    observed = last_observed(conn, options.known_at)
+    if observed is None:
+        return "The warehouse holds no directory yet: run universe_build, or import-history."
+    covered = f"Directories are held from {unobserved(conn, options.known_at).before} to {observed}"
+    no_cusips = "No CUSIPs or ISINs are held: they come with an FMP or EODHD key, or pass --ask-openfigi."
+    causes = {
+        "before coverage": f"{covered}: import-history loads earlier ones.",
+        "not observed": f"{covered}, and none is near these days: see tickerbook status.",
+        "never seen": no_cusips
+        if lacks_identifiers and not options.ask_vendor
+        else "These are not US tickers that we know: is it the right column? See --ticker-column.",
+        "not a ticker": "Is it the right column? See --ticker-column.",
+        "no date": "Name the day with --on, or its column with --date-column.",
+        "bad date": "Is it the right column? See --date-column and --date-order.",
+        NAME_DIFFERS: "Is the day right, and does the name column hold the securities' names?",
+    }
+    commonest = max(causes, key=reasons.__getitem__)
+    if reasons[commonest] <= reasons[""]:
+        return ""
+    only_codes = lacks_identifiers and not options.ask_vendor and commonest in ("before coverage", "not observed")
+    return f"{causes[commonest]} {no_cusips}" if only_codes and not reasons[""] else causes[commonest]

@@ -7,7 +7,8 @@ from tickerbook.errors import TickerbookError
 from tickerbook.universe.rules.spelling import VENDORS
 from tickerbook.warehouse.connection import Connection
 
-_US_SUFFIX = re.compile(r"(?<=.)[. ]US( Equity)?$", re.IGNORECASE)
+# EODHD's `AAPL.US`, and Bloomberg's `AAPL US` or, with its code for the exchange, `AAPL UW`.
+_US_SUFFIX = re.compile(r"(?<=.)(\.US| +U[SNWQRAPFD])( Equity)?$", re.IGNORECASE)
 
 
 class Spellings:

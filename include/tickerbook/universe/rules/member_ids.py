@@ -35,13 +35,15 @@ class Change(NamedTuple):
 
 
 class Register:
-    """The dated listed eras and the told renames."""
+    """The dated listed eras and the told renames. An index of stocks holds no ETF, but a user's own may."""
 
-    def __init__(self, eras: Iterable[tuple[int, Era]], renames: Iterable[EventLine] = ()) -> None:
+    def __init__(
+        self, eras: Iterable[tuple[int, Era]], renames: Iterable[EventLine] = (), *, with_etfs: bool = False
+    ) -> None:
         self.by_ticker: dict[str, list[tuple[int, Era]]] = defaultdict(list)
         self.by_security: dict[int, list[Era]] = defaultdict(list)
         for security_id, era in sorted(eras, key=lambda held: held[1].valid_from or date.min):
-            if era.valid_from and era.catalog == "equity":  # No index of stocks holds an ETF.
+            if era.valid_from and (with_etfs or era.catalog == "equity"):
                 self.by_ticker[era.ticker].append((security_id, era))
                 self.by_security[security_id].append(era)
         self._renames: dict[str, list[EventLine]] = defaultdict(list)

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from tickerbook.errors import TickerbookError
 
 INDEX_SIZES = {"sp500": 500, "nasdaq100": 100, "dow30": 30}
+LONGEST_CODE = 40
 # Two removals this close are one, told twice. Further apart, they end two spells.
 RETOLD_WITHIN = timedelta(days=90)
 
@@ -134,8 +135,8 @@ def size_discrepancies(index_code: str, members: Sequence[Member]) -> list[str]:
 
 
 def index_named(name: str) -> str:
-    """The code of an index, however it is capitalised or punctuated."""
-    code = re.sub(r"[\W_]", "", name.lower())
-    if code not in INDEX_SIZES:
-        raise TickerbookError(f"There is no index {name!r}. Choose from: {', '.join(INDEX_SIZES)}.")
+    """The code of an index, ours or a user's own, however it is capitalised or punctuated."""
+    code = re.sub(r"[^a-z0-9]", "", name.lower())
+    if not 0 < len(code) <= LONGEST_CODE:
+        raise TickerbookError(f"An index's name has 1 to {LONGEST_CODE} letters and digits, such as sp500.")
     return code

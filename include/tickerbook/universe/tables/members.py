@@ -8,8 +8,17 @@ from typing import Any, NamedTuple
 from tickerbook import clock
 from tickerbook.jobs.landing import Counts
 from tickerbook.universe.rules.calendar import trading_day_after
+from tickerbook.universe.rules.member_history import Interval
 from tickerbook.universe.rules.member_ids import Change, Register, changes_of, identify
-from tickerbook.universe.rules.membership import Member, MemberSpell, Move, Replay, replay, size_discrepancies
+from tickerbook.universe.rules.membership import (
+    INDEX_SIZES,
+    Member,
+    MemberSpell,
+    Move,
+    Replay,
+    replay,
+    size_discrepancies,
+)
 from tickerbook.universe.rules.securities import LISTED
 from tickerbook.universe.tables.era_rows import stored_eras
 from tickerbook.universe.tables.event_lines import standing_lines
@@ -22,7 +31,7 @@ MISMATCH = "membership_mismatch"
 
 
 class Story(NamedTuple):
-    """FMP tells members and moves, and a file spells."""
+    """FMP gives today's members and a list of changes. An import gives a start and an end for each member."""
 
     index_code: str
     source: str
@@ -30,11 +39,13 @@ class Story(NamedTuple):
     members: Sequence[Member] = ()
     moves: Sequence[Move] = ()
     spells: Sequence[MemberSpell] = ()
+    since: date | None = None  # The first day covered, where that is not simply the earliest date.
+    undated: Sequence[Interval] = ()
 
     @property
     def first_day(self) -> date:
         days = [*(move.day for move in self.moves), *(spell.added_on for spell in self.spells if spell.added_on)]
-        return min([self.as_of, *days])
+        return self.since or min([self.as_of, *days])
 
     @property
     def last_day(self) -> date:
@@ -56,6 +67,8 @@ def standing_stories(conn: Connection) -> list[Story]:
             spells=[
                 MemberSpell(ticker, name, _day(start), _day(end)) for ticker, name, start, end, _ in told["spells"]
             ],
+            since=_day(told.get("since")),
+            undated=[Interval(*map(date.fromisoformat, days)) for days in told.get("undated", ())],
         )
         for index_code, source, as_of, told in rows.fetchall()
     ]
@@ -64,7 +77,8 @@ def standing_stories(conn: Connection) -> list[Story]:
 def replace_story(conn: Connection, story: Story) -> None:
     """The earlier story is kept, marked superseded, unless this one only repeats it."""
     parts = {part: sorted(getattr(story, part), key=repr) for part in ("members", "moves", "spells")}
-    told = json.dumps(parts, default=str)
+    coverage = {"since": story.since, "undated": story.undated} if story.source == IMPORT else {}
+    told = json.dumps(parts | coverage, default=str)
     is_repeat = conn.execute(
         """UPDATE universe.index_stories SET as_of = %s
            WHERE index_code = %s AND source = %s AND superseded_at IS NULL AND told = %s::jsonb""",
@@ -90,10 +104,12 @@ def write_members(conn: Connection) -> Counts:
     stories = standing_stories(conn)
     if not stories and not scalar(conn, "SELECT true FROM universe.index_coverage LIMIT 1"):
         return Counts()
-    register = Register(stored_eras(conn, LISTED), (line for line in standing_lines(conn) if line.new_ticker))
+    eras, renames = list(stored_eras(conn, LISTED)), [line for line in standing_lines(conn) if line.new_ticker]
+    registers = {is_own: Register(eras, renames, with_etfs=is_own) for is_own in set(map(_is_users_own, stories))}
     imported = {story.index_code: story for story in stories if story.source == IMPORT}
     memberships, changes = set(), set()
     for story in stories:
+        register = registers[_is_users_own(story)]
         told = Replay(list(story.spells), [], [])
         if story.source == FMP:
             told = replay(story.moves, story.members, story.as_of, register.later_tickers)
@@ -111,6 +127,10 @@ def write_members(conn: Connection) -> Counts:
     _make_equal(conn, "memberships", ("ticker", "name", "added_on", "removed_on", "security_id", "reason"), memberships)
     gone, new = ({row[:5] for row in rows} for rows in _make_equal(conn, "constituents", Change._fields, changes))
     return Counts(len(new - gone), len(new & gone), len(gone - new))
+
+
+def _is_users_own(story: Story) -> bool:
+    return story.index_code not in INDEX_SIZES
 
 
 def _day(text: str | None) -> date | None:

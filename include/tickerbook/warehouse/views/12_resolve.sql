@@ -13,7 +13,7 @@ COMMENT ON FUNCTION universe.last_observed IS
 CREATE OR REPLACE FUNCTION universe.resolve(ticker text, day date, known_at timestamptz DEFAULT NULL) RETURNS bigint
 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 DECLARE
-    typed text COLLATE "C" := regexp_replace(btrim(ticker), '(?<=.)[. ]US( Equity)?$', '', 'i');
+    typed text COLLATE "C" := regexp_replace(btrim(ticker), '(?<=.)(\.US| +U[SNWQRAPFD])( Equity)?$', '', 'i');
     meant text[] := ARRAY[upper(typed)];
 BEGIN
     IF typed !~ '^[A-Z]+$' THEN
@@ -21,6 +21,14 @@ BEGIN
         meant := coalesce(
             (SELECT array_agg(s.ticker) FROM universe.spellings s WHERE s.spelling = typed AND typed ~ '[a-z]'),
             meant || ARRAY(SELECT s.ticker FROM universe.spellings s WHERE s.spelling = upper(typed)));
+    END IF;
+    -- BRKB is BRK.B, unless it was ever a ticker itself.
+    IF upper(typed) ~ '^[A-Z]+[ABC]$' AND meant = ARRAY[upper(typed)] THEN
+        IF NOT EXISTS (SELECT FROM universe.beliefs b WHERE b.ticker = upper(typed) AND b.space = 'listed'
+                       AND CASE WHEN known_at IS NULL THEN b.known_to IS NULL
+                                ELSE b.known_from <= known_at AND (known_at < b.known_to OR b.known_to IS NULL) END) THEN
+            meant := ARRAY[upper(left(typed, -1) || '.' || right(typed, 1))];
+        END IF;
     END IF;
     RETURN (
         SELECT coalesce(min(b.security_id) FILTER (WHERE b.ticker = upper(typed)),

@@ -8,9 +8,15 @@ DECLARE
                        ORDER BY c.source = 'import' DESC LIMIT 1);
     covered   text := (SELECT string_agg(c.first_day || ' to ' || c.last_day, ' and ' ORDER BY c.first_day)
                        FROM universe.index_coverage c WHERE c.index_code = code);
+    usual     integer := CASE code WHEN 'sp500' THEN 500 WHEN 'nasdaq100' THEN 100 WHEN 'dow30' THEN 30 END;
+    returned  integer;
+    latest    integer;
+    snapshots jsonb;
 BEGIN
-    IF code NOT IN ('sp500', 'nasdaq100', 'dow30') THEN
-        RAISE 'There is no index %. Choose from: sp500, nasdaq100, dow30.', quote_literal(index_code);
+    IF covered IS NULL AND usual IS NULL THEN
+        RAISE 'There is no index %. Choose from: %. To add your own: tickerbook members NAME --import FILE', quote_literal(index_code),
+            (SELECT string_agg(known, ', ' ORDER BY known) FROM (
+                SELECT c.index_code FROM universe.index_coverage c UNION VALUES ('sp500'), ('nasdaq100'), ('dow30')) k(known));
     ELSIF covered IS NULL THEN
         RAISE 'There is no coverage of %. Run universe_changes_build with an FMP Premium key, or: tickerbook members % --import FILE', code, code;
     ELSIF answering IS NULL THEN
@@ -31,7 +37,28 @@ BEGIN
     WHERE m.index_code = code AND m.source = answering
       AND coalesce(m.added_on <= day, true) AND coalesce(day < m.removed_on, true)
     ORDER BY 1, 2, 4;
+
+    GET DIAGNOSTICS returned = ROW_COUNT;
+    IF returned NOT BETWEEN usual * 0.98 AND usual * 1.1 THEN
+        RAISE WARNING 'The source gives % members of % for %, where the index has about %.', returned, code, day, usual;
+    ELSIF usual IS NULL THEN
+        -- A user's own index has no stated size, and a small one changes its size freely.
+        latest := (SELECT count(*) FROM universe.memberships m WHERE m.index_code = code AND m.removed_on IS NULL);
+        IF returned < latest * 0.8 AND (latest >= 20 OR returned = 0) THEN
+            RAISE WARNING 'The source gives % members of % for %, where its latest list has %.', returned, code, day, latest;
+        END IF;
+    END IF;
+    snapshots := (SELECT pair FROM universe.index_stories s, jsonb_array_elements(s.told -> 'undated') pair
+                  WHERE s.index_code = code AND s.source = answering AND s.superseded_at IS NULL
+                    AND day > (pair ->> 0)::date AND day < (pair ->> 1)::date);
+    IF snapshots IS NOT NULL THEN
+        RAISE WARNING 'This is % as listed on %. The next list is of %, and the source does not date every change between.',
+            code, snapshots ->> 0, snapshots ->> 1;
+    END IF;
 END $$;
 COMMENT ON FUNCTION universe.members_on IS
     'An index''s members on a day, with that day''s tickers. One that we cannot identify has a reason in place of an '
-    'id. A day outside the index''s coverage is an error.';
+    'id. A day outside the index''s coverage is an error. A short list, or a day between two snapshots, raises a warning.';
+COMMENT ON COLUMN universe.index_coverage.index_code IS 'sp500, nasdaq100, dow30, or a name of your own.';
+COMMENT ON COLUMN universe.memberships.index_code IS 'sp500, nasdaq100, dow30, or a name of your own.';
+COMMENT ON COLUMN universe.constituents.index_code IS 'sp500, nasdaq100, dow30, or a name of your own.';

@@ -55,6 +55,23 @@ def test_a_redirect_stays_in_the_sandbox_and_takes_no_key_to_another_host(run, s
     assert ["apikey" in call.headers for call in sandbox.calls] == [True, False]
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "has_contact"),
+    [
+        ("https://www.sec.gov/a", "https://data.sec.gov/b", [True, True]),
+        ("https://www.sec.gov/a", "https://example.org/b", [True, False]),
+        ("https://www.sec.gov/a", "http://www.sec.gov/b", [True, False]),
+        ("https://example.com/www.sec.gov/a", "https://www.sec.gov.example.org/b", [False, False]),
+        ("https://notsec.gov/a", "https://www.sec.gov/b", [False, True]),
+    ],
+)
+def test_the_contact_goes_to_the_sec_alone(first, second, has_contact, run, sandbox):
+    sandbox.serve(first.partition("://")[2], Reply(status=302, headers={"Location": second}))
+    sandbox.serve(second.partition("://")[2], "here")
+    assert run.http.get(VENDOR, first).body == b"here"
+    assert ["tests@example.com" in str(dict(call.headers)) for call in sandbox.calls] == has_contact
+
+
 def test_all_clients_share_one_pace(new_run, sandbox, monkeypatch):
     monkeypatch.setenv("TICKERBOOK_PACING", "on")
     waits = []

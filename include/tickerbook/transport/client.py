@@ -1,6 +1,7 @@
 """The HTTP client that every source goes through."""
 
 import json
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -19,6 +20,8 @@ from tickerbook.transport.redaction import redact, redact_body
 
 LONGEST_PAUSE = 120
 MAX_REDIRECTS = 4
+USER_AGENT = "tickerbook"
+_SEC_URL = re.compile(r"https://([a-z0-9-]+\.)*sec\.gov(:443)?([/?#]|$)", re.IGNORECASE)
 
 
 def check_status(answer: Answer) -> None:
@@ -53,7 +56,6 @@ class Client:
         self._retries = retries
         self._is_paced = settings.pacing == "on"
         self._keys = [key for vendor in KEYED_VENDORS if (key := settings.key(vendor))]
-        self._user_agent = f"tickerbook {settings.contact or ''}".strip()
 
     def get(
         self, vendor: Vendor, url: str, params: Mapping[str, Any] | None = None, headers: Mapping[str, str] = {}
@@ -68,7 +70,6 @@ class Client:
         return redact(text, self._keys)
 
     def _request(self, vendor: Vendor, method: str, url: str, headers: Mapping[str, str], body: bytes | None) -> Answer:
-        headers = {"User-Agent": self._user_agent, **headers}
         request = Request(method, url, headers, body, self._settings.http_timeout, self._settings.max_body_mb << 20)
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(TransientError),
@@ -99,16 +100,23 @@ class Client:
         return answer
 
     def _follow_redirects(self, vendor: Vendor, request: Request) -> Answer:
-        """Followed here, so that each hop obeys the sources URL and no key goes to another host."""
+        """Followed here, so that each hop obeys the sources URL and no key or contact goes to another host."""
         for _ in range(MAX_REDIRECTS):
-            answer = vendor.send(replace(request, url=self._routed(request.url)))
+            headers = {"User-Agent": self._user_agent(request.url), **request.headers}
+            answer = vendor.send(replace(request, url=self._routed(request.url), headers=headers))
             if answer.status not in (301, 302, 303, 307, 308) or "location" not in answer.headers:
                 return answer
             target = urljoin(request.url, answer.headers["location"])
             if urlsplit(target)[:2] != urlsplit(request.url)[:2]:
-                request = replace(request, headers={"User-Agent": request.headers["User-Agent"]})
+                kept = {name: text for name, text in request.headers.items() if name == "User-Agent"}
+                request = replace(request, headers=kept)
             request = replace(request, url=target)
         raise SourceError("too many redirects")
+
+    def _user_agent(self, url: str) -> str:
+        """The user gave their name and address for the SEC, which asks for them. No other host gets them."""
+        contact = self._settings.contact
+        return f"{USER_AGENT} {contact}" if contact and _SEC_URL.match(url) else USER_AGENT
 
     def _routed(self, url: str) -> str:
         if mirror := self._settings.sources_url:

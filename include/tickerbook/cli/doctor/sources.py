@@ -55,7 +55,8 @@ def _advice(name: str, error: Exception) -> str:
     if isinstance(error, TransientError):
         return "The vendor is down. Try again later." if status else "Check this machine's network and HTTPS_PROXY."
     if status in (401, 403):
-        return "The vendor refuses this machine. Check TICKERBOOK_CONTACT, or try from another network."
+        contact = "Check TICKERBOOK_CONTACT, or try" if name.startswith("sec") else "Try"
+        return f"The vendor refuses this machine. {contact} from another network."
     return "That is not the answer we know. If it lasts, upgrade tickerbook or use TICKERBOOK_DISABLED_SOURCES."
 
 

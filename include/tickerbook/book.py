@@ -17,9 +17,10 @@ from tickerbook.universe.reads import health as universe
 from tickerbook.universe.reads.file_frames import FileReads
 from tickerbook.universe.reads.frames import UniverseReads
 from tickerbook.universe.reads.members import MembersReads
-from tickerbook.warehouse.connection import Connection, connect, read_only
+from tickerbook.warehouse.connection import Connection, connect
 from tickerbook.warehouse.health import Health
-from tickerbook.warehouse.reader import accept_infinity, records_frame
+from tickerbook.warehouse.reader import accept_infinity, as_frame, records_frame
+from tickerbook.warehouse.user_sql import run_read_only
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -42,9 +43,11 @@ class Book(UniverseReads, FileReads, MembersReads, FinancialsReads, RatesReads):
         self.close()
 
     def sql(self, query: str, params: Any = None) -> pd.DataFrame:
-        """The rows of one read-only statement."""
-        with read_only(self.conn):
-            return self.frame(query, params)
+        """The rows of one read-only statement, with the server's warnings in `attrs["notes"]`."""
+        found = run_read_only(self.conn, query, params)
+        frame = as_frame(found.cursor)
+        frame.attrs["notes"] = found.notes
+        return frame
 
     def status(self) -> pd.DataFrame:
         """How fresh each table and dataset is."""

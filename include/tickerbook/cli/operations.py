@@ -12,10 +12,11 @@ from tickerbook.cli.options import moment_option
 from tickerbook.cli.output import Format, FormatOption, say, show, show_cursor
 from tickerbook.cli.warehouse import connected
 from tickerbook.errors import TickerbookError
-from tickerbook.warehouse.connection import read_only
 from tickerbook.warehouse.health import FAILING
 from tickerbook.warehouse.issue_search import IssueFilter, find_issues
 from tickerbook.warehouse.issues import close_by_id
+from tickerbook.warehouse.reader import accept_infinity
+from tickerbook.warehouse.user_sql import run_read_only
 
 app = typer.Typer()
 issues = typer.Typer()
@@ -83,8 +84,9 @@ def sql(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Run read-only SQL."""
-    with connected() as conn, read_only(conn):
-        cursor = conn.execute(sys.stdin.read() if query == "-" else query)
-        if cursor.description is None:
-            raise TickerbookError("That statement returns no rows.")
-        show_cursor(cursor, format)
+    with connected() as conn:
+        accept_infinity(conn)
+        found = run_read_only(conn, sys.stdin.read() if query == "-" else query)
+        show_cursor(found.cursor, format)
+    for note in found.notes:
+        say(note, "yellow")

@@ -53,15 +53,12 @@ def lock(conn: Connection, name: str) -> None:
 
 
 @contextmanager
-def read_only(conn: Connection) -> Iterator[None]:
-    """For a user's own SQL. Each statement is prepared, which refuses a second one such as `COMMIT; DELETE ...`."""
-    threshold, conn.prepare_threshold = conn.prepare_threshold, 0
+def explained() -> Iterator[None]:
+    """An error that one of our SQL functions raises is written for the user, so it becomes a `TickerbookError`."""
     try:
-        with conn.transaction(force_rollback=True):
-            conn.execute("SET TRANSACTION READ ONLY")
-            yield
-    finally:
-        conn.prepare_threshold = threshold
+        yield
+    except psycopg.errors.RaiseException as error:
+        raise TickerbookError(error.diag.message_primary) from None
 
 
 @contextmanager

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from tickerbook.errors import TickerbookError
 from tickerbook.rates.rules.accrual import Loan, accrue, periods
+from tickerbook.rates.rules.amounts import as_notional, as_percent
 from tickerbook.rates.rules.calendars import Calendar
 
 CALENDAR = Calendar("us_repo")
@@ -75,3 +76,24 @@ def test_at_a_flat_simple_rate_no_lookback_changes_the_interest(start, days, loo
 def test_impossible_terms_are_refused(terms):
     with pytest.raises(TickerbookError):
         Loan(**{"start": april(3), "end": april(5), **terms})
+
+
+@pytest.mark.parametrize(
+    ("written", "percent"),
+    [("25bp", "0.25"), ("12.5 BPS", "0.125"), ("-10bp", "-0.1"), ("1.25%", "1.25"), ("25 %", "25"), (9.99, "9.99")],
+)
+def test_a_spread_in_basis_points_or_percent(written, percent):
+    assert as_percent("spread", written) == Decimal(percent)
+
+
+@pytest.mark.parametrize("written", [10, 25.0, "25", "-25", Decimal(125), "1,25%", "bp", "", "nan", "1%bp"])
+def test_a_spread_that_could_be_either_or_is_no_number_is_refused(written):
+    with pytest.raises(TickerbookError, match="bp or "):
+        as_percent("spread", written)
+
+
+def test_a_notional_may_group_its_thousands():
+    assert as_notional("25,000,000") == as_notional(" 25,000,000.00") == as_notional(2.5e7) == 25_000_000
+    for written in ("1,5", "25,00", "25.000.000", "0,250", "25,000,000bp"):
+        with pytest.raises(TickerbookError, match="plain number"):
+            as_notional(written)

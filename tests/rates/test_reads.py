@@ -3,6 +3,7 @@ import uuid
 from decimal import Decimal
 
 import pandas as pd
+import psycopg
 import pytest
 
 import tickerbook
@@ -122,18 +123,10 @@ def test_a_missing_tenor_or_kind_files_its_own_want(book, conn, update, rows):
     assert notes("UST_PAR", tenor="5Y") == notes("UST_BILLS", kind="coupon_equivalent") == []
     assert notes("UST_PAR", tenor="10 Yr")[0].startswith("No UST_PAR 10Y is stored for 2022-06-02.")
     assert "want 2" in book.curve("UST_BILLS", "2022-06-02", kind="discount").attrs["notes"][-1]
-    assert notes("UST_PAR", tenor="12M")[0] == (
-        "UST_PAR has no tenor 12M. Its stored tenors: 1M, 2M, 3M, 6M, 1Y, 2Y, 3Y, 5Y, 7Y, 10Y, 20Y, 30Y."
-    )
-    assert notes("UST_PAR", kind="zero") == [
-        "UST_PAR has no kind zero. Its stored kinds: par_yield.",
-        "No dataset carries UST_PAR zero.",
-    ]
     update("ust_par")
     assert rows("SELECT kind, tenor, state, reason FROM rates.wants ORDER BY want_id") == [
         (None, "10Y", "answered", None),
         ("discount", None, "open", None),
-        (None, "12M", "declined", "US Treasury has no UST_PAR 12M for these days"),
     ]
     assert rows("SELECT tenor FROM rates.versions WHERE want_id IS NOT NULL") == [("10Y",)]
 
@@ -184,6 +177,72 @@ def test_a_wrong_request_names_its_cause(book):
             read()
 
 
+@pytest.mark.parametrize(
+    ("subject", "only", "nearest"),
+    [
+        ("SOFT", {}, "SOFR"),
+        ("sofr_indx", {}, "SOFR_INDEX"),
+        ("UST-PAR", {}, "UST_PAR"),
+        ("UST_PAR", {"tenor": "12M"}, "1Y"),
+        ("UST_PAR", {"tenor": "11Y"}, "10Y"),
+        ("UST_PAR", {"kind": "par"}, "par_yield"),
+        ("UST_PAR", {"kind": "zero"}, "par_yield"),
+        ("UST_PAR", {"dataset": "frd"}, "fred"),
+    ],
+)
+def test_a_mistyped_name_is_an_error_that_names_the_nearest(subject, only, nearest, book, conn, rows):
+    arguments = "".join(f", {name} => '{value}'" for name, value in only.items())
+    for read in ["series"] if "tenor" in only else ["series", "curve"]:
+        with pytest.raises(TickerbookError, match=rf"The nearest is {nearest}\."):
+            getattr(book, read)(subject, **only)
+        with pytest.raises(psycopg.Error, match=rf"The nearest is {nearest}\."):
+            conn.execute(f"SELECT * FROM rates.{read}('{subject}', '1950-01-03'{arguments})")
+    assert rows(WANTS) == []
+
+
+def test_before_any_load_only_a_mistyped_name_is_an_error(url, conn, rows):
+    for read in (
+        "rates.series('SOFT')",
+        "rates.curve('UST')",
+        "rates.preferred WHERE subject = rates.subject_named('X')",
+    ):
+        with pytest.raises(psycopg.Error, match="There is no subject"):
+            conn.execute(f"SELECT * FROM {read}")
+    assert rows("SELECT FROM rates.series('ust_par', tenor => '10Y')") == []
+
+
+def test_a_dataset_that_is_not_loaded_yet_is_no_typo(url, publishers, travel, update):
+    travel("2022-06-09 09:30")
+    update("ust_par", "2022-06-01")
+    with tickerbook.connect(url) as book:
+        for found in (book.series("UST_PAR", "2022-06-01", dataset="fred"), book.curve(dataset="fred")):
+            assert found.empty and "will ask for it" in found.attrs["notes"][-1]
+
+
+def test_several_subjects_as_floats(book):
+    days = ("2022-06-06", "2022-06-07")
+    found = book.series(["sofr", "UST_PAR", "EFFR", "SOFR"], *days, tenor="10Y", floats=True)
+    assert list(found.subject) == ["SOFR", "UST_PAR", "EFFR"] * 2
+    assert set(found[["value", "volume", "percentile_5"]].dtypes.astype(str)) == {"float64"}
+    assert list(found[found.subject == "SOFR"].value) == list(map(float, book.series("SOFR", *days).value))
+    assert len(found[found.business_date == "2022-06-06"]) == 3 and len(found.attrs["sources"]) == 2
+    assert book.curve(floats=True).value.dtype == "float64"
+
+
+def test_a_curves_history_has_its_tenors_across_in_order(book, update, cli):
+    history = book.curve_history("UST_PAR", "2022-06-01", "2022-06-30")
+    assert " ".join(history.columns) == "1M 2M 3M 6M 1Y 2Y 3Y 5Y 7Y 10Y 20Y 30Y"
+    assert (len(history), history.index.dtype, set(history.dtypes.astype(str))) == (21, "datetime64[us]", {"float64"})
+    assert list(history.loc["2022-06-06"]) == list(book.curve("UST_PAR", "2022-06-06", floats=True).value)
+    assert book.curve_history(floats=False).loc["2022-06-06", "10Y"] == book.curve(day="2022-06-06").value[9]
+    assert book.curve_history("UST_REAL").index.dtype == "datetime64[us]"
+    update("ust_bills", "2022-05-25")
+    with pytest.raises(TickerbookError, match="kinds coupon_equivalent and discount"):
+        book.curve_history("UST_BILLS")
+    printed = cli("rates", "curve-history", "UST_BILLS", "--kind", "discount", "--format", "csv").stdout
+    assert printed.startswith("business_date,4W,8W,13W,26W,52W\n2022-05-25,")
+
+
 def test_the_command_line(book, cli):
     curve = cli("rates", "curve", "--on", "2022-07-04", "--format", "json")
     assert {point["business_date"] for point in json.loads(curve.stdout)} == {"2022-07-01"}
@@ -192,6 +251,11 @@ def test_the_command_line(book, cli):
     assert [line.split()[2] for line in series.stdout.splitlines()] == ["value", "0.82", "0.79"]
     accrual = cli("rates", "accrue", "SOFR", "--start", "2022-06-08", "--end", "2022-06-09", "--spread", "2.81")
     assert accrual.stdout.split()[-2:] == ["100.00", "100.00"]
+    one_day = ("rates", "accrue", "SOFR", "--start", "2022-06-08", "--end", "2022-06-09")
+    assert cli(*one_day, "--spread", "281bp", "--notional", "25,000,000").stdout.split()[-1] == "2500.00"
+    assert "25bp or 25%" in cli(*one_day, "--spread", "25", code=1).stderr
+    both = cli("rates", "series", "SOFR", "EFFR", "--start", "2022-06-08", "--end", "2022-06-08").stdout
+    assert [line.split()[0] for line in both.splitlines()] == ["subject", "SOFR", "EFFR"]
     assert "will ask for it" in cli("rates", "series", "CORRA", code=1).stderr
     assert "SOFR_INDEX,nyfed,27,27," in cli("rates", "verify", "--check", "--format", "csv").stdout
     cli("rates", "configure", "ecb", "--licence", "off")

@@ -13,9 +13,10 @@ from tickerbook.days import as_day
 from tickerbook.errors import TickerbookError
 from tickerbook.rates.jobs import verify as verifying
 from tickerbook.rates.reads import accruals, values
-from tickerbook.rates.reads.accruals import as_amount
+from tickerbook.rates.reads.curve_history import curve_history as read_curve_history
 from tickerbook.rates.reads.datasets import DatasetLine, dataset_lines
 from tickerbook.rates.rules.accrual import Line, Loan
+from tickerbook.rates.rules.amounts import as_notional, as_percent
 from tickerbook.rates.sources.registry import datasets_named
 from tickerbook.rates.tables import subjects as subject_table
 from tickerbook.rates.tables.datasets import configure as configure_dataset
@@ -23,6 +24,8 @@ from tickerbook.rates.tables.datasets import configure as configure_dataset
 app = typer.Typer(no_args_is_help=True)
 
 Subject = Annotated[str, typer.Argument(help="A symbol, FIGI or ISIN. `rates subjects` lists them.")]
+Start = Annotated[date | None, day_option("--start", help="The first day.")]
+End = Annotated[date | None, day_option("--end", help="The last day.")]
 Kind = Annotated[str | None, typer.Option(help="Only this kind, such as zero or discount.")]
 DatasetKey = Annotated[str | None, typer.Option(help="Only this dataset, whatever the source priority.")]
 SideBySide = Annotated[bool, typer.Option("--side-by-side", help="Every dataset's value, not just the first's.")]
@@ -50,9 +53,9 @@ class SubjectType(StrEnum):
 
 @app.command()
 def series(
-    subject: Subject,
-    start: Annotated[date | None, day_option("--start", help="The first day.")] = None,
-    end: Annotated[date | None, day_option("--end", help="The last day.")] = None,
+    subjects: Annotated[list[str], typer.Argument(help="Symbols, FIGIs or ISINs. `rates subjects` lists them.")],
+    start: Start = None,
+    end: End = None,
     tenor: Annotated[str | None, typer.Option(help="One point of a curve, such as 10Y.")] = None,
     kind: Kind = None,
     dataset: DatasetKey = None,
@@ -62,13 +65,13 @@ def series(
     all_versions: Annotated[bool, typer.Option("--all-versions", help="Also the values revised away.")] = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """A rate, an index or a curve's point, day by day."""
+    """Rates, indexes or a curve's points, day by day."""
     choice = values.Choice(dataset, as_of, published_as_of, side_by_side)
     with connected() as conn:
-        found = values.series(
-            conn, subject, start, end, tenor=tenor, kind=kind, choice=choice, all_versions=all_versions
+        found = values.several_series(
+            conn, subjects, start, end, tenor=tenor, kind=kind, choice=choice, all_versions=all_versions
         )
-    _show_found(found, format)
+    _show_found(found, format, names_subjects=len(subjects) > 1)
 
 
 @app.command()
@@ -89,16 +92,36 @@ def curve(
 
 
 @app.command()
+def curve_history(
+    subject: Subject = "UST_PAR",
+    start: Start = None,
+    end: End = None,
+    kind: Kind = None,
+    dataset: DatasetKey = None,
+    as_of: AsOf = None,
+    published_as_of: PublishedAsOf = None,
+    format: FormatOption = Format.TABLE,
+) -> None:
+    """A curve day by day, with its tenors across."""
+    with connected() as conn:
+        history = read_curve_history(conn, subject, start, end, kind, values.Choice(dataset, as_of, published_as_of))
+    if not history.values:
+        raise _nothing_matches(history.notes)
+    show(["business_date", *history.tenors], [(day, *points) for day, points in history.values.items()], format)
+    _say_remarks(history.notes, history.sources)
+
+
+@app.command()
 def accrue(
     subject: Subject,
     start: Annotated[date, day_option("--start", help="The first day that earns interest.")],
     end: Annotated[date, day_option("--end", help="The day of repayment, which earns none.")],
-    notional: Annotated[str, typer.Option(metavar="AMOUNT", help="The principal.")] = "1000000",
+    notional: Annotated[str, typer.Option(metavar="AMOUNT", help="The principal, such as 25,000,000.")] = "1000000",
     compounded: Annotated[bool, typer.Option("--compounded/--simple", help="How the fixings add up.")] = True,
     lookback: Annotated[int, typer.Option(help="Take each fixing from so many business days before.")] = 0,
     shift: Annotated[bool, typer.Option("--observation-shift", help="Look back for the day weights too.")] = False,
-    floor: Annotated[str | None, typer.Option(metavar="PERCENT", help="The least that a fixing counts as.")] = None,
-    spread: Annotated[str, typer.Option(metavar="PERCENT", help="The margin, which is not compounded.")] = "0",
+    floor: Annotated[str | None, typer.Option(metavar="RATE", help="The least that a fixing counts as.")] = None,
+    spread: Annotated[str, typer.Option(metavar="RATE", help="The margin, as 25bp or 1.25%. Not compounded.")] = "0",
     closed: Annotated[
         list[str] | None, typer.Option(metavar="YYYY-MM-DD", help="A closure that the calendar does not know.")
     ] = None,
@@ -107,8 +130,8 @@ def accrue(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """A loan's interest from the stored fixings, with its daily schedule."""
-    least = None if floor is None else as_amount("floor", floor)
-    principal, margin = as_amount("notional", notional), as_amount("spread", spread)
+    least = None if floor is None else as_percent("floor", floor)
+    principal, margin = as_notional(notional), as_percent("spread", spread)
     loan = Loan(start, end, principal, compounded, lookback, shift, least, margin)
     choice = values.Choice(as_of=as_of, published_as_of=published_as_of)
     with connected() as conn:
@@ -194,14 +217,23 @@ def verify(
         raise TickerbookError(f"Open mismatches: {len(still_open)}. See: tickerbook issues --kind {verifying.MISMATCH}")
 
 
-def _show_found(found: values.Found, format: Format) -> None:
+def _show_found(found: values.Found, format: Format, *, names_subjects: bool = False) -> None:
     if not found.rows:
-        raise TickerbookError(" ".join(found.notes) or "Nothing that is stored matches.")
+        raise _nothing_matches(found.notes)
     if format is Format.TABLE:
-        columns = {name: cells for name in TABLE_COLUMNS if set(cells := found.column(name)) != {None}}
+        names = ("subject", *TABLE_COLUMNS) if names_subjects else TABLE_COLUMNS
+        columns = {name: cells for name in names if set(cells := found.column(name)) != {None}}
         show(list(columns), zip(*columns.values(), strict=True))
     else:
         show(found.columns, found.rows, format)
-    for note in found.notes:
+    _say_remarks(found.notes, found.sources)
+
+
+def _nothing_matches(notes: list[str]) -> TickerbookError:
+    return TickerbookError(" ".join(notes) or "Nothing that is stored matches.")
+
+
+def _say_remarks(notes: list[str], sources: list[str]) -> None:
+    for note in notes:
         say(note, "yellow")
-    say("\n".join(found.sources), "dim")
+    say("\n".join(sources), "dim")

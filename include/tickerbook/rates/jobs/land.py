@@ -59,6 +59,7 @@ class _Lander:
         feed = Feed(dataset.declaration, reading.asked, self._find_subject, writer.write)
         tally = feed.record(dataset.rows(feed, pull.body))
         readings.save(conn, dataset.key, reading, covered_by(feed.rows_by_day, reading.asked), feed.held_subjects)
+        readings.save_blank_days(conn, dataset.key, feed.blank_days)
         if tally.new or tally.revised or feed.held_subjects:
             pulls.keep(conn, pull.pull_id)
         open_issues(conn, [self._unknown_column(name, pull) for name in sorted(feed.unknown_columns)], once=True)

@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date, timedelta
-from decimal import Decimal
 
-from tickerbook.errors import SourceError, TickerbookError
+from tickerbook.errors import TickerbookError
 from tickerbook.rates.reads import values
 from tickerbook.rates.reads.datasets import carriers
 from tickerbook.rates.reads.missing import want_missing_days
@@ -13,22 +12,12 @@ from tickerbook.rates.rules import accrual
 from tickerbook.rates.rules.calendars import Calendar
 from tickerbook.rates.rules.conventions import DAYS_A_YEAR
 from tickerbook.rates.rules.polling import REREAD
-from tickerbook.rates.rules.rows import Subject, exact
+from tickerbook.rates.rules.rows import Subject
 from tickerbook.rates.sources.registry import dataset_named
 from tickerbook.rates.tables.subjects import subject_named
 from tickerbook.warehouse.connection import Connection
 
-Amount = Decimal | str | float
 DAYS_NAMED = 5
-
-
-def as_amount(name: str, amount: Amount) -> Decimal:
-    try:
-        if (number := exact(str(amount))) is not None:
-            return number
-    except SourceError:
-        pass
-    raise TickerbookError(f"The {name} must be a plain number, such as 1500000 or 0.25, and not {amount!r}.")
 
 
 def accrue(

@@ -5,6 +5,7 @@ from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 from tickerbook import clock
+from tickerbook.choices import not_a_choice
 from tickerbook.errors import TickerbookError
 from tickerbook.rates.sources.registry import all_datasets, registry
 from tickerbook.rates.tables.datasets import state_of
@@ -60,7 +61,9 @@ def require_served(conn: Connection, subject: str, dataset: str | None) -> None:
     licences = dict(carriers(conn, subject))
     if dataset:
         stored = scalar(conn, "SELECT licence FROM rates.datasets WHERE dataset = %s", [dataset])
-        if dataset not in licences and (dataset in registry().datasets or not stored):
+        if dataset not in registry().datasets and not stored:
+            raise not_a_choice("dataset", dataset, licences or registry().datasets)
+        if dataset not in licences and dataset in registry().datasets:
             raise TickerbookError(f"{dataset!r} does not carry {subject}. These do: {', '.join(licences) or 'none'}")
         licences = {dataset: licences.get(dataset, stored)}
     if set(licences.values()) == {"off"}:

@@ -13,9 +13,11 @@ WITHOUT_VALUES = ("rates.subjects", "rates.datasets", "rates.wants")
 
 # The view chooses among internal datasets too, which would leave out the points that an open one also has.
 _PREFERRED_AMONG_OPEN = sql.SQL(
-    """(SELECT DISTINCT ON (subject, business_date, kind, tenor, maturity_date, convention) * FROM rates.observations
-        WHERE dataset IN (SELECT dataset FROM rates.datasets WHERE licence = 'open')
-        ORDER BY subject, business_date, kind, tenor, maturity_date, convention, priority, dataset, series)"""
+    """(SELECT * FROM (
+            SELECT DISTINCT ON (subject, business_date, kind, tenor, maturity_date, convention) *
+            FROM rates.observations WHERE dataset IN (SELECT dataset FROM rates.datasets WHERE licence = 'open')
+            ORDER BY subject, business_date, kind, tenor, maturity_date, convention, priority, dataset, series) chosen
+        WHERE NOT EXISTS (SELECT FROM rates.filled_blank(series_id, business_date)))"""
 )
 
 

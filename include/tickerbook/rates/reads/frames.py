@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING
 
 from tickerbook.days import Day, Moment, as_day, as_moment
 from tickerbook.rates.reads import accruals, values
-from tickerbook.rates.reads.accruals import Amount, as_amount
+from tickerbook.rates.reads.curve_history import curve_history
 from tickerbook.rates.reads.datasets import DatasetLine, dataset_lines
 from tickerbook.rates.rules.accrual import Line, Loan
-from tickerbook.warehouse.reader import Reader, records_frame, rows_frame
+from tickerbook.rates.rules.amounts import Amount, as_notional, as_percent
+from tickerbook.warehouse.reader import DAY_DTYPE, Reader, records_frame, rows_frame
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 class RatesReads(Reader):
     def series(
         self,
-        subject: str,
+        subject: str | Iterable[str],
         start: Day | None = None,
         end: Day | None = None,
         *,
@@ -30,15 +31,19 @@ class RatesReads(Reader):
         published_as_of: Moment | None = None,
         side_by_side: bool = False,
         all_versions: bool = False,
+        floats: bool = False,
     ) -> pd.DataFrame:
-        """A rate, an index or a curve's points from `start` to `end`, both included."""
+        """One or several rates, indexes or curves from `start` to `end`, both included: a row a value.
+
+        Values are exact decimals, or with `floats` float64.
+        """
+        subjects = [subject] if isinstance(subject, str) else list(subject)
         first, last = (as_day(day) if day else None for day in (start, end))
         choice = _choice(dataset, as_of, published_as_of, side_by_side)
-        return _frame(
-            values.series(
-                self.conn, subject, first, last, tenor=tenor, kind=kind, choice=choice, all_versions=all_versions
-            )
+        found = values.several_series(
+            self.conn, subjects, first, last, tenor=tenor, kind=kind, choice=choice, all_versions=all_versions
         )
+        return _frame(found, floats)
 
     def curve(
         self,
@@ -50,10 +55,37 @@ class RatesReads(Reader):
         as_of: Moment | None = None,
         published_as_of: Moment | None = None,
         side_by_side: bool = False,
+        floats: bool = False,
     ) -> pd.DataFrame:
         """A curve on a day, or the newest. On a holiday it is the last one published, and `note` says so."""
         choice = _choice(dataset, as_of, published_as_of, side_by_side)
-        return _frame(values.curve(self.conn, subject, as_day(day) if day else None, kind=kind, choice=choice))
+        return _frame(values.curve(self.conn, subject, as_day(day) if day else None, kind=kind, choice=choice), floats)
+
+    def curve_history(
+        self,
+        subject: str = "UST_PAR",
+        start: Day | None = None,
+        end: Day | None = None,
+        *,
+        kind: str | None = None,
+        dataset: str | None = None,
+        as_of: Moment | None = None,
+        published_as_of: Moment | None = None,
+        floats: bool = True,
+    ) -> pd.DataFrame:
+        """A curve over days: a row a business date and a column a tenor, the shortest first."""
+        import pandas as pd
+
+        first, last = (as_day(day) if day else None for day in (start, end))
+        history = curve_history(self.conn, subject, first, last, kind, _choice(dataset, as_of, published_as_of))
+        frame = pd.DataFrame(
+            list(history.values.values()),
+            index=pd.Index(list(history.values), dtype=DAY_DTYPE, name="business_date"),
+            columns=pd.Index(history.tenors, name="tenor"),
+            dtype="float64" if floats else object,
+        )
+        frame.attrs = {"notes": history.notes, "sources": history.sources}
+        return frame
 
     def accrue(
         self,
@@ -71,16 +103,19 @@ class RatesReads(Reader):
         as_of: Moment | None = None,
         published_as_of: Moment | None = None,
     ) -> pd.DataFrame:
-        """A loan's daily schedule, with `interest` and `rate` in `attrs`. The floor and the spread are in percent."""
+        """A loan's daily schedule, with `interest` and `rate` in `attrs`.
+
+        Write the floor and the spread as "25bp" or "1.25%". A bare number is in percent, and must be under 10.
+        """
         loan = Loan(
             start=as_day(start),
             end=as_day(end),
-            notional=as_amount("notional", notional),
+            notional=as_notional(notional),
             is_compounded=compounded,
             lookback=lookback,
             observation_shift=observation_shift,
-            floor=None if floor is None else as_amount("floor", floor),
-            spread=as_amount("spread", spread),
+            floor=None if floor is None else as_percent("floor", floor),
+            spread=as_percent("spread", spread),
         )
         choice, closed = _choice(None, as_of, published_as_of), map(as_day, closed_days)
         accrual, sources = accruals.accrue(self.conn, subject, loan, choice=choice, closed_days=closed)
@@ -100,7 +135,10 @@ def _choice(
     return values.Choice(dataset, recorded, published, side_by_side)
 
 
-def _frame(found: values.Found) -> pd.DataFrame:
+def _frame(found: values.Found, floats: bool) -> pd.DataFrame:
     frame = rows_frame(found.description, found.rows)
+    if floats:
+        decimals = [column.name for column in found.description if column.type_display == "numeric"]
+        frame = frame.astype(dict.fromkeys(decimals, "float64"))
     frame.attrs = {"notes": found.notes, "sources": found.sources}
     return frame

@@ -51,28 +51,35 @@ def want_missing_days(
     if not (unasked := [day for day in missing if not any(span.holds(day) for span, _ in settled)]):
         reason = next(reason for span, reason in settled if span.holds(missing[0]))
         return [f"{lack} Declined: {reason or 'the publisher has nothing more'}."]
-    is_standing = end is None and unasked == [newest_due] and not name_alternatives(conn, wanted, dataset)
+    is_standing = end is None and unasked == [newest_due]
     want_id = files and wants.file_want(conn, wanted, key, unasked[0], None if is_standing else unasked[-1])
     return [f"{lack} The next run of rates_update will ask for it (want {want_id})." if want_id else lack]
 
 
-def name_alternatives(conn: Connection, wanted: Selection, dataset: str | None) -> list[str]:
-    """Where the kind or tenor asked for has never been stored, name those that have."""
-    if not (wanted.kind or wanted.tenor):
-        return []
-    stored = conn.execute(
-        """SELECT kind, tenor FROM rates.series_keys JOIN rates.datasets USING (dataset)
-           WHERE subject = %s AND dataset = coalesce(%s, dataset) AND licence <> 'off' ORDER BY tenor_days, kind""",
-        [wanted.subject, dataset],
-    ).fetchall()
-    where = f"{wanted.subject} in {dataset}" if dataset else wanted.subject
-    kinds = dict.fromkeys(kind for kind, _ in stored)
-    if kinds and wanted.kind and wanted.kind not in kinds:
-        return [f"{where} has no kind {wanted.kind}. Its stored kinds: {', '.join(kinds)}."]
-    tenors = dict.fromkeys(tenor for kind, tenor in stored if tenor and wanted.kind in (None, kind))
-    if tenors and wanted.tenor and wanted.tenor not in tenors:
-        return [f"{where} has no tenor {wanted.tenor}. Its stored tenors: {', '.join(tenors)}."]
-    return []
+def explain_unpublished(
+    conn: Connection, wanted: Selection, start: date | None, end: date | None, *, is_by_priority: bool
+) -> list[str]:
+    """Why a read leaves out values that are stored: they are estimates, or stand where the publisher left a blank."""
+    # Only a point that one series alone has can be either. OFFSET 0 keeps the slower tests to those.
+    left_out = conn.execute(
+        """SELECT v.dataset, v.tenor, e.reason, array_agg(business_date ORDER BY business_date)
+           FROM (SELECT min(dataset) AS dataset, min(series_id) AS series_id, tenor, business_date FROM rates.versions
+                 WHERE subject = %(subject)s AND business_date BETWEEN %(first)s AND %(last)s
+                   AND kind = coalesce(%(kind)s, kind) AND tenor IS NOT DISTINCT FROM coalesce(%(tenor)s, tenor)
+                 GROUP BY kind, tenor, maturity_date, business_date HAVING min(series_id) = max(series_id) OFFSET 0) v
+           LEFT JOIN rates.estimates e ON (e.dataset, e.subject, e.tenor) = (v.dataset, %(subject)s, v.tenor)
+               AND business_date BETWEEN e.first_day AND e.last_day
+           WHERE e.reason IS NOT NULL
+              OR %(is_by_priority)s AND EXISTS (SELECT FROM rates.filled_blank(series_id, business_date))
+           GROUP BY 1, 2, 3 ORDER BY min(business_date), 2""",
+        {**wanted._asdict(), "first": start or date.min, "last": end or date.max, "is_by_priority": is_by_priority},
+        prepare=False,
+    )
+    return [
+        f"There is no {wanted._replace(tenor=tenor)} for {_describe(days)}. "
+        + (f"{reason}." if reason else f"Its publisher left it blank, so the value from {dataset} is not used.")
+        for dataset, tenor, reason, days in left_out
+    ]
 
 
 def _stored_days(conn: Connection, wanted: Selection, dataset: str | None, start: date | None, last: date) -> set[date]:

@@ -1,20 +1,23 @@
 """A series over days, and a curve on a day."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
+from operator import itemgetter
 from typing import Any, NamedTuple, get_args
 
 import psycopg
 
 from tickerbook import clock
+from tickerbook.choices import not_a_choice
 from tickerbook.errors import TickerbookError
 from tickerbook.rates.reads.datasets import attributions, carriers, require_served
-from tickerbook.rates.reads.missing import name_alternatives, want_missing_days
+from tickerbook.rates.reads.missing import explain_unpublished, want_missing_days
 from tickerbook.rates.rules import tenors
 from tickerbook.rates.rules.calendars import Calendar
 from tickerbook.rates.rules.rows import DETAIL_COLUMNS, Kind, Selection, Subject
 from tickerbook.rates.tables.subjects import subject_named
-from tickerbook.warehouse.connection import Connection
+from tickerbook.warehouse.connection import Connection, explained, scalar
 
 SERIES_COLUMNS = (
     *("business_date", "subject", "kind", "tenor", "maturity_date", "value", "unit", "convention", "dataset"),
@@ -36,6 +39,10 @@ class Choice:
     @property
     def is_of_now(self) -> bool:
         return not (self.as_of or self.published_as_of)
+
+    @property
+    def is_by_priority(self) -> bool:
+        return not (self.dataset or self.side_by_side)
 
 
 NEWEST = Choice()
@@ -90,10 +97,49 @@ def series(
         {"start": start, "end": end, "tenor": tenor},
     )
     if choice.is_of_now:
+        wanted = Selection(known.symbol, kind, tenor)
+        found.notes.extend(explain_unpublished(conn, wanted, start, end, is_by_priority=choice.is_by_priority))
         found.notes.extend(
             want_missing_days(conn, known, choice.dataset, start, end, kind=kind, tenor=tenor, files=choice.files_wants)
         )
     return found
+
+
+def several_series(
+    conn: Connection,
+    subjects: Sequence[str],
+    start: date | None = None,
+    end: date | None = None,
+    *,
+    tenor: str | None = None,
+    kind: str | None = None,
+    choice: Choice = NEWEST,
+    all_versions: bool = False,
+) -> Found:
+    """`series` of each subject, by day and then in the order given. `tenor` applies to the curves among them."""
+    known = list(dict.fromkeys(subject_named(conn, subject) for subject in subjects))
+    if not known:
+        raise TickerbookError("Name at least one subject.")
+    has_curve = any(subject.type == "rate_curve" for subject in known)
+    each = [
+        series(
+            conn,
+            subject.symbol,
+            start,
+            end,
+            tenor=None if has_curve and subject.type != "rate_curve" else tenor,
+            kind=kind,
+            choice=choice,
+            all_versions=all_versions,
+        )
+        for subject in known
+    ]
+    return Found(
+        each[0].description,
+        sorted((row for found in each for row in found.rows), key=itemgetter(SERIES_COLUMNS.index("business_date"))),
+        [note for found in each for note in found.notes],
+        list(dict.fromkeys(source for found in each for source in found.sources)),
+    )
 
 
 def curve(
@@ -110,6 +156,9 @@ def curve(
         is_holiday = calendar.on_or_before(day) <= shown
         why = f"{day} is not a business day" if is_holiday else f"There is no curve for {day}"
         found.notes.insert(0, f"{why}: this is the last curve {'published' if is_holiday else 'stored'}, of {shown}.")
+    if choice.is_of_now and shown:
+        wanted = Selection(known.symbol, kind)
+        found.notes.extend(explain_unpublished(conn, wanted, shown, shown, is_by_priority=choice.is_by_priority))
     if choice.is_of_now and shown != (day or date.max):
         start = calendar.on_or_before(day) if day else shown or calendar.shift(clock.today(), -2)
         found.notes.extend(
@@ -122,18 +171,18 @@ def _run(
     conn: Connection, query: str, subject: Subject, kind: str | None, choice: Choice, params: dict[str, Any]
 ) -> Found:
     if kind and kind not in get_args(Kind):
-        raise TickerbookError(f"There is no kind {kind!r}. Choose from: {', '.join(get_args(Kind))}")
+        raise not_a_choice("kind", kind, get_args(Kind))
     require_served(conn, subject.symbol, choice.dataset)
-    cursor = conn.execute(query, {**vars(choice), **params, "subject": subject.symbol, "kind": kind}, prepare=False)
+    is_loaded = "SELECT true FROM rates.series_keys WHERE subject = %s AND dataset = %s LIMIT 1"
+    if choice.dataset and not scalar(conn, is_loaded, [subject.symbol, choice.dataset]):
+        query += " LIMIT 0"  # SQL knows only the datasets that have been loaded, and would take this one for a typo.
+    with explained():
+        cursor = conn.execute(query, {**vars(choice), **params, "subject": subject.symbol, "kind": kind}, prepare=False)
     found = Found(cursor.description or [], cursor.fetchall(), [], [])
-    if not found.rows:
-        found.notes.extend(
-            name_alternatives(conn, Selection(subject.symbol, kind, params.get("tenor")), choice.dataset)
-        )
     used = found.column("dataset")
     found.sources.extend(attributions(conn, set(used)))
     ranked = carriers(conn, subject.symbol)
-    if ranked and not (choice.dataset or choice.side_by_side):
+    if ranked and choice.is_by_priority:
         first, licence = ranked[0]
         why = "its licence is set to off" if licence == "off" else "it does not have them"
         found.notes.extend(

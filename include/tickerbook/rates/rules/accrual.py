@@ -40,9 +40,7 @@ class Loan:
         if not 0 < self.notional <= LARGEST_NOTIONAL:
             raise TickerbookError(f"The notional must be above zero, and at most {LARGEST_NOTIONAL:,}.")
         if max(abs(self.spread), abs(self.floor or Decimal(0))) > LARGEST_PERCENT:
-            raise TickerbookError(
-                f"The spread and the floor are in percent, up to {LARGEST_PERCENT}: write 125 basis points as 1.25."
-            )
+            raise TickerbookError(f"The spread and the floor can be at most {LARGEST_PERCENT}%.")
 
 
 class Period(NamedTuple):

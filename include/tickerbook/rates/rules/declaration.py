@@ -43,6 +43,7 @@ class DatasetDeclaration(BaseModel):
     attribution: str = Field(min_length=1)
     licence: Licence = "internal"  # Until the operator sets it. So is the priority.
     priority: int = 100
+    republishes: str | None = None  # The key of the dataset whose values this one passes on.
 
     @model_validator(mode="after")
     def _is_runnable(self) -> Self:

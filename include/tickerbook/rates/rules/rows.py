@@ -54,6 +54,12 @@ class Selection(NamedTuple):
         return " ".join(filter(None, (self.subject, self.tenor, self.kind)))
 
 
+class CurveDay(NamedTuple):
+    subject: str
+    kind: str
+    business_date: date
+
+
 class Rate(NamedTuple):
     series: Series
     business_date: date

@@ -9,7 +9,18 @@ from tickerbook.errors import SourceError, TickerbookError
 from tickerbook.rates.rules import tenors
 from tickerbook.rates.rules.conventions import Convention
 from tickerbook.rates.rules.declaration import DatasetDeclaration
-from tickerbook.rates.rules.rows import PERCENTILES, Figure, IndexLevel, Kind, Rate, Series, Subject, Tally, exact
+from tickerbook.rates.rules.rows import (
+    PERCENTILES,
+    CurveDay,
+    Figure,
+    IndexLevel,
+    Kind,
+    Rate,
+    Series,
+    Subject,
+    Tally,
+    exact,
+)
 from tickerbook.rates.rules.spans import Span
 
 BATCH_ROWS = 5000
@@ -30,6 +41,7 @@ class Feed:
         self._series: dict[tuple[object, ...], Series] = {}
         self._recorded: dict[tuple[Series, date], Rate] = {}
         self._held_days: Counter[date] = Counter()
+        self._blank_curves: set[CurveDay] = set()
         self.unknown_columns: set[str] = set()
 
     def subject(self, identifier: str) -> Subject | None:
@@ -90,6 +102,8 @@ class Feed:
                 continue
             if (number := exact(figure)) is not None and (known := self._resolve(subject, day)):
                 rows.append(Rate(self._key(known, None, kind, convention, *place), day, number))
+        if not rows and self._asked.holds(day) and (known := self._known(subject)):
+            self._blank_curves.add(CurveDay(known.symbol, kind, day))
         return rows
 
     def unknown_column(self, name: str) -> None:
@@ -108,6 +122,13 @@ class Feed:
         return sorted(identifier for identifier, subject in self._subjects.items() if subject is None)
 
     @property
+    def blank_days(self) -> set[CurveDay]:
+        """The days that the answer listed for a curve without one value, as Treasury does 2010-10-11."""
+        if not self._blank_curves:
+            return set()
+        return self._blank_curves - {CurveDay(series.subject, series.kind, day) for series, day in self._recorded}
+
+    @property
     def rows_by_day(self) -> Counter[date]:
         """The answer's rows so far, held ones too."""
         return Counter(day for _, day in self._recorded) + self._held_days
@@ -124,8 +145,11 @@ class Feed:
             elif earlier.figures != row.figures:
                 raise SourceError(f"two different values of {row.series.subject} for {row.business_date}")
 
+    def _known(self, subject: Subject | str) -> Subject | None:
+        return self.subject(subject) if isinstance(subject, str) else subject
+
     def _resolve(self, subject: Subject | str, day: date) -> Subject | None:
-        known = self.subject(subject) if isinstance(subject, str) else subject
+        known = self._known(subject)
         if known is None and self._asked.holds(day):
             self._held_days[day] += 1
         return known

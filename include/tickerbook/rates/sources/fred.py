@@ -38,6 +38,7 @@ DECLARATION = DatasetDeclaration(
     ),
     licence="open",
     priority=20,
+    republishes="ust_par",
 )
 
 

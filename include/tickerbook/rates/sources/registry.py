@@ -5,7 +5,7 @@ from functools import cache
 from importlib.metadata import entry_points
 from typing import NamedTuple
 
-from tickerbook.errors import TickerbookError
+from tickerbook.choices import not_a_choice
 from tickerbook.rates.sources import boc, boe, ecb, fred, nyfed, treasury
 from tickerbook.rates.sources.dataset import Dataset
 
@@ -44,7 +44,7 @@ def all_datasets() -> list[Dataset]:
 def dataset_named(key: str) -> Dataset:
     if dataset := registry().datasets.get(key.strip().lower()):
         return dataset
-    raise TickerbookError(f"There is no dataset {key!r}. Choose from: {', '.join(registry().datasets)}")
+    raise not_a_choice("dataset", key, registry().datasets)
 
 
 def datasets_named(names: Iterable[str]) -> list[Dataset]:

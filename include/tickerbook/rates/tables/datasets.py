@@ -24,10 +24,10 @@ def state_of(conn: Connection, declaration: DatasetDeclaration) -> DatasetState:
 def register(conn: Connection, declaration: DatasetDeclaration) -> None:
     """Store the declaration's texts. The operator's settings stay as they are."""
     conn.execute(
-        """INSERT INTO rates.datasets (dataset, vendor, attribution, terms, licence, priority)
-           VALUES (%(key)s, %(vendor)s, %(attribution)s, %(terms)s, %(licence)s, %(priority)s)
-           ON CONFLICT (dataset) DO UPDATE
-           SET (vendor, attribution, terms) = (excluded.vendor, excluded.attribution, excluded.terms)""",
+        """INSERT INTO rates.datasets (dataset, vendor, attribution, terms, licence, priority, republishes)
+           VALUES (%(key)s, %(vendor)s, %(attribution)s, %(terms)s, %(licence)s, %(priority)s, %(republishes)s)
+           ON CONFLICT (dataset) DO UPDATE SET (vendor, attribution, terms, republishes)
+               = (excluded.vendor, excluded.attribution, excluded.terms, excluded.republishes)""",
         vars(declaration),
     )
 

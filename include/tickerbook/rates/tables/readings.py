@@ -1,5 +1,6 @@
 """`rates.readings`: which days each landed pull was asked for, and which it answered."""
 
+from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ from tickerbook.rates.rules.calendars import DAY
 from tickerbook.rates.rules.holes import Ask
 from tickerbook.rates.rules.polling import LONGEST_CLOSURE, REREAD
 from tickerbook.rates.rules.publication import Look
+from tickerbook.rates.rules.rows import CurveDay
 from tickerbook.rates.rules.spans import Span
 from tickerbook.warehouse.connection import Connection, scalar
 
@@ -31,6 +33,15 @@ def save(conn: Connection, dataset: str, reading: Reading, covered: Span | None,
             *(_range(reading.asked), _range(covered), held_subjects),
         ],
     )
+
+
+def save_blank_days(conn: Connection, dataset: str, days: Iterable[CurveDay]) -> None:
+    for day in days:
+        conn.execute(
+            """INSERT INTO rates.blank_days (dataset, subject, kind, business_date, recorded_at)
+               VALUES (%s, %s, %s, %s, %s) ON CONFLICT DO NOTHING""",
+            [dataset, *day, clock.now()],
+        )
 
 
 def covered(conn: Connection, dataset: str, since: datetime | None = None) -> list[Span]:

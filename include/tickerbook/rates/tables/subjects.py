@@ -4,6 +4,7 @@ import re
 from collections.abc import Collection
 
 from tickerbook import clock
+from tickerbook.choices import not_a_choice
 from tickerbook.errors import TickerbookError
 from tickerbook.rates.rules.calendars import Calendar
 from tickerbook.rates.rules.conventions import parse_convention
@@ -30,8 +31,9 @@ def find_subject(conn: Connection, identifier: str) -> Subject | None:
 def subject_named(conn: Connection, identifier: str) -> Subject:
     if subject := find_subject(conn, identifier):
         return subject
-    known = scalar(conn, "SELECT string_agg(subject, ', ' ORDER BY subject) FROM rates.subjects")
-    raise TickerbookError(f"There is no subject {identifier!r}. Choose from: {known}")
+    raise not_a_choice(
+        "subject", identifier, scalar(conn, "SELECT array_agg(subject ORDER BY subject) FROM rates.subjects")
+    )
 
 
 def timetable_of(conn: Connection, declaration: DatasetDeclaration) -> Timetable:

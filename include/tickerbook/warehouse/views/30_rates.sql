@@ -8,15 +8,67 @@ SELECT k.dataset, k.subject, k.series, k.kind, k.tenor, k.maturity_date, k.conve
 FROM rates.points p JOIN rates.series_keys k USING (series_id) JOIN rates.datasets d USING (dataset)
 WHERE d.licence <> 'off';
 
+CREATE OR REPLACE VIEW rates.estimates (dataset, subject, tenor, first_day, last_day, reason) AS
+VALUES ('fred', 'UST_PAR', '30Y', date '2002-02-19', date '2006-02-08',
+        'Treasury published no 30-year par yield from 2002-02-19 to 2006-02-08. FRED''s values for those days are estimates');
+CALL ops.describe('rates.estimates', 'Internal. The stretches in which a dataset''s values are not the rate that they are filed under.');
+
 CREATE OR REPLACE VIEW rates.observations AS
 SELECT * FROM rates.versions v
 WHERE NOT EXISTS (
     SELECT FROM rates.points later
-    WHERE (later.series_id, later.business_date) = (v.series_id, v.business_date) AND later.version > v.version);
+    WHERE (later.series_id, later.business_date) = (v.series_id, v.business_date) AND later.version > v.version)
+  AND NOT EXISTS (
+    SELECT FROM rates.estimates e WHERE (e.dataset, e.subject, e.tenor) = (v.dataset, v.subject, v.tenor)
+      AND v.business_date BETWEEN e.first_day AND e.last_day);
+
+CREATE OR REPLACE FUNCTION rates.observations_at(as_of timestamptz DEFAULT NULL, published_as_of timestamptz DEFAULT NULL)
+RETURNS SETOF rates.versions LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT * FROM rates.versions v
+    WHERE v.recorded_at <= coalesce(as_of, 'infinity') AND v.published_at <= coalesce(published_as_of, 'infinity')
+      AND NOT EXISTS (
+          SELECT FROM rates.points later
+          WHERE (later.series_id, later.business_date) = (v.series_id, v.business_date) AND later.version > v.version
+            AND later.recorded_at <= coalesce(as_of, 'infinity')
+            AND later.published_at <= coalesce(published_as_of, 'infinity'))
+      AND NOT EXISTS (
+          SELECT FROM rates.estimates e WHERE (e.dataset, e.subject, e.tenor) = (v.dataset, v.subject, v.tenor)
+            AND v.business_date BETWEEN e.first_day AND e.last_day)
+$$;
+COMMENT ON FUNCTION rates.observations_at IS
+    'rates.observations as recorded here at one moment, as published at one moment, or both.';
+
+-- That the publisher left a point blank holds whatever the priorities, and even if its licence is set to off.
+-- This gives a row or none, since PostgreSQL inlines such a function, and then works out the first two tests' lists once.
+CREATE OR REPLACE FUNCTION rates.filled_blank(series_id integer, day date, as_of timestamptz DEFAULT NULL)
+RETURNS SETOF boolean LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT true WHERE CASE
+        WHEN $1 <> ALL(ARRAY(SELECT k.series_id FROM rates.series_keys k JOIN rates.datasets d USING (dataset)
+                             WHERE d.republishes IS NOT NULL)) THEN false
+        WHEN $2 < least(
+            (SELECT min((SELECT min(business_date) FROM rates.points p WHERE p.series_id = k.series_id))
+             FROM rates.series_keys k WHERE k.dataset IN (SELECT republishes FROM rates.datasets)),
+            (SELECT min(business_date) FROM rates.blank_days), 'infinity') THEN false
+        ELSE (
+            SELECT coalesce(
+                -- The publisher has points of that day, and this is not one of them.
+                (SELECT bool_and((k.tenor, k.maturity_date) IS DISTINCT FROM (own.tenor, own.maturity_date))
+                 FROM rates.series_keys k
+                 WHERE (k.dataset, k.subject, k.kind) = (d.republishes, own.subject, own.kind)
+                   AND (SELECT true FROM rates.points p WHERE (p.series_id, p.business_date) = (k.series_id, $2)
+                        AND p.recorded_at <= coalesce($3, 'infinity') LIMIT 1)),
+                EXISTS (SELECT FROM rates.blank_days b WHERE b.recorded_at <= coalesce($3, 'infinity')
+                        AND (b.dataset, b.subject, b.kind, b.business_date) = (d.republishes, own.subject, own.kind, $2)))
+            FROM rates.series_keys own JOIN rates.datasets d USING (dataset) WHERE own.series_id = $1) END
+$$;
+COMMENT ON FUNCTION rates.filled_blank IS
+    'Internal. A row where a second source''s value stands for a point that the publisher left blank.';
 
 CREATE OR REPLACE VIEW rates.preferred AS
-SELECT DISTINCT ON (subject, business_date, kind, tenor, maturity_date, convention) * FROM rates.observations
-ORDER BY subject, business_date, kind, tenor, maturity_date, convention, priority, dataset, series;
+SELECT * FROM (
+    SELECT DISTINCT ON (subject, business_date, kind, tenor, maturity_date, convention) * FROM rates.observations
+    ORDER BY subject, business_date, kind, tenor, maturity_date, convention, priority, dataset, series) chosen
+WHERE NOT EXISTS (SELECT FROM rates.filled_blank(series_id, business_date));
 
 DO $$
 DECLARE
@@ -49,8 +101,9 @@ BEGIN
     FOREACH percentile IN ARRAY ARRAY[1, 5, 10, 25, 75, 90, 95, 99] LOOP
         columns := columns || ARRAY['percentile_' || percentile, 'That percentile of the traded rates, where published.'];
     END LOOP;
-    CALL ops.describe('rates.versions', 'Every version of every rate, in each dataset that is not off.', VARIADIC columns);
+    CALL ops.describe('rates.versions', 'Every version of every rate, in each dataset that is not off, as its source gave it.', VARIADIC columns);
     CALL ops.describe('rates.observations', 'The newest version of each rate, datasets side by side.', VARIADIC columns);
-    CALL ops.describe('rates.preferred', 'The newest version of each rate, from the first dataset by priority.',
+    CALL ops.describe('rates.preferred',
+        'The newest version of each rate, from the first dataset by priority. A point that its publisher left blank has no row.',
         VARIADIC columns);
 END $$;

@@ -1,0 +1,11 @@
+"""The error for a name that is not among the choices."""
+
+from collections.abc import Collection
+from difflib import SequenceMatcher
+
+from tickerbook.errors import TickerbookError
+
+
+def not_a_choice(what: str, name: str, choices: Collection[str]) -> TickerbookError:
+    nearest = max(choices, key=lambda choice: SequenceMatcher(None, str(name).lower(), choice.lower()).ratio())
+    return TickerbookError(f"There is no {what} {name!r}. The nearest is {nearest}. Choose from: {', '.join(choices)}")

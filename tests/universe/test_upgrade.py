@@ -29,6 +29,8 @@ READS = (
     "SELECT * FROM universe.beliefs ORDER BY security_id, known_from",
     "SELECT * FROM ops.receipts ORDER BY receipt_id",
     "SELECT key, detail FROM ops.issues ORDER BY issue_id",
+    "SELECT universe.resolve(ticker, valid_from, known_from), universe.last_observed(known_from) FROM universe.beliefs"
+    " ORDER BY security_id, known_from",
     "SELECT universe.last_observed(at) FROM unnest('{2022-01-03, 2022-01-05, 2022-06-07, 2022-06-09}'::date[]) at",
 )
 

@@ -28,3 +28,8 @@ def test_a_company_with_units_is_not():
     merged_before_we_looked = Scene({"ACME": "Acme Inc. - Common Stock", "ACMEU": "Acme Inc. - Unit"})
     for scene in (after_a_merger, issued_later, of_another_sort, merged_before_we_looked):
         assert spacs(scene) == {"ACMEU": [False], "ACME": [False]}
+
+
+def test_nor_is_another_filer_of_nearly_the_same_name():
+    listings = {"ACMEU": UNIT, "ACME": STOCK, "OLD": "Acme Growth Company Common Stock"}
+    assert spacs(Scene(listings, {"ACMEU": 1, "OLD": 2})) == {"ACMEU": [True], "ACME": [True], "OLD": [False]}

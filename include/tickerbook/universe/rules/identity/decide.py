@@ -13,7 +13,7 @@ from tickerbook.universe.rules.identity.identifiers import attach_identifiers, d
 from tickerbook.universe.rules.identity.issuers import Issuers
 from tickerbook.universe.rules.identity.links import Linker
 from tickerbook.universe.rules.identity.overlaps import without_overlaps
-from tickerbook.universe.rules.identity.spacs import spac_issuers
+from tickerbook.universe.rules.identity.spacs import find_spacs
 from tickerbook.universe.rules.identity.stints import Stint, read_stints
 from tickerbook.universe.rules.securities import Anchor, Security
 
@@ -38,7 +38,7 @@ def decide(evidence: Evidence, tickers: Collection[str]) -> Decision:
     undecided = Linker(evidence, stints, issuers).link()
     everyone = [stint for group in stints.values() for stint in group]
     drop_corrected_ciks(everyone)
-    spacs = spac_issuers(evidence, everyone)
+    spacs = find_spacs(evidence, everyone)
     arrivals: dict[date, list[Stint]] = defaultdict(list)
     for stint in everyone:
         arrivals[stint.start].append(stint)

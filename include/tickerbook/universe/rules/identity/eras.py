@@ -1,12 +1,13 @@
 """From one security's chain of stints to its dated eras."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from datetime import date, timedelta
 from itertools import pairwise
 
 from tickerbook.universe.rules.calendar import DAY, is_gap, trading_day_before
 from tickerbook.universe.rules.evidence import NEAR, EventKind, EventLine, Evidence
 from tickerbook.universe.rules.identity.renames import changed_hands, cite, renames_leading_to
+from tickerbook.universe.rules.identity.spacs import Spacs
 from tickerbook.universe.rules.identity.stints import Stint
 from tickerbook.universe.rules.names import read_listing
 from tickerbook.universe.rules.securities import DateBasis, Details, Era
@@ -17,8 +18,7 @@ TRANSFER = timedelta(days=4)
 EPOCH = date(1970, 1, 1)
 
 
-def eras_of(evidence: Evidence, chain: Sequence[Stint], spacs: Collection[str]) -> list[Era]:
-    """`spacs` has the issuers that are SPACs though their names do not say so."""
+def eras_of(evidence: Evidence, chain: Sequence[Stint], spacs: Spacs) -> list[Era]:
     # A corrected ETF flag is no event, so the latest flag holds for the security's whole life.
     _, _, is_etf = chain[-1].listings[-1][1]
     eras: list[Era] = []
@@ -69,7 +69,7 @@ def _dated(evidence: Evidence, ticker: str, seen: date, kind: EventKind) -> tupl
     return seen, "seen_after_gap"
 
 
-def _dated_details(stint: Stint, is_etf: bool, spacs: Collection[str]) -> list[tuple[date, Details]]:
+def _dated_details(stint: Stint, is_etf: bool, spacs: Spacs) -> list[tuple[date, Details]]:
     """Its details from each day on which any may have changed."""
     identifiers = {
         # An earlier holder's row says nothing of a stint that does not continue it.
@@ -87,7 +87,7 @@ def _dated_details(stint: Stint, is_etf: bool, spacs: Collection[str]) -> list[t
     for day in days:
         held = {kind: value for kind, values in identifiers.items() for since, value in values if since <= day}
         reading = read_listing(stint.ticker, held.get("name", first_name), is_etf, held["exchange"])
-        is_spac = reading.is_spac or (reading.issuer in spacs and not is_etf)
+        is_spac = reading.is_spac or (not is_etf and spacs.has(reading.issuer, held.get("cik")))
         dated.append((day, Details(**held, kind=reading.kind, is_spac=is_spac, is_when_issued=reading.is_when_issued)))
     return dated
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
+from typing import NamedTuple
 
 from tickerbook.universe.rules.calendar import is_gap
 from tickerbook.universe.rules.evidence import Evidence
@@ -13,11 +14,20 @@ from tickerbook.universe.rules.kinds import is_spac_unit
 _PLAIN_STOCK = re.compile(r"\binc\.?[ -]+common stock$", re.IGNORECASE)
 
 
-def spac_issuers(evidence: Evidence, stints: Sequence[Stint]) -> set[str]:
+class Spacs(NamedTuple):
+    ciks_by_issuer: dict[str, set[str]]
+
+    def has(self, issuer: str, cik: str | None) -> bool:
+        """The CIK tells a SPAC from a company whose name differs only in its legal form."""
+        ciks = self.ciks_by_issuer.get(issuer)
+        return ciks is not None and (cik in ciks or not (cik and ciks))
+
+
+def find_spacs(evidence: Evidence, stints: Sequence[Stint]) -> Spacs:
     """The issuers whose first listing was a unit. A SPAC goes public so, and its stock follows some weeks later.
 
     A company that merged with a SPAC can keep the unit for a while, but that takes its name together with the stock.
-    Each issuer is judged on its first day, so no later day changes the answer.
+    Each issuer is judged on its first day, so no later directory changes the answer.
     """
     units = {stint for stint in stints if stint.previous is None and _opens_as_spac_unit(stint)}
     issuers = {unit.opening.issuer for unit in units} - {""}
@@ -26,7 +36,7 @@ def spac_issuers(evidence: Evidence, stints: Sequence[Stint]) -> set[str]:
         for day, reading in stint.readings():
             if reading.issuer in issuers:
                 first_named[reading.issuer][day].add(stint)
-    spacs = set()
+    spacs = {}
     for issuer, by_day in first_named.items():
         day = min(by_day)
         founding = {unit for unit in by_day[day] & units if unit.start == day}
@@ -34,8 +44,8 @@ def spac_issuers(evidence: Evidence, stints: Sequence[Stint]) -> set[str]:
         # After days that we missed, the stock may have followed the unit unseen, and only its name can tell.
         may_have_followed = (looked is None or is_gap(looked, day)) and not any(map(_is_plain_stock, by_day[day]))
         if founding and (founding == by_day[day] or may_have_followed):
-            spacs.add(issuer)
-    return spacs
+            spacs[issuer] = {cik for unit in founding for _, cik in unit.identifiers.get("cik", ())}
+    return Spacs(spacs)
 
 
 def _opens_as_spac_unit(stint: Stint) -> bool:

@@ -1,4 +1,4 @@
-"""Loads the active tickers' financial statements from Yahoo.
+"""Loads financial statements from Yahoo: of the active tickers, and of any that were once loaded by name.
 
 **Writes** `finance.income_stmt` (which is also `finance.financials`), `finance.cash_flow` and `finance.balance_sheet`,
 batch by batch: first the tickers never loaded, then those last refreshed over `refresh_after_days` ago. It deletes
@@ -26,7 +26,7 @@ TABLES = statement_tables(Scope())
 PARAMS = {
     "table": Param(None, type=["null", "string"], enum=[None, *map(str, Table)], description="Only this statement."),
     "frequency": Param(None, type=["null", "string"], enum=[None, *FREQUENCIES], description="Only this frequency."),
-    "tickers": Param(None, type=["null", "string"], description="Just these, due or not: AAPL,BRK-B."),
+    "tickers": Param(None, type=["null", "string"], description="Just these, due or not: AAPL,BRK.B."),
     **sweep_params(LOAD_LIMITS, "refresh_after_days"),
 }
 

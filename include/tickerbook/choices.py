@@ -6,6 +6,11 @@ from difflib import SequenceMatcher
 from tickerbook.errors import TickerbookError
 
 
+def nearest(name: str, choices: Collection[str]) -> str:
+    return max(choices, key=lambda choice: SequenceMatcher(None, str(name).lower(), choice.lower()).ratio())
+
+
 def not_a_choice(what: str, name: str, choices: Collection[str]) -> TickerbookError:
-    nearest = max(choices, key=lambda choice: SequenceMatcher(None, str(name).lower(), choice.lower()).ratio())
-    return TickerbookError(f"There is no {what} {name!r}. The nearest is {nearest}. Choose from: {', '.join(choices)}")
+    return TickerbookError(
+        f"There is no {what} {name!r}. The nearest is {nearest(name, choices)}. Choose from: {', '.join(choices)}"
+    )

@@ -117,6 +117,11 @@ def test_pages_load_nothing_from_elsewhere_and_explain_bad_input(console):
         assert reader.get(console.url(page)).status_code == 400, page
 
 
+def test_a_tenor_that_the_curve_lacks_keeps_the_form(console):
+    page = console.session("reader").get(console.url("series?subject=UST_BILLS&tenor=10Y")).text
+    assert "The nearest is 52W" in page and 'name="tenor"' in page
+
+
 def test_search_takes_past_tickers_names_and_identifiers(console):
     reader = console.session("reader")
     for text in ("fb", "meta platforms", "1326801", "11"):

@@ -68,6 +68,30 @@ def test_the_never_loaded_come_first_then_the_longest_unrefreshed(yahoo, sandbox
     assert load(due_after_days=0).total == 4
 
 
+def test_a_ticker_loaded_by_name_stays_refreshed(yahoo, sandbox, check, load, travel, rows):
+    def refreshed():
+        sandbox.calls.clear()
+        load()
+        return sorted(yahoo.asked)
+
+    travel("2022-05-01")
+    check(["LATE"])  # It has no statements yet.
+    travel("2022-06-01")
+    yahoo.add("X", "LATE", "DOWN")
+    sandbox.fail(TIMESERIES + "DOWN")
+    load("X", "LATE", "DOWN", "TYPO")
+    sandbox.heal()
+    assert refreshed() == ["DOWN"]
+    travel("2022-06-09")
+    yahoo.add("X", years=(2021, 2022))
+    assert refreshed() == ["DOWN", "LATE", "X"]
+    assert (2022, 2122) in rows(REVENUE)
+    del yahoo["X"]
+    travel("2022-06-20")
+    check(["X"])  # A later check that finds it dead ends that.
+    assert refreshed() == ["DOWN", "LATE"]
+
+
 def test_a_ticker_without_data_does_not_hold_up_the_queue(yahoo, check, load):
     yahoo.add(*"AB")
     check(list("AB"))

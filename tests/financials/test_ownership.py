@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 
+import tickerbook
 from tickerbook.errors import TickerbookError
 from tickerbook.financials.reads.statements import Company, find_company, read_statement
 from tickerbook.sandbox.market import Market, Row
@@ -73,8 +74,52 @@ def test_without_a_file_the_catalogs_stocks_are_checked_and_carry_their_ids(
     load()
     berkshire = holder("BRK.B", "2022-06-06")
     assert find_company(conn, "brk.b") == find_company(conn, "BRK-B") == Company(None, berkshire)
-    load("BRK.B")  # To Yahoo this would be a listing abroad.
-    assert revenues().keys() == {("AAPL", holder("AAPL", "2022-06-06")), ("BRK-B", berkshire), ("BRK.B", None)}
+    assert revenues().keys() == {("AAPL", holder("AAPL", "2022-06-06")), ("BRK-B", berkshire)}
+
+
+@pytest.mark.parametrize("has_catalog", [True, False])
+def test_every_spelling_loads_and_reads_one_company(has_catalog, yahoo, evening, check, load, verdicts, url, rows):
+    spellings = ["BRK.B", " brk-b", "BRK/B", "BRK.B US", "BRK-B.US"]
+    if has_catalog:
+        evening("2022-06-06")
+        spellings += ["BRK B", "BRKB"]
+    yahoo.add("BRK-B")
+    assert load(*spellings).total == 1
+    check(["BRK.B"])
+    assert (set(yahoo.asked), verdicts()) == ({"BRK-B"}, {"BRK-B": True})
+    with tickerbook.connect(url) as book:
+        for spelling in spellings:
+            assert book.statements(spelling).loc["NetIncome", "2021-12-31"] == 2121
+            assert list(book.statements_on("2022-06-06", tickers=spelling, metrics="NetIncome").value) == [2121]
+            assert rows("SELECT finance.ticker_named(%s)", spelling) == [("BRK-B",)]
+
+
+def test_a_suffix_that_is_also_an_exchange_is_a_us_class_only_if_the_catalog_has_it(yahoo, market, evening, load):
+    market.add(Row("MKC.V", "McCormick & Company, Incorporated Common Stock", "N", cik=63754))
+    evening("2022-06-06")
+    yahoo.add("MKC-V", "ABC.V", "TSCO.L", "7203.T", "0522.HK", "GM", "F")
+    assert load("MKC.V", "abc.v", "TSCO.L", "7203.T", "0522.HK", "GM F").with_data == 7
+
+
+def test_a_ticker_in_statements_on_is_its_holder_of_that_day(yahoo, market, evening, load, holder, url):
+    evening("2022-06-06")
+    yahoo.add("TWTR", "FB")
+    load("TWTR", "FB")
+    market.remove("TWTR")
+    market.rename("FB", "META")
+    evening("2022-06-07")
+    market.add(NEWCOMER)
+    evening("2022-06-08")
+    yahoo.add("META")
+    yahoo.add("TWTR", base=5000)
+    load("TWTR", "META")
+    with tickerbook.connect(url) as book:
+        found = book.statements_on("2022-06-06", lag_days=90, tickers=["FB", "TWTR"], metrics="NetIncome")
+    assert list(found.security_id) == [holder("FB", "2022-06-06"), holder("TWTR", "2022-06-06")]
+    assert list(found.value) == [2121, 2121]
+    yahoo.sandbox.calls.clear()
+    load(due_after_days=0)  # Both were loaded by name, but Meta is no longer asked for as FB.
+    assert sorted(yahoo.asked) == ["META", "TWTR"]
 
 
 def test_statements_follow_a_rename_that_no_list_knows(yahoo, market, evening, check, load, revenues, holder, rows):

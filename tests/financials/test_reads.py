@@ -1,6 +1,7 @@
 import json
 
 import pandas as pd
+import psycopg
 import pytest
 
 import tickerbook
@@ -47,6 +48,47 @@ def test_python_gives_periods_across(restated, url):
             book.statements("X", frequency="monthly")
         with pytest.raises(tickerbook.TickerbookError, match="No statements are stored for Y"):
             book.statements("Y")
+
+
+@pytest.mark.parametrize(
+    ("typed", "nearest"),
+    [("annualTotalRevenu", "annualTotalRevenue"), ("quarterlydilutedeps", "quarterlyDilutedEPS")],
+)
+def test_a_mistyped_metric_is_an_error_that_names_the_nearest(typed, nearest, restated, url, rows):
+    with tickerbook.connect(url) as book, pytest.raises(tickerbook.TickerbookError, match=rf"nearest is {nearest}\."):
+        book.statements_on("2022-07-01", metrics=["NetIncome", typed])
+    query = "SELECT FROM finance.income_stmt WHERE metric = finance.metric_named(%s)"
+    with pytest.raises(psycopg.Error, match=rf"nearest is {nearest}\."):
+        rows(query, typed)
+    assert len(rows(query, "annualTotalRevenue")) == 2
+
+
+def test_so_is_a_mistyped_statement_or_frequency(restated, url):
+    with tickerbook.connect(url) as book:
+        for typed, nearest in (({"table": "cashflow"}, "cash_flow"), ({"frequency": "quarter"}, "quarterly")):
+            with pytest.raises(tickerbook.TickerbookError, match=f"nearest is {nearest}"):
+                book.statements("X", **typed)
+
+
+@pytest.mark.parametrize(
+    ("day", "given", "why"),
+    [
+        ("2022-05-31", {}, "the first load was on 2022-06-01. With lag_days"),
+        ("2021-01-31", {"lag_days": 90}, "the first ended on 2020-12-31"),
+        ("2022-07-01", {"tickers": "Y"}, "No statements are stored for Y"),
+        ("2022-07-01", {"metrics": "TotalAssets"}, "None of these figures had been seen"),
+    ],
+)
+def test_an_empty_statements_on_says_why(day, given, why, restated, url):
+    with tickerbook.connect(url) as book, pytest.warns(UserWarning, match=why):
+        found = book.statements_on(day, **given)
+    assert found.empty and why in found.attrs["notes"][0]
+
+
+def test_in_sql_too(restated, url, cli):
+    assert "first load was on" in cli("sql", "SELECT * FROM finance.statements_on('2022-05-31')").stderr
+    with tickerbook.connect(url) as book:
+        assert book.sql("SELECT * FROM finance.statements_on('2022-06-01')").attrs["notes"] == []
 
 
 def test_the_command_prints_every_digit(restated, cli):

@@ -47,6 +47,7 @@ def test_other_types_keep_their_values(book):
     assert (row.exact[0], row.missing.dtype, row.days[0]) == (Decimal("0.10"), "float64", [date(2022, 6, 6)])
 
 
+@pytest.mark.filterwarnings("ignore:No statements are stored")
 def test_frames_of_an_empty_warehouse_have_date_columns(book):
     assert book.status().landed_at.dtype == book.datasets().answered_at.dtype == "datetime64[us, UTC]"
     columns = [

@@ -48,7 +48,9 @@ def check_tickers(
 def load_financials(
     table: Annotated[Table | None, typer.Option(help="Only this statement.", case_sensitive=False)] = None,
     frequency: Annotated[Frequency | None, typer.Option(help="Only this frequency.", case_sensitive=False)] = None,
-    tickers: Annotated[str | None, typer.Option(help="Just these, due or not: AAPL,BRK-B.")] = None,
+    tickers: Annotated[
+        str | None, typer.Option(help="Just these, due or not: AAPL,BRK.B. They then stay refreshed.")
+    ] = None,
     mode: ModeOption = Mode.SINGLE,
     threads: Threads = LOAD_LIMITS.threads,
     batch_size: BatchSize = LOAD_LIMITS.batch_size,
@@ -64,7 +66,7 @@ def load_financials(
 
 @app.command()
 def statements(
-    ticker: Annotated[str | None, typer.Argument(help="Such as AAPL, BRK-B or 7203.T.", show_default=False)] = None,
+    ticker: Annotated[str | None, typer.Argument(help="Such as AAPL, BRK.B or 7203.T.", show_default=False)] = None,
     security_id: Annotated[int | None, typer.Option("--id", help="A security id, in place of a ticker.")] = None,
     table: Annotated[Table, typer.Option(help="Which statement.", case_sensitive=False)] = Table.INCOME_STMT,
     frequency: Annotated[Frequency, typer.Option(help="Years or quarters.", case_sensitive=False)] = Frequency.ANNUAL,
@@ -85,6 +87,8 @@ def statements(
         when = f"had been seen by {on}. --lag-days lets in figures seen later" if on else "is stored"
         raise TickerbookError(f"No {frequency} {table} of {ticker or f'security {security_id}'} {when}.")
     show(statement.columns, _cells(statement, format), format)
+    for note in statement.notes:
+        say(note, "yellow")
     if statement.assumed:
         say(f"Assumed public, though first seen later: figures of {', '.join(map(str, statement.assumed))}.", "yellow")
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from tickerbook.days import Day, as_day
-from tickerbook.errors import TickerbookError
+from tickerbook.financials.reads.known_on import known_on
 from tickerbook.financials.reads.statements import Company, find_company, read_statement
-from tickerbook.financials.rules.figures import FREQUENCIES
-from tickerbook.warehouse.reader import Reader
+from tickerbook.warehouse.reader import Reader, as_frame
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -28,7 +28,7 @@ class FinancialsReads(Reader):
         """One statement of a ticker or a security id: a row an item, then its currency and a column a period.
 
         With `on`, the figures that we had seen by that day. `lag_days` adds those of periods that had ended so
-        many days before it, and `attrs["assumed"]` lists these periods.
+        many days before it, and `attrs["assumed"]` lists these periods. `attrs["notes"]` names corrected ones.
         """
         import pandas as pd
 
@@ -37,6 +37,7 @@ class FinancialsReads(Reader):
         statement = read_statement(self.conn, found, table, frequency, day, lag_days)
         frame = pd.DataFrame(statement.rows, columns=statement.columns).set_index("item")
         frame.attrs["assumed"] = [period.isoformat() for period in statement.assumed]
+        frame.attrs["notes"] = statement.notes
         return frame
 
     def statements_on(
@@ -47,18 +48,16 @@ class FinancialsReads(Reader):
         metrics: str | Sequence[str] = (),
         tickers: str | Sequence[str] = (),
     ) -> pd.DataFrame:
-        """The rows of `finance.statements_on`, of all companies and metrics unless some are named."""
-        if lag_days is not None and lag_days < 0:
-            raise TickerbookError("A lag cannot be negative.")
-        # An item, as `statements` names it, means both of its frequencies.
-        names = [prefix + name for name in _listed(metrics) for prefix in ("", *FREQUENCIES)]
-        wanted = {"metric": names, "ticker": [ticker.strip().upper() for ticker in _listed(tickers)]}
-        filters = "".join(f" AND {column} = ANY(%({column})s)" for column, names in wanted.items() if names)
-        return self.frame(
-            f"""SELECT * FROM finance.statements_on(%(day)s, %(lag)s) WHERE true {filters}
-                ORDER BY ticker, security_id, metric, report_date""",
-            {**wanted, "day": as_day(day), "lag": lag_days},
-        )
+        """The rows of `finance.statements_on`, of all companies and metrics unless some are named.
+
+        Where there are no rows, or a ticker has no statements, a warning and `attrs["notes"]` say why.
+        """
+        known = known_on(self.conn, as_day(day), lag_days, _listed(metrics), _listed(tickers))
+        if known.notes:
+            warnings.warn(" ".join(known.notes), stacklevel=2)
+        frame = as_frame(known.cursor)
+        frame.attrs["notes"] = known.notes
+        return frame
 
 
 def _listed(names: str | Sequence[str]) -> list[str]:

@@ -1,14 +1,22 @@
 """A company's statement as people read it: items down, periods across."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
 
+from psycopg.rows import class_row
+
 from tickerbook import clock
 from tickerbook.errors import TickerbookError
+from tickerbook.financials.reads.spelling import in_yahoo_spelling
 from tickerbook.financials.rules.figures import scope_of
 from tickerbook.universe.reads.holders import holders
 from tickerbook.warehouse.connection import Connection, scalar
+
+ADJUSTED = "Share counts and per-share figures of {} are adjusted for a split, to match the other periods."
+NO_BASIS = "Share counts and per-share figures of {} are left out: a split between two loads cannot be ruled out."
+NO_CURRENCY = "The currency of per-share figures of {} cannot be proved. finance.versions has Yahoo's label."
 
 
 class Company(NamedTuple):
@@ -16,6 +24,16 @@ class Company(NamedTuple):
 
     ticker: str | None = None
     security_id: int | None = None
+
+
+class _Figure(NamedTuple):
+    item: str
+    currency: str | None
+    report_date: date
+    value: float | None
+    basis: str
+    split_factor: float | None
+    role: str | None
 
 
 class Line(NamedTuple):
@@ -29,6 +47,7 @@ class Statement:
     periods: list[date]  # The newest first.
     lines: list[Line]  # An item that changed currency has a line for each.
     assumed: list[date]  # The periods with a figure that we had not yet seen, let in by the lag.
+    notes: list[str]  # Where it differs from what Yahoo gave.
 
     @property
     def columns(self) -> list[str]:
@@ -41,16 +60,27 @@ class Statement:
 
 def find_company(conn: Connection, ticker: str, day: date | None = None) -> Company:
     """The company that had the ticker on the day, or today. Where none did, the one last fetched under it."""
-    ticker = ticker.strip().upper()
-    day = day or clock.today()
+    return _company(conn, in_yahoo_spelling(conn, [ticker])[ticker], day or clock.today())
+
+
+def find_companies(conn: Connection, tickers: Sequence[str], day: date) -> dict[str, Company | TickerbookError]:
+    """As `find_company`, with the error in place of a company that has no statements."""
+    found: dict[str, Company | TickerbookError] = {}
+    for typed, ticker in in_yahoo_spelling(conn, tickers).items():
+        try:
+            found[typed] = _company(conn, ticker, day)
+        except TickerbookError as error:
+            found[typed] = error
+    return found
+
+
+def _company(conn: Connection, ticker: str, day: date) -> Company:
     holder = holders(conn, [ticker], day, spelling="yahoo").get(ticker)
     last = conn.execute(
         """SELECT security_id FROM finance.owned_fetches WHERE ticker = %s
            ORDER BY fetched_at > %s, abs(extract(epoch FROM fetched_at - %s)) LIMIT 1""",
         [ticker, clock.end_of(day), clock.end_of(day)],
     ).fetchone()
-    if not (holder or last):  # It may be spelled as in the catalog: BRK.B.
-        holder = scalar(conn, "SELECT universe.resolve(%s, %s)", [ticker, day])
     if holder and scalar(conn, "SELECT true FROM finance.fetches_of(NULL, %s) LIMIT 1", [holder]):
         return Company(security_id=holder)
     if last is None:
@@ -74,15 +104,27 @@ def read_statement(
     """The newest figures, or those known `on` a day. It has no lines where nothing is stored."""
     if lag_days is not None and (on is None or lag_days < 0):
         raise TickerbookError("A lag needs a day to count from, and cannot be negative.")
-    figures = conn.execute(
-        """SELECT item, currency, report_date, value, basis
-           FROM finance.figures_of(%s, universe.current_id(%s), coalesce(%s::date, 'infinity'), %s)
+    cursor = conn.cursor(row_factory=class_row(_Figure)).execute(
+        """SELECT item, currency, report_date, value, basis, split_factor, finance.share_role(item) AS role
+           FROM finance.served_figures_of(%s, universe.current_id(%s), coalesce(%s::date, 'infinity'), %s)
            WHERE statement = ANY(%s) AND frequency = %s ORDER BY position, report_date DESC""",
         [*company, on, lag_days, list(scope_of(table, frequency).statements), str(frequency)],
-    ).fetchall()
+    )
+    figures = cursor.fetchall()
     lines: dict[tuple[str, str | None], Line] = {}
-    for item, currency, period, value, _ in figures:
-        lines.setdefault((item, currency), Line(item, currency, {})).values[period] = value
-    periods = sorted({period for _, _, period, _, _ in figures}, reverse=True)
-    assumed = sorted({period for _, _, period, _, basis in figures if basis != "seen"}, reverse=True)
-    return Statement(periods, list(lines.values()), assumed)
+    for figure in figures:
+        if figure.value is not None:
+            line = lines.setdefault((figure.item, figure.currency), Line(figure.item, figure.currency, {}))
+            line.values[figure.report_date] = figure.value
+    remarks = {
+        ADJUSTED: _periods(figure for figure in figures if figure.split_factor not in (1, None)),
+        NO_BASIS: _periods(figure for figure in figures if figure.split_factor is None),
+        NO_CURRENCY: _periods(figure for figure in figures if figure.role == "per_share" and not figure.currency),
+    }
+    notes = [remark.format(", ".join(map(str, periods))) for remark, periods in remarks.items() if periods]
+    assumed = _periods(figure for figure in figures if figure.basis != "seen")
+    return Statement(_periods(figures), list(lines.values()), assumed, notes)
+
+
+def _periods(figures: Iterable[_Figure]) -> list[date]:
+    return sorted({figure.report_date for figure in figures}, reverse=True)

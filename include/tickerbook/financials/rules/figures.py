@@ -5,6 +5,7 @@ from datetime import date
 from enum import StrEnum
 from typing import NamedTuple
 
+from tickerbook.choices import nearest
 from tickerbook.errors import TickerbookError
 
 # By metric, such as `annualTotalRevenue`, and report date: the value and its currency.
@@ -83,7 +84,9 @@ def scope_of(table: str | None, frequency: str | None) -> Scope:
     """The scope that a caller names. What is not named is all taken."""
     for given, choices in ((table, list(Table)), (frequency, list(Frequency))):
         if given is not None and given not in choices:
-            raise TickerbookError(f"{given!r} is not one of {', '.join(choices)}.")
+            raise TickerbookError(
+                f"{given!r} is not one of {', '.join(choices)}. The nearest is {nearest(given, choices)}."
+            )
     return Scope((Table(table).statement,) if table else STATEMENTS, (str(frequency),) if frequency else FREQUENCIES)
 
 

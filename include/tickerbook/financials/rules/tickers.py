@@ -25,8 +25,7 @@ def as_ticker(text: str) -> str | None:
 
 
 def named_tickers(text: str) -> list[str]:
-    """The tickers of a list such as `AAPL, msft`, each once."""
-    words = text.replace(",", " ").split()
-    if wrong := [word for word in words if not as_ticker(word)] or ([] if words else [text]):
-        raise TickerbookError(f"{wrong[0]!r} is not a ticker. Write them as Yahoo does: AAPL,BRK-B,0522.HK")
-    return list(dict.fromkeys(word.upper() for word in words))
+    """The entries of a list such as `AAPL, brk.b`, as they are written."""
+    if not (entries := [entry.strip() for entry in text.split(",") if entry.strip()]):
+        raise TickerbookError(f"{text!r} is not a ticker. Write them like AAPL,BRK.B,0522.HK")
+    return entries

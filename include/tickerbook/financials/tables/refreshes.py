@@ -11,6 +11,19 @@ from tickerbook.universe.reads.holders import active_stocks
 from tickerbook.warehouse.connection import Connection, scalar
 
 _NO_DETAILS = "NULL AS name, NULL AS exchange, NULL AS category_name, NULL AS country"
+# A ticker that was loaded by name has no verdict, or an older one that its figures have disproved. It is dropped once
+# its company has been fetched under another ticker. One on which Yahoo failed has no fetch yet, and stays due.
+_LOADED_BY_NAME = """
+    SELECT ticker FROM (
+        SELECT DISTINCT ON (ticker) ticker, security_id FROM finance.owned_fetches f
+        WHERE NOT EXISTS (SELECT FROM finance.active_tickers v WHERE v.ticker = f.ticker
+                          AND (v.is_active OR v.upsert_datetime AT TIME ZONE 'UTC' > f.fetched_at))
+        ORDER BY ticker, fetched_at DESC) last_fetch
+    WHERE security_id IS NULL OR finance.last_ticker(security_id, 'infinity') = ticker
+    UNION
+    SELECT ticker FROM finance.undecided u WHERE job = 'load' AND NOT EXISTS (
+        SELECT FROM finance.active_tickers v
+        WHERE v.ticker = u.ticker AND v.upsert_datetime AT TIME ZONE 'UTC' > u.failed_at)"""
 
 
 def queue_named(conn: Connection, sweep: Sweep, tickers: Sequence[str]) -> None:
@@ -20,11 +33,12 @@ def queue_named(conn: Connection, sweep: Sweep, tickers: Sequence[str]) -> None:
 
 
 def has_candidates(conn: Connection) -> bool:
-    return bool(scalar(conn, "SELECT true FROM finance.active_tickers WHERE is_active LIMIT 1"))
+    query = f"SELECT EXISTS (SELECT FROM finance.active_tickers WHERE is_active) OR EXISTS ({_LOADED_BY_NAME})"
+    return bool(scalar(conn, query))
 
 
 def queue_due(conn: Connection, sweep: Sweep) -> None:
-    """Queue the active tickers that are due, and the new tickers of renamed companies, which no list has yet.
+    """Queue what is due of the active tickers, those loaded by name, and the new tickers of renamed companies.
 
     A refresh made while another security was thought to hold the ticker does not count.
     """
@@ -33,6 +47,8 @@ def queue_due(conn: Connection, sweep: Sweep) -> None:
         WITH held AS (SELECT * FROM unnest(%(tickers)s::text[], %(holders)s::bigint[]) AS held (ticker, security_id)),
         wanted AS (
             SELECT ticker FROM finance.active_tickers WHERE is_active
+            UNION
+            ({_LOADED_BY_NAME})
             UNION
             SELECT ticker FROM held h WHERE NOT EXISTS (SELECT FROM finance.active_tickers WHERE ticker = h.ticker)
                 AND EXISTS (SELECT FROM finance.fetches_of(NULL, h.security_id) f WHERE f.ticker <> h.ticker LIMIT 1)),

@@ -1,9 +1,11 @@
 """What the other areas ask of the universe."""
 
+import re
 from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
+from tickerbook.universe.reads.spelling import Spellings
 from tickerbook.universe.rules.spelling import from_directory
 from tickerbook.warehouse.connection import Connection
 
@@ -13,6 +15,32 @@ class ActiveStock(NamedTuple):
     name: str | None
     exchange: str | None
     security_id: int
+
+
+class Respelled(NamedTuple):
+    ticker: str
+    is_listed: bool  # It means one ticker, which a US security has today.
+
+
+def respelled(conn: Connection, typed: Iterable[str], spelling: str) -> dict[str, Respelled]:
+    """Each ticker, written in any vendor's way, as one vendor spells it.
+
+    Unless the catalog shows it to mean one ticker, it is taken to be in our own spelling, or to have `/` for our dot.
+    """
+    spellings = Spellings(conn)
+    meanings = {text: spellings.meanings(text) for text in typed}
+    for text, (literal, others) in meanings.items():  # BRKB is BRK.B, unless it was ever a ticker itself.
+        meanings[text] = literal, others or ([re.sub(r"^([A-Z]+)([ABC])$", r"\1.\2", literal)] if literal else [])
+    query = """SELECT ticker, bool_or(valid_to IS NULL) FROM universe.era_rows
+               WHERE space = 'listed' AND ticker = ANY(%s) GROUP BY ticker"""
+    asked = [ticker for literal, others in meanings.values() for ticker in (literal, *others)]
+    is_listed: dict[str, bool] = dict(conn.execute(query, [asked]).fetchall())
+    found = {}
+    for text, (literal, others) in meanings.items():
+        meant = [literal] if literal and literal in is_listed else [other for other in others if other in is_listed]
+        ours = meant[0] if len(meant) == 1 else re.sub(r"/(?=[A-Z]$)", ".", literal or text)
+        found[text] = Respelled(from_directory(ours, spelling), is_listed.get(ours, False))
+    return found
 
 
 def holders(conn: Connection, tickers: Iterable[str], day: date, spelling: str = "yahoo") -> dict[str, int]:

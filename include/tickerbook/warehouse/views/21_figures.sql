@@ -1,0 +1,38 @@
+-- The figures as Yahoo gave them.
+
+CREATE OR REPLACE FUNCTION finance.figures_of(ticker text, security_id bigint, day date, lag_days integer)
+RETURNS TABLE (metric text, statement text, frequency text, item text, "position" smallint, report_date date,
+    value double precision, currency text, insert_datetime timestamp, fetched_as text, basis text)
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    -- A filter reaches inside only on the columns of DISTINCT ON, which is why they are more than the key.
+    SELECT DISTINCT ON (g.metric_id, g.report_date, m.metric, m.statement, m.frequency, m.item)
+           m.metric, m.statement, m.frequency, m.item, m.position, g.report_date, g.value, g.currency,
+           f.fetched_at AT TIME ZONE 'UTC', f.ticker, CASE WHEN f.day <= $3 THEN 'seen' ELSE 'assumed' END
+    FROM finance.fetches_of($1, $2) f JOIN finance.figures g USING (fetch_id) JOIN finance.metrics m USING (metric_id)
+    WHERE f.day <= $3 OR ($4 >= 0 AND g.report_date + $4 <= $3)
+    ORDER BY g.metric_id, g.report_date, m.metric, m.statement, m.frequency, m.item,
+             CASE WHEN f.day <= $3 THEN f.fetched_at END DESC NULLS LAST, f.fetched_at
+$$;
+COMMENT ON FUNCTION finance.figures_of IS 'Internal. A company''s figures on a day, uncorrected: the last version seen, else the first ever.';
+
+CREATE OR REPLACE FUNCTION finance.share_role(item text) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE
+    WHEN item IN ('BasicAverageShares', 'DilutedAverageShares') THEN 'average_count'
+    WHEN item IN ('OrdinarySharesNumber', 'ShareIssued', 'TreasurySharesNumber') THEN 'balance_count'
+    WHEN item LIKE '%EPS%' OR item LIKE '%PerShare' OR item IN (
+        'BasicContinuousOperations', 'BasicDiscontinuousOperations', 'BasicExtraordinary', 'BasicAccountingChange',
+        'DilutedContinuousOperations', 'DilutedDiscontinuousOperations', 'DilutedExtraordinary', 'DilutedAccountingChange'
+    ) THEN 'per_share' END;
+COMMENT ON FUNCTION finance.share_role IS
+    'Internal. How an item depends on the common shares: per_share, average_count or balance_count. Null for the rest.';
+
+CREATE OR REPLACE FUNCTION finance.is_net_income(item text) RETURNS boolean
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN item IN ('NetIncome', 'NetIncomeCommonStockholders', 'DilutedNIAvailtoComStockholders');
+COMMENT ON FUNCTION finance.is_net_income IS 'Internal. Whether an item is one of the incomes that EPS is worked out from.';
+
+CREATE OR REPLACE FUNCTION finance.figure_key(metric text, report_date date) RETURNS text
+LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN metric || ' ' || (report_date - date '2000-01-01')::text;
+COMMENT ON FUNCTION finance.figure_key IS 'Internal. Names one of a company''s figures in a JSON object of corrections.';

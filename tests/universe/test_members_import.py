@@ -63,7 +63,10 @@ def test_a_much_fuller_import_is_not_replaced_unasked(load, members):
     assert load(SNAPSHOTS, force=True).first_day == date(2021, 1, 1)
 
 
-@pytest.mark.parametrize("text", [SNAPSHOTS, "Date;Tickers\n2022-01-01;\"A, C\"\n2021-01-01;\"['A', 'B']\"\n"])
+FLAGS = "date,ticker,in_index\n" + SNAPSHOTS.partition("\n")[2].replace("\n", ",1\n") + "2021-01-01,C,0\n"
+
+
+@pytest.mark.parametrize("text", [SNAPSHOTS, FLAGS, "Date;Tickers\n2022-01-01;\"A, C\"\n2021-01-01;\"['A', 'B']\"\n"])
 def test_a_day_between_snapshots_is_answered_with_a_warning(text, load, members):
     load(text)
     assert (members("2021-01-01"), members("2022-01-01")) == (["A", "B"], ["A", "C"])
@@ -75,6 +78,7 @@ def test_a_day_between_snapshots_is_answered_with_a_warning(text, load, members)
     "changes",
     [
         "date,op,symbol\n2020-06-01,add,A\n2020-06-01,remove,Z\n2021-03-01,remove,B\n2021-03-01,add,C\n2022-02-01,add,D\n",
+        "date,symbol,removedTicker\n2020-06-01,A,Z\n2021-03-01,C,B\n2022-02-01,D,\n",
         'date,add,remove\n2020-06-01,A,Z\n2021-03-01,"C","B"\n2022-02-01,D,""\nSource: a web page\n',
         "Date,Added,,Removed,\n,Ticker,Security,Ticker,Security\n"
         '"February 1, 2022",D,Dee,,\n"March 1, 2021",C,Cee,B,Bee\n"June 1, 2020",A,Ay,Z,Zed\n',
@@ -96,6 +100,9 @@ def test_changes_date_and_extend_what_is_known(changes, is_together, load, membe
         ("date,op,symbol\n2025-02-03,add,D\n", "nothing is known between 2022-01-01 and 2025-02-03"),
         ("date,op,symbol\n2022-02-01,swap,D\n", "Line 2: 'swap' is neither"),
         ("date,symbol\n2020-01-02,A\n2021-01-04,B\n2022-01-03,C\n", "Each day needs its whole list"),
+        ("ticker,first_seen_on\nA,2020-01-02\n", "Line 2 has a date under first_seen_on"),
+        ("date,index,ticker\n2022-01-03,SP400,A\n2022-01-03,SP600,B\n", "several indices, such as SP400 and SP600"),
+        ("date,ticker,exchange\n2022-01-03,T,Toronto Stock Exchange\n", "T is cash or a foreign line"),
         ("Symbol\nA\nC\n", "has no date.*--from"),
         (f"{SPELLS}A,2020-01-02,\nB,soon,\n", "Line 3: 'soon' is not a date"),
     ],

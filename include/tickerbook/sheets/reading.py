@@ -1,5 +1,6 @@
 """Finding the tables in a user's CSV file or workbook."""
 
+import re
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -53,7 +54,9 @@ def no_such_column(path: Path, sheets: Sequence[Sheet], wanted: str, advice: str
     if not sheets:
         return TickerbookError(f"{path.name} is empty.")
     header = next((sheet.header.row for sheet in sheets if sheet.header), None)
-    likeliest = header or max(sheets[0].titles, key=lambda row: len(row.cells))
+    likeliest = header or max(
+        sheets[0].titles[:20], key=lambda row: sum(not re.search(r"\d", text) for text in row.cells.values())
+    )
     headings = ", ".join(text[:30] for text in islice(likeliest.cells.values(), 25))
     return TickerbookError(f"{path.name} has no column headed {wanted}. Line {likeliest.line} has: {headings}.{advice}")
 

@@ -25,6 +25,8 @@ MONDAY, THURSDAY = "METV", "META"  # Who a row of META turns out to be.
         "Time,Instrument,Accrual Date\n2022-06-06 10:27:15,META,2022-06-09\n",
         "Date,Time,Instrument,Symbol\n2022-06-06,10:27,Roundhill Metaverse,META\n",
         "Date,Symbol\n06/06/2022 as of 06/03/2022,META\n",
+        'Period,"June 1, 2022 - June 6, 2022"\nWhenGenerated,2022-06-09\nSymbol,Quantity\nMETA,1\n',
+        "Gains as of 2022-06-09\nSymbol,Opened Date,Closed Date\nMETA,2021-01-04,2022-06-06\n",
         "Trade Date,Symbol,Maturity Date\n6/6/22,META,\n",
     ],
 )

@@ -38,6 +38,14 @@ ROWS = {
         "AAPL,苹果,,": "AAPL",
         "BND,NORTHERN LTS FD TR IV,,": "BND",
         "Total,,,": "total",
+        "ABR,ARBOR REALTY TRUST SERIES F,,NYSE": "another security",
+        "AAPL,APPLE.COM CDR (CAD HEDGED),,": "another security",
+        "AAPL,APPLE INC 6.2% NOTES,,": "bond",
+        "AAPL,APPLE INC,XS1135334800,": "bond",
+        "COP,COP LTD,,": "name differs",
+        "BRK,BERKSHIRE HATHAWAY CL B,,": "BRK.B",
+        "SYM,SYMBOTIC INC CL B,,": "another security",
+        "BTC-USD,,,": "crypto",
         ",,,Some legal notice": "no identifier",
     },
     "Symbol,Description,Quantity": {
@@ -76,7 +84,15 @@ ROWS = {
         "AZN,ASTRAZENECA PLC,United Kingdom,USD": "AZN",
         "AZN,ASTRAZENECA PLC,,GBP": ABROAD,
         "T,,Canada,": DOUBT,
+        "MRK,MERCK,Germany,": DOUBT,
         "T,,U.S.,": "T",
+    },
+    "Symbol,CouponRate,Expiry": {"T,6.0,": "bond", "T,0.00,": "T", "T,,12-22": "future"},
+    "Symbol,Papier,Platz,Devise": {
+        "T,TELUS CORP,,": "name differs",
+        "MRK,MERCK,Xetra,": ABROAD,
+        "T,,,CAD": DOUBT,
+        "T,AT&T INC,NYSE,USD": "T",
     },
     "Ticker": {
         **dict.fromkeys(["AAPL UW", "AAPL US Equity", "NASDAQ:AAPL", "AAPL:xnas", "AAPL.O", "aapl-us"], "AAPL"),
@@ -104,11 +120,21 @@ def test_one_currency_on_every_row_may_be_the_funds_own(outcomes):
     assert outcomes("Ticker,Name,Currency\nAAPL,APPLE,USD\nMRK,MERCK,EUR\n", on="2022-06-06") == ["AAPL", ABROAD]
 
 
+def test_other_rows_can_cast_doubt(outcomes):
+    statement = "Symbol,Quantity\nT,5\nAAPL,5\n\nSymbol,Description,Listing Exch\nT,TELUS CORP,TSE\n"
+    assert outcomes(statement, on="2022-06-06") == [DOUBT, "AAPL", "header", ABROAD]
+    preferreds = "Ticker,Name\nT,AT&T INC\nABR,ARBOR REALTY PFD\nCOP,CONOCOPHILLIPS SERIES L\nMRK,MERCK DEP SHS\n"
+    assert outcomes(preferreds, on="2022-06-06") == ["another security"] * 4
+    assert outcomes("Some Preferred ETF\nTicker,Name\nT,AT&T INC\n", on="2022-06-06") == ["another security"]
+    dubliners = "Ticker,Name,Country\nACN,ACCENTURE,Ireland\nRYA,RYANAIR,Ireland\nKYGA,KERRY,Ireland\n"
+    assert outcomes(dubliners, on="2022-06-06")[0] == DOUBT
+
+
 def test_a_list_of_us_lines_may_give_the_companies_homes(outcomes):
-    listed_here = ["AZN", "ACN", "MRK", "COP", "T"]
+    listed_here = ["AZN", "ACN", "MRK", "COP", "T", "AAPL", "ABR", "SYM", "TWTR", "BND"]
     file = "Ticker,Country\n" + "".join(f"{ticker},Ireland\n" for ticker in listed_here)
     assert outcomes(file, on="2022-06-06") == listed_here
-    assert outcomes(f"{file}RYA,Ireland\nKYGA,Ireland\n", on="2022-06-06")[:5] == [DOUBT] * 5
+    assert outcomes(f"{file}RYA,Ireland\nKYGA,Ireland\n", on="2022-06-06")[:10] == [DOUBT] * 10
 
 
 def test_a_name_that_stands_beside_many_symbols_is_not_a_securitys(outcomes):

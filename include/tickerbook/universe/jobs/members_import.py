@@ -94,7 +94,8 @@ def _index_of(history: MembershipHistory, index_code: str | None) -> str:
     members = len(history.members_on(history.last_day))
     if not members:
         raise TickerbookError(
-            f"The file has no member on {history.last_day}. A present member's end date must be empty."
+            f"The file has no member on {history.last_day}. Leave a present member's end date empty, or name the day "
+            "before with --through."
         )
     sized_like = next((code for code in INDEX_SIZES if is_sized_like(code, members)), None)
     if not (index_code := index_code or sized_like):

@@ -108,7 +108,15 @@ def find_candidates(
         (read_symbol(holding.symbol).ticker, holding.day) for holding in holdings if holding.symbol and holding.day
     }
     pairs |= {(ticker, day) for (_, day), tickers in carried.items() for ticker in tickers}
+    pairs |= {(_of_class(holding), holding.day) for holding in holdings if holding.share_class and holding.day}
     answers = _resolve_pairs(conn, list(pairs), known_at, spelling)
+
+    def by_ticker(holding: Holding, day: date) -> _Answer:
+        """Some files give a company's one ticker, and the class beside it: HEI of class A is HEI.A."""
+        of_class = answers.get((_of_class(holding), day), _Answer(None))
+        if of_class.security_id and securities.listing(of_class.security_id, day).kind == "common":
+            return of_class
+        return answers[read_symbol(holding.symbol).ticker, day]
 
     def by_identifier(identifier: Identifier, day: date) -> _Answer:
         found = [answers[ticker, day] for ticker in carried[identifier, day]]
@@ -127,10 +135,14 @@ def find_candidates(
         elif day is None:
             candidates[holding] = Candidate(None, "no date")
         else:
-            given = {"ticker": answers[read_symbol(holding.symbol).ticker, day]} if has_symbol else {}
+            given = {"ticker": by_ticker(holding, day)} if has_symbol else {}
             given |= {f"{each.kind} {each.value}": by_identifier(each, day) for each in identifiers}
             candidates[holding] = _agreed(given, securities, day)
     return candidates
+
+
+def _of_class(holding: Holding) -> str:
+    return f"{read_symbol(holding.symbol).ticker}.{holding.share_class}"
 
 
 def _as_held(identifier: Identifier) -> Identifier:

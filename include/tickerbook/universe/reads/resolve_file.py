@@ -58,16 +58,10 @@ def resolve_file(conn: Connection, path: Path, options: FileOptions) -> Resolved
     if options.known_at and has_identifiers:
         raise TickerbookError(f"--known-at works for tickers only, and {file.name} has CUSIPs, ISINs or FIGIs.")
     securities = Securities(conn)
-    decided = verdicts(
-        find_candidates(
-            conn,
-            securities,
-            holdings,
-            known_at=options.known_at,
-            spelling=options.spelling,
-            ask_vendor=options.ask_vendor,
-        )
+    candidates = find_candidates(
+        conn, securities, holdings, known_at=options.known_at, spelling=options.spelling, ask_vendor=options.ask_vendor
     )
+    decided = verdicts(candidates, title="\n".join(text[:200] for row in file.titles for text in row.cells.values()))
     rows = []
     for number, section in enumerate(file.sections):
         if not section.is_first:
@@ -78,10 +72,11 @@ def resolve_file(conn: Connection, path: Path, options: FileOptions) -> Resolved
                 verdict = Verdict(None, days[number].why_none(row))
             rows.append(ResolvedRow(number, row, None if isinstance(holding, str) else holding.day, verdict))
     reasons = Counter((row.verdict.reason or "").partition(":")[0] for row in rows)
-    lacks_identifiers = has_identifiers and not any(held.kind == "cusip" for held in securities.carriers)
+    is_by_identifier = sum(bool(holding.identifiers) - bool(holding.symbol) for holding in holdings) > 0
+    lacks_identifiers = is_by_identifier and not any(held.kind == "cusip" for held in securities.carriers)
     notes = [_likely_cause(conn, reasons, options, lacks_identifiers=lacks_identifiers)]
-    if file.title_rows:
-        notes.append(f"Rows above the header, left out as its title: {file.title_rows:,}.")
+    if file.titles:
+        notes.append(f"Rows above the header, left out as its title: {len(file.titles):,}.")
     if file.other_sheets:
         notes.append(f"Sheets with no ticker column, left out: {', '.join(file.other_sheets)}.")
     needs_attention = "" not in reasons or bool(file.other_sheets)
@@ -151,7 +146,7 @@ def _likely_cause(conn: Connection, reasons: Counter[str], options: FileOptions,
         "not observed": f"{covered}, and none is near these days: see tickerbook status.",
         "never seen": no_cusips
         if lacks_identifiers and not options.ask_vendor
-        else "These are not US tickers that we know: is it the right column? See --ticker-column.",
+        else "We know no US listing by these tickers. If they should be US ones, see --ticker-column.",
         "not a ticker": "Is it the right column? See --ticker-column.",
         "no date": "Name the day with --on, or its column with --date-column.",
         "bad date": "Is it the right column? See --date-column and --date-order.",

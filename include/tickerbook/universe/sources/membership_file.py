@@ -9,11 +9,13 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from tickerbook.errors import TickerbookError
-from tickerbook.sheets.dates import DateOrder, is_date, read_dates
+from tickerbook.sheets.dates import DateOrder, dates_in, is_date, read_dates
 from tickerbook.sheets.headers import TICKER_HEADINGS, Header, Layout, is_total
 from tickerbook.sheets.reading import no_such_column, read_sheets
 from tickerbook.sheets.rows import Row
-from tickerbook.universe.rules.holdings.markets import read_symbol
+from tickerbook.universe.rules.holdings.holding import Holding
+from tickerbook.universe.rules.holdings.instruments import CASH, instrument
+from tickerbook.universe.rules.holdings.markets import market_of_exchange, read_symbol
 from tickerbook.universe.rules.member_history import MembershipFiles
 from tickerbook.universe.rules.membership import MemberSpell, Move
 from tickerbook.universe.rules.spelling import to_directory
@@ -21,15 +23,21 @@ from tickerbook.universe.rules.spelling import to_directory
 _OF_TICKERS = "(ticker|symbol)s?"
 LAYOUT = Layout(
     {
-        "ticker": (*TICKER_HEADINGS, "code|members?|constituents?|components?"),
+        # Compustat has the index's own code under `tic`, and the member's under `co_tic`.
+        "ticker": ("cotic", *TICKER_HEADINGS, "code|members|constituents?|components?"),
         "start": (
-            "(date|valid|member)?(start|from|added|first(added)?|entry|inclusion|joined|optin|in|begin)(on|date)?",
+            "(date|valid|member|mbr)?(start|from|added|first(added)?|entry|inclusion|joined|optin|in|begin)(on|date|dt)?",
         ),
-        "end": ("(date|valid|member)?(end|ending|to|thru|removed|deleted|exit|exclusion|left|optout|out)(on|date)?",),
+        "end": (
+            "(date|valid|member|mbr)?(end|ending|to|thru|removed|deleted|exit|exclusion|left|optout|out)(on|date|dt)?",
+        ),
         "date": ("(effective|change|event|snapshot|asof|rebalance)?date|day|asof|effective",),
         "action": ("op|operation|action|change(type)?|event|type|status|direction|addremove",),
         "added": (f"({_OF_TICKERS})?(add|adds|added|additions?)({_OF_TICKERS})?",),
         "removed": (f"({_OF_TICKERS})?(removes?|removed|removals?|deleted|deletions?|dropped)({_OF_TICKERS})?",),
+        "is_member": ("(is)?(member|in(index|[a-z]+\\d+)|included|active|constituent)(flag)?|flag",),
+        "index": ("index(name|code|id)?",),
+        "exchange": ("(listing|primary)?exchange",),
         "name": ("name|company(name)?|security(name)?",),
     },
     keys=["ticker", "added", "removed"],
@@ -108,14 +116,19 @@ def _entries(path: Path) -> Iterator[_Entry]:
     sheets = read_sheets(path, LAYOUT)
     if not any(sheet.header for sheet in sheets):
         raise no_such_column(path, sheets, "Ticker, Symbol, Added or Removed")
+    indices = set()
     for sheet in sheets:
         section, is_empty = sheet.header, True
         for header, row in sheet.rows:
             if row is not header.row:
                 is_empty = False
+                indices.add(header.cell(row, "index"))
                 yield from _read_row(section or header, row)
             elif not is_empty:  # A header's second line, such as Ticker under Added, begins no section.
                 section, is_empty = header, True
+    # pandas heads its row numbers `index`.
+    if len(named := sorted(index for index in indices if index and not index.isdecimal())) > 1:
+        raise TickerbookError(f"{path.name} has several indices, such as {named[0]} and {named[1]}. Keep one's rows.")
 
 
 def _read_row(header: Header, row: Row) -> list[_Entry]:
@@ -123,10 +136,10 @@ def _read_row(header: Header, row: Row) -> list[_Entry]:
     day, name = header.cell(row, "date"), header.cell(row, "name")
     if _is_note(header, row):
         return []
-    if "ticker" not in has:
+    if "ticker" not in has or ("removed" in has and "end" not in has):
         if not LAYOUT.has_key(header):
             raise TickerbookError(f"Line {header.row.line} begins a table that has no column of tickers.")
-        texts = (header.cell(row, field) for field in ("added", "removed"))
+        texts = (header.cell(row, field) for field in ("ticker" if "ticker" in has else "added", "removed"))
         added, removed = ([] if text == "NA" else _tickers(text, row.line) for text in texts)  # R writes a blank so.
         return [_Entry(row.line, "add", ticker, "", day) for ticker in added] + [
             _Entry(row.line, "remove", ticker, "", day) for ticker in removed
@@ -134,10 +147,26 @@ def _read_row(header: Header, row: Row) -> list[_Entry]:
     tickers = _tickers(header.cell(row, "ticker"), row.line)
     if not tickers:
         raise TickerbookError(f"Line {row.line} has no ticker.")
+    holding = Holding(symbol=tickers[0], name=name)
+    if (
+        market_of_exchange(header.cell(row, "exchange")) == "elsewhere"
+        or instrument(holding, None, is_named=False) == CASH
+    ):
+        raise TickerbookError(f"Line {row.line}: {tickers[0]} is cash or a foreign line. Keep only the US listings.")
+    if header.cell(row, "is_member").lower() in ("0", "0.0", "false", "no", "n") and "end" not in has:
+        return []
     if "end" in has or ("start" in has and "date" not in has):
         start, end = header.cell(row, "start") or ("" if "start" in has else day), header.cell(row, "end")
         start, end = ("" if text.lower() in _STILL_A_MEMBER else text for text in (start, end))
         return [_Entry(row.line, "spell", ticker, name, start, end) for ticker in tickers]
+    if (
+        not day
+        and (unread := next((at for at, text in row.cells.items() if dates_in(text) == [text]), None)) is not None
+    ):
+        heading = header.row.cells.get(unread, "no heading")
+        raise TickerbookError(
+            f"Line {row.line} has a date under {heading}. Head the dates date, or start_date and end_date."
+        )
     form = _form(header, row)
     return [_Entry(row.line, form, ticker, name if len(tickers) == 1 else "", day) for ticker in tickers]
 
@@ -149,7 +178,7 @@ def _form(header: Header, row: Row) -> Literal["member", "add", "remove"]:
             return action
     # Type and Status may describe the security. Any other such heading promises an addition or a removal.
     headings = [header.row.cells[column].lower() for column in header.positions.get("action", ())]
-    if set(headings) - {"type", "status"}:
+    if set(headings) - {"type", "status"} and texts[0].lower() not in ("current", "historical", "member"):
         raise TickerbookError(
             f"Line {row.line}: {texts[0][:40]!r} is neither an addition nor a removal. Write add or remove."
         )

@@ -27,6 +27,8 @@ class Holding(NamedTuple):
     categories: tuple[str, ...] = ()  # From columns such as Type and Sector, which only sometimes name an asset class.
     has_option_terms: bool = False  # A strike, or put or call.
     has_bond_terms: bool = False  # A coupon, a maturity, or a principal amount.
+    has_expiry: bool = False
+    share_class: str = ""  # Its letter.
     is_position: bool = False  # False in a bare list of tickers and days.
 
 

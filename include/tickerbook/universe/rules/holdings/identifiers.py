@@ -50,6 +50,8 @@ def cusip_of(identifier: Identifier) -> str | None:
 def is_of_debt(identifier: Identifier) -> bool:
     """A CUSIP's seventh and eighth characters number the issue: digits for shares, and with a letter for debt."""
     cusip = cusip_of(identifier)
+    if identifier.kind == "isin" and identifier.value.startswith("XS"):  # A Eurobond.
+        return True
     return cusip is not None and cusip[0].isdecimal() and not cusip[6:].isdecimal()
 
 

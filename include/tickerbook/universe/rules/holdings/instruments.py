@@ -26,9 +26,8 @@ _OPTION = re.compile(
     """,
     re.VERBOSE | re.IGNORECASE,
 )
-_BOND = re.compile(
-    rf"\d(?:\.\d+|/\d)? ?%.*(?:{_DATE}|\bdue\b)|\d[./]\d+ \d\d/\d\d/\d\d|\b(?:t-?|treasury )bill\b", re.IGNORECASE
-)
+_COUPON_AND_TERM = rf"\d(?:\.\d+|/\d)? ?%.*(?:{_DATE}|\b(?:due|notes?|nts?|debs?)\b)|\d[./]\d+ \d\d/\d\d/\d\d"
+_BOND = re.compile(rf"{_COUPON_AND_TERM}|\b(?:t-?|treasury )bill\b", re.IGNORECASE)
 _DERIVATIVE = re.compile(r"\b(?:swap|trs|cfd)\b", re.IGNORECASE)
 _FUTURE = re.compile(r"\b(?:fut(?:ure)?s?|e-?mini)\b.*\d\d\b", re.IGNORECASE)
 _ANY_CURRENCY = "|".join(CURRENCIES)
@@ -41,9 +40,19 @@ _CASH = re.compile(
 # CASH is Pathward's ticker, and USD an ETF's. Beside a quantity and no name, they are far likelier to be money.
 _MEANS_MONEY = frozenset({"CASH", "USD", "EUR", "GBP", "JPY", "CHF", "CAD", "AUD"})
 _OTHER_SECURITY = re.compile(
-    r"\b(?:(?P<preferred>pfd|preferred|perp(?:etual)?)|(?P<warrant>warrants?|wts?)|(?P<right>rights|rts))\b",
-    re.IGNORECASE,
+    r"""\b(?: (?P<preferred>pfd|preferred|perp(?:etual)?|dep(?:osit[ao]ry)?\ sh\w*
+              |ser(?:ies)?\ [d-z]{1,2}|capital\ [ivx]+)
+            | (?P<warrant>warrants?|wts?) | (?P<right>rights|rts) | (?P<unit>units) | (?P<receipt>cdr|bdr))\b""",
+    re.VERBOSE | re.IGNORECASE,
 )
+# Several of these are tickers too.
+_COINS = re.compile(
+    r"BTC|ETH|USD[CT]|SOL|LTC|XRP|ADA|DOGE|DOT|BCH|LINK|UNI|ATOM|AVAX|XLM|MATIC|ALGO|COMP|DASH|SAND|APE"
+)
+
+
+def is_coin(symbol: str) -> bool:
+    return bool(_COINS.fullmatch(symbol))
 
 
 def instrument(holding: Holding, listing: Listing | None, *, is_named: bool) -> str | None:
@@ -54,6 +63,10 @@ def instrument(holding: Holding, listing: Listing | None, *, is_named: bool) -> 
     described = next((found for found in map(_described, texts) if found and found != own), None)
     if holding.has_option_terms or _OPTION.search(holding.symbol):
         return OPTION
+    if holding.symbol.endswith("=F") or (holding.has_expiry and not (listing and listing.kind in ("warrant", "right"))):
+        return FUTURE if OPTION not in (described, _stated(holding.asset_class, holding.categories)) else OPTION
+    if holding.symbol.endswith(("/USD", "-USD")) and is_coin(holding.symbol[:-4]) and not is_named:
+        return CRYPTO
     stated = _stated(holding.asset_class, holding.categories)
     is_debt = holding.has_bond_terms or any(map(is_of_debt, holding.identifiers))
     for found in (stated, described, BOND if is_debt else None):
@@ -69,7 +82,11 @@ def other_security(holding: Holding, listing: Listing) -> str | None:
         return None
     for text in (holding.asset_class, holding.name, holding.description):
         match = _OTHER_SECURITY.search(text)
-        if match and match[0].lower() not in listing.name.lower() and not re.search(r"\bcom(mon)?\b", text, re.I):
+        if not match or re.search(r"(?:^| )com(mon)?\b|\bamerican\b|\bad[rs]\b", text, re.IGNORECASE):
+            continue
+        # A partnership's or a trust's common stock is called units.
+        own_words = r"unit|partner|trust|\bl\.?p\b|\bllc\b" if match.lastgroup == "unit" else re.escape(match[0][:8])
+        if not re.search(own_words, listing.name, re.IGNORECASE):
             return match.lastgroup
     return None
 
@@ -89,7 +106,7 @@ def _stated(asset_class: str, categories: tuple[str, ...]) -> str | None:
         if re.search(rf"\b(?:{words})\b", asset_class, re.IGNORECASE):
             return CASH if asset_class.lower().startswith("cash") else found
         # A Type of Cash is an account's, and one of Option Assignment is a trade in the stock.
-        alone = re.compile(rf"(?:equity |stock |index )?(?:{words})", re.IGNORECASE)
+        alone = re.compile(rf"(?:(?:equity|stock|index|corporate|government|municipal) )?(?:{words})", re.IGNORECASE)
         if found != CASH and any(map(alone.fullmatch, categories)):
             return found
     return None

@@ -22,6 +22,7 @@ _ELSEWHERE = re.compile(
     re.VERBOSE,
 )
 _NAMES_AN_EXCHANGE = re.compile(r"exchange|^x[a-z]{3}$")  # Or a market identifier code, such as XTSE.
+_SURELY_EXCHANGE = re.compile(r"stock exchange|nasdaq|nyse|euronext|xetra|^(?:tsxv?|lse|asx|xnas|xnys)$", re.I)
 _UNITED_STATES = re.compile(r"us|usa|unitedstates(ofamerica)?|america|vereinigtestaaten|[eé]tatsunis")
 _CURRENCIES = """USD EUR GBP GBX JPY CHF CAD AUD NZD HKD SGD CNY CNH TWD KRW INR IDR MYR PHP THB VND SEK NOK DKK ISK PLN
     CZK HUF RON TRY RUB ILS ILA AED SAR QAR KWD EGP ZAR ZAC BRL MXN CLP COP PEN ARS PKR"""
@@ -67,6 +68,11 @@ def market_of_exchange(exchange: str) -> Market:
     if _US_EXCHANGE.search(text) or is_united_states(text):
         return "us"
     return "elsewhere" if _NAMES_AN_EXCHANGE.search(text) else "unknown"
+
+
+def is_surely_exchange(text: str) -> bool:
+    """For a cell under a heading that we do not know, where Canada may be a fund's name and not a market."""
+    return bool(_SURELY_EXCHANGE.search(text)) and not re.search(r"\b(?:etf|fund|index|inc|trust)\b", text, re.I)
 
 
 def is_united_states(country: str) -> bool:

@@ -60,7 +60,14 @@ def names_agree(given: str, listed: str) -> bool:
 
 def says_a_name(text: str, ticker: str) -> bool:
     """False of a text with no words of its own, such as the ticker again, or a name in another script."""
-    return "".join(_words(text)) not in ("", "".join(_words(ticker)))
+    return has_legal_form(text) or "".join(_words(text)) not in ("", "".join(_words(ticker)))
+
+
+@lru_cache(maxsize=100_000)
+def class_letter(name: str) -> str:
+    """The B of `LENNAR CORP CL B`."""
+    match = re.search(r"\b(?:class|cl)[ -]([a-z])\b", name, re.IGNORECASE)
+    return match[1].upper() if match else ""
 
 
 def names_a_trust(text: str) -> bool:

@@ -17,6 +17,7 @@ _DAY_LABELS = [
         r"(?:holding|position|portfolio|constituent).*as[ _-]?(?:of|at)\b",
         r"\bas[ _-]?(?:of|at)\b",
         r"holding|position|portfolio|constituent|^\W*(?:trade|report|statement|valuation|effective)? ?date\b",
+        r"\b(?:period|through)\b",
         r"downloaded|generated|exported",
     )
 ]
@@ -121,10 +122,12 @@ def _surest(rows: Iterable[Row]) -> list[_AsOf]:
 
 
 def _dates_labelled(text: str, label: re.Match[str]) -> list[str]:
-    """The date after `as of`. Under a vaguer label, a line's only date: two make a period, which is no day."""
+    """The date after `as of`, or the end of a statement's period. Under a vaguer label, a line's only date."""
     if label.re in _DAY_LABELS[:2]:
         return dates_in(text[label.end() :])[:1]
     dates = dates_in(text)
+    if label.re is _DAY_LABELS[3]:
+        return dates[-1:]
     return dates if len(dates) == 1 and not _ANOTHER_DAY.search(text) else []
 
 

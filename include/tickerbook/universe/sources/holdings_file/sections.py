@@ -20,25 +20,35 @@ FIELDS: dict[str, Sequence[str]] = {
     "figi": ("(composite|shareclass)?figis?|bbgid",),
     "sedol": (f"{_OWNER}?sedol[1s]?",),
     # These hold symbols or identifiers in some files, and names in others.
-    "instrument": (f"(financial)?instrument|security|stock|holding|asset|{_OWNER}?(code|identifier)|{_OWNER}id",),
-    "name": (f"{_OWNER}name|nameofissuer", "name|company|issuer|longname|shortname|title|product"),
-    "description": (f"{_OWNER}?desc(ription)?",),
-    "exchange": ("(listing|primary|stock)exch(ange)?", "exch(ange)?(name|code|description)?|market|venue|mic"),
+    "instrument": (
+        f"(financial)?instrument|security|stock|holdings?|asset|investment|position|{_OWNER}?(code|identifier)|{_OWNER}id",
+    ),
+    "name": (
+        f"{_OWNER}name|nameof{_OWNER}",
+        "name|company|issuer|longname|shortname|title|product|fundholding|comnam|conm",
+    ),
+    "description": (f"({_OWNER}|symbol)?desc(ription)?",),
+    "exchange": (
+        "(listing|primary|stock)exch(ange)?",
+        "exch(ange)?(name|code|description)?|market|(trading)?venue|mic",
+    ),
     "country": ("(listing|trade|exchange)?country(code|name|of[a-z]+)?|location(ofrisk)?|domicile",),
     "currency": (
         "(market|local|trading|trade|instrument|listing|price|quote|security)(currency|ccy)(code)?",
         "currency(priceshare|primary|local)",
     ),
-    "stated_currency": ("currency(code)?|ccy",),
-    "asset_class": (f"({_OWNER}|sec)(class|type|category)|classofshares|titleofclass",),
+    "stated_currency": ("currency(code)?|ccy|curr?",),
+    "asset_class": (f"({_OWNER}|sec)(class|type|category|group)|classofshares|titleofclass",),
     "category": ("type|category|class", "sector"),
     "option_terms": ("strike(price)?|putcall|callput|callorput|putorcall|option(type|right)",),
     "bond_terms": ("coupon(rate)?|maturity(date)?",),
+    "expiry": ("exp(iry|iration)?(date)?",),
+    "share_class": ("shareclass|shrcls|class",),
     "amount_type": ("sshprnamttype|shprn",),
     "date": (
-        "date|tradedate|asof(date)?|datadate|businessdate|datum|fecha",
+        "date|tradedate|asof(date)?|datadate|businessdate|datesold|dateclosed|datum|fecha",
         "(activity)?(trade|trading|transaction|trans|txn|activity|run|execution|exec|fill|order|deal|holdings?"
-        "|positions?|portfolio|snapshot|valuation|calendar|event|rebalance)?(date|dt)(and)?(time)?(utc|gmt|et|est)?",
+        "|positions?|portfolio|snapshot|valuation|calendar|dlycal|cob|event|rebalance|closed?|sale|sell)?(date|dt)(and)?(time)?(utc|gmt|et|est)?",
     ),
     # These hold the day in some files, and a time of day or a weekday in others.
     "time": (
@@ -84,7 +94,7 @@ class Section:
 class HoldingsFile:
     name: str
     sections: list[Section]
-    title_rows: int
+    titles: list[Row]  # The rows above each sheet's first header.
     other_sheets: list[str]  # Those in which no header was found.
 
 
@@ -110,8 +120,8 @@ def read_sections(path: Path, ticker_column: str | None = None, date_column: str
         raise no_such_column(path, sheets, "Ticker, Symbol, CUSIP, ISIN or FIGI", _NAME_THE_TICKER_COLUMN)
     if date_column and not any("date" in section.header.positions for section in sections):
         raise no_such_column(path, sheets, repr(date_column))
-    title_rows = sum(len(sheet.titles) for sheet in sheets if sheet.header)
-    return HoldingsFile(path.name, sections, title_rows, [sheet.name for sheet in sheets if not sheet.header])
+    titles = [row for sheet in sheets if sheet.header for row in sheet.titles]
+    return HoldingsFile(path.name, sections, titles, [sheet.name for sheet in sheets if not sheet.header])
 
 
 def _layout(ticker_column: str | None, date_column: str | None) -> Layout:

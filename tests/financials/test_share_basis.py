@@ -155,6 +155,20 @@ def test_one_period_in_common_is_enough_once_yahoo_has_dropped_the_others(fetch,
     assert served() == [2.5] * 7
 
 
+def test_small_corrections_beside_a_split_do_not_hide_it(fetch, served):
+    fetch(income(YEARS, 100))
+    fetch(income([2022], 980), income([2023], 1000), income([2024], 1030))
+    assert served()[0] == 1
+
+
+def test_shares_recast_by_no_one_ratio_withhold_the_older_figures(fetch, served):
+    fetch(income(YEARS, 100))
+    fetch(income([2022], 300), income([2023], 500), income([2024], 2000))
+    assert served() == [None, 1000 / 300, 2, 0.5]
+    fetch(income([2021], 250))
+    assert served()[0] == 4
+
+
 def test_a_new_depositary_ratio_leaves_the_ordinary_shares_alone(fetch, served):
     fetch(income(YEARS, 100), balance(YEARS, 800))
     fetch(income(NEXT_YEARS, 200), balance(NEXT_YEARS, 800))
@@ -221,7 +235,7 @@ def test_with_no_period_in_common_a_jump_in_the_shares_withholds_the_older_figur
     assert served() == [earlier] * 4 + [1000 / shares] * 4
     assert (served("annualNetIncome"), served(source="finance.statements_on('2025-06-01')")) == ([1000] * 8, [10] * 4)
     with tickerbook.connect(url) as book:
-        assert ("cannot be ruled out" in str(book.statements("X").attrs["notes"])) == (earlier is None)
+        assert ("cannot be proved" in str(book.statements("X").attrs["notes"])) == (earlier is None)
 
 
 @settings(max_examples=12)

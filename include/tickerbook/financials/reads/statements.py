@@ -15,7 +15,7 @@ from tickerbook.universe.reads.holders import holders
 from tickerbook.warehouse.connection import Connection, scalar
 
 ADJUSTED = "Share counts and per-share figures of {} are adjusted for a split, to match the other periods."
-NO_BASIS = "Share counts and per-share figures of {} are left out: a split between two loads cannot be ruled out."
+NO_BASIS = "Share counts and per-share figures of {} are left out: their share basis cannot be proved."
 NO_CURRENCY = "The currency of per-share figures of {} cannot be proved. finance.versions has Yahoo's label."
 
 

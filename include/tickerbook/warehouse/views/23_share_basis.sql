@@ -24,8 +24,8 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
            v.value = 0 OR v.earlier IS NOT DISTINCT FROM 0,
            coalesce(v.earlier <> v.value, false) AND coalesce(abs(ln(change.ratio)) > 0.015, true),
            change.ratio,
-           -- Rounding to cents blurs the ratio of two per-share figures.
-           0.005 + CASE WHEN v.role = 'per_share' THEN 0.005 / nullif(abs(v.value), 0) + 0.005 / nullif(abs(v.earlier), 0) ELSE 0 END
+           -- Small corrections come along with a large split, and rounding to cents blurs a ratio of per-share figures.
+           0.005 + 0.02 * abs(ln(change.ratio)) + CASE WHEN v.role = 'per_share' THEN 0.005 / nullif(abs(v.value), 0) + 0.005 / nullif(abs(v.earlier), 0) ELSE 0 END
     FROM stored v
     LEFT JOIN stored income ON (income.item, income.frequency, income.report_date) = ('NetIncome', v.frequency, v.report_date)
         AND v.fetched_at >= income.fetched_at AND v.fetched_at < coalesce(income.replaced_at, 'infinity')
@@ -57,7 +57,8 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
           AND (is_now OR key = ANY(unexplained) AND role NOT IN (SELECT role FROM held WHERE is_now AND is_restated))),
     commonest AS (
         SELECT a.ratio, greatest(a.ratio, 1 / a.ratio) AS size FROM moved a JOIN moved b ON abs(ln(a.ratio / b.ratio)) <= b.tolerance
-        WHERE a.is_now GROUP BY a.key, a.ratio, a.tolerance ORDER BY count(*) DESC, a.tolerance, a.key LIMIT 1),
+        WHERE a.is_now GROUP BY a.key, a.ratio, a.role
+        ORDER BY count(*) DESC, a.role = 'per_share', sum(abs(ln(a.ratio / b.ratio))) FILTER (WHERE b.role = a.role), a.key LIMIT 1),
     -- Share counts are rounded too, so 9.9997 is ten for one, and 1.5002 three for two.
     candidate AS (
         SELECT coalesce(CASE WHEN ratio > 1 THEN simple ELSE 1 / simple END, ratio) AS ratio,
@@ -87,7 +88,7 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
         FROM (SELECT *, min(report_date) FILTER (WHERE shows_it) OVER (PARTITION BY is_balance, frequency) AS since FROM reports) r
         GROUP BY 1, 2, 3
         HAVING 2 * count(*) FILTER (WHERE shows_it) > count(*) FILTER (WHERE is_old AND report_date >= since)
-           AND (count(*) FILTER (WHERE shows_it) > 1 OR (SELECT is_simple FROM candidate)
+           AND (count(*) FILTER (WHERE shows_it) > 1 OR (SELECT is_large FROM candidate)
                 AND count(*) FILTER (WHERE NOT is_old) >= least(3, count(*) FILTER (WHERE report_date < since)))),
     verdict AS (SELECT coalesce(bool_or(proved >= least(2, shown)), false) AS is_split FROM restated),
     -- For each report that was not restated, its shares over those of the nearest one that was.
@@ -126,6 +127,21 @@ $$;
 COMMENT ON FUNCTION finance.split_shown_by IS
     'Internal. The split that a fetch''s restatements prove: its ratio, the roles that it applies to, and the figures of those roles that need no adjusting.';
 
+CREATE OR REPLACE FUNCTION finance.left_behind_by(ticker text, security_id bigint, moment timestamptz, factors jsonb)
+RETURNS SETOF text LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    WITH held AS MATERIALIZED (
+        SELECT * FROM finance.share_versions($1, $2) v WHERE v.fetched_at <= moment AND moment < coalesce(v.replaced_at, 'infinity')),
+    recast AS (
+        SELECT frequency, report_date FROM held
+        WHERE fetched_at = moment AND role <> 'balance_count' AND abs(ln(ratio)) > ln(1.4)
+          AND abs(ln(ratio / coalesce((factors ->> key)::float8, 1))) > ln(1.4)
+        GROUP BY 1, 2 HAVING count(DISTINCT role) = 2)
+    SELECT key FROM held WHERE fetched_at < moment AND report_date < (
+        SELECT min(since) FROM (SELECT min(report_date) FROM recast GROUP BY frequency HAVING count(*) > 1) AS runs (since))
+$$;
+COMMENT ON FUNCTION finance.left_behind_by IS
+    'Internal. The figures older than the periods whose counts and EPS a fetch changed by over 40 %. Where it shows no one ratio, as after a reverse merger, their basis is lost.';
+
 CREATE OR REPLACE FUNCTION finance.unbridged_jumps(ticker text, security_id bigint) RETURNS TABLE (day date, moment timestamptz)
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     WITH versions AS MATERIALIZED (SELECT * FROM finance.share_versions($1, $2) WHERE role <> 'balance_count'),
@@ -151,7 +167,8 @@ LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_generic_plan A
 DECLARE
     factors     jsonb := '{}';  -- Of the versions held after the fetch in hand.
     served      jsonb := '{}';  -- Of the versions that a read of `day` gives.
-    unexplained text[] := '{}';
+    unexplained text[] := '{}';  -- The figures with a restatement that no split accounts for.
+    unproved    text[] := '{}';  -- Those that can be put on no basis, until Yahoo restates them.
     this_fetch  record;
     split       record;
     may_jump    boolean := false;
@@ -169,6 +186,9 @@ BEGIN
         may_jump := may_jump OR this_fetch.is_long;
         CONTINUE WHEN this_fetch.has_changes IS NOT TRUE;
         SELECT * INTO split FROM finance.split_shown_by(ticker, security_id, this_fetch.moment, factors, unexplained);
+        IF split.ratio IS NULL THEN
+            unproved := unproved || ARRAY(SELECT finance.left_behind_by(ticker, security_id, this_fetch.moment, factors));
+        END IF;
 
         -- An assumed figure that was first seen after a later split is turned back to the shares of `day`.
         IF this_fetch.day > $3 AND split.ratio IS NOT NULL THEN
@@ -182,8 +202,9 @@ BEGIN
         SELECT coalesce(jsonb_object_agg(v.key, next.factor) FILTER (WHERE next.factor <> 1), '{}'),
                coalesce(array_agg(v.key) FILTER (WHERE CASE
                    WHEN 'per_share' = ANY(split.roles) THEN false
-                   WHEN is_restated_now THEN abs(ln(v.ratio / was.factor)) > 0.015 ELSE v.key = ANY(unexplained) END), '{}')
-        INTO factors, unexplained
+                   WHEN is_restated_now THEN abs(ln(v.ratio / was.factor)) > 0.015 ELSE v.key = ANY(unexplained) END), '{}'),
+               coalesce(array_agg(v.key) FILTER (WHERE v.key = ANY(unproved) AND NOT is_restated_now), '{}')
+        INTO factors, unexplained, unproved
         FROM finance.share_versions(ticker, security_id) v,
         LATERAL (SELECT coalesce((factors ->> v.key)::float8, 1), v.is_restated AND v.fetched_at = this_fetch.moment) AS was (factor, is_restated_now),
         LATERAL (SELECT CASE
@@ -193,7 +214,7 @@ BEGIN
             ELSE was.factor END) AS next (factor)
         WHERE v.fetched_at <= this_fetch.moment AND this_fetch.moment < coalesce(v.replaced_at, 'infinity');
         IF this_fetch.day <= $3 THEN
-            served := factors;
+            SELECT factors || coalesce(jsonb_object_agg(key, NULL), '{}') INTO served FROM unnest(unproved) key;
         END IF;
     END LOOP;
 

@@ -49,6 +49,15 @@ def test_so_is_one_whose_filer_has_no_series():
     assert scene.lives() == {"T 0-100", "T 100-"}
 
 
+def test_so_is_an_etf_on_a_closed_end_funds_ticker_unless_that_fund_converted():
+    def became(name):
+        scene = Scene({"T": "Acme Senior Loan Fund Common Stock"}, {"T": 10})
+        return scene.on(100, {"T": name}, funds={"T": (2, 20)}).lives()
+
+    assert became(UNRELATED) == {"T 0-100", "T 100-"}
+    assert became("Acme Senior Loan ETF") == {"T 0-"}
+
+
 def test_a_new_name_alone_or_a_new_series_alone_keeps_the_id():
     for scene in (changed(UNRELATED), changed(OLD).on(100, funds={"T": (2, 20)})):
         assert (scene.lives(), doubts(scene)) == ({"T 0-"}, [])

@@ -86,6 +86,7 @@ def test_the_exchange_and_the_etf_flag_tell_what_a_name_does_not():
         ("ACM.V", "Acme Inc. Common Stock", False),
         ("ACMEV", "Acme Inc. - Warrant", False),
         ("ACME", "Acme Inc. - Common Stock When-Issued", False),
+        ("ACMV", "Acme Inc. - Common Stock When-Issued", False),
     ],
 )
 def test_when_issued(ticker, name, is_when_issued):

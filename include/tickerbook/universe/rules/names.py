@@ -75,11 +75,12 @@ def read_listing(ticker: str, name: str, is_etf: bool = False, exchange: str = "
 
 def _is_when_issued(ticker: str, description: str, kind: str) -> bool:
     """A when-issued line has a symbol of its own. The regular ticker's name can keep the words for months after."""
+    has_fifth_v = len(ticker) == 5 and ticker.isalpha() and ticker.endswith("V")
     if _WHEN_ISSUED.search(description):
-        return "." in ticker or ticker.endswith("V")
+        return "." in ticker or has_fifth_v
     if ticker.endswith(".V"):
         return kind == "right"  # On a stock, the suffix can be a voting class.
-    return kind in SHARES and len(ticker) == 5 and ticker.isalpha() and ticker.endswith("V")
+    return kind in SHARES and has_fifth_v
 
 
 def _split(name: str) -> tuple[str, str]:

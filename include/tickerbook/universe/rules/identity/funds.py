@@ -12,10 +12,13 @@ from typing import Literal, NamedTuple
 from tickerbook.universe.rules.calendar import DAY
 from tickerbook.universe.rules.evidence import PAIRING, Evidence
 from tickerbook.universe.rules.identity.stints import Stint
+from tickerbook.universe.rules.names import read_listing
 
 Likeness = Literal["alike", "partly alike", "unrelated"]
 
-_SAYS_NOTHING = frozenset({"etf", "fund", "trust", "shares", "index", "portfolio", "inc", "the", "of", "and"})
+_SAYS_NOTHING = frozenset(
+    {"etf", "fund", "trust", "index", "portfolio", "inc", "the", "of", "and", "shares", "common", "stock"}
+)
 # So many funds have these words that sharing one shows nothing.
 _COMMONPLACE = frozenset(
     {"us", "global", "international", "equity", "market", "markets", "capital", "cap", "core", "select", "active"}
@@ -43,10 +46,16 @@ class Reregistration(NamedTuple):
 
 
 def reregistrations(evidence: Evidence, stint: Stint) -> Iterator[Reregistration]:
-    """Each change in an ETF's name around which the SEC came to hold its ticker to be another fund."""
+    """Each change in a fund's name around which the SEC came to hold its ticker to be another fund.
+
+    One side must be an ETF. The other can be a closed-end fund, or a note that the directory does not flag.
+    """
     named = [(day, name, is_etf) for day, (name, _, is_etf) in stint.listings if name]
     for (_, old, was_etf), (day, new, is_etf) in pairwise(named):
-        if was_etf and is_etf and old != new and (registration := _new_registration(evidence, stint, day)):
+        if old == new or not (was_etf or is_etf):
+            continue
+        kinds = {read_listing(stint.ticker, old, was_etf).kind, read_listing(stint.ticker, new, is_etf).kind}
+        if kinds <= {"fund", "note"} and (registration := _new_registration(evidence, stint, day)):
             yield Reregistration(day, fund_likeness(old, new), registration)
 
 

@@ -80,6 +80,7 @@ def test_a_blank_is_not_filled_and_an_unread_day_is(load, served, book, conn):
     three_months = book.series("UST_PAR", "2008-12-09", "2008-12-12", tenor="3M")
     assert list(three_months.dataset) == ["ust_par", "fred"]
     assert "2 business days of 2008-12-10 to 2008-12-11. Its publisher left it blank" in three_months.attrs["notes"][1]
+    assert "left it blank" in book.curve("UST_PAR", "2008-12-11").attrs["notes"][0]
     # Before Treasury was read FRED's values were the answer, and they can still be asked for by name.
     assert len(book.series("UST_PAR", as_of="2022-01-04")) == len(book.series("UST_PAR", dataset="fred")) == 4
 

@@ -156,9 +156,9 @@ def curve(
         is_holiday = calendar.on_or_before(day) <= shown
         why = f"{day} is not a business day" if is_holiday else f"There is no curve for {day}"
         found.notes.insert(0, f"{why}: this is the last curve {'published' if is_holiday else 'stored'}, of {shown}.")
-    if choice.is_of_now and shown:
+    if choice.is_of_now and (meant := shown or day):
         wanted = Selection(known.symbol, kind)
-        found.notes.extend(explain_unpublished(conn, wanted, shown, shown, is_by_priority=choice.is_by_priority))
+        found.notes.extend(explain_unpublished(conn, wanted, meant, meant, is_by_priority=choice.is_by_priority))
     if choice.is_of_now and shown != (day or date.max):
         start = calendar.on_or_before(day) if day else shown or calendar.shift(clock.today(), -2)
         found.notes.extend(

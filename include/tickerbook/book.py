@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 import weakref
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, Self
@@ -43,8 +44,10 @@ class Book(UniverseReads, FileReads, MembersReads, FinancialsReads, RatesReads):
         self.close()
 
     def sql(self, query: str, params: Any = None) -> pd.DataFrame:
-        """The rows of one read-only statement, with the server's warnings in `attrs["notes"]`."""
+        """The rows of one read-only statement. The server's warnings are raised, and kept in `attrs["notes"]`."""
         found = run_read_only(self.conn, query, params)
+        for note in found.notes:
+            warnings.warn(note, stacklevel=2)
         frame = as_frame(found.cursor)
         frame.attrs["notes"] = found.notes
         return frame

@@ -123,10 +123,22 @@ def test_a_missing_tenor_or_kind_files_its_own_want(book, conn, update, rows):
     assert notes("UST_PAR", tenor="5Y") == notes("UST_BILLS", kind="coupon_equivalent") == []
     assert notes("UST_PAR", tenor="10 Yr")[0].startswith("No UST_PAR 10Y is stored for 2022-06-02.")
     assert "want 2" in book.curve("UST_BILLS", "2022-06-02", kind="discount").attrs["notes"][-1]
+    assert notes("UST_PAR", tenor="12M")[0] == (
+        "UST_PAR has no tenor 12M. Its stored tenors: 1M, 2M, 3M, 6M, 1Y, 2Y, 3Y, 5Y, 7Y, 10Y, 20Y, 30Y."
+    )
+    assert notes("UST_PAR", kind="zero") == [
+        "UST_PAR has no kind zero. Its stored kinds: par_yield.",
+        "No dataset carries UST_PAR zero.",
+    ]
+    with pytest.warns(UserWarning, match="UST_PAR has no tenor 12M"):
+        assert book.sql("SELECT * FROM rates.series('UST_PAR', tenor => '12M')").empty
+    with pytest.raises(psycopg.Error, match=r"no tenor '10 years'\. The nearest is 10Y"):
+        conn.execute("SELECT * FROM rates.series('UST_PAR', tenor => '10 years')")
     update("ust_par")
     assert rows("SELECT kind, tenor, state, reason FROM rates.wants ORDER BY want_id") == [
         (None, "10Y", "answered", None),
         ("discount", None, "open", None),
+        (None, "12M", "declined", "US Treasury has no UST_PAR 12M for these days"),
     ]
     assert rows("SELECT tenor FROM rates.versions WHERE want_id IS NOT NULL") == [("10Y",)]
 
@@ -183,16 +195,13 @@ def test_a_wrong_request_names_its_cause(book):
         ("SOFT", {}, "SOFR"),
         ("sofr_indx", {}, "SOFR_INDEX"),
         ("UST-PAR", {}, "UST_PAR"),
-        ("UST_PAR", {"tenor": "12M"}, "1Y"),
-        ("UST_PAR", {"tenor": "11Y"}, "10Y"),
         ("UST_PAR", {"kind": "par"}, "par_yield"),
-        ("UST_PAR", {"kind": "zero"}, "par_yield"),
         ("UST_PAR", {"dataset": "frd"}, "fred"),
     ],
 )
 def test_a_mistyped_name_is_an_error_that_names_the_nearest(subject, only, nearest, book, conn, rows):
     arguments = "".join(f", {name} => '{value}'" for name, value in only.items())
-    for read in ["series"] if "tenor" in only else ["series", "curve"]:
+    for read in ("series", "curve"):
         with pytest.raises(TickerbookError, match=rf"The nearest is {nearest}\."):
             getattr(book, read)(subject, **only)
         with pytest.raises(psycopg.Error, match=rf"The nearest is {nearest}\."):

@@ -5,14 +5,13 @@ end its other sessions or keep a lock that holds up every landing.
 """
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 import psycopg
 from psycopg.pq import ExecStatus
 
 from tickerbook.errors import TickerbookError
+from tickerbook.warehouse.cautions import cautions
 from tickerbook.warehouse.connection import Connection, scalar
 
 # PostgreSQL marks every function that has an effect as volatile. These volatile ones only look, or have an effect
@@ -35,7 +34,7 @@ def run_read_only(conn: Connection, query: str, params: Any = None) -> UserRows:
     if not _count_columns(conn, query, params):
         raise TickerbookError("This SQL is read-only, so it runs only a statement that returns rows, such as SELECT.")
     _refuse_effects(conn, query, params)
-    with _collected_notices(conn) as notes, conn.transaction(force_rollback=True):
+    with cautions(conn) as notes, conn.transaction(force_rollback=True):
         conn.execute("SET TRANSACTION READ ONLY")
         _shed_superuser(conn)
         return UserRows(conn.execute(query, params, prepare=False), notes)
@@ -77,18 +76,3 @@ def _shed_superuser(conn: Connection) -> None:
                FROM unnest(current_schemas(false)) name;
                SET LOCAL row_security = off; SET LOCAL ROLE pg_read_all_data"""
         )
-
-
-@contextmanager
-def _collected_notices(conn: Connection) -> Iterator[list[str]]:
-    notices: list[str] = []
-
-    def collect(notice: psycopg.errors.Diagnostic) -> None:
-        if notice.message_primary and notice.message_primary not in notices:
-            notices.append(notice.message_primary)
-
-    conn.add_notice_handler(collect)
-    try:
-        yield notices
-    finally:
-        conn.remove_notice_handler(collect)

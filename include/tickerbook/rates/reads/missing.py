@@ -10,7 +10,7 @@ from tickerbook.rates.rules.spans import Span
 from tickerbook.rates.sources.registry import registry
 from tickerbook.rates.tables import wants
 from tickerbook.rates.tables.subjects import timetable_of
-from tickerbook.warehouse.connection import Connection
+from tickerbook.warehouse.connection import Connection, scalar
 
 EARLIEST_DAY = date(1900, 1, 1)
 
@@ -51,9 +51,17 @@ def want_missing_days(
     if not (unasked := [day for day in missing if not any(span.holds(day) for span, _ in settled)]):
         reason = next(reason for span, reason in settled if span.holds(missing[0]))
         return [f"{lack} Declined: {reason or 'the publisher has nothing more'}."]
-    is_standing = end is None and unasked == [newest_due]
+    is_standing = end is None and unasked == [newest_due] and not _is_never_stored(conn, wanted)
     want_id = files and wants.file_want(conn, wanted, key, unasked[0], None if is_standing else unasked[-1])
     return [f"{lack} The next run of rates_update will ask for it (want {want_id})." if want_id else lack]
+
+
+def _is_never_stored(conn: Connection, wanted: Selection) -> bool:
+    """A standing want is asked for at every run, which a tenor that the publisher does not have is not worth."""
+    query = """SELECT NOT bool_or(kind = coalesce(%(kind)s, kind)
+                                  AND tenor IS NOT DISTINCT FROM coalesce(%(tenor)s, tenor))
+               FROM rates.series_keys WHERE subject = %(subject)s"""
+    return bool(scalar(conn, query, wanted._asdict()))
 
 
 def explain_unpublished(

@@ -17,6 +17,7 @@ from tickerbook.rates.rules import tenors
 from tickerbook.rates.rules.calendars import Calendar
 from tickerbook.rates.rules.rows import DETAIL_COLUMNS, Kind, Selection, Subject
 from tickerbook.rates.tables.subjects import subject_named
+from tickerbook.warehouse.cautions import cautions
 from tickerbook.warehouse.connection import Connection, explained, scalar
 
 SERIES_COLUMNS = (
@@ -176,9 +177,9 @@ def _run(
     is_loaded = "SELECT true FROM rates.series_keys WHERE subject = %s AND dataset = %s LIMIT 1"
     if choice.dataset and not scalar(conn, is_loaded, [subject.symbol, choice.dataset]):
         query += " LIMIT 0"  # SQL knows only the datasets that have been loaded, and would take this one for a typo.
-    with explained():
+    with explained(), cautions(conn) as notes:
         cursor = conn.execute(query, {**vars(choice), **params, "subject": subject.symbol, "kind": kind}, prepare=False)
-    found = Found(cursor.description or [], cursor.fetchall(), [], [])
+    found = Found(cursor.description or [], cursor.fetchall(), notes, [])
     used = found.column("dataset")
     found.sources.extend(attributions(conn, set(used)))
     ranked = carriers(conn, subject.symbol)

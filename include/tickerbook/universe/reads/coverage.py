@@ -4,13 +4,10 @@ from datetime import date, datetime, timedelta
 from itertools import pairwise
 from typing import NamedTuple
 
-import psycopg
-
 from tickerbook import clock
-from tickerbook.errors import TickerbookError
 from tickerbook.universe.rules.calendar import DAY
 from tickerbook.universe.rules.evidence import DIRECTORY, PAIRING
-from tickerbook.warehouse.connection import Connection, scalar
+from tickerbook.warehouse.connection import Connection, explained, scalar
 
 # How long the last directory answers for the days after it. `universe.resolve` and `require_observed` say so in SQL.
 SHELF_LIFE = timedelta(days=14)
@@ -45,10 +42,8 @@ def last_observed(conn: Connection, known_at: datetime | None = None) -> date | 
 
 
 def require_observed(conn: Connection, day: date) -> None:
-    try:
+    with explained():
         conn.execute("SELECT universe.require_observed(%s)", [day])
-    except psycopg.errors.RaiseException as error:
-        raise TickerbookError(error.diag.message_primary) from None
 
 
 def is_long_ago(observed: date, known_at: datetime | None = None) -> bool:

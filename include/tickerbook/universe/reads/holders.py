@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
-from tickerbook.universe.reads.spelling import Spellings
+from tickerbook.universe.reads.spelling import Spellings, with_class_parted
 from tickerbook.universe.rules.spelling import from_directory
 from tickerbook.warehouse.connection import Connection
 
@@ -29,8 +29,8 @@ def respelled(conn: Connection, typed: Iterable[str], spelling: str) -> dict[str
     """
     spellings = Spellings(conn)
     meanings = {text: spellings.meanings(text) for text in typed}
-    for text, (literal, others) in meanings.items():  # BRKB is BRK.B, unless it was ever a ticker itself.
-        meanings[text] = literal, others or ([re.sub(r"^([A-Z]+)([ABC])$", r"\1.\2", literal)] if literal else [])
+    for text, (literal, others) in meanings.items():
+        meanings[text] = literal, others or ([with_class_parted(literal)] if literal else [])
     query = """SELECT ticker, bool_or(valid_to IS NULL) FROM universe.era_rows
                WHERE space = 'listed' AND ticker = ANY(%s) GROUP BY ticker"""
     asked = [ticker for literal, others in meanings.values() for ticker in (literal, *others)]

@@ -10,10 +10,9 @@ import psycopg
 
 from tickerbook import clock
 from tickerbook.days import Day, as_day
-from tickerbook.errors import TickerbookError
 from tickerbook.universe.rules.membership import index_named
 from tickerbook.warehouse.cautions import cautions
-from tickerbook.warehouse.connection import Connection
+from tickerbook.warehouse.connection import Connection, explained
 from tickerbook.warehouse.reader import Reader, as_frame
 
 if TYPE_CHECKING:
@@ -29,13 +28,9 @@ class Members(NamedTuple):
 
 
 def members_on(conn: Connection, index_code: str, day: date) -> Members:
-    try:
-        with cautions(conn) as messages:
-            return Members(
-                conn.execute("SELECT * FROM universe.members_on(%s, %s)", [index_named(index_code), day]), messages
-            )
-    except psycopg.errors.RaiseException as error:
-        raise TickerbookError(error.diag.message_primary) from None
+    with explained(), cautions(conn) as messages:
+        cursor = conn.execute("SELECT * FROM universe.members_on(%s, %s)", [index_named(index_code), day])
+    return Members(cursor, messages)
 
 
 class MembersReads(Reader):

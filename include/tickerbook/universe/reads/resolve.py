@@ -1,6 +1,5 @@
 """Tickers and days to ids, a million at a time."""
 
-import re
 from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Any
@@ -12,13 +11,12 @@ from tickerbook import clock
 from tickerbook.errors import TickerbookError
 from tickerbook.universe.reads.coverage import last_observed, unobserved
 from tickerbook.universe.reads.spans import NONE, Numbers, Spans
-from tickerbook.universe.reads.spelling import Spellings
+from tickerbook.universe.reads.spelling import Spellings, with_class_parted
 from tickerbook.warehouse.connection import Connection
 
 REASONS = ("vacant", "never seen", "before coverage", "not observed", "ambiguous spelling", "no ticker", "no date")
 VACANT, NEVER_SEEN, BEFORE_COVERAGE, NOT_OBSERVED, AMBIGUOUS, NO_TICKER, NO_DATE = range(len(REASONS))
 _FOUND = -1
-_CLASS_RUN_TOGETHER = re.compile("[A-Z]+[ABC]")  # BRKB is BRK.B, unless it was ever a ticker itself.
 _NOT_A_TIME = np.iinfo(np.int64).min
 
 
@@ -81,8 +79,8 @@ def _codes(spans: Spans, spellings: Spellings, tickers: Iterable[object]) -> Num
     rows = []
     for ticker in list(tickers):
         literal, others = spellings.meanings(str(ticker))
-        if literal and literal not in spans.codes and _CLASS_RUN_TOGETHER.fullmatch(literal):
-            literal = f"{literal[:-1]}.{literal[-1]}"
+        if literal and literal not in spans.codes:
+            literal = with_class_parted(literal)
         rows.append([spans.codes.get(meant or "", 0) for meant in (literal, *others)])
     width = max([2, *map(len, rows)])
     return np.array([row + [0] * (width - len(row)) for row in (*rows, [])], dtype=np.int64)

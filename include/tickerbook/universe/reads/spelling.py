@@ -11,6 +11,11 @@ from tickerbook.warehouse.connection import Connection
 _US_SUFFIX = re.compile(r"(?<=.)(\.US| +U[SNWQRAPFD])( Equity)?$", re.IGNORECASE)
 
 
+def with_class_parted(ticker: str) -> str:
+    """BRKB means BRK.B, unless it was ever a ticker itself, which is for the caller to check."""
+    return re.sub(r"^([A-Z]+)([ABC])$", r"\1.\2", ticker)
+
+
 class Spellings:
     def __init__(self, conn: Connection, vendor: str | None = None) -> None:
         self._vendor = vendor and vendor.lower()

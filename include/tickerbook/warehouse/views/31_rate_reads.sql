@@ -16,13 +16,12 @@ END $$;
 COMMENT ON FUNCTION rates.subject_named IS
     'The subject with this symbol, ISIN or FIGI. A mistyped one is an error, so use it in a filter on a view.';
 
--- Until a subject has been loaded, its kinds and tenors are unknown, and an empty answer is the true one.
+-- A real kind or tenor that is not stored is no typo: a publisher may add it. So it only warns.
 CREATE OR REPLACE FUNCTION rates.require_known(name text, tenor text, kind text, dataset text) RETURNS boolean
 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 DECLARE
     symbol   text := rates.subject_named(name);
-    counted  text[] := regexp_match(upper(tenor), '([0-9]{1,5}) *([DWMY])');
-    days     numeric := counted[1]::integer * CASE counted[2] WHEN 'D' THEN 1 WHEN 'W' THEN 7 WHEN 'M' THEN 30.4375 ELSE 365.25 END;
+    any_kind text[] := '{fixing, average, index_level, par_yield, zero, discount, coupon_equivalent, benchmark_yield}';
     stored   rates.series_keys[] := ARRAY(SELECT k FROM rates.series_keys k WHERE k.subject = symbol);
     datasets text[] := coalesce((SELECT array_agg(DISTINCT k.dataset) FROM unnest(stored) k),
                                 (SELECT array_agg(d.dataset) FROM rates.datasets d));
@@ -32,20 +31,20 @@ BEGIN
     IF dataset <> ALL(datasets) THEN
         RAISE '% has no dataset %. The nearest is %. Its stored datasets: %.',
             symbol, quote_literal(dataset), ops.nearest(dataset, datasets), array_to_string(datasets, ', ');
+    ELSIF kind <> ALL(any_kind) THEN
+        RAISE 'There is no kind %. The nearest is %.', quote_literal(kind), ops.nearest(kind, coalesce(kinds, any_kind));
     ELSIF kind <> ALL(kinds) THEN
-        RAISE '% has no kind %. The nearest is %. Its stored kinds: %.',
-            symbol, quote_literal(kind), ops.nearest(kind, kinds), array_to_string(kinds, ', ');
+        RAISE WARNING '% has no kind %. Its stored kinds: %.', symbol, kind, array_to_string(kinds, ', ');
     ELSIF tenor IS NOT NULL AND (SELECT type <> 'rate_curve' FROM rates.subjects WHERE subject = symbol) THEN
         RAISE '% is not a curve, so it has no tenors.', symbol;
-    ELSIF tenors <> '{}' AND upper(tenor) <> ALL(tenors) THEN
-        RAISE '% has no tenor %. The nearest is %. Its stored tenors: %.', symbol, quote_literal(tenor),
-            coalesce((SELECT k.tenor FROM unnest(stored) k WHERE days IS NOT NULL ORDER BY abs(k.tenor_days - days) LIMIT 1),
-                     ops.nearest(tenor, tenors)),
-            array_to_string(tenors, ', ');
+    ELSIF upper(tenor) !~ '^[0-9]+[DWMY]$' AND upper(tenor) <> ALL(tenors) AND tenors <> '{}' THEN
+        RAISE 'There is no tenor %. The nearest is %.', quote_literal(tenor), ops.nearest(tenor, tenors);
+    ELSIF upper(tenor) <> ALL(tenors) AND tenors <> '{}' THEN
+        RAISE WARNING '% has no tenor %. Its stored tenors: %.', symbol, upper(tenor), array_to_string(tenors, ', ');
     END IF;
     RETURN true;
 END $$;
-COMMENT ON FUNCTION rates.require_known IS 'Internal. Raises for a subject, tenor, kind or dataset that the store has never had.';
+COMMENT ON FUNCTION rates.require_known IS 'Internal. Raises for a mistyped subject, tenor, kind or dataset, and warns of a tenor or kind that is not stored.';
 
 CREATE OR REPLACE FUNCTION rates.series(
     subject text, first_day date DEFAULT NULL, last_day date DEFAULT NULL,

@@ -119,7 +119,7 @@ def test_pages_load_nothing_from_elsewhere_and_explain_bad_input(console):
 
 def test_a_tenor_that_the_curve_lacks_keeps_the_form(console):
     page = console.session("reader").get(console.url("series?subject=UST_BILLS&tenor=10Y")).text
-    assert "The nearest is 52W" in page and 'name="tenor"' in page
+    assert "No UST_BILLS 10Y is stored" in page and 'name="tenor"' in page
 
 
 def test_search_takes_past_tickers_names_and_identifiers(console):

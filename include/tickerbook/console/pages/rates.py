@@ -13,7 +13,6 @@ from tickerbook.console.access import Warehouse
 from tickerbook.console.charts import Chart, Line, Point, day_axis, label_axis, value_axis
 from tickerbook.console.rendering import records, render
 from tickerbook.days import as_day
-from tickerbook.errors import TickerbookError
 from tickerbook.rates.reads import values
 from tickerbook.warehouse.connection import Connection
 
@@ -58,13 +57,7 @@ def series(
     subjects = _subjects(conn, only_curves=False)
     is_curve = any(each["subject"] == subject.upper() and each["type"] == "rate_curve" for each in subjects)
     tenor = (tenor or "10Y") if is_curve else ""
-    try:
-        found = values.series(conn, subject, first, last, tenor=tenor or None, choice=LOOKING, all_versions=True)
-    except TickerbookError as error:
-        if not is_curve:
-            raise
-        # The form brings the last curve's tenor along, so it must stay on the page to be changed.
-        found = values.Found([], [], [str(error)], [])
+    found = values.series(conn, subject, first, last, tenor=tenor or None, choice=LOOKING, all_versions=True)
     kinds, kind = _kinds(_rows(found), kind)
     rows = [row for row in _rows(found) if row["kind"] == kind]
     days = [list(versions) for _, versions in groupby(rows, lambda row: row["business_date"])]

@@ -11,12 +11,12 @@ from pathlib import Path
 from benchmarks.bench_yahoo import yahoo
 from benchmarks.harness import SHARED, Result, scratch_run
 from tickerbook import clock
+from tickerbook.core.fetch import Window
+from tickerbook.core.run import Run
 from tickerbook.financials.jobs.planning import plan_load
 from tickerbook.financials.jobs.processes import run_sweep
 from tickerbook.financials.rules.figures import Scope
 from tickerbook.financials.rules.sweeps import LOAD_LIMITS
-from tickerbook.jobs.fetch import Window
-from tickerbook.jobs.run import Run
 from tickerbook.rates.jobs.fetch import fetch_dataset
 from tickerbook.rates.jobs.land import land_dataset
 from tickerbook.rates.sources.registry import all_datasets

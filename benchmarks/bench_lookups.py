@@ -11,7 +11,7 @@ from string import ascii_uppercase
 
 from benchmarks.harness import Result, scratch_run
 from tickerbook import clock
-from tickerbook.jobs.run import Run
+from tickerbook.core.run import Run
 from tickerbook.sandbox.fmp import FMP
 from tickerbook.sandbox.market import Market, Row
 from tickerbook.sandbox.server import Call, Reply, Sandbox

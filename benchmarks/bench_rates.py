@@ -11,8 +11,8 @@ from sqlalchemy import create_engine
 
 from benchmarks.harness import SHARED, Result, scratch_run, seconds
 from tickerbook import clock
-from tickerbook.jobs.run import Run
-from tickerbook.rates.jobs.fetch import RatesStep, rehearse
+from tickerbook.core.run import Run
+from tickerbook.rates.jobs.fetch import RatesFetch, rehearse
 from tickerbook.rates.jobs.land import land_dataset
 from tickerbook.rates.rules.spans import Span
 from tickerbook.rates.sources.treasury import PAR
@@ -30,7 +30,7 @@ def load_with_tickerbook(run: Run, body: bytes) -> None:
     began_at = clock.now()
     pull_id = pulls.archive(run.conn, PAR.key, "benchmark", body)
     rehearse(run, PAR, DAYS, body)
-    land_dataset(run, PAR, RatesStep(pulls={PAR.key: [pull_id]}, readings=(Reading(pull_id, DAYS, began_at),)))
+    land_dataset(run, PAR, RatesFetch(pulls={PAR.key: [pull_id]}, readings=(Reading(pull_id, DAYS, began_at),)))
 
 
 def load_with_pandas(run: Run, body: bytes) -> None:

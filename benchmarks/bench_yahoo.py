@@ -23,12 +23,12 @@ from unittest import mock
 import openpyxl
 
 from benchmarks.harness import SHARED, Result, scratch_run, seconds
+from tickerbook.core.run import Run
 from tickerbook.financials.jobs.planning import plan_check, plan_load
 from tickerbook.financials.rules.figures import Scope
 from tickerbook.financials.rules.sweeps import CHECK_LIMITS, LOAD_LIMITS, Sweep
 from tickerbook.financials.rules.tickers import Candidate
 from tickerbook.financials.tables import queue, verdicts
-from tickerbook.jobs.run import Run
 from tickerbook.sandbox.server import Call, Reply, Sandbox
 from tickerbook.sandbox.yahoo import TIMESERIES, symbol_of
 from tickerbook.warehouse.connection import scalar

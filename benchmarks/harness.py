@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
 
-from tickerbook.jobs.run import Run, start_run
+from tickerbook.core.run import Run, start_run
 from tickerbook.local.warehouse import open_warehouse
 from tickerbook.settings import ENV_FILE_SETTING, Settings
 

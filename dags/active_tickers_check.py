@@ -17,7 +17,7 @@ from airflow.sdk import Param, task
 
 from tickerbook.financials.rules.sweeps import ACTIVE_TICKERS, CHECK_LIMITS, DEFAULT_FILE
 from tickerbook.orchestration.dags import house_dag
-from tickerbook.orchestration.sweeps import for_each_worker, run_limits, sweep_params, work_off
+from tickerbook.orchestration.sweeps import add_workers, for_each_worker, run_limits, sweep_params
 from tickerbook.orchestration.tasks import opens_unread, run_params, task_run
 
 PARAMS = {
@@ -35,4 +35,4 @@ with house_dag("active_tickers_check", doc=__doc__, tags=["financials"], params=
             warn = logging.getLogger(__name__).warning
             return for_each_worker(plan_check(run, run_limits("recheck_after_days"), run_params()["file"], warn))
 
-    work_off(plan(), "check", [ACTIVE_TICKERS])
+    add_workers(plan(), "check", [ACTIVE_TICKERS])

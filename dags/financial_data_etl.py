@@ -19,7 +19,7 @@ from tickerbook.financials.rules.figures import FREQUENCIES, Scope, Table, scope
 from tickerbook.financials.rules.sweeps import LOAD_LIMITS, statement_tables
 from tickerbook.financials.rules.tickers import named_tickers
 from tickerbook.orchestration.dags import house_dag
-from tickerbook.orchestration.sweeps import for_each_worker, run_limits, sweep_params, work_off
+from tickerbook.orchestration.sweeps import add_workers, for_each_worker, run_limits, sweep_params
 from tickerbook.orchestration.tasks import opens_unread, run_params, task_run
 
 TABLES = statement_tables(Scope())
@@ -43,4 +43,4 @@ with house_dag("financial_data_etl", doc=__doc__, tags=["financials"], params=PA
             tickers = named_tickers(params["tickers"]) if params["tickers"] else []
             return for_each_worker(plan_load(run, run_limits("refresh_after_days"), scope, tickers))
 
-    work_off(plan(), "load", TABLES, also_emits=["finance.financials"])
+    add_workers(plan(), "load", TABLES, aliases={"finance.financials": "finance.income_stmt"})

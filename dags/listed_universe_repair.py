@@ -12,20 +12,21 @@ only captures the directory, and leaves that to the waiting run.
 from airflow.sdk import chain, task
 
 from tickerbook import clock
+from tickerbook.core.schedule import latest_evening
 from tickerbook.orchestration.dags import house_dag
 from tickerbook.orchestration.listed_steps import capture_directory, land_captures
 from tickerbook.orchestration.repair import NIGHTLY, fail_if_still_unread, repair_gate
 from tickerbook.orchestration.tasks import task_run
 from tickerbook.orchestration.universe_steps import CHANGES, DIRECTORY_PARAMS, LISTED_CATALOGS, public_tables
-from tickerbook.universe.rules.schedule import latest_evening
 
 
 @task.short_circuit(trigger_rule="none_failed")
 def changes_have_landed() -> bool:
-    from tickerbook.universe.reads.health import has_landed_since
+    from tickerbook.core.receipts import has_landed
 
+    evening = latest_evening(clock.now())
     with task_run() as run:
-        return all(has_landed_since(run.conn, table, latest_evening(clock.now())) for table in public_tables(CHANGES))
+        return all(has_landed(run.conn, table, fetched_since=evening) for table in public_tables(CHANGES))
 
 
 with house_dag(

@@ -22,7 +22,7 @@ from airflow.sdk import Context, Param, TriggerRule, get_current_context, task, 
 from airflow.sdk.exceptions import AirflowSkipException
 
 from tickerbook.orchestration.dags import house_dag
-from tickerbook.orchestration.tasks import date_param, opens_unread, run_params, table_asset, task_run
+from tickerbook.orchestration.tasks import date_param, emit_changed, opens_unread, run_params, table_asset, task_run
 
 PARAMS = {
     "datasets": Param(
@@ -51,7 +51,7 @@ def label_task(key: str) -> None:
 
 @task(on_failure_callback=opens_unread(OBSERVATIONS))
 def plan() -> list[str]:
-    from tickerbook.jobs.fetch import Window
+    from tickerbook.core.fetch import Window
     from tickerbook.rates.jobs import plan
 
     with task_run() as run:
@@ -60,14 +60,14 @@ def plan() -> list[str]:
 
 @task(on_failure_callback=report_failure, multiple_outputs=False, **PER_DATASET)
 def fetch(key: str) -> dict[str, Any]:
-    from tickerbook.jobs.fetch import Window
+    from tickerbook.core.fetch import Window
     from tickerbook.rates.jobs.fetch import fetch_dataset
     from tickerbook.rates.sources.registry import dataset_named
 
     label_task(key)
     with task_run(skip_if_unread=True) as run:
-        step = fetch_dataset(run, dataset_named(key), Window(date_param("start"), date_param("end")))
-    return step.model_dump(mode="json")
+        fetched = fetch_dataset(run, dataset_named(key), Window(date_param("start"), date_param("end")))
+    return fetched.model_dump(mode="json")
 
 
 @task(
@@ -76,14 +76,18 @@ def fetch(key: str) -> dict[str, Any]:
     multiple_outputs=False,
     **PER_DATASET,
 )
-def land(key: str, step: Any) -> dict[str, int]:
-    from tickerbook.rates.jobs.fetch import RatesStep
+def land(key: str, fetched: Any) -> dict[str, int]:
+    from tickerbook.core.receipts import changed_by
+    from tickerbook.rates.jobs.fetch import RatesFetch
     from tickerbook.rates.jobs.land import land_dataset
     from tickerbook.rates.sources.registry import dataset_named
 
     label_task(key)
     with task_run() as run:
-        return asdict(land_dataset(run, dataset_named(key), RatesStep.model_validate(step)))
+        tally = land_dataset(run, dataset_named(key), RatesFetch.model_validate(fetched))
+        counts = changed_by(run).get(f"rates.{key}")
+    emit_changed({OBSERVATIONS: counts} if counts else {})
+    return asdict(tally)
 
 
 @task(trigger_rule=TriggerRule.ALL_DONE, on_failure_callback=opens_unread(OBSERVATIONS))

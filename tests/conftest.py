@@ -17,7 +17,7 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from tickerbook import clock
-from tickerbook.jobs.run import start_run
+from tickerbook.core.run import start_run
 from tickerbook.local.airflow_home import SINGLE_RUNS, airflow_home
 from tickerbook.local.postgres import EmbeddedServer
 from tickerbook.sandbox.server import Sandbox

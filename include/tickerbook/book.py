@@ -7,6 +7,7 @@ import weakref
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, Self
 
+from tickerbook.core.health import Health
 from tickerbook.financials.reads import health as financials
 from tickerbook.financials.reads.frames import FinancialsReads
 from tickerbook.local import sample
@@ -19,7 +20,6 @@ from tickerbook.universe.reads.file_frames import FileReads
 from tickerbook.universe.reads.frames import UniverseReads
 from tickerbook.universe.reads.members import MembersReads
 from tickerbook.warehouse.connection import Connection, connect
-from tickerbook.warehouse.health import Health
 from tickerbook.warehouse.reader import accept_infinity, as_frame, records_frame
 from tickerbook.warehouse.user_sql import run_read_only
 

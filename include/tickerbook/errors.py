@@ -5,6 +5,14 @@ class TickerbookError(Exception):
     """A failure whose message tells the user what is wrong and what to do."""
 
 
+class ParamError(TickerbookError):
+    """A run was asked for something that makes no sense. That says nothing of any table's health."""
+
+
+class PrunedError(TickerbookError):
+    """An old fetch cannot land, since its answers are no longer in the archive."""
+
+
 class SourceError(TickerbookError):
     """A source gave no whole, plausible answer."""
 

@@ -29,6 +29,8 @@ class Settings(BaseSettings):
     home: Path = Field(default_factory=_default_home)
     database_url: SecretStr | None = None
     contact: str | None = Field(None, pattern=r"^[ -~]+$")
+    alert_url: SecretStr | None = None
+    history_days: int = Field(30, ge=7)  # A sweep of Yahoo can run for six days.
     disabled_sources: Annotated[frozenset[str], NoDecode] = frozenset()
     sources_url: str | None = Field(None, pattern=r"^https?://")
     pacing: Annotated[Literal["on", "off"], AnyCase] = "on"

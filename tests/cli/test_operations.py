@@ -2,7 +2,7 @@ import json
 import subprocess
 import sys
 
-from tickerbook.warehouse.issues import Issue, open_issues
+from tickerbook.core.issues import Issue, open_issues
 
 
 def test_sql_is_read_only_and_keeps_text_as_text(url, cli):

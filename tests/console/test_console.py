@@ -16,11 +16,11 @@ from selenium.webdriver.common.by import By
 from selenium.webdriver.support.expected_conditions import frame_to_be_available_and_switch_to_it
 from selenium.webdriver.support.wait import WebDriverWait
 
+from tickerbook.core.issues import Issue, open_issues
 from tickerbook.local.airflow_home import SINGLE_RUNS
 from tickerbook.local.ports import free_port
 from tickerbook.local.postgres import EmbeddedServer
 from tickerbook.warehouse.connection import connect, scalar
-from tickerbook.warehouse.issues import Issue, open_issues
 
 MARKUP = "<img src=x onerror=\"document.title='run'\"> & <b>Sons</b>"
 PAGES = ["", "issues", "securities?q=FB", "security?id=11", "curves", "series", "console.css"]

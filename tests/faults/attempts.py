@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 
-from tickerbook.jobs.run import start_run
+from tickerbook.core.run import start_run
 from tickerbook.settings import load_settings
 from tickerbook.transport.client import Client
 

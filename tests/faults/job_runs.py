@@ -10,11 +10,13 @@ import psycopg
 
 from tests.faults.attempts import KilledError
 from tickerbook import clock
+from tickerbook.core.fetch import report_unread
+from tickerbook.core.receipts import has_landed
+from tickerbook.core.schedule import is_morning, latest_evening
 from tickerbook.errors import TickerbookError, UnreadError
 from tickerbook.financials.jobs import planning, worker
 from tickerbook.financials.rules.figures import Scope
 from tickerbook.financials.rules.sweeps import ACTIVE_TICKERS, CHECK_LIMITS, LOAD_LIMITS, statement_tables
-from tickerbook.jobs.fetch import report_unread
 from tickerbook.rates.jobs import fetch, land, plan, verify
 from tickerbook.rates.reads.health import OBSERVATIONS
 from tickerbook.rates.sources.registry import dataset_named
@@ -22,7 +24,6 @@ from tickerbook.universe.jobs import changes, listed
 from tickerbook.universe.jobs.options import Options
 from tickerbook.universe.jobs.tables import TABLES
 from tickerbook.universe.reads import health
-from tickerbook.universe.rules.schedule import is_morning, latest_evening
 from tickerbook.universe.tables.names import CONSTITUENTS, DELISTED_TABLES, EVENT_TABLES, LISTED_TABLES, OTHER_CATALOGS
 
 ATTEMPTS = 3
@@ -85,7 +86,7 @@ def _tables(tables, dag, *, is_build=False):
     options = Options(is_build=is_build)
     steps = {table: dag.task([table], partial(jobs[table].fetch, options=options), may_skip=True) for table in tables}
     ready = {table: step for table, step in steps.items() if step and step is not FAILED}
-    landed = [dag.write([table], partial(jobs[table].land, step=step)) for table, step in ready.items()]
+    landed = [dag.write([table], partial(jobs[table].land, fetched=step)) for table, step in ready.items()]
     return FAILED not in (*steps.values(), *landed)
 
 
@@ -104,7 +105,7 @@ def _land_captures(dag):
 
 
 def _changes_have_landed(moment, run):
-    return all(health.has_landed_since(run.conn, table, latest_evening(moment)) for table in EVENT_TABLES.values())
+    return all(has_landed(run.conn, table, fetched_since=latest_evening(moment)) for table in EVENT_TABLES.values())
 
 
 def _listed_update(dag):

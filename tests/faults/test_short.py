@@ -26,7 +26,7 @@ def test_an_undisturbed_play_ends_with_the_world_as_it_is(theatre):
     assert {row["ticker"] for row in tables["finance.versions"] if row["version"] == 2} == {"AAPL"}
     assert {row["tenor"] for row in tables["rates.versions"] if row["version"] == 2} == {"10Y"}
     assert not {issue["kind"] for issue in tables["open issues"]} & {"unread", "degraded", "ambiguous_identity"}
-    assert job_runs.DAGS.keys() == our_dag_ids()
+    assert job_runs.DAGS.keys() == our_dag_ids() - {"health_check"}
 
 
 def test_a_week_of_outages_kills_crashes_a_crowd_and_cleared_runs(theatre):

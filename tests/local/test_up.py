@@ -12,6 +12,7 @@ import pytest
 import requests
 
 from tickerbook import clock
+from tickerbook.core.schedule import latest_evening
 from tickerbook.local.airflow_api import AirflowApi
 from tickerbook.local.airflow_home import DAGS_FOLDER, LIVE
 from tickerbook.local.first_start import STARTED
@@ -19,7 +20,6 @@ from tickerbook.local.ports import free_port
 from tickerbook.local.postgres import EmbeddedServer
 from tickerbook.local.processes import RECORD
 from tickerbook.sandbox.market import ADDS_DELETES, Market, Row
-from tickerbook.universe.rules.schedule import latest_evening
 from tickerbook.warehouse.connection import connect, scalar
 
 

@@ -11,9 +11,9 @@ from typer.main import get_command
 
 from tickerbook import clock
 from tickerbook.cli.main import app
+from tickerbook.core.fetch import Window
+from tickerbook.core.run import start_run
 from tickerbook.errors import TickerbookError
-from tickerbook.jobs.fetch import Window
-from tickerbook.jobs.run import start_run
 from tickerbook.rates.jobs.fetch import fetch_dataset
 from tickerbook.rates.jobs.land import land_dataset
 from tickerbook.rates.sources.registry import dataset_named

@@ -106,7 +106,7 @@ def test_airflows_pools_connections_and_keys(airflow, url, new_database, sandbox
     monkeypatch.setenv("AIRFLOW_CONN_TICKERBOOK", new_database().replace("postgresql:", "postgres:"))
     monkeypatch.setenv("AIRFLOW__CORE__EXECUTOR", "CeleryExecutor")
     with connect(os.environ["AIRFLOW__DATABASE__SQL_ALCHEMY_CONN"]) as metadata:
-        metadata.execute("UPDATE slot_pool SET pool = 'hidden' WHERE pool = 'tickerbook_yahoo'")
+        metadata.execute("INSERT INTO slot_pool (pool, slots, include_deferred) VALUES ('tickerbook', 8, false)")
         metadata.execute(
             """INSERT INTO connection (conn_id, conn_type, password, is_encrypted, is_extra_encrypted)
                VALUES ('eodhd', 'generic', 'k3y', false, false)"""
@@ -114,7 +114,7 @@ def test_airflows_pools_connections_and_keys(airflow, url, new_database, sandbox
         try:
             output = cli("doctor", code=1).stdout
         finally:
-            metadata.execute("UPDATE slot_pool SET pool = 'tickerbook_yahoo' WHERE pool = 'hidden'")
+            metadata.execute("DELETE FROM slot_pool WHERE pool = 'tickerbook'")
             metadata.execute("DELETE FROM connection WHERE conn_id = 'eodhd'")
     assert re.findall(r"^  failed +(\w+ \w+)", output, re.M) == ["pool tickerbook_yahoo", "Connection tickerbook"]
     assert "no recent heartbeat" in output

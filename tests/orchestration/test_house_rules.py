@@ -11,11 +11,12 @@ import pytest
 import time_machine
 
 from tickerbook.clock import NEW_YORK
-from tickerbook.jobs.fetch import Step
-from tickerbook.jobs.landing import Counts, landing
+from tickerbook.core.fetch import FetchResult
+from tickerbook.core.landing import landing
+from tickerbook.core.receipts import Counts
+from tickerbook.core.schedule import is_repair_time
 from tickerbook.local.airflow_home import DAGS_FOLDER
 from tickerbook.orchestration.pools import POOLS
-from tickerbook.universe.rules.schedule import is_repair_time
 
 
 @pytest.fixture(scope="module")
@@ -59,21 +60,26 @@ def test_sensors_name_real_tasks_and_outlast_the_repair(dags):
 def test_only_a_scheduled_evening_waits_and_only_for_a_fresh_fetch(dags, run, monkeypatch):
     monkeypatch.setattr("tickerbook.orchestration.sensor.task_run", lambda: nullcontext(run))
     friday = datetime(2022, 6, 10, 18, tzinfo=NEW_YORK)
+    watched = []  # The tasks that Airflow says have succeeded on that evening.
 
     def passes(tick, run_type="scheduled"):
         dag_run = SimpleNamespace(run_type=run_type, logical_date=tick)
-        return dags["listed_universe_update"].get_task("wait_for_listings").poke({"dag_run": dag_run})
+        ti = SimpleNamespace(get_ti_count=lambda **asked: watched.count(asked["task_ids"]), xcom_push=print)
+        context = {"dag_run": dag_run, "logical_date": tick, "ti": ti}
+        return dags["listed_universe_update"].get_task("wait_for_listings").poke(context)
 
-    def land(step):
+    def land(fetched):
         with landing(run, "test") as work:
-            work.file_receipt("universe.listings", Counts(), step)
+            work.file_receipt("universe.listings", Counts(), fetched)
 
     assert (passes(friday), passes(friday, "manual"), passes(friday.replace(hour=8))) == (False, True, True)
-    land(Step(began_at=friday - timedelta(seconds=1)))
+    land(FetchResult(began_at=friday - timedelta(seconds=1)))
     land(None)
     assert not passes(friday)
-    land(Step(began_at=friday + timedelta(hours=8)))
+    land(FetchResult(began_at=friday + timedelta(hours=8)))
     assert (passes(friday), passes(friday + timedelta(days=3))) == (True, False)
+    watched.append(["land_listings"])
+    assert passes(friday + timedelta(days=3))
 
 
 @pytest.mark.parametrize("night", ["2026-03-08", "2026-11-01", "2026-06-01"])

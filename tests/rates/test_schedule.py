@@ -101,7 +101,6 @@ def test_an_unknown_subject_backs_off_and_its_rows_land_once_it_is_added(publish
 
     conn.execute("DELETE FROM rates.subjects WHERE subject = 'TGCR'")
     assert wait_after("2022-02-01 16:00") == 5
-    conn.execute("UPDATE ops.issues SET closed_at = opened_at")
     assert not ticks("2022-02-01 16:04", "2022-02-01 16:04")
     assert [wait_after(f"2022-02-01 {time}") for time in ("16:06", "16:22", "17:23")] == [15, 60, 60]
     assert rows("SELECT count(*) FROM ops.issues") == [(1,)]

@@ -146,7 +146,7 @@ def test_a_shrunken_directory_needs_an_operator(built, evening, rows):
     built.remove(*(f"T{number}" for number in range(51)))
     with pytest.raises(UnreadError, match="accept_shrink"):
         evening("2022-06-08")
-    evening("2022-06-08", accept_shrink=True)
+    evening("2022-06-09", accept_shrink=True)
     assert rows("SELECT count(*) FROM universe.delistings") == [(51,)]
 
 

@@ -3,7 +3,7 @@ import shutil
 import pytest
 
 from tickerbook.errors import TickerbookError
-from tickerbook.warehouse import migrate
+from tickerbook.warehouse import migrate, roles
 from tickerbook.warehouse.connection import connect, scalar
 
 
@@ -50,3 +50,24 @@ def test_a_changed_view_is_replaced_under_a_users_own_view(conn, url, tmp_path, 
     migrate.upgrade(url)
     assert migrate.is_current(conn)
     assert scalar(conn, "SELECT answer + (SELECT count(*) FROM public.mine) FROM ops.answer") == 42
+
+
+def test_a_reader_gains_a_schema_that_an_upgrade_adds(conn, url, tmp_path, monkeypatch):
+    role = f"reader_{conn.info.dbname}"
+    roles.add_reader(conn, role)
+    views = shutil.copytree(migrate.VIEWS, tmp_path / "views")
+    (views / "99_new.sql").write_text("CREATE SCHEMA later; CREATE VIEW later.answer AS SELECT 42;")
+    monkeypatch.setattr(migrate, "VIEWS", views)
+    monkeypatch.setattr(roles, "SCHEMAS", (*roles.SCHEMAS, "later"))
+    migrate.upgrade(url)
+    conn.execute(f"SET ROLE {role}")
+    assert scalar(conn, "TABLE later.answer") == 42
+    assert not scalar(conn, "SELECT has_table_privilege('rates.points', 'SELECT')")
+
+
+def test_an_upgrade_without_the_right_says_so(new_database, cli, monkeypatch):
+    with connect(new_database("template0")) as conn:
+        conn.execute(f"CREATE ROLE {conn.info.dbname} LOGIN PASSWORD 'secret'")
+        monkeypatch.setenv("TICKERBOOK_DATABASE_URL", roles.url_for(conn, conn.info.dbname, "secret"))
+    assert "upgrade as the database's owner" in cli("db", "upgrade", code=1).stderr
+    assert cli("--version").stdout.startswith("tickerbook 0.")

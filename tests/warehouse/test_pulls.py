@@ -1,7 +1,7 @@
 import pytest
 
+from tickerbook.core.fetch import Source, fetch
 from tickerbook.errors import SourceError, TickerbookError, UnreadError
-from tickerbook.jobs.fetch import Source, fetch
 from tickerbook.transport.messages import Answer
 from tickerbook.warehouse import pulls
 

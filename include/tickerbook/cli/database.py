@@ -8,13 +8,14 @@ import typer
 
 from tickerbook.cli.options import Overwrite
 from tickerbook.cli.output import progress, say
+from tickerbook.core.receipts import count_receipts
 from tickerbook.errors import TickerbookError
 from tickerbook.local.files import whole_file
 from tickerbook.local.postgres import EmbeddedServer
 from tickerbook.local.warehouse import open_warehouse, reach_warehouse, rederive
 from tickerbook.settings import load_settings
 from tickerbook.warehouse import migrate, roles
-from tickerbook.warehouse.connection import connect, scalar
+from tickerbook.warehouse.connection import connect
 from tickerbook.warehouse.moving.backups import read_backup, write_backup
 from tickerbook.warehouse.moving.loading import load
 from tickerbook.warehouse.moving.snapshots import Snapshot, take_snapshot
@@ -66,7 +67,7 @@ def copy(
     with reach_warehouse(load_settings()) as source, connect(source) as watcher:
         with take_snapshot(source) as snapshot, progress("Copying tables") as on_progress:
             left_behind = load(snapshot, to, on_progress, rederive)
-        landings = scalar(watcher, "SELECT count(*) FROM ops.receipts") - snapshot.rows_in("ops.receipts")
+        landings = count_receipts(watcher) - snapshot.rows_in("ops.receipts")
     _report("Copied and verified", snapshot, left_behind)
     if landings:
         say("A job landed during the copy, which lacks what it wrote. Stop Airflow and copy again.", "yellow")

@@ -9,6 +9,7 @@ import typer
 from tickerbook.cli.options import day_option
 from tickerbook.cli.output import Format, FormatOption, progress, say, show
 from tickerbook.cli.warehouse import command_run, connected
+from tickerbook.core.run import Run
 from tickerbook.errors import TickerbookError
 from tickerbook.financials.jobs.planning import plan_check, plan_load
 from tickerbook.financials.reads.statements import Company, Statement, find_company, read_statement
@@ -16,7 +17,6 @@ from tickerbook.financials.rules import sweeps
 from tickerbook.financials.rules.figures import Frequency, Table, scope_of
 from tickerbook.financials.rules.sweeps import CHECK_LIMITS, LOAD_LIMITS, Limits, Mode, Sweep
 from tickerbook.financials.rules.tickers import named_tickers
-from tickerbook.jobs.run import Run
 
 app = typer.Typer()
 

@@ -3,6 +3,7 @@
 import os
 import signal
 import sys
+from importlib import metadata
 from io import TextIOWrapper
 from typing import Annotated, cast
 
@@ -39,9 +40,18 @@ app.add_typer(rates.app, name="rates", help="Interest rates: series, curves, acc
 app.add_typer(database.app, name="db", help="The warehouse's server and schema.")
 
 
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"tickerbook {metadata.version('tickerbook')}")
+        raise typer.Exit
+
+
 @app.callback()
 def choose_warehouse(
     on_sample: Annotated[bool, typer.Option("--demo", help="Work on the sample that `tickerbook demo` made.")] = False,
+    _: Annotated[
+        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
 ) -> None:
     if on_sample:
         sample.enter(sample.existing_home())

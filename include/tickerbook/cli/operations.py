@@ -11,10 +11,10 @@ from tickerbook.book import warehouse_health
 from tickerbook.cli.options import moment_option
 from tickerbook.cli.output import Format, FormatOption, say, show, show_cursor
 from tickerbook.cli.warehouse import connected
+from tickerbook.core.health import why_check_fails
+from tickerbook.core.issue_search import IssueFilter, find_issues
+from tickerbook.core.issues import close_by_id
 from tickerbook.errors import TickerbookError
-from tickerbook.warehouse.health import FAILING
-from tickerbook.warehouse.issue_search import IssueFilter, find_issues
-from tickerbook.warehouse.issues import close_by_id
 from tickerbook.warehouse.reader import accept_infinity
 from tickerbook.warehouse.user_sql import run_read_only
 
@@ -37,10 +37,8 @@ def status(
     with connected() as conn:
         lines = warehouse_health(conn)
     show(["name", "state", "landed_at", "note"], [(h.name, h.state, h.landed_at, h.note) for h in lines], format)
-    if check and (failing := [line.name for line in lines if line.state in FAILING]):
-        raise TickerbookError(f"Stale or unread: {', '.join(failing)}")
-    if check and not any(line.landed_at for line in lines):
-        raise TickerbookError("Nothing has landed yet.")
+    if check and (reason := why_check_fails(lines)):
+        raise TickerbookError(reason)
 
 
 @issues.callback(invoke_without_command=True)
@@ -74,7 +72,7 @@ def close(
         matches = [row[0] for row in find_issues(conn, IssueFilter(ids or (), kind, table, before, with_info=True))]
         if missing := sorted(set(ids or ()) - set(matches)):
             raise TickerbookError(f"No open issue matches {', '.join(map(str, missing))}. Nothing was closed.")
-        count = close_by_id(conn, matches, f"closed by {getpass.getuser()}" + (f": {note}" if note else ""))
+        count = close_by_id(conn, matches, getpass.getuser(), note)
     say(f"Closed {count}.")
 
 

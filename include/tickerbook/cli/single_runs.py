@@ -10,13 +10,13 @@ from typing import Any
 
 from rich.console import Console
 
+from tickerbook.core.issues import unread_in_run
 from tickerbook.local.airflow_home import SINGLE_RUNS, ready_airflow
 from tickerbook.local.files import private_folder
 from tickerbook.local.postgres import EmbeddedServer
 from tickerbook.local.warehouse import open_warehouse
 from tickerbook.settings import Settings
 from tickerbook.warehouse.connection import connect
-from tickerbook.warehouse.issues import unread_in_run
 
 
 @dataclass(frozen=True)

@@ -9,6 +9,7 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -36,6 +37,7 @@ Port = Annotated[int, typer.Option(envvar="TICKERBOOK_PORT", min=1, max=65535, h
 def up(port: Port = 8080) -> None:
     """Run PostgreSQL and Airflow on this machine until Ctrl-C. The first time, build the catalogs."""
     from tickerbook.local.first_start import first_start
+    from tickerbook.local.housekeeping import daily_pruning
     from tickerbook.local.stack import running_stack
 
     settings = _with_contact(load_settings())
@@ -44,7 +46,11 @@ def up(port: Port = 8080) -> None:
         announce(stack)
         first_start(stack.api, stack.warehouse_url, stack.wait, say)
         say("The schedules are running. See `tickerbook status`. Ctrl-C stops everything.", "green")
-        stack.wait(lambda: False)
+        prune_if_due = daily_pruning(stack.home, timedelta(days=settings.history_days), say)
+        while True:
+            prune_if_due()
+            stack.processes.check()
+            time.sleep(1)
     say("Stopped.")
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tickerbook.jobs.run import Run, start_run
+from tickerbook.core.run import Run, start_run
 from tickerbook.local.warehouse import open_warehouse
 from tickerbook.settings import load_settings
 from tickerbook.warehouse.connection import Connection, connect

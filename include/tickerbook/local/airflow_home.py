@@ -15,7 +15,6 @@ from tickerbook.errors import TickerbookError
 from tickerbook.local.files import private_folder, write_private
 from tickerbook.local.ports import LOOPBACK
 from tickerbook.local.postgres import EmbeddedServer
-from tickerbook.orchestration.pools import POOLS
 from tickerbook.settings import CHECKOUT, PACKAGE, Settings
 from tickerbook.warehouse.connection import connect, copy_rows, scalar
 
@@ -51,11 +50,6 @@ class AirflowHome:
             if scalar(conn, "SELECT obj_description('public'::regnamespace)") != version:
                 self.call("db", "migrate")
                 conn.execute(sql.SQL("COMMENT ON SCHEMA public IS {}").format(version))
-            conn.cursor().executemany(
-                """INSERT INTO slot_pool (pool, slots, description, include_deferred) VALUES (%s, %s, %s, false)
-                   ON CONFLICT DO NOTHING""",
-                [(name, *pool) for name, pool in POOLS.items()],
-            )
 
     def borrow_connections(self, live_url: str) -> None:
         """Copy the Connections that an operator made in the live installation. Ours only repeat the settings."""

@@ -2,10 +2,13 @@
 
 import time
 from collections.abc import Callable
+from pathlib import Path
 
+from tickerbook.core.receipts import has_landed
+from tickerbook.errors import TickerbookError
 from tickerbook.local.airflow_api import AirflowApi
 from tickerbook.local.airflow_home import our_dag_ids
-from tickerbook.warehouse.connection import connect, scalar
+from tickerbook.warehouse.connection import connect
 
 # Airflow keeps this Variable, so that a DAG which an operator pauses later stays paused across restarts.
 STARTED = "tickerbook_started_dags"
@@ -17,7 +20,7 @@ Wait = Callable[[Callable[[], bool]], None]  # Returns once the condition holds.
 def first_start(api: AirflowApi, warehouse_url: str, wait: Wait, tell: Callable[[str], None]) -> None:
     """Do whichever of those steps is still to do. Unpausing a DAG fires its last missed tick, so it comes last."""
     expected = our_dag_ids()
-    wait(lambda: expected <= api.dags().keys())
+    wait(lambda: _are_parsed(api, expected))
 
     def run(dag_id: str) -> None:
         tell(f"Running {dag_id}.")
@@ -39,14 +42,23 @@ def first_start(api: AirflowApi, warehouse_url: str, wait: Wait, tell: Callable[
     _unpause_new(api, expected)
 
 
+def _are_parsed(api: AirflowApi, dag_ids: set[str]) -> bool:
+    """A DAG whose file fails to import will never appear, so that is an error and not a wait."""
+    missing = dag_ids - api.dags().keys()
+    for error in api.call("GET", "importErrors")["import_errors"] if missing else ():
+        if Path(error["filename"]).stem in missing:
+            cause = error["stack_trace"].strip().rpartition("\n")[2]
+            raise TickerbookError(f"The DAG file {error['filename']} fails to import: {cause}")
+    return not missing
+
+
 def _either(condition: Callable[[], bool], deadline: float) -> Callable[[], bool]:
     return lambda: time.monotonic() > deadline or condition()
 
 
 def _has_landed(url: str, table: str) -> bool:
     with connect(url) as conn:
-        query = "SELECT true FROM ops.receipts WHERE table_name = %s AND fetch_began_at IS NOT NULL LIMIT 1"
-        return bool(scalar(conn, query, [table]))
+        return has_landed(conn, table)
 
 
 def _unpause_new(api: AirflowApi, dag_ids: set[str]) -> None:

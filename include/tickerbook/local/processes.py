@@ -10,6 +10,7 @@ from typing import Self
 import psutil
 
 from tickerbook.errors import TickerbookError
+from tickerbook.local.housekeeping import rotate
 
 PATIENCE = 20
 RECORD = "processes"  # Beside the logs: each child's id, and when it began, since ids are reused.
@@ -43,7 +44,7 @@ class Processes:
         self._seen: set[psutil.Process] = set()
 
     def start(self, name: str, command: Sequence[str]) -> None:
-        with (self._logs / f"{name}.log").open("w") as log:
+        with (self._logs / f"{name}.log").open("a") as log:
             self._running[name] = subprocess.Popen(
                 command, env=self._environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
             )
@@ -52,9 +53,10 @@ class Processes:
             record.write(f"{child.pid} {child.create_time()}\n")
 
     def check(self) -> None:
-        """Raise if one has stopped."""
+        """Raise if one has stopped, and keep their logs small."""
         self._note_descendants()
         for name, process in self._running.items():
+            rotate(self._logs / f"{name}.log")
             if process.poll() is not None:
                 raise TickerbookError(f"Airflow's {name} stopped. See {self._logs / name}.log")
 

@@ -34,6 +34,7 @@ COMPONENTS = {
 TUNING = {
     "AIRFLOW__CORE__PARALLELISM": "8",
     "AIRFLOW__DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL": "300",
+    "AIRFLOW__DAG_PROCESSOR__PRINT_STATS_INTERVAL": "0",
     "AIRFLOW__DAG_PROCESSOR__DAG_FILE_PROCESSOR_TIMEOUT": "180",
     "AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT": "120",
 }
@@ -46,6 +47,7 @@ class Stack:
     password: str
     password_file: Path
     processes: Processes
+    home: AirflowHome
 
     def wait(self, condition: Callable[[], bool]) -> None:
         """Return once the condition holds. Raise if a component stops first."""
@@ -75,7 +77,7 @@ def running_stack(
             with Processes(environment, logs) as processes:
                 for name, arguments in components.items():
                     processes.start(name, [*AIRFLOW, *arguments])
-                stack = Stack(AirflowApi(address, USER, password), url, password, password_file, processes)
+                stack = Stack(AirflowApi(address, USER, password), url, password, password_file, processes, home)
                 deadline = time.monotonic() + READY_WITHIN
                 stack.wait(lambda: stack.api.is_healthy(components) or time.monotonic() > deadline)
                 if not stack.api.is_healthy(components):

@@ -9,6 +9,7 @@ import pendulum
 from airflow.sdk import DAG, CronTriggerTimetable, MultipleCronTriggerTimetable
 
 from tickerbook.clock import NEW_YORK
+from tickerbook.orchestration.alerts import send_alert
 from tickerbook.orchestration.pools import DEFAULT_POOL
 
 
@@ -29,6 +30,7 @@ def house_dag(
         default_args={
             "owner": "tickerbook",
             "pool": DEFAULT_POOL,
+            "on_failure_callback": send_alert,
             "retries": 2,
             "retry_delay": timedelta(minutes=1 if is_paced() else 0),
             "execution_timeout": timedelta(hours=2),

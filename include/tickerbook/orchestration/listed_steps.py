@@ -5,7 +5,7 @@ from typing import Any
 from airflow.sdk import chain, cross_downstream, task
 from airflow.sdk.exceptions import AirflowSkipException
 
-from tickerbook.orchestration.tasks import opens_unread, table_asset, task_run
+from tickerbook.orchestration.tasks import emit_changed, opens_unread, table_asset, task_run
 from tickerbook.orchestration.universe_steps import CHANGES, LISTED_CATALOGS, public_tables, run_options, update_steps
 
 _on_failure = opens_unread(*public_tables(LISTED_CATALOGS))
@@ -36,6 +36,7 @@ def land_captures(after: list[Any]) -> Any:
     outlets=[table_asset(t) for t in public_tables(CHANGES)],
 )
 def land_untold_changes() -> None:
+    from tickerbook.core.receipts import changed_by
     from tickerbook.universe.jobs import changes
     from tickerbook.universe.tables.evidence import last_observed_day
 
@@ -43,6 +44,7 @@ def land_untold_changes() -> None:
         if last_observed_day(run.conn) is None:
             raise AirflowSkipException("The listed catalogs were never built.")
         changes.land_untold_changes(run)
+        emit_changed(changed_by(run))
 
 
 @task(on_failure_callback=_on_failure)

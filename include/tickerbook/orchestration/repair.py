@@ -1,4 +1,4 @@
-"""A repair's gate, and its last word."""
+"""The first and last tasks of a repair DAG: skip unless a table is unread, and fail if it still is."""
 
 from collections.abc import Sequence
 
@@ -7,8 +7,8 @@ from airflow.sdk import get_current_context, task
 from airflow.sdk.exceptions import AirflowFailException
 
 from tickerbook import clock
+from tickerbook.core.schedule import is_repair_time
 from tickerbook.orchestration.tasks import task_run
-from tickerbook.universe.rules.schedule import is_repair_time
 
 # This fires exactly once every night, those of the clock changes included.
 NIGHTLY = ["0 2 * * *"]
@@ -31,7 +31,7 @@ def _is_due(tables: list[str]) -> bool:
 @task(trigger_rule="none_failed", retries=0)
 def fail_if_still_unread() -> None:
     """An unread fetch only skips, so this is what makes Airflow's alerts fire."""
-    from tickerbook.warehouse.issues import unread_in_run
+    from tickerbook.core.issues import unread_in_run
 
     with task_run() as run:
         if unread := unread_in_run(run.conn, run.job, run.run_id):

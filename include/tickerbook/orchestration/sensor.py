@@ -6,16 +6,19 @@ from typing import Any
 from airflow.providers.standard.sensors.external_task import ExternalTaskSensor
 from airflow.sdk import Context
 
+from tickerbook.core.schedule import is_morning, latest_evening
 from tickerbook.orchestration.dags import is_paced
 from tickerbook.orchestration.tasks import task_run
-from tickerbook.universe.rules.schedule import is_morning, latest_evening
 
 # From 18:00, this outlasts the repair window.
 PATIENCE = timedelta(hours=12)
 
 
 class ChangesLanded(ExternalTaskSensor):
-    """The stock sensor watches one DAG's task, so it would miss a repair. This one lets the receipts decide."""
+    """Watches a landing task of the same evening's changes. A repair is another DAG, so receipts count as well."""
+
+    # The stock link looks for an XCom that only a watched task's success leaves, and logs an error without it.
+    operator_extra_links = ()  # type: ignore[assignment]
 
     def __init__(self, *, table: str, **kwargs: Any) -> None:
         name = table.removeprefix("universe.")
@@ -31,11 +34,13 @@ class ChangesLanded(ExternalTaskSensor):
         self.table = table
 
     def poke(self, context: Context) -> bool:
-        from tickerbook.universe.reads.health import has_landed_since
+        from tickerbook.core.receipts import has_landed
 
         dag_run = context["dag_run"]
         tick = dag_run.logical_date or dag_run.run_after
         if dag_run.run_type != "scheduled" or is_morning(tick):
             return True
         with task_run() as run:
-            return has_landed_since(run.conn, self.table, latest_evening(tick))
+            if has_landed(run.conn, self.table, fetched_since=latest_evening(tick)):
+                return True
+        return super().poke(context)

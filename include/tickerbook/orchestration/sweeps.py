@@ -1,6 +1,6 @@
 """What the two Yahoo DAGs share: their params, and the mapped workers that follow a plan."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import timedelta
 from typing import Any
 
@@ -8,7 +8,7 @@ from airflow.sdk import Param, task
 
 from tickerbook.financials.rules.sweeps import MAX_BATCH_SIZE, MAX_DAYS, MAX_THREADS, Limits, Mode, Sweep
 from tickerbook.orchestration.pools import YAHOO_POOL
-from tickerbook.orchestration.tasks import opens_unread, run_params, table_asset, task_run
+from tickerbook.orchestration.tasks import emit_changed, opens_unread, run_params, table_asset, task_run
 
 # A first pass over the full list takes days at the pace that Yahoo tolerates.
 LONGEST_SWEEP = timedelta(days=6)
@@ -42,8 +42,8 @@ def for_each_worker(sweep: Sweep) -> list[dict[str, Any]]:
     return [sweep.model_dump(mode="json")] * workers
 
 
-def work_off(plan: Any, worker_id: str, tables: Sequence[str], also_emits: Sequence[str] = ()) -> None:
-    """Add the workers and `finish` after a task that returns `for_each_worker`."""
+def add_workers(plan: Any, worker_id: str, tables: Sequence[str], aliases: Mapping[str, str] = {}) -> None:
+    """Add the workers and `finish` after a task that returns `for_each_worker`. `aliases` name a table again."""
 
     # The jobs bring in stockdex, which parsing must not pay for.
     @task(
@@ -55,11 +55,15 @@ def work_off(plan: Any, worker_id: str, tables: Sequence[str], also_emits: Seque
         with task_run() as run:
             worker.work(run, Sweep.model_validate(sweep))
 
-    @task(on_failure_callback=opens_unread(*tables), outlets=[table_asset(table) for table in (*tables, *also_emits)])
+    @task(on_failure_callback=opens_unread(*tables), outlets=[table_asset(table) for table in (*tables, *aliases)])
     def finish(sweeps: list[dict[str, Any]]) -> str:
+        from tickerbook.core.receipts import changed_by
         from tickerbook.financials.jobs import worker
 
         with task_run() as run:
-            return str(worker.finish(run, Sweep.model_validate(sweeps[0])))
+            tally = worker.finish(run, Sweep.model_validate(sweeps[0]))
+            changed = changed_by(run)
+        emit_changed(changed | {alias: changed[table] for alias, table in aliases.items() if table in changed})
+        return str(tally)
 
     work.expand(sweep=plan) >> finish(plan)

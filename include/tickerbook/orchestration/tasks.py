@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
 from typing import TYPE_CHECKING, Any
@@ -10,27 +10,40 @@ from typing import TYPE_CHECKING, Any
 from airflow.sdk import Asset, Context, get_current_context
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
-from tickerbook.errors import TickerbookError, UnreadError
+from tickerbook.errors import ParamError, PrunedError, TickerbookError, UnreadError
+from tickerbook.orchestration.alerts import send_alert
 
 if TYPE_CHECKING:
-    from tickerbook.jobs.run import Run
+    from tickerbook.core.receipts import Counts
+    from tickerbook.core.run import Run
+
+
+class NeedsNoIssue(AirflowFailException):
+    """A typo in a trigger form makes no table unread, and an unread source has opened its own issue."""
 
 
 @contextmanager
 def task_run(*, skip_if_unread: bool = False) -> Iterator[Run]:
     """The running task's `Run`. A failure that we can explain fails the task at once, since a retry would not help."""
+    from tickerbook.core.issues import end_task_failure
+
+    context = get_current_context()
     try:
-        with open_run(get_current_context()) as run:
+        with open_run(context) as run:
             yield run
+            end_task_failure(run.conn, _task_instance(context))
     except TickerbookError as error:
-        skips = skip_if_unread and isinstance(error, UnreadError)
-        raise (AirflowSkipException if skips else AirflowFailException)(str(error)) from None
+        if isinstance(error, PrunedError) or (skip_if_unread and isinstance(error, UnreadError)):
+            raise AirflowSkipException(str(error)) from None
+        raise (NeedsNoIssue if isinstance(error, ParamError | UnreadError) else AirflowFailException)(
+            str(error)
+        ) from None
 
 
 @contextmanager
 def open_run(context: Context) -> Iterator[Run]:
     # Imported here because each task start parses its DAG file again.
-    from tickerbook.jobs.run import start_run
+    from tickerbook.core.run import start_run
     from tickerbook.local.warehouse import open_warehouse
     from tickerbook.orchestration.connections import airflow_settings
 
@@ -40,21 +53,45 @@ def open_run(context: Context) -> Iterator[Run]:
 
 
 def opens_unread(*tables: str) -> Callable[[Context], None]:
-    """An `on_failure_callback`: a task that fails for good leaves an `unread` issue, so that the repair sees it."""
+    """An `on_failure_callback`: beside the alert, a failure leaves an `unread` issue, so that the repair sees it."""
 
     def report(context: Context) -> None:
-        from tickerbook.jobs.fetch import report_unread
+        from tickerbook.core.fetch import WHILE_UNREAD
+        from tickerbook.core.issues import UNREAD, Issue, open_issues
 
+        send_alert(context)
+        error, task = context.get("exception"), _task_instance(context)
+        if isinstance(error, NeedsNoIssue):
+            return
         with open_run(context) as run:
-            cause = str(context.get("exception") or "it was stopped")[:500]
-            report_unread(run, tables, f"{run.job}.{context['ti'].task_id} failed: {cause}")
+            name, cause = f"{run.job}.{task['task']}", run.http.redact(str(error or "it was stopped"))[:500]
+            action = f"Clear the task to try again now. {WHILE_UNREAD}"
+            issues = [
+                Issue(UNREAD, f"{table}:{name}", "error", f"{name} failed: {cause}", table, None, action, task)
+                for table in tables
+            ]
+            open_issues(run.conn, issues)
 
     return report
 
 
+def _task_instance(context: Context) -> dict[str, object]:
+    ti = context["ti"]
+    return {"job": ti.dag_id, "run_id": context["run_id"], "task": ti.task_id, "map_index": ti.map_index}
+
+
 def table_asset(table: str) -> Asset:
-    """The Asset that each landing of a table emits."""
     return Asset(name=table, uri=f"tickerbook://{table.replace('.', '/')}")
+
+
+def emit_changed(changed: Mapping[str, Counts]) -> None:
+    """Of the running task's outlets, emit those whose tables have changed, each with its counts."""
+    context = get_current_context()
+    assets = [asset for asset in context["outlets"] if asset.name in changed]
+    for asset in assets:
+        context["outlet_events"][asset].extra = vars(changed[asset.name])
+    # Airflow emits every outlet of a task that succeeds. It reads them from this run's own copy of the task.
+    context["task"].outlets = assets
 
 
 def run_params() -> dict[str, Any]:

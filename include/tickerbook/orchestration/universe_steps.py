@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from airflow.sdk import Param, get_current_context, task
+from airflow.sdk import Param, task
 from airflow.sdk.exceptions import AirflowSkipException
 
-from tickerbook.orchestration.tasks import opens_unread, run_params, table_asset, task_run
+from tickerbook.orchestration.tasks import emit_changed, opens_unread, run_params, table_asset, task_run
 
 if TYPE_CHECKING:
     from tickerbook.universe.jobs.options import Options
@@ -84,6 +84,12 @@ def run_options(*, is_build: bool = False) -> Options:
     return Options(is_build=is_build, **run_params())
 
 
+def _written_with(name: str) -> list[str]:
+    """Its table, and the others that its landing can change: eras, events and members are decided together."""
+    others = () if name in (*OTHER_CATALOGS, "constituents") else (*LISTED_CATALOGS, *ALL_CHANGES)
+    return public_tables(list(dict.fromkeys([name, *others])))
+
+
 def _steps(names: Sequence[str], fetch_verb: str, write_verb: str, trigger_rule: str = "all_success") -> Steps:
     steps = Steps([], [])
     for name, table in zip(names, public_tables(names), strict=True):
@@ -92,7 +98,9 @@ def _steps(names: Sequence[str], fetch_verb: str, write_verb: str, trigger_rule:
             task_id=f"{fetch_verb}_{name}", on_failure_callback=on_failure, trigger_rule=trigger_rule
         )
         write = _write.override(
-            task_id=f"{write_verb}_{name}", on_failure_callback=on_failure, outlets=[table_asset(table)]
+            task_id=f"{write_verb}_{name}",
+            on_failure_callback=on_failure,
+            outlets=list(map(table_asset, _written_with(name))),
         )
         steps.fetches.append(fetch(name, is_build=fetch_verb == "build"))
         steps.writes.append(write(name, steps.fetches[-1]))
@@ -104,20 +112,18 @@ def _fetch(name: str, is_build: bool) -> dict[str, Any]:
     from tickerbook.universe.jobs.tables import TABLES
 
     with task_run(skip_if_unread=True) as run:
-        step = TABLES[name].fetch(run, run_options(is_build=is_build))
-    if step is None:
-        raise AirflowSkipException(f"There is nothing to land in {name}. Has it been built?")
-    return step.model_dump(mode="json")
+        fetched = TABLES[name].fetch(run, run_options(is_build=is_build))
+    if fetched is None:
+        raise AirflowSkipException(f"{name} has never been built. Run universe_build.")
+    return fetched.model_dump(mode="json")
 
 
 @task
-def _write(name: str, step: Any) -> None:
-    from tickerbook.jobs.fetch import Step
+def _write(name: str, fetched: Any) -> None:
+    from tickerbook.core.fetch import FetchResult
+    from tickerbook.core.receipts import changed_by
     from tickerbook.universe.jobs.tables import TABLES
 
     with task_run() as run:
-        counts = TABLES[name].land(run, Step.model_validate(step))
-    print(f"{name}: {counts.added} added, {counts.changed} changed, {counts.ended} ended")
-    context = get_current_context()
-    for asset in context["outlets"]:
-        context["outlet_events"][asset].extra = vars(counts)
+        TABLES[name].land(run, FetchResult.model_validate(fetched))
+        emit_changed(changed_by(run))

@@ -12,9 +12,9 @@ from typing import Any
 from psycopg.rows import dict_row
 
 from tickerbook import clock
-from tickerbook.jobs.run import Run, start_run
+from tickerbook.core.run import Run, start_run
 from tickerbook.local.warehouse import open_warehouse
-from tickerbook.rates.jobs.fetch import RatesStep
+from tickerbook.rates.jobs.fetch import RatesFetch
 from tickerbook.rates.jobs.land import land_dataset
 from tickerbook.rates.jobs.plan import why_left_out
 from tickerbook.rates.reads.exports import export_of
@@ -106,8 +106,8 @@ class _Trial:
         pull_id = pulls.archive(self.conn, key, "sample", body or self.sample.body)
         reading = Reading(pull_id, Span(self.sample.day - REREAD, self.sample.day), began_at)
         want_ids = tuple(want.want_id for want in wants.open_wants(self.conn, key))
-        step = RatesStep(began_at=began_at, pulls={key: [pull_id]}, readings=(reading,), want_ids=want_ids)
-        return land_dataset(self.run, self.dataset, step)
+        fetched = RatesFetch(began_at=began_at, pulls={key: [pull_id]}, readings=(reading,), want_ids=want_ids)
+        return land_dataset(self.run, self.dataset, fetched)
 
     def rows(self, day: date | None = None, view: str = "observations") -> list[Row]:
         query = f"SELECT * FROM rates.{view} WHERE (dataset, subject, business_date) = (%s, %s, %s) ORDER BY version"

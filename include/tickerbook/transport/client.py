@@ -1,11 +1,13 @@
 """The HTTP client that every source goes through."""
 
 import json
+import logging
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
+from functools import partial
 from typing import Any
 from urllib.parse import urlencode, urljoin, urlsplit
 
@@ -22,6 +24,8 @@ LONGEST_PAUSE = 120
 MAX_REDIRECTS = 4
 USER_AGENT = "tickerbook"
 _SEC_URL = re.compile(r"https://([a-z0-9-]+\.)*sec\.gov(:443)?([/?#]|$)", re.IGNORECASE)
+
+log = logging.getLogger(__name__)
 
 
 def check_status(answer: Answer) -> None:
@@ -76,12 +80,23 @@ class Client:
             stop=tenacity.stop_after_attempt(vendor.attempts if self._retries else 1),
             wait=tenacity.wait_exponential(multiplier=2, max=30) if self._is_paced else tenacity.wait_none(),
             reraise=True,
+            before_sleep=partial(self._log_retry, vendor),
         )
         try:
             return retrying(self._attempt, vendor, request)
         except SourceError as error:
             place = urlsplit(url)
             raise type(error)(self.redact(f"{place.hostname}{place.path}: {error}"), error.status) from None
+
+    def _log_retry(self, vendor: Vendor, state: tenacity.RetryCallState) -> None:
+        error = self.redact(str(state.outcome and state.outcome.exception()))
+        log.warning(
+            "%s: attempt %d failed (%s). Trying again in %.0f s",
+            vendor.name,
+            state.attempt_number,
+            error,
+            state.upcoming_sleep,
+        )
 
     def _attempt(self, vendor: Vendor, request: Request) -> Answer:
         if self._is_paced:
@@ -93,6 +108,7 @@ class Client:
         except TransientError as error:
             pause = _retry_after(answer)
             if self._is_paced and (pause or isinstance(error, ThrottledError)):
+                log.warning("%s asked us to slow down: halving the pace after a pause of %.0f s", vendor.name, pause)
                 self._pacer.push_back(vendor.name, min(pause, LONGEST_PAUSE))
             if pause > LONGEST_PAUSE:
                 raise SourceError(f"{error}, and asked us to wait {pause:.0f} s", error.status) from None

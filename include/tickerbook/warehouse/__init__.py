@@ -1,1 +1,1 @@
-"""PostgreSQL: connections, migrations, pulls, receipts and issues."""
+"""PostgreSQL: connections, migrations, views, pulls and backups."""

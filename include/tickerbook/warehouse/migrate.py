@@ -6,13 +6,15 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from psycopg import sql
+from psycopg.errors import InsufficientPrivilege
 
 from tickerbook.errors import TickerbookError
 from tickerbook.warehouse.connection import Connection, connect, scalar
+from tickerbook.warehouse.roles import extend_readers
+from tickerbook.warehouse.schemas import SCHEMAS
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 VIEWS = Path(__file__).parent / "views"
-SCHEMAS = ("ops", "universe", "finance", "rates")
 
 # Works out again what the areas derive from stored evidence. It stands above this layer, so callers pass it in.
 Rederive = Callable[[Connection], None]
@@ -79,7 +81,8 @@ def migrating(conn: Connection, rederive: Rederive | None = None) -> Iterator[Ca
     conn.autocommit = False
     config = Config()
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
-    with create_engine("postgresql+psycopg://", creator=lambda: conn, poolclass=StaticPool).begin() as transaction:
+    engine = create_engine("postgresql+psycopg://", creator=lambda: conn, poolclass=StaticPool)
+    with _explaining_failure(conn.info.user), engine.begin() as transaction:
         if stored_revision(conn) is None:
             transaction.exec_driver_sql("CREATE SCHEMA ops")
         config.attributes["connection"] = transaction
@@ -90,10 +93,23 @@ def migrating(conn: Connection, rederive: Rederive | None = None) -> Iterator[Ca
             if revision == revisions()[-1]:  # The views are written for the newest tables.
                 conn.execute(_views_script().encode())
                 conn.execute(sql.SQL("COMMENT ON TABLE ops.alembic_version IS {}").format(_views_mark()))
+                extend_readers(conn)
                 if rederive and is_older:
                     rederive(conn)
 
         yield migrate_to
+
+
+@contextmanager
+def _explaining_failure(role: str) -> Iterator[None]:
+    from sqlalchemy.exc import DBAPIError
+
+    try:
+        yield
+    except (DBAPIError, InsufficientPrivilege) as wrapped:
+        error = wrapped.orig if isinstance(wrapped, DBAPIError) else wrapped
+        advice = f" {role} lacks the right: upgrade as the database's owner." * isinstance(error, InsufficientPrivilege)
+        raise TickerbookError(f"Nothing was changed: {str(error).splitlines()[0]}.{advice}") from None
 
 
 def _require_fit(conn: Connection) -> None:

@@ -9,7 +9,7 @@ from psycopg.types.string import TextLoader
 
 from tickerbook.errors import TickerbookError
 from tickerbook.warehouse.connection import Connection, scalar
-from tickerbook.warehouse.migrate import SCHEMAS
+from tickerbook.warehouse.schemas import SCHEMAS
 
 BATCH_ROWS = 20_000
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
 from tickerbook import clock
-from tickerbook.errors import TickerbookError
+from tickerbook.errors import PrunedError
 from tickerbook.warehouse.connection import Connection, scalar
 
 PRUNED_AFTER = timedelta(days=30)
@@ -56,7 +56,7 @@ def load(conn: Connection, pull_id: int) -> Pull:
         binary=True,
     ).fetchone()
     if row is None:
-        raise TickerbookError(f"The body of pull {pull_id} is no longer in the archive. Clear the fetch to ask again.")
+        raise PrunedError(f"The body of pull {pull_id} is no longer in the archive. Clear the fetch to ask again.")
     source, request, day, fetched_at, gzipped = row
     return Pull(pull_id, source, request, day, fetched_at, gzip.decompress(gzipped))
 

@@ -7,7 +7,7 @@ from psycopg import sql
 
 from tickerbook.errors import TickerbookError
 from tickerbook.warehouse.connection import Connection, scalar
-from tickerbook.warehouse.migrate import SCHEMAS
+from tickerbook.warehouse.schemas import SCHEMAS
 
 LONGEST_NAME = 63
 # These hold rates whatever their licence. Readers get only the key columns, which the rates functions need.
@@ -29,6 +29,17 @@ def add_reader(conn: Connection, role: str) -> str | None:
         if scalar(conn, "SELECT has_table_privilege(%s, 'rates.points', 'SELECT')", [role]):
             raise TickerbookError(f"{role} reads every table through another role, whatever the licence settings.")
     return password
+
+
+def extend_readers(conn: Connection) -> None:
+    """After an upgrade, give each reader the schemas that it added. A reader has default rights in `ops`."""
+    readers = conn.execute(
+        """SELECT DISTINCT rolname FROM pg_default_acl, aclexplode(defaclacl) acl JOIN pg_roles r ON r.oid = acl.grantee
+           WHERE defaclnamespace = 'ops'::regnamespace AND privilege_type = 'SELECT' AND grantee <> defaclrole
+             AND NOT has_table_privilege(grantee, 'rates.points', 'SELECT')"""
+    )
+    for (role,) in readers.fetchall():
+        _grant(conn, sql.Identifier(role))
 
 
 def url_for(conn: Connection, role: str, password: str) -> str:

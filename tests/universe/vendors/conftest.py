@@ -1,6 +1,6 @@
 import pytest
 
-from tickerbook.jobs.run import start_run
+from tickerbook.core.run import start_run
 from tickerbook.sandbox.vendors import serve_vendors
 from tickerbook.settings import load_settings
 from tickerbook.universe.jobs import listed

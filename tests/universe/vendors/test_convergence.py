@@ -5,8 +5,8 @@ from contextlib import suppress
 
 import pytest
 
+from tickerbook.core.run import start_run
 from tickerbook.errors import UnreadError
-from tickerbook.jobs.run import start_run
 from tickerbook.sandbox.bitstamp import BITSTAMP
 from tickerbook.sandbox.eodhd import EODHD
 from tickerbook.sandbox.fmp import FMP

@@ -178,7 +178,7 @@ def test_a_closed_mismatch_stays_closed_until_there_is_another(tell, conn, open_
     tell(["AAPL"], index_change("2012-01-03", "LOST"))
     assert open_issues("membership_mismatch") == []
     tell(["AAPL"], index_change("2012-01-03", "LOST"), index_change("2013-01-03", "ANOTHER"))
-    assert open_issues("membership_mismatch") == ["sp500"]
+    assert open_issues("membership_mismatch") == ["sp500:2"]
 
 
 def test_a_removal_told_twice_and_changes_announced_ahead():

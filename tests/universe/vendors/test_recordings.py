@@ -8,8 +8,8 @@ from datetime import date
 
 import pytest
 
+from tickerbook.core.fetch import ALL_DAYS, Window
 from tickerbook.errors import SourceError
-from tickerbook.jobs.fetch import ALL_DAYS, Window
 from tickerbook.transport.messages import Answer
 from tickerbook.universe.jobs.lists import unarchived
 from tickerbook.universe.rules.coins import merge_coins

@@ -5,8 +5,8 @@ from datetime import date, timedelta
 
 import pytest
 
+from tickerbook.core.fetch import fetch as fetch_sources
 from tickerbook.errors import LeftOutError, UnreadError
-from tickerbook.jobs.fetch import fetch as fetch_sources
 from tickerbook.sandbox import eodhd, fmp
 from tickerbook.sandbox.bitstamp import BITSTAMP
 from tickerbook.sandbox.eodhd import EODHD
@@ -214,3 +214,25 @@ def test_probes_reach_every_source_and_store_nothing(vendors, market, keys, new_
     assert lines["openfigi"].startswith("AAPL: figi, share_class_figi")
     assert len(lines) == 26
     assert rows("SELECT count(*) FROM ops.pulls") == [(0,)]
+
+
+def test_a_look_up_that_was_not_asked_is_not_read(vendors, sandbox, build_listed, open_issues, rows):
+    sandbox.fail("api.openfigi.com")
+    build_listed()
+    assert (degraded := open_issues("degraded"))
+    build_listed(lookup_minutes=0)
+    assert open_issues("degraded") == degraded
+    assert rows("SELECT FROM ops.receipts WHERE 'openfigi' = ANY(sources_read)") == []
+
+
+@pytest.mark.parametrize("catalog", ["index", "crypto", "commodity"])
+def test_another_vendor_joins_a_catalog_with_one_entry(catalog, vendors, all_keys, land, rows, monkeypatch):
+    from tickerbook.transport.messages import Answer
+    from tickerbook.universe.jobs.catalogs import CATALOGS
+    from tickerbook.universe.rules.entries import Entry
+    from tickerbook.universe.sources.lists import ListSource
+
+    source = ListSource("acme_list", lambda _: [Answer(b"ZZZ")], lambda bodies: [Entry(bodies[0].decode(), "Zed")])
+    monkeypatch.setitem(CATALOGS, catalog, CATALOGS[catalog]._replace(sources=[*CATALOGS[catalog].sources, source]))
+    land(f"{catalog}_universe", is_build=True)
+    assert rows(f"SELECT sources FROM universe.{catalog}_universe WHERE ticker = 'ZZZ'") == [(["acme"],)]

@@ -8,12 +8,12 @@ import psycopg
 
 from tickerbook.book import warehouse_health
 from tickerbook.cli.doctor.findings import Finding, first_line
+from tickerbook.core.health import FAILING
 from tickerbook.errors import TickerbookError
 from tickerbook.local.warehouse import open_warehouse
 from tickerbook.settings import Settings
 from tickerbook.warehouse import migrate, roles
 from tickerbook.warehouse.connection import Connection, connect, scalar
-from tickerbook.warehouse.health import FAILING
 
 MOST_DRIFT = timedelta(minutes=1)
 
@@ -61,6 +61,6 @@ def _freshness(conn: Connection) -> Finding:
     lines = warehouse_health(conn)
     if failing := [line.name for line in lines if line.state in FAILING]:
         return Finding("tables", "warning", f"stale or unread: {', '.join(failing)}", "See: tickerbook status")
-    if landed := sum(line.landed_at is not None for line in lines):
+    if landed := sum(line.read_at is not None for line in lines):
         return Finding("tables", "ok", f"{landed} of {len(lines)} have landed, and none is stale")
     return Finding("tables", "warning", "nothing has landed yet", "Run `tickerbook up`, or `tickerbook first-start`.")

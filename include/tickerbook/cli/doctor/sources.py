@@ -7,9 +7,9 @@ from functools import partial
 from tickerbook.cli.doctor.database import is_writable
 from tickerbook.cli.doctor.findings import Finding, first_line
 from tickerbook.cli.output import progress
+from tickerbook.core.run import Run, start_run
 from tickerbook.errors import KeyRejectedError, LeftOutError, ThrottledError, TransientError
 from tickerbook.financials.jobs import probes as financials
-from tickerbook.jobs.run import Run, start_run
 from tickerbook.rates.jobs import probes as rates
 from tickerbook.settings import Settings
 from tickerbook.universe.jobs import probes as universe

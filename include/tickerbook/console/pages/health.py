@@ -8,7 +8,7 @@ from sqlalchemy import select
 from tickerbook.book import warehouse_health
 from tickerbook.console.access import Warehouse
 from tickerbook.console.rendering import render
-from tickerbook.warehouse.health import FAILING
+from tickerbook.core.health import FAILING
 
 router = APIRouter()
 

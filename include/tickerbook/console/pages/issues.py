@@ -9,9 +9,9 @@ from fastapi.responses import RedirectResponse
 
 from tickerbook.console.access import User, Warehouse, form_token, may_edit, require_editor
 from tickerbook.console.rendering import records, render
+from tickerbook.core.issue_search import IssueFilter, find_issues
+from tickerbook.core.issues import close_by_id
 from tickerbook.warehouse.connection import scalar
-from tickerbook.warehouse.issue_search import IssueFilter, find_issues
-from tickerbook.warehouse.issues import close_by_id
 
 router = APIRouter()
 MOST_SHOWN = 200
@@ -51,5 +51,5 @@ def close(
     issue_id: Annotated[list[int], Form(default_factory=list)],
     note: Annotated[str, Form(max_length=500)] = "",
 ) -> Response:
-    close_by_id(conn, issue_id, f"closed by {user.get_name()}" + (f": {note}" if note else ""))
+    close_by_id(conn, issue_id, user.get_name(), note)
     return RedirectResponse(f"issues?{urlencode(dict(request.query_params))}", status_code=303)

@@ -8,6 +8,7 @@ from datetime import datetime
 from multiprocessing.pool import ThreadPool
 
 from tickerbook import clock
+from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
 from tickerbook.financials.rules.sweeps import Sweep
 from tickerbook.financials.rules.tickers import Candidate
@@ -16,7 +17,6 @@ from tickerbook.financials.sources.stockdex_seam import known_metrics
 from tickerbook.financials.sources.yahoo import HEADLINE_TYPES, Yahoo, is_refusal, statement_types
 from tickerbook.financials.tables import verdicts
 from tickerbook.financials.tables.figures import Fetch
-from tickerbook.jobs.run import Run
 
 LIVE_TICKERS = ("AAPL", "MSFT")
 SILENCE = f"even {' and '.join(LIVE_TICKERS)} come back empty, so no empty answer can be believed"

@@ -2,6 +2,11 @@
 
 from collections.abc import Mapping
 
+from tickerbook.core.fetch import FetchResult
+from tickerbook.core.issues import Issue, end_issues, open_issues
+from tickerbook.core.landing import landing
+from tickerbook.core.receipts import Counts
+from tickerbook.core.run import Run
 from tickerbook.financials.jobs.asking import Batch
 from tickerbook.financials.rules.figures import HEADLINES, Scope
 from tickerbook.financials.rules.sweeps import ACTIVE_TICKERS, Sweep
@@ -9,11 +14,7 @@ from tickerbook.financials.rules.trust import headlines_seen
 from tickerbook.financials.sources.stockdex_seam import known_metrics
 from tickerbook.financials.tables import figures, refreshes, undecided, verdicts
 from tickerbook.financials.tables.queue import Claims
-from tickerbook.jobs.fetch import Step
-from tickerbook.jobs.landing import Counts, landing
-from tickerbook.jobs.run import Run
 from tickerbook.warehouse.connection import Connection
-from tickerbook.warehouse.issues import Issue, close_issues, open_issues
 
 
 def land_batch(run: Run, sweep: Sweep, batch: Batch, claims: Claims) -> None:
@@ -27,11 +28,13 @@ def land_batch(run: Run, sweep: Sweep, batch: Batch, claims: Claims) -> None:
         failures = {**batch.failures, **postponed}
         answers = {fetch.ticker: fetch.figures for fetch in batch.fetches if fetch.ticker not in failures}
         undecided.record(run.conn, sweep.job, answers, failures)
-        step = Step(began_at=batch.began_at, pulls={"yahoo": []})
+        fetched = FetchResult(
+            began_at=batch.began_at, pulls={"yahoo": []}, is_partial=sweep.limits.max_batches is not None
+        )
         if trouble := undecided.summary(run.conn, sweep.job):
-            step.degraded["yahoo"] = trouble
+            fetched.degraded["yahoo"] = trouble
         for table in sweep.tables:
-            books.file_receipt(table, counts[table], step)
+            books.file_receipt(table, counts[table], fetched)
         with_data = {ticker for ticker, answer in answers.items() if answer}
         claims.settle(with_data, answers.keys() - with_data, failures)
 
@@ -53,7 +56,7 @@ def _report_headlines(conn: Connection, batch: Batch, scope: Scope) -> None:
     statements = {name: metric.statement for name, metric in known_metrics().items()}
     seen = headlines_seen([fetch.figures for fetch in batch.fetches], scope, statements)
     tickers = [fetch.ticker for fetch in batch.fetches if fetch.figures]
-    close_issues(conn, "missing_item", [item for item in seen if seen[item]], "Yahoo serves it again")
+    end_issues(conn, "missing_item", [item for item in seen if seen[item]], "Yahoo serves it again")
     open_issues(
         conn,
         (

@@ -4,14 +4,14 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
-from tickerbook.errors import TickerbookError
+from tickerbook.core.run import Run
+from tickerbook.errors import ParamError, TickerbookError
 from tickerbook.financials.reads.spelling import in_yahoo_spelling, tickers_to_load
 from tickerbook.financials.rules.figures import Scope
 from tickerbook.financials.rules.sweeps import DEFAULT_FILE, Limits, Sweep
 from tickerbook.financials.rules.tickers import Candidate
 from tickerbook.financials.sources.ticker_list import read_candidates
 from tickerbook.financials.tables import queue, refreshes, verdicts
-from tickerbook.jobs.run import Run
 from tickerbook.settings import CHECKOUT
 from tickerbook.universe.reads.holders import active_stocks
 
@@ -50,7 +50,10 @@ def _candidates(run: Run, file: str, warn: Callable[[str], None]) -> Iterable[Ca
     if CHECKOUT and not path.exists() and (CHECKOUT / path).exists():
         path = CHECKOUT / path
     if path.exists() or file != DEFAULT_FILE:
-        return _respelled(run, read_candidates(path, warn))
+        try:
+            return _respelled(run, read_candidates(path, warn))
+        except TickerbookError as error:
+            raise error if file == DEFAULT_FILE else ParamError(str(error)) from None
     if stocks := active_stocks(run.conn, spelling="yahoo"):
         return [Candidate(stock.ticker, stock.name, stock.exchange, country="USA") for stock in stocks]
     raise TickerbookError(

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from tickerbook.core.run import Run
 from tickerbook.errors import LeftOutError, SourceError
 from tickerbook.financials.rules.figures import HEADLINES
-from tickerbook.jobs.run import Run
 
 
 def probes(run: Run) -> dict[str, Callable[[], str]]:

@@ -7,11 +7,11 @@ from contextlib import ExitStack, suppress
 
 import psycopg
 
+from tickerbook.core.run import Run, start_run
 from tickerbook.errors import TickerbookError
 from tickerbook.financials.jobs.worker import OnProgress, finish, work
 from tickerbook.financials.rules.sweeps import Mode, Sweep, Tally
 from tickerbook.financials.tables import queue
-from tickerbook.jobs.run import Run, start_run
 from tickerbook.settings import Settings
 
 MOST_PROCESSES = 4

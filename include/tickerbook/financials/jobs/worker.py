@@ -5,15 +5,16 @@ import time
 from collections.abc import Callable
 from datetime import timedelta
 
+from tickerbook.core.fetch import FetchResult, report_unread
+from tickerbook.core.garbage import rare_collections
+from tickerbook.core.landing import landing
+from tickerbook.core.receipts import Counts
+from tickerbook.core.run import Run
 from tickerbook.errors import TickerbookError
 from tickerbook.financials.jobs.asking import asker
 from tickerbook.financials.jobs.batches import land_batch
 from tickerbook.financials.rules.sweeps import Sweep, Tally
 from tickerbook.financials.tables import queue
-from tickerbook.jobs.fetch import Step, report_unread
-from tickerbook.jobs.garbage import rare_collections
-from tickerbook.jobs.landing import Counts, landing
-from tickerbook.jobs.run import Run
 
 OnProgress = Callable[[int, int], None]
 IDLE_SECONDS = 0.2
@@ -71,5 +72,7 @@ def finish(run: Run, sweep: Sweep) -> Tally:
         # A cleared task finds its sweep gone. That says nothing of what is due now, so it must close no outage.
         if queue.drop(run.conn, sweep.sweep_id) and not tally.total:
             for table in sweep.tables:
-                books.file_receipt(table, Counts(), Step(left_out={"yahoo": sweep.left_out} if sweep.left_out else {}))
+                books.file_receipt(
+                    table, Counts(), FetchResult(left_out={"yahoo": sweep.left_out} if sweep.left_out else {})
+                )
     return tally

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 
-from tickerbook.errors import TickerbookError
+from tickerbook.errors import ParamError
 from tickerbook.financials.rules.tickers import as_ticker
 from tickerbook.universe.reads.holders import respelled
 from tickerbook.warehouse.connection import Connection
@@ -39,5 +39,5 @@ def tickers_to_load(conn: Connection, named: Iterable[str]) -> list[str]:
     words = [word for text, ticker in whole.items() for word in (text.split() if " " in ticker else [text])]
     tickers = in_yahoo_spelling(conn, words)
     if wrong := [word for word in words if not as_ticker(tickers[word])]:
-        raise TickerbookError(f"{wrong[0]!r} is not a ticker. Write them like AAPL,BRK.B,0522.HK")
+        raise ParamError(f"{wrong[0]!r} is not a ticker. Write them like AAPL,BRK.B,0522.HK")
     return list(dict.fromkeys(tickers.values()))

@@ -6,7 +6,7 @@ from enum import StrEnum
 from typing import NamedTuple
 
 from tickerbook.choices import nearest
-from tickerbook.errors import TickerbookError
+from tickerbook.errors import ParamError
 
 # By metric, such as `annualTotalRevenue`, and report date: the value and its currency.
 Figures = dict[tuple[str, date], tuple[float, str | None]]
@@ -84,9 +84,7 @@ def scope_of(table: str | None, frequency: str | None) -> Scope:
     """The scope that a caller names. What is not named is all taken."""
     for given, choices in ((table, list(Table)), (frequency, list(Frequency))):
         if given is not None and given not in choices:
-            raise TickerbookError(
-                f"{given!r} is not one of {', '.join(choices)}. The nearest is {nearest(given, choices)}."
-            )
+            raise ParamError(f"{given!r} is not one of {', '.join(choices)}. The nearest is {nearest(given, choices)}.")
     return Scope((Table(table).statement,) if table else STATEMENTS, (str(frequency),) if frequency else FREQUENCIES)
 
 

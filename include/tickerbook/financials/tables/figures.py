@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
 from tickerbook import clock
+from tickerbook.core.receipts import Counts
 from tickerbook.financials.rules.figures import Figures, Metric, Scope, is_news
 from tickerbook.financials.rules.ownership import Previous, rule_on
 from tickerbook.financials.tables import refreshes
 from tickerbook.financials.tables.metrics import metric_ids
-from tickerbook.jobs.landing import Counts
 from tickerbook.universe.reads.holders import holders
 from tickerbook.warehouse.connection import Connection, scalar
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from datetime import datetime, timedelta
+from typing import NamedTuple
 
 from tickerbook import clock
 from tickerbook.financials.rules.figures import Scope
@@ -24,6 +25,23 @@ _LOADED_BY_NAME = """
     SELECT ticker FROM finance.undecided u WHERE job = 'load' AND NOT EXISTS (
         SELECT FROM finance.active_tickers v
         WHERE v.ticker = u.ticker AND v.upsert_datetime AT TIME ZONE 'UTC' > u.failed_at)"""
+# The active tickers, those loaded by name, and the new tickers of renamed companies, with when each was last refreshed.
+# A refresh made while another security was thought to hold the ticker does not count.
+_WANTED = f"""
+    WITH held AS (SELECT * FROM unnest(%(tickers)s::text[], %(holders)s::bigint[]) AS held (ticker, security_id)),
+    wanted AS (
+        SELECT ticker FROM finance.active_tickers WHERE is_active
+        UNION
+        ({_LOADED_BY_NAME})
+        UNION
+        SELECT ticker FROM held h WHERE NOT EXISTS (SELECT FROM finance.active_tickers WHERE ticker = h.ticker)
+            AND EXISTS (SELECT FROM finance.fetches_of(NULL, h.security_id) f WHERE f.ticker <> h.ticker LIMIT 1)),
+    refreshed AS (
+        SELECT ticker, min(refreshed_at) AS asked_at FROM finance.refreshes r LEFT JOIN held h USING (ticker)
+        WHERE statement = ANY(%(statements)s) AND frequency = ANY(%(frequencies)s)
+          AND (h.security_id IS NULL OR h.security_id = r.security_id)
+        GROUP BY ticker HAVING count(*) = %(parts)s)
+    SELECT ticker, asked_at FROM wanted LEFT JOIN refreshed USING (ticker)"""
 
 
 def queue_named(conn: Connection, sweep: Sweep, tickers: Sequence[str]) -> None:
@@ -38,36 +56,41 @@ def has_candidates(conn: Connection) -> bool:
 
 
 def queue_due(conn: Connection, sweep: Sweep) -> None:
-    """Queue what is due of the active tickers, those loaded by name, and the new tickers of renamed companies.
+    due = f"""SELECT ticker, {_NO_DETAILS}, asked_at, 0 AS line FROM ({_WANTED}) wanted
+              WHERE asked_at IS NULL OR asked_at <= %(cutoff)s"""
+    queue.fill(conn, sweep, due, _params(conn, sweep.scope, timedelta(days=sweep.limits.due_after_days)))
 
-    A refresh made while another security was thought to hold the ticker does not count.
-    """
+
+class Backlog(NamedTuple):
+    wanted: int
+    old: int  # Last refreshed too long ago.
+    oldest: datetime | None
+    never_loaded: int
+    just_found: int  # Those of the never loaded that a check has only now found.
+
+
+def backlog(conn: Connection, scope: Scope, age: timedelta, grace: timedelta) -> Backlog:
+    """Tickers on which Yahoo keeps failing are not in it. Those make the table degraded."""
+    query = f"""SELECT count(*), count(*) FILTER (WHERE asked_at <= %(cutoff)s), min(asked_at),
+                       count(*) FILTER (WHERE asked_at IS NULL),
+                       count(*) FILTER (WHERE asked_at IS NULL
+                                        AND coalesce(upsert_datetime AT TIME ZONE 'UTC' > %(new)s, true))
+                FROM ({_WANTED}) wanted LEFT JOIN finance.active_tickers USING (ticker)
+                WHERE NOT EXISTS (SELECT FROM finance.undecided u WHERE u.ticker = wanted.ticker AND job = 'load')"""
+    (counts,) = conn.execute(query, _params(conn, scope, age + grace) | {"new": clock.now() - grace})
+    return Backlog(*counts)
+
+
+def _params(conn: Connection, scope: Scope, age: timedelta) -> dict[str, object]:
     stocks = active_stocks(conn, spelling="yahoo")
-    due = f"""
-        WITH held AS (SELECT * FROM unnest(%(tickers)s::text[], %(holders)s::bigint[]) AS held (ticker, security_id)),
-        wanted AS (
-            SELECT ticker FROM finance.active_tickers WHERE is_active
-            UNION
-            ({_LOADED_BY_NAME})
-            UNION
-            SELECT ticker FROM held h WHERE NOT EXISTS (SELECT FROM finance.active_tickers WHERE ticker = h.ticker)
-                AND EXISTS (SELECT FROM finance.fetches_of(NULL, h.security_id) f WHERE f.ticker <> h.ticker LIMIT 1)),
-        refreshed AS (
-            SELECT ticker, min(refreshed_at) AS asked_at FROM finance.refreshes r LEFT JOIN held h USING (ticker)
-            WHERE statement = ANY(%(statements)s) AND frequency = ANY(%(frequencies)s)
-              AND (h.security_id IS NULL OR h.security_id = r.security_id)
-            GROUP BY ticker HAVING count(*) = %(parts)s)
-        SELECT ticker, {_NO_DETAILS}, asked_at, 0 AS line FROM wanted LEFT JOIN refreshed USING (ticker)
-        WHERE asked_at IS NULL OR asked_at <= %(cutoff)s"""
-    params = {
+    return {
         "tickers": [stock.ticker for stock in stocks],
         "holders": [stock.security_id for stock in stocks],
-        "statements": list(sweep.scope.statements),
-        "frequencies": list(sweep.scope.frequencies),
-        "parts": len(sweep.scope.statements) * len(sweep.scope.frequencies),
-        "cutoff": clock.now() - timedelta(days=sweep.limits.due_after_days),
+        "statements": list(scope.statements),
+        "frequencies": list(scope.frequencies),
+        "parts": len(scope.statements) * len(scope.frequencies),
+        "cutoff": clock.now() - age,
     }
-    queue.fill(conn, sweep, due, params)
 
 
 def record(conn: Connection, tickers: Collection[str], holders: Mapping[str, int], scope: Scope, at: datetime) -> None:

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime, timedelta
 
 from tickerbook import clock
+from tickerbook.core.receipts import Counts
 from tickerbook.financials.rules.sweeps import Sweep
 from tickerbook.financials.rules.tickers import Candidate
 from tickerbook.financials.tables import queue
-from tickerbook.jobs.landing import Counts
 from tickerbook.warehouse.connection import Connection, copy_rows, scalar
 
 

@@ -6,9 +6,9 @@ from email.utils import parsedate_to_datetime
 from functools import partial
 
 from tickerbook import clock
+from tickerbook.core.fetch import ALL_DAYS, FetchResult, Source, Window, fetch
+from tickerbook.core.run import Run
 from tickerbook.errors import LeftOutError, SourceError
-from tickerbook.jobs.fetch import ALL_DAYS, Source, Step, Window, fetch
-from tickerbook.jobs.run import Run
 from tickerbook.rates.jobs.plan import why_left_out
 from tickerbook.rates.rules.holes import is_due
 from tickerbook.rates.rules.polling import REREAD, spans_to_poll
@@ -21,13 +21,13 @@ from tickerbook.rates.tables.readings import Reading
 from tickerbook.transport.messages import Answer
 
 
-class RatesStep(Step):
+class RatesFetch(FetchResult):
     readings: tuple[Reading, ...] = ()
     want_ids: tuple[int, ...] = ()
     is_poll: bool = True  # False for a window that the operator chose.
 
 
-def fetch_dataset(run: Run, dataset: Dataset, window: Window = ALL_DAYS) -> RatesStep:
+def fetch_dataset(run: Run, dataset: Dataset, window: Window = ALL_DAYS) -> RatesFetch:
     """Fetch the window, or without one whatever the store lacks and the recent days again."""
     declaration, now, is_poll = dataset.declaration, clock.now(), window == ALL_DAYS
     history = declaration.history(now)
@@ -62,12 +62,12 @@ def fetch_dataset(run: Run, dataset: Dataset, window: Window = ALL_DAYS) -> Rate
             raise SourceError(f"no values at all for {Span(spans[0].first, spans[-1].last)}")
 
     whole = Window(spans[0].first, spans[-1].last) if spans else window
-    step = fetch(run, [declaration.table], [Source(dataset.key, ask)], whole)
+    fetched = fetch(run, [declaration.table], [Source(dataset.key, ask)], whole)
     made = tuple(
-        Reading(pull_id, span, step.began_at, stated_at)
-        for pull_id, (span, stated_at) in zip(step.pulls.get(dataset.key, []), asked, strict=False)
+        Reading(pull_id, span, fetched.began_at, stated_at)
+        for pull_id, (span, stated_at) in zip(fetched.pulls.get(dataset.key, []), asked, strict=False)
     )
-    return RatesStep(**dict(step), readings=made, want_ids=tuple(want.want_id for want in wanted), is_poll=is_poll)
+    return RatesFetch(**dict(fetched), readings=made, want_ids=tuple(want.want_id for want in wanted), is_poll=is_poll)
 
 
 def _holes_due(run: Run, dataset: Dataset, now: datetime, newest: date) -> list[Span]:

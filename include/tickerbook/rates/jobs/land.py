@@ -3,9 +3,11 @@
 from datetime import datetime
 
 from tickerbook import clock
-from tickerbook.jobs.landing import Counts, landing
-from tickerbook.jobs.run import Run
-from tickerbook.rates.jobs.fetch import RatesStep
+from tickerbook.core.issues import Issue, open_issues
+from tickerbook.core.landing import landing
+from tickerbook.core.receipts import Counts
+from tickerbook.core.run import Run
+from tickerbook.rates.jobs.fetch import RatesFetch
 from tickerbook.rates.rules.polling import covered_by
 from tickerbook.rates.rules.rows import Subject, Tally
 from tickerbook.rates.sources.dataset import Dataset
@@ -13,41 +15,40 @@ from tickerbook.rates.sources.feed import Feed
 from tickerbook.rates.tables import datasets, readings, subjects, versions, wants
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection
-from tickerbook.warehouse.issues import Issue, open_issues
 
 
-def land_dataset(run: Run, dataset: Dataset, step: RatesStep) -> Tally:
-    """Land the step's pulls, after any rows that were held back for a subject which now resolves."""
+def land_dataset(run: Run, dataset: Dataset, fetched: RatesFetch) -> Tally:
+    """Land the fetch's pulls, after any rows that were held back for a subject which now resolves."""
     declaration = dataset.declaration
     with landing(run, declaration.table) as landed:
         datasets.register(run.conn, declaration)
-        tally = _Lander(run.conn, dataset, step).land() if step.readings else Tally()
-        landed.file_receipt(declaration.table, Counts(added=tally.new, changed=tally.revised), step)
+        tally = _Lander(run.conn, dataset, fetched).land() if fetched.readings else Tally()
+        landed.file_receipt(declaration.table, Counts(added=tally.new, changed=tally.revised), fetched)
     return tally
 
 
 class _Lander:
-    def __init__(self, conn: Connection, dataset: Dataset, step: RatesStep) -> None:
-        self._conn, self._dataset, self._step = conn, dataset, step
+    def __init__(self, conn: Connection, dataset: Dataset, fetched: RatesFetch) -> None:
+        self._conn, self._dataset, self._fetched = conn, dataset, fetched
         self._timetable = subjects.timetable_of(conn, dataset.declaration)
-        self._wants = [want for want in wants.open_wants(conn, dataset.key) if want.want_id in step.want_ids]
+        self._wants = [want for want in wants.open_wants(conn, dataset.key) if want.want_id in fetched.want_ids]
         self._backing_off = set(subjects.missed_identifiers(conn, dataset.key, is_retry_due=False))
         self._missed: set[str] = set()
-        self._answered_at = step.began_at
+        self._answered_at = fetched.began_at
         self._releases: list[datetime] = []
 
     def land(self) -> Tally:
-        conn, key, step = self._conn, self._dataset.key, self._step
+        conn, key, fetched = self._conn, self._dataset.key, self._fetched
         newest_before = versions.newest_days(conn, key)
         retried = subjects.missed_identifiers(conn, key, is_retry_due=True)
         resolved = [identifier for identifier in retried if self._find_subject(identifier)]
-        # The pulls of an overtaken step still land: they may hold days that no later fetch asked for.
-        tally = sum(map(self._land_pull, [*readings.holding(conn, key, resolved), *step.readings]), Tally())
+        # The pulls of an overtaken fetch still land: they may hold days that no later fetch asked for.
+        tally = sum(map(self._land_pull, [*readings.holding(conn, key, resolved), *fetched.readings]), Tally())
         subjects.forget_misses(conn, key, resolved)
         subjects.note_misses(conn, self._dataset.declaration, sorted(self._missed))
-        has_news = step.is_poll and self._releases and versions.newest_days(conn, key) != newest_before
+        has_news = fetched.is_poll and self._releases and versions.newest_days(conn, key) != newest_before
         delay = clock.now() - max(self._releases) if has_news else None
-        datasets.note_answer(conn, key, self._answered_at, step.began_at if step.is_poll else None, delay)
+        datasets.note_answer(conn, key, self._answered_at, fetched.began_at if fetched.is_poll else None, delay)
         for want in self._wants:
             self._settle(want)
         return tally
@@ -62,7 +63,7 @@ class _Lander:
         readings.save_blank_days(conn, dataset.key, feed.blank_days)
         if tally.new or tally.revised or feed.held_subjects:
             pulls.keep(conn, pull.pull_id)
-        open_issues(conn, [self._unknown_column(name, pull) for name in sorted(feed.unknown_columns)], once=True)
+        open_issues(conn, [self._unknown_column(name, pull) for name in sorted(feed.unknown_columns)])
         self._answered_at = max(self._answered_at, pull.fetched_at)
         if writer.newest_release:
             self._releases.append(writer.newest_release)

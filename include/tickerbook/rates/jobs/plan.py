@@ -4,16 +4,15 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from tickerbook import clock
-from tickerbook.errors import TickerbookError
-from tickerbook.jobs.fetch import ALL_DAYS, Window
-from tickerbook.jobs.run import Run
+from tickerbook.core.fetch import ALL_DAYS, Window
+from tickerbook.core.health import table_health
+from tickerbook.core.issues import Issue, reconcile_issues
+from tickerbook.core.run import Run
+from tickerbook.errors import ParamError
 from tickerbook.rates.rules.declaration import DatasetDeclaration
 from tickerbook.rates.rules.polling import LATE_POLL_INTERVAL, REREAD, is_poll_due
 from tickerbook.rates.sources.registry import all_datasets, datasets_named, registry
 from tickerbook.rates.tables import datasets, subjects, versions, wants
-from tickerbook.warehouse.connection import scalar
-from tickerbook.warehouse.health import table_health
-from tickerbook.warehouse.issues import Issue, close_issues, open_issues
 
 BROKEN_PUBLISHER = "broken_publisher"
 
@@ -21,7 +20,7 @@ BROKEN_PUBLISHER = "broken_publisher"
 def plan(run: Run, names: Sequence[str] = (), window: Window = ALL_DAYS) -> list[str]:
     """The datasets named, or all for a window of days, or else those that are due."""
     if window.start and window.end and window.end < window.start:
-        raise TickerbookError(f"The end, {window.end}, is before the start, {window.start}.")
+        raise ParamError(f"The end, {window.end}, is before the start, {window.start}.")
     chosen = datasets_named(names) or all_datasets()
     _report_broken_publishers(run)
     for want in wants.open_wants(run.conn):
@@ -39,7 +38,7 @@ def why_left_out(run: Run, declaration: DatasetDeclaration) -> str | None:
 
 def _is_due(run: Run, declaration: DatasetDeclaration, now: datetime) -> bool:
     conn, key = run.conn, declaration.key
-    state = table_health(conn, declaration.table, None).state
+    state = table_health(conn, declaration.table).state
     if why_left_out(run, declaration):
         return state != "no source"  # Once, so that a receipt says why.
     if state in ("unread", "no source") or subjects.missed_identifiers(conn, key, is_retry_due=True):
@@ -67,8 +66,5 @@ def _why_unfetchable(run: Run, want: wants.Want) -> str | None:
 
 
 def _report_broken_publishers(run: Run) -> None:
-    broken = registry().broken
-    open_issues(run.conn, [Issue(BROKEN_PUBLISHER, name, "error", reason) for name, reason in broken.items()])
-    query = "SELECT array_agg(key) FROM ops.issues WHERE kind = %s AND closed_at IS NULL AND key <> ALL(%s)"
-    mended = scalar(run.conn, query, [BROKEN_PUBLISHER, list(broken)])
-    close_issues(run.conn, BROKEN_PUBLISHER, mended or [], "it loads, or is no longer installed")
+    issues = [Issue(BROKEN_PUBLISHER, name, "error", reason) for name, reason in registry().broken.items()]
+    reconcile_issues(run.conn, BROKEN_PUBLISHER, issues, "it loads, or is no longer installed")

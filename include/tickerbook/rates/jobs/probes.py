@@ -4,8 +4,8 @@ from collections.abc import Callable
 from functools import partial
 
 from tickerbook import clock
+from tickerbook.core.run import Run
 from tickerbook.errors import LeftOutError, SourceError
-from tickerbook.jobs.run import Run
 from tickerbook.rates.jobs.fetch import rehearse
 from tickerbook.rates.jobs.plan import why_left_out
 from tickerbook.rates.rules.polling import REREAD

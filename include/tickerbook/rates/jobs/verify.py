@@ -6,6 +6,8 @@ from decimal import Decimal
 from itertools import groupby
 
 from tickerbook import clock
+from tickerbook.core.health import table_health
+from tickerbook.core.issues import Issue, end_unread, open_keys, reconcile_issues
 from tickerbook.rates.reads.health import OBSERVATIONS
 from tickerbook.rates.rules.compounding import FAMILIES, Family
 from tickerbook.rates.rules.oracle import Check, Mismatch, check_family, compare_sources
@@ -13,8 +15,6 @@ from tickerbook.rates.sources import fred, treasury
 from tickerbook.rates.sources.registry import dataset_named
 from tickerbook.rates.tables import readings, subjects
 from tickerbook.warehouse.connection import Connection, lock
-from tickerbook.warehouse.health import table_health
-from tickerbook.warehouse.issues import Issue, close_issues, open_issues
 
 MISMATCH = "rate_mismatch"
 
@@ -22,29 +22,28 @@ MISMATCH = "rate_mismatch"
 def verify_update(conn: Connection, keys: Sequence[str]) -> list[Check] | None:
     """End a run that planned these datasets. None where it had nothing to do, and no earlier run's failure to undo."""
     began_at = clock.now()
-    if not keys and table_health(conn, OBSERVATIONS, None).state != "unread":
+    if not keys and table_health(conn, OBSERVATIONS).state != "unread":
         return None
     checks = verify(conn)
-    close_issues(conn, "unread", [OBSERVATIONS], "a later run planned and verified", seen_before=began_at)
+    end_unread(conn, OBSERVATIONS, began_at, "a later run planned and verified")
     return checks
 
 
 def verify(conn: Connection) -> list[Check]:
-    """Run every check. Each mismatch opens an issue once, which closes when a revision removes its cause."""
+    """Run every check. Each mismatch has an issue, which closes when a revision removes its cause."""
     with conn.transaction():
         lock(conn, "rates.verify")
         checks = [check for family in FAMILIES for check in _check_family(conn, family)] + _compare_fred(conn)
         issues = [_issue(check, mismatch) for check in checks for mismatch in check.mismatches]
-        open_issues(conn, issues, once=True)
         ran = {check.name for check in checks if check.checked}
-        gone = {key for key in open_mismatches(conn) if key.partition(":")[0] in ran} - {issue.key for issue in issues}
-        close_issues(conn, MISMATCH, sorted(gone), "the stored values have changed")
+        reconcile_issues(
+            conn, MISMATCH, issues, "the stored values have changed", lambda key: key.partition(":")[0] in ran
+        )
     return checks
 
 
 def open_mismatches(conn: Connection) -> list[str]:
-    rows = conn.execute("SELECT key FROM ops.issues WHERE kind = %s AND closed_at IS NULL", [MISMATCH])
-    return [key for (key,) in rows]
+    return open_keys(conn, MISMATCH)
 
 
 def explain(check: Check, mismatch: Mismatch) -> str:

@@ -1,9 +1,10 @@
 """The rates lines of `tickerbook status`."""
 
 from dataclasses import replace
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 
 from tickerbook import clock
+from tickerbook.core.health import Health, has_not_run, new_york_time, table_health
 from tickerbook.rates.rules.declaration import DatasetDeclaration
 from tickerbook.rates.rules.holes import denials
 from tickerbook.rates.rules.polling import LONGEST_CLOSURE, unread_spans
@@ -13,7 +14,6 @@ from tickerbook.rates.sources.registry import all_datasets
 from tickerbook.rates.tables import datasets, readings, subjects, versions
 from tickerbook.rates.tables.holes import find_holes
 from tickerbook.warehouse.connection import Connection
-from tickerbook.warehouse.health import Health, table_health
 
 # A failure that concerns no one dataset opens its issue here.
 OBSERVATIONS = "rates.observations"
@@ -21,19 +21,19 @@ OBSERVATIONS = "rates.observations"
 
 def health(conn: Connection) -> list[Health]:
     lines = [_dataset_health(conn, dataset.declaration) for dataset in all_datasets()]
-    whole = table_health(conn, OBSERVATIONS, None)
+    whole = table_health(conn, OBSERVATIONS)
     return [whole, *lines] if whole.state == "unread" else lines
 
 
 def _dataset_health(conn: Connection, declaration: DatasetDeclaration) -> Health:
     """A stale feed is quiet if its publisher has answered since the value fell due, and dead if it has not."""
-    line, state = table_health(conn, declaration.table, None), datasets.state_of(conn, declaration)
+    line, state = table_health(conn, declaration.table), datasets.state_of(conn, declaration)
     if state.licence == "off":
         return replace(line, state="no source", note="its licence is set to off")
     if line.state == "no source" or state.answered_at is None:
         return line
     timetable, newest = subjects.timetable_of(conn, declaration), versions.newest_complete_days(conn, declaration)
-    notes = [line.note, f"answered {_new_york(state.answered_at)}"]
+    notes = [line.note, f"answered {new_york_time(state.answered_at)}"]
     if state.feed_delay is not None:
         notes.append(f"feed delay {_duration(state.feed_delay)}")
     if overdue := timetable.overdue(newest, clock.now() - declaration.grace):
@@ -42,7 +42,14 @@ def _dataset_health(conn: Connection, declaration: DatasetDeclaration) -> Health
         is_quiet = line.state != "unread" and state.polled_at and due and state.polled_at >= due
         others = f" and {len(overdue) - 1} more" if len(overdue) > 1 else ""
         verdict = "quiet: the publisher answers, but without" if is_quiet else "dead: no answer with"
-        notes.insert(0, f"{verdict} {subject} for {day}{others}")
+        advice = (
+            ""
+            if line.state == "unread"
+            else ". Each run asks again"
+            if is_quiet
+            else f": {has_not_run('rates_update')}"
+        )
+        notes.insert(0, f"{verdict} {subject} for {day}{others}{advice}")
         line = line if line.state == "unread" else replace(line, state="stale")
     if covered := readings.covered(conn, declaration.key):
         holes = unread_spans(declaration, Span(covered[0].first, covered[-1].last), covered)
@@ -65,10 +72,6 @@ def _unconfirmed_holes(conn: Connection, declaration: DatasetDeclaration, report
         f"to ask again: {first}{f' and {len(others)} more' if others else ''} for {days}"
         for days, (first, *others) in lacking.items()
     ]
-
-
-def _new_york(moment: datetime) -> str:
-    return f"{moment.astimezone(clock.NEW_YORK):%Y-%m-%d %H:%M %Z}"
 
 
 def _duration(delay: timedelta) -> str:

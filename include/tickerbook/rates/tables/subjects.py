@@ -5,6 +5,7 @@ from collections.abc import Collection
 
 from tickerbook import clock
 from tickerbook.choices import not_a_choice
+from tickerbook.core.issues import Issue, end_issues, open_issues
 from tickerbook.errors import TickerbookError
 from tickerbook.rates.rules.calendars import Calendar
 from tickerbook.rates.rules.conventions import parse_convention
@@ -13,7 +14,6 @@ from tickerbook.rates.rules.polling import subject_backoff
 from tickerbook.rates.rules.rows import Subject, SubjectType
 from tickerbook.rates.rules.timetable import Timetable
 from tickerbook.warehouse.connection import Connection, scalar
-from tickerbook.warehouse.issues import Issue, close_issues, open_issues
 
 UNKNOWN_SUBJECT = "unknown_subject"
 
@@ -105,4 +105,4 @@ def note_misses(conn: Connection, declaration: DatasetDeclaration, identifiers: 
 
 def forget_misses(conn: Connection, dataset: str, identifiers: list[str]) -> None:
     conn.execute("DELETE FROM rates.subject_misses WHERE dataset = %s AND identifier = ANY(%s)", [dataset, identifiers])
-    close_issues(conn, UNKNOWN_SUBJECT, [f"{dataset}:{name}" for name in identifiers], "the subject now resolves")
+    end_issues(conn, UNKNOWN_SUBJECT, [f"{dataset}:{name}" for name in identifiers], "the subject now resolves")

@@ -5,10 +5,11 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from tickerbook import clock
+from tickerbook.core.fetch import FetchResult, Window, fetch
+from tickerbook.core.landing import Landing, landing
+from tickerbook.core.receipts import Counts, last_read_at, newest_fetch
+from tickerbook.core.run import Run
 from tickerbook.errors import TickerbookError
-from tickerbook.jobs.fetch import Step, Window, fetch
-from tickerbook.jobs.landing import Counts, Landing, landing
-from tickerbook.jobs.run import Run
 from tickerbook.universe.jobs.listed import file_side_receipts
 from tickerbook.universe.jobs.lists import checked_events
 from tickerbook.universe.jobs.options import Options
@@ -45,7 +46,7 @@ def capture_adds_deletes(run: Run) -> None:
     fetch(run, [], [replace(ADDS_DELETES.source, is_essential=False)])
 
 
-def fetch_changes(kind: EventKind, run: Run, options: Options) -> Step:
+def fetch_changes(kind: EventKind, run: Run, options: Options) -> FetchResult:
     table, today = EVENT_TABLES[kind], clock.today()
     start = (
         options.start if options.is_build else _update_start(run.conn, table, today - timedelta(options.lookback_days))
@@ -59,29 +60,29 @@ def fetch_changes(kind: EventKind, run: Run, options: Options) -> Step:
     )
 
 
-def land_changes(kind: EventKind, run: Run, step: Step) -> Counts:
+def land_changes(kind: EventKind, run: Run, fetched: FetchResult) -> Counts:
     table = EVENT_TABLES[kind]
     with landing(run, LISTED_LOCK) as work:
-        answers = work.current_pulls(table, step)
+        answers = work.current_pulls(table, fetched)
         has_news = False
         for told in SOURCES[kind]:
             name = told.source.name
-            if name in answers and not is_outdated(work, kind, name, step):
+            if name in answers and not is_outdated(work, kind, name, fetched):
                 unlanded = _pulls_since_last_landing(run.conn, table, name) if told is ADDS_DELETES else []
-                lines, replaces = told.read([*unlanded, *answers[name]], step.window)
+                lines, replaces = told.read([*unlanded, *answers[name]], fetched.window)
                 has_news |= replace_lines(run.conn, kind, name, lines, replaces)
         if has_news:
             file_side_receipts(work, reconcile(run.conn, load_evidence(run.conn)))
         counts = {EVENT_TABLES[each]: n for each, n in write_events(run.conn, stored_market(run.conn)).items()}
         own = counts.pop(table)
-        work.file_receipt(table, own, step)
+        work.file_receipt(table, own, fetched)
         file_side_receipts(work, counts)
     return own
 
 
-def is_outdated(work: Landing, kind: EventKind, source: str, step: Step) -> bool:
+def is_outdated(work: Landing, kind: EventKind, source: str, fetched: FetchResult) -> bool:
     """Whether a later fetch has landed the source's lines. The delisted builds land FMP's delistings too."""
-    return any(work.is_overtaken(table, source, step) for table in (EVENT_TABLES[kind], *DELISTED_TABLES.values()))
+    return any(work.is_overtaken(table, source, fetched) for table in (EVENT_TABLES[kind], *DELISTED_TABLES.values()))
 
 
 def land_untold_changes(run: Run) -> None:
@@ -105,27 +106,20 @@ def open_universe_issues(run: Run) -> int:
 
 def _update_start(conn: Connection, table: str, lookback: date) -> date:
     """Back to the last landing, and for a source that has been failing, to the last that it was part of."""
-    landings = conn.execute(
-        """WITH latest AS (SELECT * FROM ops.receipts WHERE table_name = %(table)s AND fetch_began_at IS NOT NULL
-                           ORDER BY fetch_began_at DESC LIMIT 1)
-           SELECT fetch_began_at, (
-               SELECT min(last_read) FROM jsonb_object_keys(degraded) AS source, LATERAL (
-                   SELECT max(fetch_began_at) AS last_read FROM ops.receipts
-                   WHERE table_name = %(table)s AND source = ANY(sources_read)) reads)
-           FROM latest""",
-        {"table": table},
-    ).fetchone()
-    landed, last_whole = (moment and clock.new_york_day(moment) for moment in landings or (None, None))
-    return min(lookback, landed or lookback, max(last_whole or lookback, lookback - LONGEST_CATCH_UP))
+    newest = newest_fetch(conn, table)
+    if newest is None:
+        return lookback
+    reads = filter(None, (last_read_at(conn, table, source) for source in newest.degraded))
+    last_whole = min(map(clock.new_york_day, reads), default=lookback)
+    return min(lookback, clock.new_york_day(newest.fetch_began_at), max(last_whole, lookback - LONGEST_CATCH_UP))
 
 
 def _pulls_since_last_landing(conn: Connection, table: str, source: str) -> list[pulls.Pull]:
     """A one-day file is gone tomorrow, so what a capture or a failed night fetched lands with the next."""
     pull_ids = scalar(
         conn,
-        """SELECT array_agg(pull_id ORDER BY pull_id) FROM ops.pulls WHERE source = %(source)s AND fetched_at >= (
-               SELECT coalesce(max(fetch_began_at), '-infinity') FROM ops.receipts
-               WHERE table_name = %(table)s AND %(source)s = ANY(sources_read))""",
-        {"source": source, "table": table},
+        """SELECT array_agg(pull_id ORDER BY pull_id) FROM ops.pulls
+           WHERE source = %s AND fetched_at >= coalesce(%s::timestamptz, '-infinity')""",
+        [source, last_read_at(conn, table, source)],
     )
     return [pulls.load(conn, pull_id) for pull_id in pull_ids or ()]

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 
 from tickerbook import clock
-from tickerbook.jobs.fetch import ALL_DAYS, Source, Step, fetch
-from tickerbook.jobs.landing import Counts, landing
-from tickerbook.jobs.run import Run
+from tickerbook.core.fetch import ALL_DAYS, FetchResult, Source, fetch
+from tickerbook.core.landing import landing
+from tickerbook.core.receipts import Counts
+from tickerbook.core.run import Run
 from tickerbook.universe.jobs.changes import is_outdated, require_catalogs
 from tickerbook.universe.jobs.listed import file_side_receipts
 from tickerbook.universe.jobs.lists import check_loss, checked_events, checked_list
@@ -26,21 +27,21 @@ from tickerbook.universe.tables.profiles import figis_asked, store_figis
 from tickerbook.warehouse import pulls
 
 
-def fetch_delisted(catalog: str, run: Run, options: Options) -> Step:
+def fetch_delisted(catalog: str, run: Run, options: Options) -> FetchResult:
     require_catalogs(run)
     table, is_etf = DELISTED_TABLES[catalog], catalog == "etf"
     sources = [checked_events(fmp_events.DELISTINGS, "delisting", options), _checked_eodhd(run, options, is_etf)]
-    step = fetch(run, [table], sources)
-    if pull_ids := step.pulls.get(eodhd_lists.FORMER.name):
+    fetched = fetch(run, [table], sources)
+    if pull_ids := fetched.pulls.get(eodhd_lists.FORMER.name):
         formers = eodhd_lists.FORMER.read([pulls.load(run.conn, pull_id).body for pull_id in pull_ids])
-        _look_up_figis(run, table, [former for former in formers if former.is_etf == is_etf], options, step)
-    return step
+        _look_up_figis(run, table, [former for former in formers if former.is_etf == is_etf], options, fetched)
+    return fetched
 
 
-def land_delisted(catalog: str, run: Run, step: Step) -> Counts:
+def land_delisted(catalog: str, run: Run, fetched: FetchResult) -> Counts:
     table = DELISTED_TABLES[catalog]
     with landing(run, LISTED_LOCK) as work:
-        answers = work.current_pulls(table, step)
+        answers = work.current_pulls(table, fetched)
         for source in (fmp_events.FORMER, eodhd_lists.FORMER):
             if read := answers.get(source.name):
                 today = read[0].day
@@ -49,13 +50,13 @@ def land_delisted(catalog: str, run: Run, step: Step) -> Counts:
                 ]
                 store_formers(run.conn, source.name, formers, is_etf=catalog == "etf")
         name = fmp_events.DELISTINGS.source.name
-        if name in answers and not is_outdated(work, "delisting", name, step):
+        if name in answers and not is_outdated(work, "delisting", name, fetched):
             lines, replaces = fmp_events.DELISTINGS.read(answers[name], ALL_DAYS)
             replace_lines(run.conn, "delisting", name, lines, replaces)
         store_figis(run.conn, take_pending(run.conn, table))
         counts = reconcile(run.conn, load_evidence(run.conn))
         counts |= {EVENT_TABLES[kind]: n for kind, n in write_events(run.conn, stored_market(run.conn)).items()}
-        work.file_receipt(table, counts[catalog_table(catalog)], step)
+        work.file_receipt(table, counts[catalog_table(catalog)], fetched)
         file_side_receipts(work, counts)
     return counts[catalog_table(catalog)]
 
@@ -68,7 +69,7 @@ def _checked_eodhd(run: Run, options: Options, is_etf: bool) -> Source:
     return checked_list(eodhd_lists.FORMER, check)
 
 
-def _look_up_figis(run: Run, table: str, formers: Sequence[Former], options: Options, step: Step) -> None:
+def _look_up_figis(run: Run, table: str, formers: Sequence[Former], options: Options, fetched: FetchResult) -> None:
     """A dead security's FIGI does not change, so each ISIN is asked about once."""
     done = {
         *figis_asked(run.conn, openfigi.BY_IDENTIFIER.name),
@@ -78,4 +79,4 @@ def _look_up_figis(run: Run, table: str, formers: Sequence[Former], options: Opt
     subjects = sorted((Subject(*each) for each in kinds.items()), key=lambda each: urgency(each.kind, is_etf=False))
     inquiry = Inquiry(run, table, clock.today(), options)
     inquiry.ask([(openfigi.BY_IDENTIFIER, subjects)])
-    inquiry.report(step)
+    inquiry.report(fetched)

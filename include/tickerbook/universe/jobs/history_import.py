@@ -8,10 +8,11 @@ from datetime import date, datetime
 from pathlib import Path
 
 from tickerbook import clock
+from tickerbook.core.garbage import rare_collections
+from tickerbook.core.landing import Landing, landing
+from tickerbook.core.receipts import Counts, count_receipts
+from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
-from tickerbook.jobs.garbage import rare_collections
-from tickerbook.jobs.landing import Counts, Landing, landing
-from tickerbook.jobs.run import Run
 from tickerbook.universe.jobs.changes import write_untold_changes
 from tickerbook.universe.rules.evidence import DIRECTORY
 from tickerbook.universe.rules.identity.neighbours import Neighbours
@@ -77,20 +78,20 @@ class _Import:
         self._load()
 
     def _load(self) -> None:
-        self._last_receipt = self._newest_receipt()
+        self._receipts = self._count_receipts()
         self.evidence = load_evidence(self.run.conn)
         self._neighbours: Neighbours | None = None  # None until a whole decision has been stored.
 
-    def _newest_receipt(self) -> object:
-        return scalar(self.run.conn, "SELECT max(receipt_id) FROM ops.receipts WHERE table_name LIKE 'universe.%'")
+    def _count_receipts(self) -> int:
+        return count_receipts(self.run.conn, "universe.")
 
     @contextmanager
     def _landing(self) -> Iterator[Landing]:
         with landing(self.run, LISTED_LOCK) as work:
-            if self._newest_receipt() != self._last_receipt:
+            if self._count_receipts() != self._receipts:
                 self._load()
             yield work
-            self._last_receipt = self._newest_receipt()
+            self._receipts = self._count_receipts()
 
     def plan(self, folders: list[Folder]) -> list[tuple[Folder, Origin]]:
         """Files newer than their source's last day go first: joining history on moves the time of knowledge to now."""

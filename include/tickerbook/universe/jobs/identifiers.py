@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Sequence
 
+from tickerbook.core.run import Run
 from tickerbook.errors import TickerbookError
-from tickerbook.jobs.run import Run
 from tickerbook.universe.rules.lookups import Subject
 from tickerbook.universe.sources.fields import identifier
 from tickerbook.universe.sources.openfigi import BY_IDENTIFIER

@@ -6,10 +6,12 @@ from dataclasses import replace
 from datetime import timedelta
 
 from tickerbook import clock
-from tickerbook.errors import SourceError, TickerbookError
-from tickerbook.jobs.fetch import Source, Step, Window, fetch
-from tickerbook.jobs.landing import Counts, Landing, landing
-from tickerbook.jobs.run import Run
+from tickerbook.core.fetch import FetchResult, Source, Window, fetch
+from tickerbook.core.issues import unread_in_run
+from tickerbook.core.landing import Landing, landing
+from tickerbook.core.receipts import Counts
+from tickerbook.core.run import Run
+from tickerbook.errors import SourceError, TickerbookError, UnreadError
 from tickerbook.transport.messages import Answer
 from tickerbook.universe.jobs.options import Options
 from tickerbook.universe.jobs.profiles import look_up_listings
@@ -25,7 +27,6 @@ from tickerbook.universe.tables.names import LISTED_LOCK, LISTED_TABLES
 from tickerbook.universe.tables.profiles import store_profiles
 from tickerbook.universe.tables.screened import forget_absences, observe_screener
 from tickerbook.warehouse import pulls
-from tickerbook.warehouse.issues import unread_in_run
 
 # Nothing older than the newest directory ever lands, so one with a garbled date would stop the catalogs.
 FURTHEST_AHEAD = timedelta(days=7)
@@ -48,43 +49,46 @@ def capture_directory(run: Run, options: Options) -> None:
         if not options.accept_shrink:
             captures.check_plausible(run.conn, directory, "run again with the param accept_shrink")
 
-    step = fetch(run, LISTED_TABLES, [Source(DIRECTORY, ask, keep_forever=True)])
-    if DIRECTORY in step.left_out:
+    fetched = fetch(run, LISTED_TABLES, [Source(DIRECTORY, ask, keep_forever=True)])
+    if DIRECTORY in fetched.left_out:
         raise TickerbookError("The listed catalogs are made from Nasdaq's directory, which cannot be switched off.")
-    (pull_id,) = step.pulls[DIRECTORY]
+    (pull_id,) = fetched.pulls[DIRECTORY]
     directory = read_directory([pulls.load(run.conn, pull_id).body])
-    captures.accept(run.conn, pull_id, directory, step.began_at, is_pending=True)
+    captures.accept(run.conn, pull_id, directory, fetched.began_at, is_pending=True)
 
 
-def fetch_listed(table: str, run: Run, options: Options) -> Step | None:
+def fetch_listed(table: str, run: Run, options: Options) -> FetchResult | None:
     """Ask for detail on the captured directory. Either landing may be first to apply it, so each asks the SEC."""
     if options.is_build:
         capture_directory(run, options)
     capture = captures.newest_capture(run.conn)
     if capture is None or not (options.is_build or last_observed_day(run.conn)):
         return None
-    if unread_in_run(run.conn, run.job, run.run_id) and not (options.is_build or captures.has_pending(run.conn)):
-        return None
-    step = fetch(run, [table], sec.SOURCES)
+    if unread_in_run(run.conn, run.job, run.run_id, since=capture[1]) and not captures.has_pending(run.conn):
+        raise UnreadError("The directory is unread, and no earlier one waits to land. See: tickerbook issues")
+    fetched = fetch(run, [table], sec.SOURCES)
     # The table is as fresh as its directory: a landing of earlier captures must not close a later outage.
     pull = pulls.load(run.conn, capture[0])
-    step.pulls[pull.source], step.began_at = [capture[0]], capture[1]
-    look_up_listings(run, table, _listings(pull), pull.day, options, step)
-    return step
+    fetched.pulls[pull.source], fetched.began_at = [capture[0]], capture[1]
+    look_up_listings(run, table, _listings(pull), pull.day, options, fetched)
+    return fetched
 
 
-def land_listed(table: str, run: Run, step: Step) -> Counts:
+def land_listed(table: str, run: Run, fetched: FetchResult) -> Counts:
     with landing(run, LISTED_LOCK) as work:
         # Whichever landing applies a day needs both catalogs' answers to pair its arrivals. The other's stay queued,
         # which is how a retry of its fetch knows them to be paid for.
         (other,) = set(LISTED_TABLES) - {table}
-        store_profiles(run.conn, pending(run.conn, other) + take_pending(run.conn, table))
+        profiles = take_pending(run.conn, table)
+        store_profiles(run.conn, pending(run.conn, other) + profiles)
         evidence = load_evidence(run.conn)
         for pull_id in captures.take_pending(run.conn):
             _observe_capture(run, evidence, pulls.load(run.conn, pull_id))
-        _observe_sec(work, evidence, step)
+        _observe_sec(work, evidence, fetched)
         counts = reconcile(run.conn, evidence)
-        work.file_receipt(table, counts[table], step)
+        # A sector or a market value is part of the catalog, though it changes no era.
+        described = Counts(changed=len({each.finding.key for each in profiles if each.finding.attributes}))
+        work.file_receipt(table, described if counts[table] == Counts() else counts[table], fetched)
         file_side_receipts(work, {name: n for name, n in counts.items() if name != table})
     return counts[table]
 
@@ -108,14 +112,14 @@ def _observe_capture(run: Run, evidence: Evidence, capture: pulls.Pull) -> None:
         forget_absences(run.conn)
 
 
-def _observe_sec(work: Landing, evidence: Evidence, step: Step) -> None:
+def _observe_sec(work: Landing, evidence: Evidence, fetched: FetchResult) -> None:
     """The SEC's files carry no date, so they count for the newest directory, which they were asked about."""
     for source, read in sec.READERS.items():
-        if source not in step.pulls or any(work.is_overtaken(table, source, step) for table in LISTED_TABLES):
+        if source not in fetched.pulls or any(work.is_overtaken(table, source, fetched) for table in LISTED_TABLES):
             continue
         timeline = timelines(evidence)[source]
         day = max(evidence.directory.days[-1:] + timeline.days[-1:])
-        snapshot = read(pulls.load(work.run.conn, step.pulls[source][0]).body)
+        snapshot = read(pulls.load(work.run.conn, fetched.pulls[source][0]).body)
         if day in timeline.days[-1:]:
             snapshot = {**timeline.snapshot(day), **snapshot}  # Absence from these files means nothing.
         observe(work.run.conn, evidence, source, day, snapshot, "live")

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import TypeVar
 
 from tickerbook import clock
+from tickerbook.core.fetch import Source, Window
+from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
-from tickerbook.jobs.fetch import Source, Window
-from tickerbook.jobs.run import Run
 from tickerbook.transport.messages import Answer
 from tickerbook.universe.jobs.options import Options
 from tickerbook.universe.rules.evidence import EventKind

@@ -1,5 +1,6 @@
 """Asking vendors about many subjects: side by side, each at its pace, within a run's budget."""
 
+import logging
 import threading
 import time
 from collections.abc import Sequence
@@ -8,21 +9,24 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import date
 
+from tickerbook.core.fetch import FetchResult
+from tickerbook.core.receipts import has_landed
+from tickerbook.core.run import Run
 from tickerbook.errors import KeyRejectedError, LeftOutError, SourceError, ThrottledError
-from tickerbook.jobs.fetch import Step
-from tickerbook.jobs.run import Run
 from tickerbook.universe.jobs.options import Options
 from tickerbook.universe.rules.lookups import Subject
 from tickerbook.universe.sources.lookups import Lookup, Terms
 from tickerbook.universe.tables.lookups import keep, note_backlog
 from tickerbook.universe.tables.names import DELISTED_TABLES
-from tickerbook.warehouse.connection import scalar
 
 # A few subjects can fail for reasons of their own. This many failed calls in a row is an outage.
 OUTAGE = 10
 PAYMENT_REQUIRED = 402
 # A first build must soon give usable catalogs, and the morning's update must land before the open.
 FIRST_BUILD_MINUTES, BUILD_MINUTES, UPDATE_MINUTES = 2, 90, 15
+LOG_EVERY_SECONDS = 60
+
+log = logging.getLogger(__name__)
 
 
 def _minutes(run: Run, table: str, options: Options) -> float:
@@ -30,8 +34,7 @@ def _minutes(run: Run, table: str, options: Options) -> float:
         return options.lookup_minutes
     if not options.is_build or table in DELISTED_TABLES.values():
         return UPDATE_MINUTES
-    query = "SELECT true FROM ops.receipts WHERE table_name = %s AND fetch_began_at IS NOT NULL LIMIT 1"
-    return BUILD_MINUTES if scalar(run.conn, query, [table]) else FIRST_BUILD_MINUTES
+    return BUILD_MINUTES if has_landed(run.conn, table) else FIRST_BUILD_MINUTES
 
 
 @dataclass
@@ -44,6 +47,11 @@ class _Progress:
     fault: SourceError | None = None
     left_out: str | None = None
     has_stopped: bool = False
+    answered: int = 0
+    logged_at: float = field(default_factory=time.monotonic)
+
+    def __str__(self) -> str:
+        return f"{self.answered:,} looked up, {self.waiting:,} to go"
 
 
 class Inquiry:
@@ -65,6 +73,13 @@ class Inquiry:
             pools: dict[str, ThreadPoolExecutor] = {}
             futures = []
             for progress, subjects in (each for each in asked if not each[0].has_stopped):
+                if subjects:
+                    log.info(
+                        "%s: looking up %d, for at most %.0f s",
+                        progress.lookup.name,
+                        len(subjects),
+                        deadline - time.monotonic(),
+                    )
                 size, vendor = progress.terms.batch_size, progress.lookup.vendor
                 if vendor not in pools:
                     pools[vendor] = ThreadPoolExecutor(progress.terms.threads)
@@ -77,16 +92,22 @@ class Inquiry:
             for future in as_completed(futures):
                 future.result()
 
-    def report(self, step: Step) -> None:
-        """Put each source's state in the step, and record what is left for later runs."""
+    def report(self, fetched: FetchResult) -> None:
+        """Put each source's state in the fetch's result, and record what is left for later runs."""
         for progress in self._progress:
             name = progress.lookup.name
             if progress.left_out:
-                step.left_out[name] = progress.left_out
+                fetched.left_out[name] = progress.left_out
             elif progress.fault:
-                step.degraded[name] = self._run.http.redact(f"{progress.failed} unanswered; the last: {progress.fault}")
-            else:
-                step.pulls[name] = []  # The landing finds them in the queue, with any that an earlier run left.
+                fetched.degraded[name] = self._run.http.redact(
+                    f"{progress.failed} unanswered; the last: {progress.fault}"
+                )
+            elif progress.answered:
+                fetched.pulls[name] = []  # The landing finds them in the queue, with any that an earlier run left.
+            elif not progress.waiting:
+                fetched.not_needed.append(name)
+            if progress.waiting or progress.answered:
+                log.info("%s: %s", name, progress.left_out or progress)
         waiting = {each.lookup.name: each.waiting for each in self._progress if not each.left_out}
         note_backlog(self._run.conn, self._table, waiting)
 
@@ -113,7 +134,11 @@ class Inquiry:
             with self._lock:
                 keep(self._run.conn, self._table, progress.lookup, self._day, batch, answers)
                 progress.waiting -= len(batch)
+                progress.answered += len(batch)
                 progress.failed_in_a_row = 0
+                if time.monotonic() - progress.logged_at > LOG_EVERY_SECONDS:
+                    log.info("%s: %s", progress.lookup.name, progress)
+                    progress.logged_at = time.monotonic()
         except LeftOutError as reason:
             progress.left_out, progress.has_stopped = str(reason), True
         except SourceError as error:

@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from tickerbook.jobs.fetch import Source, Step, fetch
-from tickerbook.jobs.landing import Counts, landing
-from tickerbook.jobs.run import Run
+from tickerbook.core.fetch import FetchResult, Source, fetch
+from tickerbook.core.landing import landing
+from tickerbook.core.receipts import Counts
+from tickerbook.core.run import Run
 from tickerbook.universe.jobs.lists import check_loss, checked_list
 from tickerbook.universe.jobs.options import Options
 from tickerbook.universe.rules.membership import Member, Move
@@ -19,20 +20,20 @@ from tickerbook.universe.tables.members import (
 from tickerbook.universe.tables.names import CONSTITUENTS, LISTED_LOCK
 
 
-def fetch_constituents(run: Run, options: Options) -> Step:
+def fetch_constituents(run: Run, options: Options) -> FetchResult:
     held = {story.index_code: story for story in standing_stories(run.conn) if story.source == FMP}
     return fetch(run, [CONSTITUENTS], [_checked(code, held.get(code), options) for code in SOURCES])
 
 
-def land_constituents(run: Run, step: Step) -> Counts:
+def land_constituents(run: Run, fetched: FetchResult) -> Counts:
     with landing(run, LISTED_LOCK) as work:
-        answers = work.current_pulls(CONSTITUENTS, step)
+        answers = work.current_pulls(CONSTITUENTS, fetched)
         for index_code, source in SOURCES.items():
             if read := answers.get(source.name):
                 rows = source.read([pull.body for pull in read])
                 replace_story(run.conn, Story(index_code, FMP, read[0].day, *_members_and_moves(rows)))
         counts = write_members(run.conn)
-        work.file_receipt(CONSTITUENTS, counts, step)
+        work.file_receipt(CONSTITUENTS, counts, fetched)
     return counts
 
 

@@ -3,9 +3,9 @@
 from datetime import date
 from typing import NamedTuple
 
+from tickerbook.core.landing import landing
+from tickerbook.core.run import Run
 from tickerbook.errors import TickerbookError
-from tickerbook.jobs.landing import landing
-from tickerbook.jobs.run import Run
 from tickerbook.universe.rules import member_history as rules
 from tickerbook.universe.rules.member_history import FORCE, MembershipFiles, MembershipHistory
 from tickerbook.universe.rules.membership import INDEX_SIZES, is_sized_like

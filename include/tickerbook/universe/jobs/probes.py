@@ -6,9 +6,9 @@ from functools import partial
 from typing import Any
 
 from tickerbook import clock
+from tickerbook.core.fetch import ALL_DAYS, Source, Window
+from tickerbook.core.run import Run
 from tickerbook.errors import LeftOutError, SourceError
-from tickerbook.jobs.fetch import ALL_DAYS, Source, Window
-from tickerbook.jobs.run import Run
 from tickerbook.universe.jobs.catalogs import CATALOGS
 from tickerbook.universe.jobs.changes import SOURCES
 from tickerbook.universe.jobs.lists import unarchived

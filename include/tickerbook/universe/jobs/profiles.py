@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from tickerbook.jobs.fetch import Step
-from tickerbook.jobs.run import Run
+from tickerbook.core.fetch import FetchResult
+from tickerbook.core.run import Run
 from tickerbook.universe.jobs.lookups import Inquiry
 from tickerbook.universe.jobs.options import Options
 from tickerbook.universe.rules.evidence import Listing
@@ -45,15 +45,15 @@ class _Candidate(NamedTuple):
 
 
 def look_up_listings(
-    run: Run, table: str, listings: dict[str, Listing], day: date, options: Options, step: Step
+    run: Run, table: str, listings: dict[str, Listing], day: date, options: Options, fetched: FetchResult
 ) -> None:
-    """Ask about the table's listings in the directory of `day`, and add each source's state to the step."""
+    """Ask about the table's listings in the directory of `day`, and add each source's state to the result."""
     own = {ticker: listing for ticker, listing in listings.items() if listing[2] == (table == ETFS)}
     inquiry = Inquiry(run, table, day, options)
     for lookups, share in ((BY_TICKER[table], TICKERS_SHARE), (BY_IDENTIFIER[table], 1)):
         candidates = _candidates(run, table, own, day)
         inquiry.ask([(lookup, _due(lookup, candidates, day, options)) for lookup in lookups], share)
-    inquiry.report(step)
+    inquiry.report(fetched)
 
 
 def _candidates(run: Run, table: str, listings: dict[str, Listing], day: date) -> list[_Candidate]:

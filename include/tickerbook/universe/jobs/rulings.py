@@ -3,9 +3,9 @@
 import getpass
 from datetime import date
 
+from tickerbook.core.landing import Landing, landing
+from tickerbook.core.run import Run
 from tickerbook.errors import TickerbookError
-from tickerbook.jobs.landing import Landing, landing
-from tickerbook.jobs.run import Run
 from tickerbook.universe.jobs.changes import write_untold_changes
 from tickerbook.universe.reads.spelling import directory_ticker
 from tickerbook.universe.rules.calendar import DAY

@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator
 
 from tickerbook import clock
-from tickerbook.errors import TickerbookError
-from tickerbook.jobs.fetch import Source, Window, fetch, report_unread
-from tickerbook.jobs.run import Run
+from tickerbook.core.fetch import Source, Window, fetch, report_unread
+from tickerbook.core.run import Run
+from tickerbook.errors import ParamError, TickerbookError
 from tickerbook.transport.messages import Answer, parse_text
 from tickerbook.universe.jobs.lists import check_loss
 from tickerbook.universe.jobs.options import Options
@@ -38,7 +38,8 @@ def capture_screener(run: Run, options: Options) -> None:
 
     step = fetch(run, LISTED_TABLES, [Source(SCREENER, ask, keep_forever=True)])
     if reason := step.left_out.get(SCREENER):
-        raise TickerbookError(f"listing_source is fmp, but FMP's screener cannot be asked: {reason}")
+        error = ParamError if options.listing_source else TickerbookError
+        raise error(f"listing_source is fmp, but FMP's screener cannot be asked: {reason}")
     if reason := step.degraded.get(SCREENER):
         raise report_unread(run, LISTED_TABLES, f"{SCREENER}: {reason}")
     pull = pulls.load(run.conn, step.pulls[SCREENER][0])

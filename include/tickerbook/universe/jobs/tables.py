@@ -4,9 +4,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from tickerbook.jobs.fetch import Step
-from tickerbook.jobs.landing import Counts
-from tickerbook.jobs.run import Run
+from tickerbook.core.fetch import FetchResult
+from tickerbook.core.receipts import Counts
+from tickerbook.core.run import Run
 from tickerbook.universe.jobs.catalogs import CATALOGS, fetch_catalog, land_catalog
 from tickerbook.universe.jobs.changes import SOURCES, fetch_changes, land_changes
 from tickerbook.universe.jobs.delisted import fetch_delisted, land_delisted
@@ -17,11 +17,13 @@ from tickerbook.universe.tables.names import CONSTITUENTS, DELISTED_TABLES, EVEN
 
 
 class Table(NamedTuple):
-    fetch: Callable[[Run, Options], Step | None]  # None where there is nothing to land, as for a catalog never built.
-    land: Callable[[Run, Step], Counts]
+    fetch: Callable[
+        [Run, Options], FetchResult | None
+    ]  # None where there is nothing to land, as for a catalog never built.
+    land: Callable[[Run, FetchResult], Counts]
 
 
-def _of(which: str, fetch: Callable[..., Step | None], land: Callable[..., Counts]) -> Table:
+def _of(which: str, fetch: Callable[..., FetchResult | None], land: Callable[..., Counts]) -> Table:
     return Table(partial(fetch, which), partial(land, which))
 
 

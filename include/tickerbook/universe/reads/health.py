@@ -1,10 +1,12 @@
 """The universe's lines of `tickerbook status`."""
 
-from dataclasses import replace
 from datetime import datetime, timedelta
 
 from tickerbook import clock
-from tickerbook.universe.rules.schedule import latest_evening
+from tickerbook.core.health import FAILING, Health, table_health
+from tickerbook.core.receipts import has_landed
+from tickerbook.core.schedule import latest_evening
+from tickerbook.universe.reads.coverage import last_observed
 from tickerbook.universe.tables.names import (
     CONSTITUENTS,
     DELISTED_TABLES,
@@ -14,8 +16,7 @@ from tickerbook.universe.tables.names import (
     OTHER_CATALOGS,
     catalog_table,
 )
-from tickerbook.warehouse.connection import Connection, scalar
-from tickerbook.warehouse.health import Health, table_health
+from tickerbook.warehouse.connection import Connection
 
 # An evening's run has until the repair window has passed.
 GRACE = timedelta(hours=12)
@@ -25,32 +26,23 @@ OLDEST_DIRECTORY = timedelta(days=5)
 
 def health(conn: Connection) -> list[Health]:
     due = latest_evening(clock.now() - GRACE)
-    delisted = (table_health(conn, table, None) for table in DELISTED_TABLES.values())
+    daily = latest_evening(clock.now() - GRACE, weekdays_only=False)
+    delisted = (table_health(conn, table) for table in DELISTED_TABLES.values())
     lines = [
         *(_listed_health(conn, table, due) for table in LISTED_TABLES),
-        *(table_health(conn, catalog_table(name), clock.now() - timedelta(days=1) - GRACE) for name in OTHER_CATALOGS),
-        *(table_health(conn, table, due) for table in EVENT_TABLES.values()),
+        *(table_health(conn, catalog_table(name), daily, "universe_update") for name in OTHER_CATALOGS),
+        *(table_health(conn, table, due, "universe_changes_update") for table in EVENT_TABLES.values()),
         _constituents_health(conn, due),
         *(line for line in delisted if line.state != "never landed"),  # Their build is optional.
     ]
-    return [_noting(line, *_backlog(conn, line.name), *_refusals(conn, line.name)) for line in lines]
-
-
-def has_landed_since(conn: Connection, table: str, moment: datetime) -> bool:
-    query = "SELECT true FROM ops.receipts WHERE table_name = %s AND fetch_began_at >= %s LIMIT 1"
-    return bool(scalar(conn, query, [table, moment]))
+    return [line.noting(*_backlog(conn, line.name), *_refusals(conn, line.name)) for line in lines]
 
 
 def needs_repair(conn: Connection, table: str) -> bool:
     """Whether it is unread, or has missed its last evening. A run that lost the database could open no issue."""
-    every_day = table in map(catalog_table, OTHER_CATALOGS)
-    line = table_health(conn, table, None)
-    has_missed = not has_landed_since(conn, table, latest_evening(clock.now(), weekdays_only=not every_day))
-    return line.state == "unread" or (line.landed_at is not None and has_missed)
-
-
-def _noting(line: Health, *notes: str) -> Health:
-    return replace(line, note="; ".join(filter(None, [*notes, line.note])))
+    evening = latest_evening(clock.now(), weekdays_only=table not in map(catalog_table, OTHER_CATALOGS))
+    has_missed = has_landed(conn, table) and not has_landed(conn, table, fetched_since=evening)
+    return has_missed or table_health(conn, table).state == "unread"
 
 
 def _backlog(conn: Connection, table: str) -> list[str]:
@@ -78,13 +70,14 @@ def _refusals(conn: Connection, table: str) -> list[str]:
 def _constituents_health(conn: Connection, due: datetime) -> Health:
     query = "SELECT index_code, last_day FROM universe.index_coverage WHERE source = 'import' ORDER BY index_code"
     imported = [f"{index_code} imported through {last_day}" for index_code, last_day in conn.execute(query)]
-    return _noting(table_health(conn, CONSTITUENTS, due), *imported)
+    return table_health(conn, CONSTITUENTS, due, "universe_changes_update").noting(*imported)
 
 
 def _listed_health(conn: Connection, table: str, due: datetime) -> Health:
-    line = table_health(conn, table, due)
-    observed = scalar(conn, "SELECT max(last_day) FROM universe.coverage")
+    line, observed = table_health(conn, table, due, "listed_universe_update"), last_observed(conn)
     if observed is None:
         return line
-    is_old = observed < clock.today() - OLDEST_DIRECTORY and line.state != "unread"
-    return _noting(replace(line, state="stale") if is_old else line, f"directory of {observed}")
+    if observed >= clock.today() - OLDEST_DIRECTORY or line.state in FAILING:
+        return line.noting(f"directory of {observed}")
+    why = "Nasdaq still serves that one, and each run asks again" if line.read_at else "run universe_build for today's"
+    return line.turned_stale(f"directory of {observed}: {why}")

@@ -60,7 +60,7 @@ def after_reading(spells: Sequence[Spell], source: str, entries: Iterable[Entry]
 
 
 def by_code(spells: Iterable[Spell]) -> list[Item]:
-    """Where one vendor makes the catalog, its code is the identity."""
+    """Where vendors share their codes, or one makes the catalog, a code is the identity."""
     grouped: dict[str, list[Spell]] = defaultdict(list)
     for spell in spells:
         grouped[spell.code].append(spell)

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from tickerbook.core.run import Run
 from tickerbook.errors import SourceError, ThrottledError
-from tickerbook.jobs.run import Run
 from tickerbook.transport.client import Vendor, check_status
 from tickerbook.transport.messages import Answer
 from tickerbook.universe.rules.entries import Entry

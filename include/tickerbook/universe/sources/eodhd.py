@@ -1,7 +1,7 @@
 """Talking to EODHD, whose errors are plain text."""
 
+from tickerbook.core.run import Run
 from tickerbook.errors import KeyRejectedError, LeftOutError, SourceError
-from tickerbook.jobs.run import Run
 from tickerbook.transport.client import Vendor, check_status
 from tickerbook.transport.messages import Answer, excerpt
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
-from tickerbook.jobs.run import Run
 from tickerbook.transport.messages import Answer, parse_json
 from tickerbook.universe.rules.lookups import Finding, Subject
 from tickerbook.universe.rules.spelling import to_directory

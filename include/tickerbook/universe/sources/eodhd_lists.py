@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 
 from tickerbook import clock
-from tickerbook.jobs.fetch import ALL_DAYS, Source, Window
-from tickerbook.jobs.run import Run
+from tickerbook.core.fetch import ALL_DAYS, Source, Window
+from tickerbook.core.run import Run
 from tickerbook.transport.messages import Answer
 from tickerbook.universe.rules.entries import Entry
 from tickerbook.universe.rules.evidence import EventLine

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from tickerbook.jobs.fetch import Source, Window
+from tickerbook.core.fetch import Source, Window
 from tickerbook.universe.rules.evidence import EventLine
 from tickerbook.warehouse.pulls import Pull
 

@@ -1,7 +1,7 @@
 """Talking to Financial Modeling Prep: its plans, its pace and its ways of refusing."""
 
+from tickerbook.core.run import Run
 from tickerbook.errors import KeyRejectedError, LeftOutError, SourceError, ThrottledError
-from tickerbook.jobs.run import Run
 from tickerbook.transport.client import Vendor, check_status
 from tickerbook.transport.messages import Answer, excerpt
 

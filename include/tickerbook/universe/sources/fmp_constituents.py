@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
-from tickerbook.jobs.run import Run
 from tickerbook.transport.messages import Answer
 from tickerbook.universe.rules.membership import Member, Move
 from tickerbook.universe.rules.spelling import to_directory

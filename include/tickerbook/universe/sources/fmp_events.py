@@ -6,9 +6,9 @@ from datetime import date, timedelta
 from urllib.parse import parse_qs, urlsplit
 
 from tickerbook import clock
+from tickerbook.core.fetch import ALL_DAYS, Source, Window
+from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
-from tickerbook.jobs.fetch import ALL_DAYS, Source, Window
-from tickerbook.jobs.run import Run
 from tickerbook.transport.messages import Answer
 from tickerbook.universe.rules.evidence import EventLine
 from tickerbook.universe.rules.former import Former

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, datetime, time
 
 from tickerbook import clock
+from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
-from tickerbook.jobs.run import Run
 from tickerbook.transport.messages import Answer
 from tickerbook.universe.rules.lookups import NOT_IN_PLAN, Finding, Subject
 from tickerbook.universe.rules.spelling import from_directory

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
-from tickerbook.jobs.run import Run
 from tickerbook.transport.messages import Answer
 from tickerbook.universe.rules.evidence import Listing
 from tickerbook.universe.rules.lookups import Finding, Subject

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from tickerbook.jobs.run import Run
+from tickerbook.core.run import Run
 from tickerbook.transport.messages import Answer
 
 Row = TypeVar("Row", covariant=True)

@@ -5,9 +5,9 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 
+from tickerbook.core.fetch import Source, Window
+from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
-from tickerbook.jobs.fetch import Source, Window
-from tickerbook.jobs.run import Run
 from tickerbook.transport.messages import Answer
 from tickerbook.universe.rules.evidence import EventKind, EventLine
 from tickerbook.universe.rules.spelling import to_directory

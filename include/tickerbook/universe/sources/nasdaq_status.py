@@ -12,9 +12,9 @@ from itertools import count
 from bs4 import BeautifulSoup
 
 from tickerbook import clock
+from tickerbook.core.fetch import Source, Window
+from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
-from tickerbook.jobs.fetch import Source, Window
-from tickerbook.jobs.run import Run
 from tickerbook.transport.messages import Answer, parse_text
 from tickerbook.universe.rules.evidence import EventKind, EventLine
 from tickerbook.universe.rules.spelling import to_directory

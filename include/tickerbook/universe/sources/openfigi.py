@@ -5,8 +5,8 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from tickerbook.core.run import Run
 from tickerbook.errors import KeyRejectedError, SourceError
-from tickerbook.jobs.run import Run
 from tickerbook.transport.client import Vendor, check_status
 from tickerbook.transport.messages import Answer, excerpt
 from tickerbook.universe.rules.lookups import Finding, Subject

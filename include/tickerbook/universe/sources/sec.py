@@ -5,9 +5,9 @@ from functools import partial
 from operator import itemgetter
 from typing import Any, TypeVar
 
+from tickerbook.core.fetch import Source, Window
+from tickerbook.core.run import Run
 from tickerbook.errors import LeftOutError, SourceError
-from tickerbook.jobs.fetch import Source, Window
-from tickerbook.jobs.run import Run
 from tickerbook.transport.client import Vendor
 from tickerbook.transport.messages import Answer, parse_json
 from tickerbook.universe.rules.evidence import SEC_FUNDS, SEC_TICKERS, Filers, FundClasses

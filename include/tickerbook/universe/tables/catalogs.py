@@ -6,7 +6,7 @@ from typing import Any
 
 from psycopg.types.json import Jsonb
 
-from tickerbook.jobs.landing import Counts
+from tickerbook.core.receipts import Counts
 from tickerbook.universe.rules.entries import Entry, Item, Spell, after_reading, securities_of
 from tickerbook.universe.tables.securities import write_securities
 from tickerbook.warehouse.connection import Connection, scalar

@@ -4,7 +4,8 @@ from collections.abc import Collection, Sequence
 from datetime import datetime
 
 from tickerbook import clock
-from tickerbook.jobs.landing import Counts
+from tickerbook.core.issues import Issue, reconcile_issues
+from tickerbook.core.receipts import Counts
 from tickerbook.universe.rules.evidence import Evidence
 from tickerbook.universe.rules.former import with_former
 from tickerbook.universe.rules.identity.decide import decide
@@ -16,7 +17,6 @@ from tickerbook.universe.tables.members import write_members
 from tickerbook.universe.tables.names import CONSTITUENTS, EQUITIES, LISTED_TABLES, catalog_table
 from tickerbook.universe.tables.securities import after_all_known, write_securities
 from tickerbook.warehouse.connection import Connection, scalar
-from tickerbook.warehouse.issues import Issue, close_issues, open_issues
 
 AMBIGUOUS = "ambiguous_identity"
 
@@ -55,11 +55,4 @@ def _raise_doubts(conn: Connection, doubts: Sequence[Doubt]) -> None:
         )
         for doubt in doubts
     ]
-    rows = conn.execute(
-        "SELECT key, closed_at IS NULL, resolution FROM ops.issues WHERE kind = %s", [AMBIGUOUS]
-    ).fetchall()
-    settled = "settled by later evidence or a ruling"
-    # A doubt comes back when its ruling is undone, but not after an operator has closed it.
-    dismissed = {key for key, is_open, resolution in rows if not is_open and resolution != settled}
-    open_issues(conn, [issue for issue in issues if issue.key not in dismissed])
-    close_issues(conn, AMBIGUOUS, list({key for key, _, _ in rows} - {issue.key for issue in issues}), settled)
+    reconcile_issues(conn, AMBIGUOUS, issues, "settled by later evidence or a ruling")

@@ -6,7 +6,8 @@ from datetime import date
 from typing import Any, NamedTuple
 
 from tickerbook import clock
-from tickerbook.jobs.landing import Counts
+from tickerbook.core.issues import Issue, evidence_closed_by_people, reconcile_issues
+from tickerbook.core.receipts import Counts
 from tickerbook.universe.rules.calendar import trading_day_after
 from tickerbook.universe.rules.member_history import Interval
 from tickerbook.universe.rules.member_ids import Change, Register, changes_of, identify
@@ -24,7 +25,6 @@ from tickerbook.universe.tables.era_rows import stored_eras
 from tickerbook.universe.tables.event_lines import standing_lines
 from tickerbook.universe.tables.names import CONSTITUENTS
 from tickerbook.warehouse.connection import Connection, copy_rows, scalar
-from tickerbook.warehouse.issues import Issue, close_issues, open_issues
 
 FMP, IMPORT = "fmp", "import"
 MISMATCH = "membership_mismatch"
@@ -150,15 +150,18 @@ def _make_equal(
 
 
 def _report(conn: Connection, index_code: str, discrepancies: list[str]) -> None:
-    """One issue an index. Once an operator has closed it, only a new discrepancy opens it again."""
-    settled = "the history adds up"
-    if not discrepancies:
-        close_issues(conn, MISMATCH, [index_code], settled)
-        return
-    evidence = {"discrepancies": discrepancies}
-    query = "SELECT true FROM ops.issues WHERE kind = %s AND key = %s AND resolution <> %s AND evidence @> %s::jsonb"
-    if not scalar(conn, query, [MISMATCH, index_code, settled, json.dumps(evidence)]):
+    """One issue an index. Once a person has closed it, only a discrepancy that they did not see opens another."""
+    closed = evidence_closed_by_people(conn, MISMATCH)
+    own = {key: evidence for key, evidence in closed.items() if key.partition(":")[0] == index_code}
+    issues = []
+    if set(discrepancies) - {each for evidence in own.values() for each in evidence["discrepancies"]}:
         more = f"; and {len(discrepancies) - 3} more" if len(discrepancies) > 3 else ""
         detail = f"FMP's history of {index_code} does not add up to its members: {'; '.join(discrepancies[:3])}{more}"
-        action = f"tickerbook members {index_code} --import FILE"
-        open_issues(conn, [Issue(MISMATCH, index_code, "warning", detail, CONSTITUENTS, None, action, evidence)])
+        key, action = (
+            f"{index_code}:{len(own) + 1}" if own else index_code,
+            f"tickerbook members {index_code} --import FILE",
+        )
+        issues.append(
+            Issue(MISMATCH, key, "warning", detail, CONSTITUENTS, None, action, {"discrepancies": discrepancies})
+        )
+    reconcile_issues(conn, MISMATCH, issues, "the history adds up", lambda key: key.partition(":")[0] == index_code)

@@ -1,16 +1,17 @@
 """The `new_listing`, `rename` and `delisting` issues, which downstream jobs work from."""
 
+from tickerbook.core.issues import Issue, reconcile_issues
 from tickerbook.universe.rules.calendar import DAY
 from tickerbook.universe.rules.events import Held, Market
 from tickerbook.universe.rules.evidence import DIRECTORY, EventLine
 from tickerbook.universe.rules.securities import Era
 from tickerbook.universe.tables.names import catalog_table
 from tickerbook.warehouse.connection import Connection
-from tickerbook.warehouse.issues import Issue, close_issues, open_issues
 
 ISSUE_KINDS = {"listing": "new_listing", "symbol_change": "rename", "delisting": "delisting"}
 # By how a day's directory came to us. A first build, or history joined on later, is news to nobody.
 RAISED_FOR = {"live": {"listing", "symbol_change", "delisting"}, "imported": {"symbol_change", "delisting"}}
+DISPROVED = "disproved by later evidence or a ruling"
 
 
 def raise_notices(conn: Connection, market: Market) -> int:
@@ -24,20 +25,10 @@ def raise_notices(conn: Connection, market: Market) -> int:
         if line.kind in RAISED_FOR.get(origins.get(seen, ""), ()):
             issue = _issue(line, held, f"{held.era.ticker}:{seen}")
             due[issue.kind, issue.key] = issue
-    query = "SELECT kind, key, closed_at IS NULL, security_id, detail FROM ops.issues WHERE kind = ANY(%s)"
-    raised = {(kind, key): state for kind, key, *state in conn.execute(query, [list(ISSUE_KINDS.values())])}
-    still_open = {name: said for name, (is_open, *said) in raised.items() if is_open}
-    new = [issue for name, issue in due.items() if name not in raised]
-    revised = [due[name] for name, said in still_open.items() if name in due and said != _said(due[name])]
-    open_issues(conn, [*new, *revised])
-    for kind in ISSUE_KINDS.values():
-        disproved = [key for open_kind, key in still_open.keys() - due.keys() if open_kind == kind]
-        close_issues(conn, kind, disproved, "disproved by later evidence or a ruling")
-    return len(new)
-
-
-def _said(issue: Issue) -> list[object]:
-    return [issue.security_id, issue.detail]
+    return sum(
+        reconcile_issues(conn, kind, (issue for issue in due.values() if issue.kind == kind), DISPROVED)
+        for kind in ISSUE_KINDS.values()
+    )
 
 
 def _issue(line: EventLine, held: Held, key: str) -> Issue:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date, datetime, timedelta
 
 from tickerbook import clock
-from tickerbook.jobs.landing import Counts
+from tickerbook.core.receipts import Counts
 from tickerbook.universe.rules.securities import LISTED, Anchor, Era, Holders, Security, assign_ids
 from tickerbook.universe.rules.spelling import all_spellings
 from tickerbook.universe.tables.era_rows import replace_eras, stored_eras

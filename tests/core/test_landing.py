@@ -1,10 +1,11 @@
 import pytest
 
+from tickerbook.core.fetch import Source, fetch
+from tickerbook.core.health import table_health
+from tickerbook.core.landing import landing
+from tickerbook.core.receipts import Counts
 from tickerbook.errors import KeyRejectedError, LeftOutError, SourceError, UnreadError
-from tickerbook.jobs.fetch import Source, fetch
-from tickerbook.jobs.landing import Counts, landing
 from tickerbook.transport.messages import Answer
-from tickerbook.warehouse.health import table_health
 
 TABLE = "example.table"
 GOOD = Source("good", lambda *_: [Answer(b"rows")])

@@ -25,7 +25,7 @@ def find_issues(
     """The matching issues: errors first, then the newest."""
     return conn.execute(
         f"""SELECT issue_id, kind, severity, table_name, security_id, opened_at, closed_at, detail, action
-                   {", evidence, resolution" if with_evidence else ""}
+                   {", evidence, resolution, closed_by" if with_evidence else ""}
            FROM ops.issues
            WHERE (cardinality(%(ids)s::bigint[]) = 0 OR issue_id = ANY(%(ids)s))
              AND (%(kind)s::text IS NULL OR kind = %(kind)s)

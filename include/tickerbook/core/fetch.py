@@ -1,5 +1,7 @@
 """A fetch asks a table's sources and archives their answers. It decides nothing."""
 
+import logging
+import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
@@ -8,11 +10,18 @@ from typing import NamedTuple
 from pydantic import BaseModel, Field
 
 from tickerbook import clock
+from tickerbook.core.issues import UNREAD, Issue, open_issues
+from tickerbook.core.run import Run
 from tickerbook.errors import KeyRejectedError, LeftOutError, SourceError, UnreadError
-from tickerbook.jobs.run import Run
 from tickerbook.transport.messages import Answer
 from tickerbook.warehouse import pulls
-from tickerbook.warehouse.issues import Issue, open_issues
+
+WHILE_UNREAD = (
+    "The stored rows stay. A scheduled table is asked for again by its next run or its repair, and catches up. "
+    "If it lasts, see: tickerbook doctor"
+)
+
+log = logging.getLogger(__name__)
 
 
 class Window(NamedTuple):
@@ -28,14 +37,21 @@ class Window(NamedTuple):
 ALL_DAYS = Window()
 
 
-class Step(BaseModel):
-    """What a fetch hands to its write: references to pulls, and the state of each source."""
+class FetchResult(BaseModel):
+    """What a fetch hands to its landing: references to pulls, and the state of each source."""
 
     began_at: datetime = Field(default_factory=clock.now)
     window: Window = ALL_DAYS
     pulls: dict[str, list[int]] = {}
     left_out: dict[str, str] = {}
     degraded: dict[str, str] = {}
+    not_needed: list[str] = []  # Sources of detail for which there was no question.
+    is_partial: bool = False  # It lacks some of what the table needs, though what it has can land.
+
+    @property
+    def is_complete(self) -> bool:
+        """Whether the table is as fresh as this fetch. One with nothing to ask is, and one with no source is not."""
+        return not self.is_partial and bool(self.pulls or not (self.left_out or self.degraded))
 
 
 @dataclass(frozen=True)
@@ -52,40 +68,53 @@ class Source:
     keep_forever: bool = False
 
 
-def fetch(run: Run, tables: Sequence[str], sources: Iterable[Source], window: Window = ALL_DAYS) -> Step:
+def fetch(run: Run, tables: Sequence[str], sources: Iterable[Source], window: Window = ALL_DAYS) -> FetchResult:
     """Ask each source. If an essential one fails, open `unread` on the tables and raise `UnreadError`."""
-    step = Step(window=window)
+    fetched = FetchResult(window=window)
     pulls.prune(run.conn)  # Whatever fills the archive also empties it, whichever areas run.
     failures = []
     for source in sources:
         try:
-            step.pulls[source.name] = _archive_answers(run, source, window)
+            fetched.pulls[source.name] = _archive_answers(run, source, window)
         except LeftOutError as reason:
-            step.left_out[source.name] = run.http.redact(str(reason))
+            fetched.left_out[source.name] = run.http.redact(str(reason))
+            log.info("%s: left out (%s)", source.name, fetched.left_out[source.name])
         except SourceError as error:
+            log.warning("%s: failed: %s", source.name, run.http.redact(str(error)))
             if source.is_essential and not isinstance(error, KeyRejectedError):
                 failures.append(f"{source.name}: {run.http.redact(str(error))}")
             else:
-                step.degraded[source.name] = run.http.redact(str(error))
+                fetched.degraded[source.name] = run.http.redact(str(error))
+                fetched.is_partial |= source.is_essential
     if failures:
         raise report_unread(run, tables, "; ".join(failures))
-    return step
+    return fetched
 
 
 def report_unread(run: Run, tables: Sequence[str], detail: str) -> UnreadError:
     """Open `unread` on the tables, and return the error to raise."""
     detail = run.http.redact(detail)
     evidence = {"job": run.job, "run_id": run.run_id}
-    open_issues(run.conn, [Issue("unread", table, "error", detail, table, evidence=evidence) for table in tables])
+    open_issues(
+        run.conn, [Issue(UNREAD, table, "error", detail, table, None, WHILE_UNREAD, evidence) for table in tables]
+    )
     return UnreadError(f"{', '.join(tables)} unread. {detail}")
 
 
 def _archive_answers(run: Run, source: Source, window: Window) -> list[int]:
     if run.settings.is_disabled(source.name):
         raise LeftOutError("switched off")
-    return [
-        pulls.archive(
-            run.conn, source.name, answer.request, answer.body, day=answer.day, keep_forever=source.keep_forever
+    log.info("%s: asking", source.name)
+    started, pull_ids, size = time.monotonic(), [], 0
+    for answer in source.ask(run, window):
+        request, body = answer.request, answer.body
+        pull_ids.append(
+            pulls.archive(run.conn, source.name, request, body, day=answer.day, keep_forever=source.keep_forever)
         )
-        for answer in source.ask(run, window)
-    ]
+        size += len(body)
+        if len(pull_ids) % 25 == 0:
+            log.info("%s: %d answers so far", source.name, len(pull_ids))
+    log.info(
+        "%s: read in %.1f s (answers: %d, kB: %d)", source.name, time.monotonic() - started, len(pull_ids), size >> 10
+    )
+    return pull_ids

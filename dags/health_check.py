@@ -1,0 +1,46 @@
+"""Fails if `tickerbook status --check` would, at 19:30 and 06:30 New York time.
+
+An outage leaves its own Airflow run green, so this DAG is what turns red: after the evening's updates, and again
+after the night's repairs. With `TICKERBOOK_ALERT_URL` set, it sends the reason to mail or chat.
+
+**Writes** nothing.
+
+**A failure** names each table that is stale or unread. Its log says why, since when, and what to do.
+
+**A rerun is safe.**
+"""
+
+import logging
+
+from airflow.sdk import Param, task
+
+from tickerbook.errors import TickerbookError
+from tickerbook.orchestration.dags import house_dag
+from tickerbook.orchestration.tasks import run_params, task_run
+
+PARAMS = {
+    "ignore": Param(
+        None,
+        type=["null", "array"],
+        items={"type": "string"},
+        description="Tables that may be stale or unread, one a line, as `tickerbook status` names them.",
+    )
+}
+
+
+@task
+def check_tables() -> None:
+    from tickerbook.book import warehouse_health
+    from tickerbook.core.health import FAILING, why_check_fails
+
+    with task_run() as run:
+        lines = [line for line in warehouse_health(run.conn) if line.name not in (run_params()["ignore"] or ())]
+        for line in lines:
+            logging.getLogger(__name__).info("%s: %s. %s", line.name, line.state, line.note)
+        if reason := why_check_fails(lines):
+            notes = (f"{line.name} is {line.state}: {line.note}" for line in lines if line.state in FAILING)
+            raise TickerbookError("\n".join([reason, *notes]))
+
+
+with house_dag("health_check", doc=__doc__, tags=["operations"], params=PARAMS, cron=["30 6,19 * * *"]):
+    check_tables()

@@ -1,0 +1,1 @@
+"""What every table shares: a run, its fetch and its landing, receipts, issues and health."""

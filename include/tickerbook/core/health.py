@@ -1,0 +1,89 @@
+"""How fresh a table is. `status`, the doctor, the console and the repairs all go by this one definition.
+
+A table is as fresh as its data: the time at which the sources that it needs were last read. Closing an issue or
+clearing an old task does not change that.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from typing import Literal
+
+from tickerbook import clock
+from tickerbook.core import receipts
+from tickerbook.core.issues import UNREAD, Outage, outages
+from tickerbook.warehouse.connection import Connection
+
+State = Literal["fresh", "stale", "unread", "degraded", "no source", "never landed"]
+FAILING: tuple[State, ...] = ("stale", "unread")
+
+
+@dataclass(frozen=True)
+class Health:
+    name: str
+    state: State
+    landed_at: datetime | None = None
+    note: str = ""
+    job: str | None = None  # With `run_id`, the run that failed where it is unread, and else the last that landed.
+    run_id: str | None = None
+    read_at: datetime | None = None  # The time of its data.
+
+    def noting(self, *notes: str) -> "Health":
+        return replace(self, note="; ".join(filter(None, [*notes, self.note])))
+
+    def turned_stale(self, why: str) -> "Health":
+        """An unread table stays unread, which says more."""
+        return (self if self.state == "unread" else replace(self, state="stale")).noting(why)
+
+
+def table_health(conn: Connection, table: str, due: datetime | None = None, job: str = "") -> Health:
+    """A table is stale if its data is older than `due`, when `job` should have read it."""
+    newest, read_at, troubles = (
+        receipts.newest_fetch(conn, table),
+        receipts.last_read_at(conn, table),
+        outages(conn, table),
+    )
+    line = Health(table, "never landed")
+    if newest:
+        state: State = (
+            "degraded" if troubles else "fresh" if newest.sources_read or not newest.left_out else "no source"
+        )
+        line = Health(
+            table, state, newest.landed_at, _left_out_notes(newest.left_out), newest.job, newest.run_id, read_at
+        )
+    line = line.noting(*map(_outage_note, troubles))
+    if troubles and troubles[0].kind == UNREAD:
+        return replace(line, state="unread", job=troubles[0].job, run_id=troubles[0].run_id)
+    waiting_since = read_at or receipts.first_fetched_at(conn, table)
+    if newest and due and waiting_since and waiting_since < due and line.state != "no source":
+        last_read = f"last read {new_york_time(read_at)}" if read_at else "never read in full"
+        has_run = newest.fetch_began_at >= due
+        return line.turned_stale(last_read if has_run else f"{last_read}: {has_not_run(job)}")
+    return line
+
+
+def has_not_run(job: str) -> str:
+    return f"{job} is overdue, and its next run catches up. If Airflow is up, see: tickerbook doctor"
+
+
+def why_check_fails(lines: Sequence[Health]) -> str | None:
+    """What `status --check` and the DAG `health_check` fail with."""
+    if failing := [line.name for line in lines if line.state in FAILING]:
+        return f"Stale or unread: {', '.join(failing)}"
+    return None if any(line.read_at for line in lines) else "Nothing has landed yet."
+
+
+def new_york_time(moment: datetime) -> str:
+    return f"{moment.astimezone(clock.NEW_YORK):%Y-%m-%d %H:%M %Z}"
+
+
+def _outage_note(outage: Outage) -> str:
+    note = f"{outage.detail.rstrip('.')} (since {new_york_time(outage.opened_at)})"
+    return f"{note}. {outage.action}" if outage.action else note
+
+
+def _left_out_notes(left_out: dict[str, str]) -> str:
+    sources_by_reason: dict[str, list[str]] = {}
+    for source, reason in sorted(left_out.items()):
+        sources_by_reason.setdefault(reason, []).append(source)
+    return "; ".join(f"{', '.join(sources)} left out ({reason})" for reason, sources in sources_by_reason.items())

@@ -1,0 +1,68 @@
+"""A landing: one transaction that writes a job's result under a lock, with a receipt for each table."""
+
+import logging
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from tickerbook.core import receipts
+from tickerbook.core.fetch import FetchResult
+from tickerbook.core.issues import DEGRADED, Issue, end_issues, end_unread, open_issues
+from tickerbook.core.receipts import Counts
+from tickerbook.core.run import Run
+from tickerbook.warehouse import pulls
+from tickerbook.warehouse.connection import lock
+
+WHILE_DEGRADED = "The table lands without it, and each run asks it again. If it lasts, see: tickerbook doctor"
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Landing:
+    run: Run
+    _started: float = field(default_factory=time.monotonic)
+
+    def current_pulls(self, table: str, fetched: FetchResult) -> dict[str, list[pulls.Pull]]:
+        """The fetch's pulls by source, less each source of which a later fetch has already landed on this table."""
+        return {
+            source: [pulls.load(self.run.conn, pull_id) for pull_id in pull_ids]
+            for source, pull_ids in fetched.pulls.items()
+            if not self.is_overtaken(table, source, fetched)
+        }
+
+    def is_overtaken(self, table: str, source: str, fetched: FetchResult) -> bool:
+        read_at = receipts.last_read_at(self.run.conn, table, source)
+        return read_at is not None and read_at > fetched.began_at
+
+    def file_receipt(self, table: str, counts: Counts, fetched: FetchResult | None = None) -> None:
+        """Record what landed. A landing that asked no source makes no table fresher, and ends no outage."""
+        receipts.write_receipt(self.run, table, counts, fetched, timedelta(seconds=time.monotonic() - self._started))
+        log.info("%s: %s", table, counts)
+        if fetched:
+            self._settle_outages(table, fetched)
+
+    def _settle_outages(self, table: str, fetched: FetchResult) -> None:
+        conn = self.run.conn
+        end_unread(conn, table, fetched.began_at, f"landed by {self.run.job}")
+        if (newest := receipts.newest_fetch(conn, table)) and newest.fetch_began_at > fetched.began_at:
+            return  # A later fetch knows better which sources answer.
+        recovered = {*fetched.pulls, *fetched.left_out, *fetched.not_needed} - fetched.degraded.keys()
+        end_issues(conn, DEGRADED, [f"{table}:{source}" for source in recovered], "the source no longer fails")
+        open_issues(
+            conn,
+            [
+                Issue(DEGRADED, f"{table}:{source}", "warning", f"{source}: {reason}", table, action=WHILE_DEGRADED)
+                for source, reason in fetched.degraded.items()
+            ],
+        )
+
+
+@contextmanager
+def landing(run: Run, lock_name: str) -> Iterator[Landing]:
+    """Everything written through `run.conn` inside the block lands together, or not at all."""
+    with run.conn.transaction():
+        lock(run.conn, lock_name)
+        yield Landing(run)

@@ -1,1 +1,0 @@
-"""What every area's jobs share: a run, its fetch and its landing."""

@@ -1,0 +1,3 @@
+"""The schemas that are tickerbook's."""
+
+SCHEMAS = ("ops", "universe", "finance", "rates")

@@ -11,8 +11,8 @@ from pathlib import Path
 from benchmarks.bench_yahoo import yahoo
 from benchmarks.harness import SHARED, Result, scratch_run
 from tickerbook import clock
-from tickerbook.core.fetch import Window
 from tickerbook.core.run import Run
+from tickerbook.core.source import Window
 from tickerbook.financials.jobs.planning import plan_load
 from tickerbook.financials.jobs.processes import run_sweep
 from tickerbook.financials.rules.figures import Scope

@@ -16,15 +16,16 @@ from tickerbook.sandbox.fmp import FMP
 from tickerbook.sandbox.market import Market, Row
 from tickerbook.sandbox.server import Call, Reply, Sandbox
 from tickerbook.sandbox.vendors import serve_vendors
-from tickerbook.universe.jobs.listed import capture_directory
+from tickerbook.universe.jobs.capture import capture_directory
 from tickerbook.universe.jobs.options import Options
-from tickerbook.universe.jobs.tables import TABLES
-from tickerbook.universe.sources.fmp import CALLS_A_MINUTE
+from tickerbook.universe.spec import UNIVERSE
+from tickerbook.vendors.fmp import CALLS_A_MINUTE
 
 STOCKS, ETFS, ARRIVALS = 7400, 5200, 4
 KEYS = dict.fromkeys(("FMP_API_KEY", "EODHD_API_KEY", "OPENFIGI_API_KEY"), "benchmark-key")
 LISTED = ("etf_universe", "equity_universe")
 PACED_PLAN, PACED_MINUTES, LATENCY = "premium", 1.4, 0.25
+TABLES = {table.short_name: table.load_pipeline() for table in UNIVERSE.tables}
 
 
 def measure() -> Iterator[Result]:

@@ -13,26 +13,39 @@ issue is open, and no ticker was marked inactive for it. Blocks last from minute
 import logging
 from typing import Any
 
-from airflow.sdk import Param, task
+from airflow.sdk import Param, dag, task
 
-from tickerbook.financials.rules.sweeps import ACTIVE_TICKERS, CHECK_LIMITS, DEFAULT_FILE
-from tickerbook.orchestration.dags import house_dag
-from tickerbook.orchestration.sweeps import add_workers, for_each_worker, run_limits, sweep_params
-from tickerbook.orchestration.tasks import opens_unread, run_params, task_run
+from tickerbook.area_tasks.financials import finish, for_each_worker, run_limits, sweep_params, work
+from tickerbook.financials.rules.sweeps import CHECK_LIMITS, DEFAULT_FILE
+from tickerbook.financials.spec import CHECKED
+from tickerbook.orchestration.house_rules import crons_of, house_rules
+from tickerbook.orchestration.tasks import opens_unread, run_params, table_asset, task_run
 
 PARAMS = {
-    "file": Param(DEFAULT_FILE, type=["null", "string"], description="A workbook or CSV file that workers can read."),
+    "file": Param(
+        DEFAULT_FILE,
+        type=["null", "string"],
+        description="The path, on the workers, of a workbook or CSV file with a column of tickers.",
+    ),
     **sweep_params(CHECK_LIMITS, "recheck_after_days"),
 }
+ON_FAILURE = opens_unread(CHECKED.name)
 
-with house_dag("active_tickers_check", doc=__doc__, tags=["financials"], params=PARAMS, cron=["0 6 * * 6"]):
 
-    @task(on_failure_callback=opens_unread(ACTIVE_TICKERS))
-    def plan() -> list[dict[str, Any]]:
-        from tickerbook.financials.jobs.planning import plan_check
+@task(on_failure_callback=ON_FAILURE)
+def plan() -> list[dict[str, Any]]:
+    from tickerbook.financials.jobs.planning import plan_check
 
-        with task_run() as run:
-            warn = logging.getLogger(__name__).warning
-            return for_each_worker(plan_check(run, run_limits("recheck_after_days"), run_params()["file"], warn))
+    with task_run() as run:
+        warn = logging.getLogger(__name__).warning
+        return for_each_worker(plan_check(run, run_limits("recheck_after_days"), run_params()["file"], warn))
 
-    add_workers(plan(), "check", [ACTIVE_TICKERS])
+
+@dag(**house_rules(__doc__, tags=["financials"], params=PARAMS, crons=crons_of([CHECKED])))
+def active_tickers_check() -> None:
+    sweeps = plan()
+    workers = work.override(task_id="check", on_failure_callback=ON_FAILURE).expand(sweep=sweeps)
+    workers >> finish.override(on_failure_callback=ON_FAILURE, outlets=[table_asset(CHECKED.name)])(sweeps)
+
+
+active_tickers_check()

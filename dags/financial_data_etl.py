@@ -13,34 +13,56 @@ means that Yahoo no longer serves a headline item under any name that we know.
 
 from typing import Any
 
-from airflow.sdk import Param, task
+from airflow.sdk import Param, dag, task
 
-from tickerbook.financials.rules.figures import FREQUENCIES, Scope, Table, scope_of
-from tickerbook.financials.rules.sweeps import LOAD_LIMITS, statement_tables
+from tickerbook.area_tasks.financials import ALIASES, finish, for_each_worker, run_limits, sweep_params, work
+from tickerbook.financials.rules.figures import FREQUENCIES, Table, scope_of
+from tickerbook.financials.rules.sweeps import LOAD_LIMITS
 from tickerbook.financials.rules.tickers import named_tickers
-from tickerbook.orchestration.dags import house_dag
-from tickerbook.orchestration.sweeps import add_workers, for_each_worker, run_limits, sweep_params
-from tickerbook.orchestration.tasks import opens_unread, run_params, task_run
+from tickerbook.financials.spec import STATEMENTS
+from tickerbook.orchestration.house_rules import crons_of, house_rules
+from tickerbook.orchestration.tasks import opens_unread, run_params, table_asset, task_run
 
-TABLES = statement_tables(Scope())
+TABLES = [table.name for table in STATEMENTS]
 PARAMS = {
-    "table": Param(None, type=["null", "string"], enum=[None, *map(str, Table)], description="Only this statement."),
-    "frequency": Param(None, type=["null", "string"], enum=[None, *FREQUENCIES], description="Only this frequency."),
-    "tickers": Param(None, type=["null", "string"], description="Just these, due or not: AAPL,BRK.B."),
+    "table": Param(
+        None,
+        type=["null", "string"],
+        enum=[None, *map(str, Table)],
+        description=f"Load only one of {', '.join(Table)}. Empty loads all.",
+    ),
+    "frequency": Param(
+        None,
+        type=["null", "string"],
+        enum=[None, *FREQUENCIES],
+        description=f"Load only {' or '.join(FREQUENCIES)} reports. Empty loads both.",
+    ),
+    "tickers": Param(
+        None,
+        type=["null", "string"],
+        description="Load just these, due or not, with commas between: AAPL,BRK.B. Empty loads all that are due.",
+    ),
     **sweep_params(LOAD_LIMITS, "refresh_after_days"),
 }
+ON_FAILURE = opens_unread(*TABLES)
 
-# After the evening's catalog update, so that a ticker's holder is up to date.
-with house_dag("financial_data_etl", doc=__doc__, tags=["financials"], params=PARAMS, cron=["0 20 * * *"]):
 
-    @task(on_failure_callback=opens_unread(*TABLES))
-    def plan() -> list[dict[str, Any]]:
-        from tickerbook.financials.jobs.planning import plan_load
+@task(on_failure_callback=ON_FAILURE)
+def plan() -> list[dict[str, Any]]:
+    from tickerbook.financials.jobs.planning import plan_load
 
-        params = run_params()
-        with task_run() as run:
-            scope = scope_of(params["table"], params["frequency"])
-            tickers = named_tickers(params["tickers"]) if params["tickers"] else []
-            return for_each_worker(plan_load(run, run_limits("refresh_after_days"), scope, tickers))
+    params = run_params()
+    with task_run() as run:
+        scope = scope_of(params["table"], params["frequency"])
+        tickers = named_tickers(params["tickers"]) if params["tickers"] else []
+        return for_each_worker(plan_load(run, run_limits("refresh_after_days"), scope, tickers))
 
-    add_workers(plan(), "load", TABLES, aliases={"finance.financials": "finance.income_stmt"})
+
+@dag(**house_rules(__doc__, tags=["financials"], params=PARAMS, crons=crons_of(STATEMENTS)))
+def financial_data_etl() -> None:
+    sweeps, assets = plan(), [table_asset(table) for table in (*TABLES, *ALIASES)]
+    workers = work.override(task_id="load", on_failure_callback=ON_FAILURE).expand(sweep=sweeps)
+    workers >> finish.override(on_failure_callback=ON_FAILURE, outlets=assets)(sweeps)
+
+
+financial_data_etl()

@@ -12,10 +12,10 @@ after the night's repairs. With `TICKERBOOK_ALERT_URL` set, it sends the reason 
 
 import logging
 
-from airflow.sdk import Param, task
+from airflow.sdk import Param, dag, task
 
 from tickerbook.errors import TickerbookError
-from tickerbook.orchestration.dags import house_dag
+from tickerbook.orchestration.house_rules import house_rules
 from tickerbook.orchestration.tasks import run_params, task_run
 
 PARAMS = {
@@ -42,5 +42,9 @@ def check_tables() -> None:
             raise TickerbookError("\n".join([reason, *notes]))
 
 
-with house_dag("health_check", doc=__doc__, tags=["operations"], params=PARAMS, cron=["30 6,19 * * *"]):
+@dag(**house_rules(__doc__, tags=["operations"], params=PARAMS, crons=["30 6,19 * * *"]))
+def health_check() -> None:
     check_tables()
+
+
+health_check()

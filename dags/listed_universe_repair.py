@@ -9,30 +9,39 @@ only captures the directory, and leaves that to the waiting run.
 **A rerun is safe.** A manual run passes the gate at any hour while there is something to repair.
 """
 
-from airflow.sdk import chain, task
+from airflow.providers.standard.operators.python import ShortCircuitOperator
+from airflow.sdk import dag, task
 
 from tickerbook import clock
-from tickerbook.core.schedule import latest_evening
-from tickerbook.orchestration.dags import house_dag
-from tickerbook.orchestration.listed_steps import capture_directory, land_captures
-from tickerbook.orchestration.repair import NIGHTLY, fail_if_still_unread, repair_gate
+from tickerbook.area_tasks.universe import capture_directory, land_untold_changes, open_universe_issues
+from tickerbook.area_tasks.universe_params import (
+    DIRECTORY_PARAMS,
+)
+from tickerbook.core.schedule import REPAIRS
+from tickerbook.orchestration.house_rules import house_rules
+from tickerbook.orchestration.operators import FetchOperator, LandOperator
+from tickerbook.orchestration.repair import fail_if_still_unread, repair_gate
 from tickerbook.orchestration.tasks import task_run
-from tickerbook.orchestration.universe_steps import CHANGES, DIRECTORY_PARAMS, LISTED_CATALOGS, public_tables
+from tickerbook.universe.spec import LISTED
 
 
 @task.short_circuit(trigger_rule="none_failed")
 def changes_have_landed() -> bool:
-    from tickerbook.core.receipts import has_landed
+    from tickerbook.core.health import has_last_update
 
-    evening = latest_evening(clock.now())
     with task_run() as run:
-        return all(has_landed(run.conn, table, fetched_since=evening) for table in public_tables(CHANGES))
+        return all(has_last_update(run.conn, other, clock.now()) for table in LISTED for other in table.waits_for)
 
 
-with house_dag(
-    "listed_universe_repair", doc=__doc__, tags=["universe", "repair"], params=DIRECTORY_PARAMS, cron=NIGHTLY
-) as dag:
-    capture, landed = capture_directory(), changes_have_landed()
-    chain(repair_gate(dag.dag_id, public_tables(LISTED_CATALOGS)), capture, landed)
-    land_captures(after=[landed])
-    chain(capture, fail_if_still_unread())
+@dag(**house_rules(__doc__, tags=["universe", "repair"], params=DIRECTORY_PARAMS, crons=REPAIRS.crons))
+def listed_universe_repair() -> None:
+    due = ShortCircuitOperator(task_id="listed_universe_repair_due", python_callable=repair_gate(LISTED))
+    landed, events = changes_have_landed(), land_untold_changes()
+    due >> capture_directory() >> [landed, fail_if_still_unread()]
+    for table in LISTED:
+        # An unread capture skips, and the captures before it must still land.
+        landed >> FetchOperator(table=table, trigger_rule="none_failed") >> LandOperator(table=table) >> events
+    events >> open_universe_issues()
+
+
+listed_universe_repair()

@@ -12,29 +12,30 @@ tries again at 02:00. If it really has shrunk that much, trigger a run with `acc
 **A rerun is safe.** A directory carries its own date, so clearing an old run cannot write today's list into the past.
 """
 
-from airflow.sdk import chain
+from airflow.sdk import dag
 
-from tickerbook.orchestration.dags import house_dag
-from tickerbook.orchestration.listed_steps import capture_directory, land_captures
-from tickerbook.orchestration.sensor import ChangesLanded
+from tickerbook.area_tasks.universe import capture_directory, land_untold_changes, open_universe_issues
+from tickerbook.area_tasks.universe_params import (
+    DIRECTORY_PARAMS,
+)
+from tickerbook.orchestration.house_rules import crons_of, house_rules
+from tickerbook.orchestration.operators import FetchOperator, LandOperator
+from tickerbook.orchestration.sensor import TableSensor
 from tickerbook.orchestration.tasks import opens_unread
-from tickerbook.orchestration.universe_steps import CHANGES, DIRECTORY_PARAMS, LISTED_CATALOGS, public_tables
+from tickerbook.universe.spec import LISTED
 
-with house_dag(
-    "listed_universe_update",
-    doc=__doc__,
-    tags=["universe", "update"],
-    params=DIRECTORY_PARAMS,
-    cron=["30 8 * * 1-5", "0 18 * * 1-5"],
-):
-    sensors = [
-        ChangesLanded(
-            task_id=f"wait_for_{name}",
-            table=table,
-            trigger_rule="none_failed",
-            on_failure_callback=opens_unread(*public_tables(LISTED_CATALOGS)),
-        )
-        for name, table in zip(CHANGES, public_tables(CHANGES), strict=True)
-    ]
-    chain(capture_directory(), sensors)
-    land_captures(after=sensors)
+
+@dag(**house_rules(__doc__, tags=["universe", "update"], params=DIRECTORY_PARAMS, crons=crons_of(LISTED)))
+def listed_universe_update() -> None:
+    on_failure = opens_unread(*(table.name for table in LISTED))
+    awaited = dict.fromkeys(other for table in LISTED for other in table.waits_for)
+    sensors = [TableSensor(table=each, trigger_rule="none_failed", on_failure_callback=on_failure) for each in awaited]
+    capture_directory() >> sensors
+    events = land_untold_changes()
+    for table in LISTED:
+        # An unread capture skips, and the captures before it must still land.
+        sensors >> FetchOperator(table=table, trigger_rule="none_failed") >> LandOperator(table=table) >> events
+    events >> open_universe_issues()
+
+
+listed_universe_update()

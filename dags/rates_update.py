@@ -18,25 +18,35 @@ from dataclasses import asdict
 from typing import Any
 
 from airflow.providers.standard.operators.empty import EmptyOperator
-from airflow.sdk import Context, Param, TriggerRule, get_current_context, task, task_group
+from airflow.sdk import Context, Param, TriggerRule, dag, get_current_context, task, task_group
 from airflow.sdk.exceptions import AirflowSkipException
 
-from tickerbook.orchestration.dags import house_dag
+from tickerbook.orchestration.house_rules import house_rules
 from tickerbook.orchestration.tasks import date_param, emit_changed, opens_unread, run_params, table_asset, task_run
+from tickerbook.rates.spec import OBSERVATIONS
 
 PARAMS = {
     "datasets": Param(
         None,
         type=["null", "array"],
         items={"type": "string"},
-        description="Fetch these, due or not, such as nyfed or ust_par. `tickerbook rates datasets` lists them.",
+        description="Fetch these, due or not, one a line, such as nyfed. `tickerbook rates datasets` lists them.",
     ),
-    "start": Param(None, type=["null", "string"], format="date", description="Read from this day on."),
-    "end": Param(None, type=["null", "string"], format="date", description="Read up to and including this day."),
+    "start": Param(
+        None,
+        type=["null", "string"],
+        format="date",
+        description="Read again from this day on. Empty, with no end, reads what is missing.",
+    ),
+    "end": Param(
+        None,
+        type=["null", "string"],
+        format="date",
+        description="Read again up to and including this day. Empty is today.",
+    ),
 }
 # Each quarter of an hour from the ECB's morning to Treasury's evening, and otherwise hourly.
-CRON = ["10,25,40,55 2-19 * * 1-5", "10 * * * *"]
-OBSERVATIONS = "rates.observations"
+CRONS = ["10,25,40,55 2-19 * * 1-5", "10 * * * *"]
 PER_DATASET: dict[str, Any] = {"map_index_template": "{{ dataset }}"}
 
 
@@ -49,9 +59,9 @@ def label_task(key: str) -> None:
     get_current_context()["dataset"] = key  # type: ignore[typeddict-unknown-key]
 
 
-@task(on_failure_callback=opens_unread(OBSERVATIONS))
+@task(on_failure_callback=opens_unread(OBSERVATIONS.name))
 def plan() -> list[str]:
-    from tickerbook.core.fetch import Window
+    from tickerbook.core.source import Window
     from tickerbook.rates.jobs import plan
 
     with task_run() as run:
@@ -60,7 +70,7 @@ def plan() -> list[str]:
 
 @task(on_failure_callback=report_failure, multiple_outputs=False, **PER_DATASET)
 def fetch(key: str) -> dict[str, Any]:
-    from tickerbook.core.fetch import Window
+    from tickerbook.core.source import Window
     from tickerbook.rates.jobs.fetch import fetch_dataset
     from tickerbook.rates.sources.registry import dataset_named
 
@@ -72,7 +82,7 @@ def fetch(key: str) -> dict[str, Any]:
 
 @task(
     on_failure_callback=report_failure,
-    outlets=[table_asset(OBSERVATIONS)],
+    outlets=[table_asset(OBSERVATIONS.name)],
     multiple_outputs=False,
     **PER_DATASET,
 )
@@ -86,11 +96,11 @@ def land(key: str, fetched: Any) -> dict[str, int]:
     with task_run() as run:
         tally = land_dataset(run, dataset_named(key), RatesFetch.model_validate(fetched))
         counts = changed_by(run).get(f"rates.{key}")
-    emit_changed({OBSERVATIONS: counts} if counts else {})
+    emit_changed({OBSERVATIONS.name: counts} if counts else {})
     return asdict(tally)
 
 
-@task(trigger_rule=TriggerRule.ALL_DONE, on_failure_callback=opens_unread(OBSERVATIONS))
+@task(trigger_rule=TriggerRule.ALL_DONE, on_failure_callback=opens_unread(OBSERVATIONS.name))
 def verify(keys: Any) -> list[str]:
     from tickerbook.rates.jobs import verify
 
@@ -108,7 +118,11 @@ def update(key: Any) -> Any:
     return land(key, fetch(key))
 
 
-with house_dag("rates_update", doc=__doc__, tags=["rates"], params=PARAMS, cron=CRON):
+@dag(**house_rules(__doc__, tags=["rates"], params=PARAMS, crons=CRONS))
+def rates_update() -> None:
     due = plan()
     # `verify` runs whatever failed, so a second last task lets a failure turn the run red.
     update.expand(key=due) >> [verify(due), EmptyOperator(task_id="none_failed", trigger_rule=TriggerRule.NONE_FAILED)]
+
+
+rates_update()

@@ -9,8 +9,20 @@ list really has shrunk that much, trigger this Airflow DAG again with `accept_sh
 **A rerun is safe**, also beside an update. Clearing a write reuses its fetch.
 """
 
-from tickerbook.orchestration.dags import house_dag
-from tickerbook.orchestration.universe_steps import DIRECTORY_PARAMS, LISTED_CATALOGS, OTHER_CATALOGS, build_steps
+from airflow.sdk import dag
 
-with house_dag("universe_build", doc=__doc__, tags=["universe", "build"], params=DIRECTORY_PARAMS):
-    build_steps((*LISTED_CATALOGS, *OTHER_CATALOGS))
+from tickerbook.area_tasks.universe_params import (
+    DIRECTORY_PARAMS,
+)
+from tickerbook.orchestration.house_rules import house_rules
+from tickerbook.orchestration.operators import FetchOperator, LandOperator
+from tickerbook.universe.spec import CATALOGS, LISTED
+
+
+@dag(**house_rules(__doc__, tags=["universe", "build"], params=DIRECTORY_PARAMS))
+def universe_build() -> None:
+    for table in (*LISTED, *CATALOGS):
+        FetchOperator(table=table, is_build=True) >> LandOperator(table=table, is_build=True)
+
+
+universe_build()

@@ -9,11 +9,15 @@ means that its source was unread, and `tickerbook issues` says why.
 **A rerun is safe.** Each source's answer replaces only its own earlier lines.
 """
 
-from airflow.sdk import task
+from airflow.sdk import dag, task
 
-from tickerbook.orchestration.dags import house_dag
+from tickerbook.area_tasks.universe_params import (
+    CHANGES_BUILD_PARAMS,
+)
+from tickerbook.orchestration.house_rules import house_rules
+from tickerbook.orchestration.operators import FetchOperator, LandOperator
 from tickerbook.orchestration.tasks import task_run
-from tickerbook.orchestration.universe_steps import ALL_CHANGES, CHANGES_BUILD_PARAMS, build_steps
+from tickerbook.universe.spec import CHANGES
 
 
 @task
@@ -24,5 +28,11 @@ def read_catalogs() -> None:
         require_catalogs(run)
 
 
-with house_dag("universe_changes_build", doc=__doc__, tags=["universe", "build"], params=CHANGES_BUILD_PARAMS):
-    read_catalogs() >> build_steps(ALL_CHANGES).fetches
+@dag(**house_rules(__doc__, tags=["universe", "build"], params=CHANGES_BUILD_PARAMS))
+def universe_changes_build() -> None:
+    has_catalogs = read_catalogs()
+    for table in CHANGES:
+        has_catalogs >> FetchOperator(table=table, is_build=True) >> LandOperator(table=table, is_build=True)
+
+
+universe_changes_build()

@@ -8,15 +8,25 @@
 **A rerun is safe.** A manual run passes the gate at any hour while there is something to repair.
 """
 
-from airflow.sdk import chain
+from airflow.providers.standard.operators.python import ShortCircuitOperator
+from airflow.sdk import dag
 
-from tickerbook.orchestration.dags import house_dag
-from tickerbook.orchestration.repair import NIGHTLY, fail_if_still_unread, repair_gate
-from tickerbook.orchestration.universe_steps import ALL_CHANGES, CHANGES_UPDATE_PARAMS, public_tables, update_steps
+from tickerbook.area_tasks.universe_params import (
+    CHANGES_UPDATE_PARAMS,
+)
+from tickerbook.core.schedule import REPAIRS
+from tickerbook.orchestration.house_rules import house_rules
+from tickerbook.orchestration.operators import FetchOperator, LandOperator
+from tickerbook.orchestration.repair import fail_if_still_unread, repair_gate
+from tickerbook.universe.spec import CHANGES
 
-with house_dag(
-    "universe_changes_repair", doc=__doc__, tags=["universe", "repair"], params=CHANGES_UPDATE_PARAMS, cron=NIGHTLY
-) as dag:
-    steps = update_steps(ALL_CHANGES)
-    chain(repair_gate(dag.dag_id, public_tables(ALL_CHANGES)), steps.fetches)
-    chain(steps.writes, fail_if_still_unread())
+
+@dag(**house_rules(__doc__, tags=["universe", "repair"], params=CHANGES_UPDATE_PARAMS, crons=REPAIRS.crons))
+def universe_changes_repair() -> None:
+    due = ShortCircuitOperator(task_id="universe_changes_repair_due", python_callable=repair_gate(CHANGES))
+    last = fail_if_still_unread()
+    for table in CHANGES:
+        due >> FetchOperator(table=table) >> LandOperator(table=table) >> last
+
+
+universe_changes_repair()

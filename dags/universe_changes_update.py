@@ -10,14 +10,20 @@ old lines.
 **A rerun is safe.** Clearing a landing reuses its fetch, and an old fetch undoes nothing newer.
 """
 
-from tickerbook.orchestration.dags import house_dag
-from tickerbook.orchestration.universe_steps import ALL_CHANGES, CHANGES_UPDATE_PARAMS, update_steps
+from airflow.sdk import dag
 
-with house_dag(
-    "universe_changes_update",
-    doc=__doc__,
-    tags=["universe", "update"],
-    params=CHANGES_UPDATE_PARAMS,
-    cron=["0 18 * * 1-5"],
-):
-    update_steps(ALL_CHANGES)
+from tickerbook.area_tasks.universe_params import (
+    CHANGES_UPDATE_PARAMS,
+)
+from tickerbook.orchestration.house_rules import crons_of, house_rules
+from tickerbook.orchestration.operators import FetchOperator, LandOperator
+from tickerbook.universe.spec import CHANGES
+
+
+@dag(**house_rules(__doc__, tags=["universe", "update"], params=CHANGES_UPDATE_PARAMS, crons=crons_of(CHANGES)))
+def universe_changes_update() -> None:
+    for table in CHANGES:
+        FetchOperator(table=table) >> LandOperator(table=table)
+
+
+universe_changes_update()

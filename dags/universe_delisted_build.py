@@ -9,8 +9,20 @@ list was unread: `tickerbook issues` says why. No repair covers this DAG, so tri
 **A rerun is safe**, and carries on with the FIGI look-ups that `lookup_minutes` cut short.
 """
 
-from tickerbook.orchestration.dags import house_dag
-from tickerbook.orchestration.universe_steps import CATALOG_PARAMS, DELISTED, build_steps
+from airflow.sdk import dag
 
-with house_dag("universe_delisted_build", doc=__doc__, tags=["universe", "build"], params=CATALOG_PARAMS):
-    build_steps(DELISTED)
+from tickerbook.area_tasks.universe_params import (
+    CATALOG_PARAMS,
+)
+from tickerbook.orchestration.house_rules import house_rules
+from tickerbook.orchestration.operators import FetchOperator, LandOperator
+from tickerbook.universe.spec import DELISTED
+
+
+@dag(**house_rules(__doc__, tags=["universe", "build"], params=CATALOG_PARAMS))
+def universe_delisted_build() -> None:
+    for table in DELISTED:
+        FetchOperator(table=table, is_build=True) >> LandOperator(table=table, is_build=True)
+
+
+universe_delisted_build()

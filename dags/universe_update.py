@@ -9,8 +9,20 @@ the DAG `universe_repair` tries again at 02:00. If the list really has shrunk, t
 **A rerun is safe.** Clearing a landing reuses its fetch, and an old fetch undoes nothing newer.
 """
 
-from tickerbook.orchestration.dags import house_dag
-from tickerbook.orchestration.universe_steps import CATALOG_PARAMS, OTHER_CATALOGS, update_steps
+from airflow.sdk import dag
 
-with house_dag("universe_update", doc=__doc__, tags=["universe", "update"], params=CATALOG_PARAMS, cron=["0 18 * * *"]):
-    update_steps(OTHER_CATALOGS)
+from tickerbook.area_tasks.universe_params import (
+    CATALOG_PARAMS,
+)
+from tickerbook.orchestration.house_rules import crons_of, house_rules
+from tickerbook.orchestration.operators import FetchOperator, LandOperator
+from tickerbook.universe.spec import CATALOGS
+
+
+@dag(**house_rules(__doc__, tags=["universe", "update"], params=CATALOG_PARAMS, crons=crons_of(CATALOGS)))
+def universe_update() -> None:
+    for table in CATALOGS:
+        FetchOperator(table=table) >> LandOperator(table=table)
+
+
+universe_update()

@@ -10,7 +10,7 @@ from tickerbook.local.airflow_home import SINGLE_RUNS, airflow_home
 from tickerbook.local.warehouse import open_warehouse
 from tickerbook.settings import Settings
 from tickerbook.warehouse.connection import Connection, connect
-from tickerbook.warehouse.migrate import SCHEMAS
+from tickerbook.warehouse.schemas import our_schemas
 
 DOCS = Path(__file__).parent
 
@@ -18,18 +18,21 @@ DOCS = Path(__file__).parent
 def dags_page(dags: Mapping[str, Any]) -> str:
     ordered = [dags[dag_id] for dag_id in sorted(dags)]
     overview = [(f"[`{dag.dag_id}`](#{dag.dag_id})", _schedule(dag), dag.description) for dag in ordered]
-    parts = ["# DAGs", "`make docs` writes this page from the DAG files. Schedules are cron, in New York time."]
+    parts = [
+        "# DAGs",
+        "`make docs` writes this page from the DAG files. Schedules are cron, and all times are New York's.",
+    ]
     parts.append(_table(["DAG", "When", "Does"], overview))
     for dag in ordered:
         params = [(f"`{name}`", *_param(dag.params.get_param(name))) for name in dag.params]
-        parts += [f"## {dag.dag_id}", dag.doc_md.strip(), f"Tasks: {_stages(dag)}"]
+        parts += [f"## {dag.dag_id}", dag.doc_md.strip().rpartition("\n\n")[0], f"Tasks: {_stages(dag)}"]
         parts.append(_table(["Param", "Default", "Meaning"], params))
     return "\n\n".join(parts) + "\n"
 
 
 def tables_page(conn: Connection) -> str:
     parts = ["# Tables", "`make docs` writes this page from the warehouse's comments, which `psql`'s `\\d+` shows too."]
-    for schema in sorted(SCHEMAS, key=["universe", "finance", "rates", "ops"].index):
+    for schema in our_schemas():
         (about,) = conn.execute("SELECT obj_description(%s::regnamespace)", [schema]).fetchone() or ("",)
         parts += [f"## {schema}", about]
         functions = conn.execute(

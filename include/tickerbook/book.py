@@ -7,15 +7,13 @@ import weakref
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any, Self
 
-from tickerbook.core.health import Health
-from tickerbook.financials.reads import health as financials
+from tickerbook.areas import AREAS
+from tickerbook.core.health import Health, area_health
 from tickerbook.financials.reads.frames import FinancialsReads
 from tickerbook.local import sample
 from tickerbook.local.warehouse import open_warehouse
-from tickerbook.rates.reads import health as rates
 from tickerbook.rates.reads.frames import RatesReads
 from tickerbook.settings import load_settings
-from tickerbook.universe.reads import health as universe
 from tickerbook.universe.reads.file_frames import FileReads
 from tickerbook.universe.reads.frames import UniverseReads
 from tickerbook.universe.reads.members import MembersReads
@@ -58,4 +56,4 @@ class Book(UniverseReads, FileReads, MembersReads, FinancialsReads, RatesReads):
 
 
 def warehouse_health(conn: Connection) -> list[Health]:
-    return [line for area in (universe, financials, rates) for line in area.health(conn)]
+    return [line for area in AREAS for line in area_health(conn, area)]

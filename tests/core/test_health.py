@@ -5,23 +5,24 @@ from datetime import timedelta
 import pytest
 
 from tickerbook import clock
-from tickerbook.core.fetch import Source, fetch
+from tickerbook.core.fetch import fetch
 from tickerbook.core.health import table_health, why_check_fails
 from tickerbook.core.issues import Issue, close_by_id, open_keys, reconcile_issues
 from tickerbook.core.landing import landing
 from tickerbook.core.receipts import Counts
+from tickerbook.core.source import Source
 from tickerbook.errors import KeyRejectedError, LeftOutError, SourceError, UnreadError
 from tickerbook.transport.messages import Answer
 
 TABLE = "example.table"
-GOOD = Source("good", lambda *_: [Answer(b"rows")])
+GOOD = Source("good", "vendor", lambda *_: [Answer(b"rows")], lambda *_: None)
 
 
 def failing(error):
     def ask(*_):
         raise error
 
-    return Source("list", ask)
+    return Source("list", "vendor", ask, lambda *_: None)
 
 
 def land(run, fetched):

@@ -1,21 +1,22 @@
 import pytest
 
-from tickerbook.core.fetch import Source, fetch
+from tickerbook.core.fetch import fetch
 from tickerbook.core.health import table_health
 from tickerbook.core.landing import landing
 from tickerbook.core.receipts import Counts
+from tickerbook.core.source import Source
 from tickerbook.errors import KeyRejectedError, LeftOutError, SourceError, UnreadError
 from tickerbook.transport.messages import Answer
 
 TABLE = "example.table"
-GOOD = Source("good", lambda *_: [Answer(b"rows")])
+GOOD = Source("good", "vendor", lambda *_: [Answer(b"rows")], lambda *_: None)
 
 
 def failing(name, error, **options):
     def ask(*_):
         raise error
 
-    return Source(name, ask, **options)
+    return Source(name, "vendor", ask, lambda *_: None, **options)
 
 
 def land(run, step):
@@ -31,14 +32,22 @@ def test_each_source_is_read_left_out_or_degraded(new_run, rows, monkeypatch):
         GOOD,
         failing("off_list", AssertionError()),
         failing("keyless", LeftOutError("no key")),
-        failing("detail", SourceError("down"), is_essential=False),
+        failing("detail", SourceError("down"), is_required=False),
         failing("rejected", KeyRejectedError("bad key")),
     ]
     assert land(run, fetch(run, [TABLE], sources)) == "degraded"
     assert rows("SELECT sources_read, left_out, degraded FROM ops.receipts") == [
         (["good"], {"off_list": "switched off", "keyless": "no key"}, {"detail": "down", "rejected": "bad key"})
     ]
-    assert land(run, fetch(run, [TABLE], [Source(name, GOOD.ask) for name in ("detail", "rejected")])) == "fresh"
+    assert (
+        land(
+            run,
+            fetch(
+                run, [TABLE], [Source(name, "vendor", GOOD.request, lambda *_: None) for name in ("detail", "rejected")]
+            ),
+        )
+        == "fresh"
+    )
 
 
 def test_only_a_fetch_newer_than_the_outage_closes_it_and_it_can_recur(run, rows):

@@ -8,7 +8,7 @@ from cryptography.fernet import Fernet
 from dotenv import dotenv_values
 
 from tests.deployment.compose import COMPOSE_FILE, ROOT, interpolated, make_secrets
-from tickerbook.orchestration.sweeps import LONGEST_SWEEP
+from tickerbook.area_tasks.financials import LONGEST_SWEEP
 from tickerbook.settings import ENV_FILE_SETTING, load_settings
 
 SERVICES = yaml.safe_load(COMPOSE_FILE.read_text())["services"]

@@ -12,8 +12,8 @@ import pytest
 
 from tests.deployment.compose import ROOT, console_page, until
 from tests.operating.conftest import serve_everything
+from tickerbook.areas import our_dag_ids
 from tickerbook.local.airflow_api import AirflowApi
-from tickerbook.local.airflow_home import our_dag_ids
 from tickerbook.local.ports import free_port
 
 pytestmark = pytest.mark.on_demand

@@ -103,9 +103,9 @@ def _across_the_gap(row, world, missed):
     if missed[0] <= (row.get("valid_from") or date.min) <= resumed and "evidence" in row:
         row = row | {"evidence": None}
     if row.get("event_date") in missed:
-        if row.get("source") == ADDS_DELETES.source.name:
+        if row.get("source") == ADDS_DELETES.name:
             return None
-        return _without_source(row, ADDS_DELETES.source.name) if "sources" in row else row
+        return _without_source(row, ADDS_DELETES.name) if "sources" in row else row
     return row
 
 

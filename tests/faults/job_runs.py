@@ -1,4 +1,8 @@
-"""Each DAG as calls of the job functions that its tasks call, with Airflow's retries, skips and failure callbacks."""
+"""DAG runs without Airflow's executor, so that a task can be killed at a chosen point and a week takes seconds.
+
+The tasks, edges and trigger rules are read from the real DAG, and each table's work from its spec. Only the three
+DAGs with mapped tasks are written out here. `dag_runs.py` runs those for real.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,26 +15,21 @@ import psycopg
 from tests.faults.attempts import KilledError
 from tickerbook import clock
 from tickerbook.core.fetch import report_unread
-from tickerbook.core.receipts import has_landed
-from tickerbook.core.schedule import is_morning, latest_evening
+from tickerbook.core.health import has_last_update, needs_repair
 from tickerbook.errors import TickerbookError, UnreadError
 from tickerbook.financials.jobs import planning, worker
 from tickerbook.financials.rules.figures import Scope
 from tickerbook.financials.rules.sweeps import ACTIVE_TICKERS, CHECK_LIMITS, LOAD_LIMITS, statement_tables
 from tickerbook.rates.jobs import fetch, land, plan, verify
-from tickerbook.rates.reads.health import OBSERVATIONS
 from tickerbook.rates.sources.registry import dataset_named
-from tickerbook.universe.jobs import changes, listed
+from tickerbook.rates.spec import OBSERVATIONS
+from tickerbook.universe.jobs import capture, changes
 from tickerbook.universe.jobs.options import Options
-from tickerbook.universe.jobs.tables import TABLES
-from tickerbook.universe.reads import health
-from tickerbook.universe.tables.names import CONSTITUENTS, DELISTED_TABLES, EVENT_TABLES, LISTED_TABLES, OTHER_CATALOGS
+from tickerbook.universe.spec import EVENTS
+from tickerbook.universe.tables.names import LISTED_TABLES
 
 ATTEMPTS = 3
-SENSORS_WAIT = timedelta(hours=12)
-CHANGES = (*EVENT_TABLES.values(), CONSTITUENTS)
-OTHERS = tuple(f"universe.{catalog}_universe" for catalog in OTHER_CATALOGS)
-FAILED = object()
+FAILED, SKIPPED, WAITING = "failed", "skipped", "waiting"
 
 
 @dataclass
@@ -41,136 +40,139 @@ class JobRun:
     attempt: Callable
     is_manual: bool = False
     began_at: datetime = field(default_factory=clock.now)
-    is_waiting: bool = False
+    results: dict = field(default_factory=dict)  # By task id.
     writes: list = field(default_factory=list)  # Each with what its fetch handed it, for clearing.
 
+    @property
+    def is_waiting(self):
+        return WAITING in self.results.values()
+
     def start(self):
-        DAGS[self.dag_id](self)
+        self.results = {}
+        MAPPED.get(self.dag_id, JobRun.go_on)(self)
+
+    def go_on(self):
+        """Run the tasks that are ready, wave by wave: every fetch comes before any write, as when side by side."""
+        from tickerbook.orchestration.single_run import dag_bag
+
+        tasks = dag_bag().dags[self.dag_id].tasks
+        self.results = {task_id: result for task_id, result in self.results.items() if result != WAITING}
+        while ready := [task for task in tasks if self._is_ready(task)]:
+            for task in ready:
+                self.results[task.task_id] = self._run(task)
+                if self.results[task.task_id] is False:  # A short circuit, which heeds no trigger rule.
+                    self.results |= dict.fromkeys(task.get_flat_relative_ids(upstream=False), SKIPPED)
 
     def task(self, tables, work, *, may_skip=False):
-        """Its result, None where it skipped, or FAILED."""
+        """Its result, SKIPPED or FAILED."""
         for _ in range(ATTEMPTS):
             try:
                 return self.attempt(self, work)
             except TickerbookError as error:
                 if may_skip and isinstance(error, UnreadError):
-                    return None
+                    return SKIPPED
                 break
             except (KilledError, psycopg.OperationalError) as error:
                 # A retry would hide a deadlock, as it would any error that is not caught here.
                 assert not isinstance(error, psycopg.errors.DeadlockDetected), error
-        self.fail(tables)
-        return FAILED
+        return self._fail(tables)
 
     def write(self, tables, work):
         self.writes.append((tables, work))
         return self.task(tables, work)
 
-    def fail(self, tables):
+    def _fail(self, tables):
         with suppress(KilledError, psycopg.OperationalError):  # Airflow only logs a callback's failure.
             self.attempt(self, partial(report_unread, tables=tables, detail="a task failed"))
+        return FAILED
 
-    def poke_sensors(self):
-        has_landed = self.task(LISTED_TABLES, partial(_changes_have_landed, self.began_at))
-        self.is_waiting = has_landed is False
-        if has_landed is True:
-            _land_captures(self)
-        elif self.is_waiting and clock.now() - self.began_at > SENSORS_WAIT - timedelta(minutes=5):
-            self.is_waiting = False
-            self.fail(LISTED_TABLES)
+    def _is_ready(self, task):
+        before = [self.results.get(task_id, WAITING) for task_id in task.upstream_task_ids]
+        return task.task_id not in self.results and WAITING not in before
 
+    def _run(self, task):
+        before = [self.results[task_id] for task_id in task.upstream_task_ids]
+        if FAILED in before:
+            return FAILED
+        if SKIPPED in before and not {"all_success": False, "none_failed": True}[task.trigger_rule]:
+            return SKIPPED
+        match task.task_type:
+            case "FetchOperator":
+                pipeline = task.table.pipeline()
+                work = partial(pipeline.fetch, options=pipeline.options(is_build=task.is_build))
+                return self.task([task.table.name], work, may_skip=True) or SKIPPED
+            case "LandOperator":
+                return self.write([task.table.name], partial(task.table.pipeline().land, fetched=before[0]))
+            case "TableSensor":
+                return self._poke(task)
+            case "ShortCircuitOperator":
+                return self.task([], partial(_gate, {each.table for each in task.dag.tasks if _is_landing(each)}))
+        return PLAIN_TASKS[task.task_id](self)
 
-def _tables(tables, dag, *, is_build=False):
-    """Every fetch comes before any write, as when they run side by side. Return whether none failed."""
-    jobs = {table: TABLES[table.removeprefix("universe.")] for table in tables}
-    options = Options(is_build=is_build)
-    steps = {table: dag.task([table], partial(jobs[table].fetch, options=options), may_skip=True) for table in tables}
-    ready = {table: step for table, step in steps.items() if step and step is not FAILED}
-    landed = [dag.write([table], partial(jobs[table].land, fetched=step)) for table, step in ready.items()]
-    return FAILED not in (*steps.values(), *landed)
-
-
-def _capture(dag):
-    return dag.task(LISTED_TABLES, _capture_files, may_skip=True) is not FAILED
-
-
-def _capture_files(run):
-    changes.capture_adds_deletes(run)
-    listed.capture_directory(run, Options())
-
-
-def _land_captures(dag):
-    if _tables(LISTED_TABLES, dag) and dag.write(LISTED_TABLES, changes.land_untold_changes) is not FAILED:
-        dag.write(LISTED_TABLES, changes.open_universe_issues)
-
-
-def _changes_have_landed(moment, run):
-    return all(has_landed(run.conn, table, fetched_since=latest_evening(moment)) for table in EVENT_TABLES.values())
+    def _poke(self, sensor):
+        if self.is_manual or sensor.table.schedule.last_tick(self.began_at).date() < clock.new_york_day(self.began_at):
+            return True
+        if has_landed := self.task(LISTED_TABLES, partial(_have_landed, [sensor.table], self.began_at)):
+            return has_landed
+        has_timed_out = clock.now() - self.began_at > timedelta(seconds=sensor.timeout, minutes=-5)
+        return self._fail(LISTED_TABLES) if has_timed_out else WAITING
 
 
-def _listed_update(dag):
-    if _capture(dag):
-        _land_captures(dag) if dag.is_manual or is_morning(dag.began_at) else dag.poke_sensors()
-
-
-def _listed_repair(dag):
-    has_captured = _is_due(LISTED_TABLES, dag) and _capture(dag)
-    if has_captured and dag.task([], partial(_changes_have_landed, clock.now())) is True:
-        _land_captures(dag)
-
-
-def _repair(tables, dag):
-    if _is_due(tables, dag):
-        _tables(tables, dag)
-
-
-def _is_due(tables, dag):
-    return dag.task([], partial(_gate, tables)) is True
+def _is_landing(task):
+    return task.task_type == "LandOperator"
 
 
 def _gate(tables, run):
-    return any(health.needs_repair(run.conn, table) for table in tables)
+    return any(needs_repair(run.conn, table) for table in tables)
+
+
+def _have_landed(tables, moment, run):
+    return all(has_last_update(run.conn, table, moment) for table in tables)
+
+
+def _capture(run):
+    changes.capture_adds_deletes(run)
+    capture.capture_directory(run, Options())
 
 
 def _sweep(tables, plan_sweep, dag):
     sweep = dag.task(tables, plan_sweep)
-    if sweep is not FAILED and dag.write(tables, partial(worker.work, sweep=sweep)) is not FAILED:
+    if sweep != FAILED and dag.write(tables, partial(worker.work, sweep=sweep)) != FAILED:
         dag.write(tables, partial(worker.finish, sweep=sweep))
 
 
 def _rates(dag):
-    keys = dag.task([OBSERVATIONS], plan.plan)
-    if keys is FAILED:
+    keys = dag.task([OBSERVATIONS.name], plan.plan)
+    if keys == FAILED:
         return
     for key in keys:
-        step = dag.task([f"rates.{key}"], partial(_fetch_rates, key), may_skip=True)
-        if step and step is not FAILED:
-            dag.write([f"rates.{key}"], partial(_land_rates, key, step))
-    dag.task([OBSERVATIONS], partial(_verify, keys))
+        fetched = dag.task([f"rates.{key}"], partial(_fetch_rates, key), may_skip=True)
+        if fetched not in (FAILED, SKIPPED):
+            dag.write([f"rates.{key}"], partial(_land_rates, key, fetched))
+    dag.task([OBSERVATIONS.name], partial(_verify, keys))
 
 
 def _fetch_rates(key, run):
     return fetch.fetch_dataset(run, dataset_named(key))
 
 
-def _land_rates(key, step, run):
-    land.land_dataset(run, dataset_named(key), step)
+def _land_rates(key, fetched, run):
+    land.land_dataset(run, dataset_named(key), fetched)
 
 
 def _verify(keys, run):
     verify.verify_update(run.conn, keys)
 
 
-DAGS = {
-    "universe_build": partial(_tables, (*LISTED_TABLES, *OTHERS), is_build=True),
-    "universe_changes_build": partial(_tables, CHANGES, is_build=True),
-    "universe_delisted_build": partial(_tables, tuple(DELISTED_TABLES.values()), is_build=True),
-    "universe_changes_update": partial(_tables, CHANGES),
-    "universe_update": partial(_tables, OTHERS),
-    "listed_universe_update": _listed_update,
-    "universe_changes_repair": partial(_repair, CHANGES),
-    "universe_repair": partial(_repair, OTHERS),
-    "listed_universe_repair": _listed_repair,
+PLAIN_TASKS = {
+    "read_catalogs": lambda dag: dag.task([], changes.require_catalogs),
+    "capture_directory": lambda dag: dag.task(LISTED_TABLES, _capture, may_skip=True),
+    "changes_have_landed": lambda dag: dag.task([], partial(_have_landed, EVENTS, clock.now())),
+    "land_untold_changes": lambda dag: dag.write(LISTED_TABLES, changes.land_untold_changes),
+    "open_universe_issues": lambda dag: dag.write(LISTED_TABLES, changes.open_universe_issues),
+    "fail_if_still_unread": lambda dag: None,  # It only colours the run.
+}
+MAPPED = {
     "active_tickers_check": partial(
         _sweep, [ACTIVE_TICKERS], partial(planning.plan_check, limits=CHECK_LIMITS, file=None, warn=print)
     ),

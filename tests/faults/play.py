@@ -1,6 +1,8 @@
 """Playing a world's days by the DAGs' schedules. Nothing here mends anything: that is left to the product."""
 
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
+from datetime import time
 
 from tests.faults.attempts import Attempt, AttemptApart
 from tests.faults.comparison import differences, snapshot
@@ -9,23 +11,26 @@ from tests.faults.job_runs import JobRun
 from tests.faults.traps import comes_true, crash, holding_landings
 from tests.faults.world import BUILT_ON, Stage
 from tickerbook import clock
+from tickerbook.areas import AREAS
+from tickerbook.core import schedule
+from tickerbook.core.schedule import Schedule
 from tickerbook.universe.tables.names import ETFS
 
 BUILDS = ("universe_build", "universe_changes_build", "universe_delisted_build")
 UPDATES = ("universe_changes_update", "universe_update", "listed_universe_update")
 REPAIRS = ("universe_changes_repair", "universe_repair", "listed_universe_repair")
-WEEKDAYS, EVERY_DAY = range(5), range(7)
-# One of the rates' many runs a day is enough to see each publisher.
-TIMETABLE = [
-    (2, 0, EVERY_DAY, REPAIRS),
-    (6, 0, EVERY_DAY, ()),  # The sensors time out.
-    (6, 0, [5], ["active_tickers_check"]),
-    (8, 30, WEEKDAYS, ["listed_universe_update"]),
-    (18, 0, WEEKDAYS, ["universe_changes_update", "listed_universe_update"]),
-    (18, 0, EVERY_DAY, ["universe_update"]),
-    (19, 10, EVERY_DAY, ["rates_update"]),
-    (20, 0, EVERY_DAY, ["financial_data_etl"]),
-]
+
+
+def _timetable():
+    """The DAGs that start at each time, and on which days. A listed DAG comes after those that it waits for."""
+    schedules = {table.job: table.schedule for area in AREAS for table in area.tables if table.schedule}
+    # One of the rates' many runs a day is enough to see each publisher.
+    schedules |= dict.fromkeys(REPAIRS, schedule.REPAIRS) | {"rates_update": Schedule(time(19, 10))}
+    starts = defaultdict(dict, {time(6): {}})  # At 06:00 the sensors time out.
+    for dag_id, each in sorted(schedules.items(), key=lambda item: item[0].startswith("listed")):
+        for start in (each.at, *each.also_at):
+            starts[start][dag_id] = each.days
+    return sorted(starts.items())
 
 
 class Play:
@@ -44,9 +49,9 @@ class Play:
 
     def play(self):
         for day in (day for day in self.world.days if day not in self.plan.missed):
-            for hour, minute, weekdays, dag_ids in TIMETABLE:
-                if day.weekday() in weekdays:
-                    self._tick(at(day, hour, minute), dag_ids)
+            for start, days_by_dag in _timetable():
+                dag_ids = tuple(dag_id for dag_id, days in days_by_dag.items() if day.isoweekday() in days)
+                self._tick(at(day, start.hour, start.minute), dag_ids)
             if day in self.plan.cleared:
                 self._turn_to(at(day, 22))
                 for run in self._clear_old_writes():
@@ -95,7 +100,7 @@ class Play:
             self.server.keep_running()
             self.is_down = False
         for run in [run for run in self._runs if run.is_waiting]:
-            run.poke_sensors()
+            run.go_on()
 
     def _crowd(self):
         """One landing is held until three others queue behind it, so that they do overlap."""

@@ -1,12 +1,11 @@
-"""One week under a little of everything, one with five days missed, and proof that the comparison can fail."""
+"""The plays that CI runs, one of them on the real DAGs, and proof that the comparison can fail."""
 
 import pytest
 
-from tests.faults import job_runs
 from tests.faults.comparison import differences, snapshot
-from tests.faults.disturbances import VENDORS, five_missed_days, mixed
+from tests.faults.dag_runs import DagPlay
+from tests.faults.disturbances import DIRECTORY, FMP, VENDORS, Disturbances, Outage, five_missed_days, mixed
 from tests.faults.world import World
-from tickerbook.local.airflow_home import our_dag_ids
 from tickerbook.sandbox.server import FAULTS
 from tickerbook.warehouse.connection import connect
 
@@ -26,7 +25,6 @@ def test_an_undisturbed_play_ends_with_the_world_as_it_is(theatre):
     assert {row["ticker"] for row in tables["finance.versions"] if row["version"] == 2} == {"AAPL"}
     assert {row["tenor"] for row in tables["rates.versions"] if row["version"] == 2} == {"10Y"}
     assert not {issue["kind"] for issue in tables["open issues"]} & {"unread", "degraded", "ambiguous_identity"}
-    assert job_runs.DAGS.keys() == our_dag_ids() - {"health_check"}
 
 
 def test_a_week_of_outages_kills_crashes_a_crowd_and_cleared_runs(theatre):
@@ -39,6 +37,12 @@ def test_a_week_of_outages_kills_crashes_a_crowd_and_cleared_runs(theatre):
 
 def test_five_missed_days(theatre):
     theatre.play(WORLD, MISSED)
+
+
+def test_the_real_dags_repair_an_evening_and_catch_up(theatre, airflow):
+    first = WORLD.trading_days[0]
+    outages = [Outage(first, 12, vendor, "500") for vendor in (DIRECTORY, FMP)]
+    theatre.play(WORLD, Disturbances(outages, missed=WORLD.eventful_days[2:]), DagPlay)
 
 
 @pytest.mark.parametrize(

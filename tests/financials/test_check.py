@@ -2,12 +2,13 @@ import itertools
 
 import pytest
 
+from tickerbook.cli.doctor.sources import all_probes
+from tickerbook.core.health import area_health
 from tickerbook.errors import TickerbookError, UnreadError
 from tickerbook.financials.jobs.planning import plan_check
-from tickerbook.financials.jobs.probes import probes
 from tickerbook.financials.jobs.processes import run_sweep
-from tickerbook.financials.reads.health import health
 from tickerbook.financials.rules.sweeps import CHECK_LIMITS, Limits
+from tickerbook.financials.spec import FINANCIALS
 from tickerbook.sandbox.server import FAULTS, Reply, json_reply
 from tickerbook.sandbox.yahoo import TIMESERIES, point, serve_series, symbol_of, timeseries
 
@@ -114,7 +115,7 @@ def test_tickers_that_always_fail_stay_due_and_go_last(yahoo, sandbox, check, ve
     tickers = [*(f"BAD{number}" for number in range(6)), "AAPL"]
     sandbox.fail(TIMESERIES + "BAD")
     assert check(tickers, batch_size=6, max_batches=1).undecided == 6
-    assert health(conn)[0].state == "degraded"
+    assert area_health(conn, FINANCIALS)[0].state == "degraded"
     check(tickers, batch_size=6, max_batches=1)
     assert verdicts() == {"AAPL": True}
     sandbox.heal()
@@ -158,11 +159,11 @@ def test_switched_off_it_asks_nothing(yahoo, new_run, ticker_file, monkeypatch, 
     monkeypatch.setenv("TICKERBOOK_DISABLED_SOURCES", "yahoo")
     run = new_run()
     run_sweep(run, plan_check(run, CHECK_LIMITS, ticker_file("A"), print))
-    assert (yahoo.asked, health(conn)[0].state) == ([], "no source")
+    assert (yahoo.asked, area_health(conn, FINANCIALS)[0].state) == ([], "no source")
 
 
 def test_the_probe_names_a_headline_item_that_is_gone(yahoo, run):
-    assert probes(run)["yahoo"]() == "6 headline figures of AAPL, up to 2021-12-31"
+    assert all_probes()["yahoo"].ask(run) == "6 headline figures of AAPL, up to 2021-12-31"
     del yahoo["AAPL"]["annualTotalRevenue"]
     with pytest.raises(TickerbookError, match="no annual TotalRevenue"):
-        probes(run)["yahoo"]()
+        all_probes()["yahoo"].ask(run)

@@ -1,10 +1,11 @@
 """Statements are fresh when no ticker is overdue."""
 
-from tickerbook.financials.reads.health import health
+from tickerbook.core.health import area_health
+from tickerbook.financials.spec import FINANCIALS
 
 
 def income(conn):
-    return next(line for line in health(conn) if line.name == "finance.income_stmt")
+    return next(line for line in area_health(conn, FINANCIALS) if line.name == "finance.income_stmt")
 
 
 def test_one_ticker_does_not_freshen_the_rest(yahoo, check, load, travel, conn):

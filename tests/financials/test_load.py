@@ -2,8 +2,9 @@ from datetime import date
 
 import pytest
 
+from tickerbook.core.health import area_health
 from tickerbook.errors import UnreadError
-from tickerbook.financials.reads.health import health
+from tickerbook.financials.spec import FINANCIALS
 from tickerbook.sandbox.server import Reply
 from tickerbook.sandbox.yahoo import TIMESERIES, point, sample_series, serve_sample, symbol_of, timeseries
 
@@ -128,7 +129,7 @@ def test_a_refusal_keeps_what_came_and_leaves_the_rest_due(yahoo, sandbox, check
         sandbox.fail(TIMESERIES + ticker, "429")
     with pytest.raises(UnreadError, match="Stopped at 2 of 8"):
         load(threads=1)
-    assert [line.state for line in health(conn)] == ["fresh", "unread", "unread", "unread"]
+    assert [line.state for line in area_health(conn, FINANCIALS)] == ["fresh", "unread", "unread", "unread"]
     sandbox.heal()
     assert load().with_data == 6
     assert open_issues() == []
@@ -148,7 +149,10 @@ def test_a_headline_item_that_vanishes_across_a_batch_opens_an_issue(yahoo, load
 
 def test_before_any_check_the_load_does_not_claim_to_be_fresh(load, conn):
     load()
-    assert health(conn)[1].state == "no source" and "check-tickers" in health(conn)[1].note
+    assert (
+        area_health(conn, FINANCIALS)[1].state == "no source"
+        and "check-tickers" in area_health(conn, FINANCIALS)[1].note
+    )
 
 
 def test_text_that_rounds_a_stored_number_is_no_restatement(yahoo, load, rows):

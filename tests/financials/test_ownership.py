@@ -5,12 +5,13 @@ from datetime import date
 import pytest
 
 import tickerbook
+from tests.universe.pipelines import TABLES
 from tickerbook.errors import TickerbookError
 from tickerbook.financials.reads.statements import Company, find_company, read_statement
 from tickerbook.sandbox.market import Market, Row
-from tickerbook.universe.jobs import listed, rulings
+from tickerbook.universe.jobs import rulings
+from tickerbook.universe.jobs.capture import capture_directory
 from tickerbook.universe.jobs.options import Options
-from tickerbook.universe.jobs.tables import TABLES
 
 NEWCOMER = Row("TWTR", "Tweeter Home Entertainment - Common Stock", cik=1060390)
 
@@ -39,7 +40,7 @@ def evening(market, run, travel):
         travel(f"{day}T18:00")
         options = Options(is_build=not days)
         if days:
-            listed.capture_directory(run, options)
+            capture_directory(run, options)
         for table in (TABLES["etf_universe"], TABLES["equity_universe"]):
             table.land(run, table.fetch(run, options))
         days.append(day)

@@ -12,7 +12,7 @@ import pytest
 import requests
 
 from tickerbook import clock
-from tickerbook.core.schedule import latest_evening
+from tickerbook.core.schedule import WEEKDAY_EVENINGS
 from tickerbook.local.airflow_api import AirflowApi
 from tickerbook.local.airflow_home import DAGS_FOLDER, LIVE
 from tickerbook.local.first_start import STARTED
@@ -126,7 +126,7 @@ def play_an_outage(api, warehouse, airflow, sandbox, market, wait):
     wait(lambda: state("universe_changes_update", "land_listings") == "skipped")
 
     # The last missed tick may be a morning's, which never waits, so the evening's is made here.
-    evening = {"logical_date": latest_evening(clock.now()).isoformat()}
+    evening = {"logical_date": WEEKDAY_EVENINGS.last_tick(clock.now()).isoformat()}
     run_id = api.call("POST", "dags/listed_universe_update/dagRuns", evening)["dag_run_id"]
     airflow.execute("UPDATE dag_run SET run_type = 'scheduled' WHERE run_id = %s", [run_id])
     api.unpause("listed_universe_update")

@@ -9,10 +9,11 @@ from types import SimpleNamespace
 import pytest
 from typer.main import get_command
 
+from tests.universe.pipelines import TABLES
 from tickerbook import clock
 from tickerbook.cli.main import app
-from tickerbook.core.fetch import Window
 from tickerbook.core.run import start_run
+from tickerbook.core.source import Window
 from tickerbook.errors import TickerbookError
 from tickerbook.rates.jobs.fetch import fetch_dataset
 from tickerbook.rates.jobs.land import land_dataset
@@ -23,8 +24,7 @@ from tickerbook.sandbox.server import Sandbox
 from tickerbook.sandbox.vendors import serve_vendors
 from tickerbook.settings import load_settings
 from tickerbook.universe.jobs.options import Options
-from tickerbook.universe.jobs.probes import APPLE
-from tickerbook.universe.jobs.tables import TABLES
+from tickerbook.universe.sources.lookups import APPLE
 from tickerbook.warehouse.connection import connect
 
 COMMAND = get_command(app)

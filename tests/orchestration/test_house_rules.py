@@ -10,6 +10,7 @@ import pendulum
 import pytest
 import time_machine
 
+from tickerbook.areas import our_dag_ids
 from tickerbook.clock import NEW_YORK
 from tickerbook.core.fetch import FetchResult
 from tickerbook.core.landing import landing
@@ -26,12 +27,16 @@ def dags(airflow):
 
 
 def test_each_file_is_one_documented_dag_with_typed_params_retries_and_timeouts(dags):
-    assert set(dags) == {path.stem for path in DAGS_FOLDER.glob("*.py")}
+    assert set(dags) == {path.stem for path in DAGS_FOLDER.glob("*.py")} == our_dag_ids()
     for dag in dags.values():
         assert (dag.max_active_runs, dag.catchup, len(dag.doc_md) > 200, len(dag.tags) > 1) == (1, False, True, True)
         params = [dag.params.get_param(name) for name in dag.params]
         assert params, dag.dag_id
         assert all(param.description and param.schema.keys() & {"type", "enum"} for param in params), dag.dag_id
+        assert "New York" in dag.doc_md
+        for param in params:
+            limits = [f"{param.schema[name]:,}" for name in ("minimum", "maximum") if name in param.schema]
+            assert all(word in param.description for word in [*limits, *filter(None, param.schema.get("enum", ()))])
         for task in dag.tasks:
             assert task.execution_timeout and task.pool in POOLS, task
             assert task.retries or task.task_id == "fail_if_still_unread", task

@@ -37,15 +37,17 @@ def metadata(airflow, server):
 def clear(airflow, metadata, monkeypatch):
     """Runs a landing task of an earlier run again, with the XCom that its fetch left."""
 
-    def run_again(dag_id, run_id, fetch_id, task_id, name, map_index=-1):
+    def run_again(dag_id, run_id, fetch_id, task_id, dataset=None, map_index=-1):
         query = "SELECT value FROM xcom WHERE (run_id, task_id, key) = (%s, %s, 'return_value')"
         ((fetched,),) = metadata.execute(query, [run_id, fetch_id])
-        ti = SimpleNamespace(dag_id=dag_id, task_id=task_id, map_index=map_index)
+        ti = SimpleNamespace(dag_id=dag_id, task_id=task_id, map_index=map_index, xcom_pull=lambda **_: fetched)
         context = {"ti": ti, "run_id": run_id, "outlets": [], "task": SimpleNamespace()}
         task = airflow.dag_bag().dags[dag_id].get_task(task_id)
         monkeypatch.setattr("tickerbook.orchestration.tasks.get_current_context", lambda: context)
+        if dataset is None:
+            return task.execute(context)
         monkeypatch.setitem(task.python_callable.__globals__, "get_current_context", lambda: context)
-        task.python_callable(name, fetched)
+        return task.python_callable(dataset, fetched)
 
     return run_again
 
@@ -69,7 +71,7 @@ def test_a_failed_landing_that_is_cleared_closes_its_issue(market, run_dag, clea
     build = run_dag("universe_build")
     assert rows(OPEN) == [("universe.crypto_universe",)]
     conn.execute("ALTER TABLE universe.list_spells DROP CONSTRAINT broken")
-    clear("universe_build", build.run_id, "build_crypto_universe", "write_crypto_universe", "crypto_universe")
+    clear("universe_build", build.run_id, "build_crypto_universe", "write_crypto_universe")
     assert rows(OPEN) == [] != rows("SELECT * FROM universe.crypto_universe")
 
 
@@ -97,8 +99,8 @@ def test_assets_follow_the_tables_that_changed(market, run_dag, travel, metadata
 
 
 def test_a_tasks_log_tells_each_source_and_retry(market, sandbox, run, caplog):
+    from tests.universe.pipelines import TABLES
     from tickerbook.universe.jobs.options import Options
-    from tickerbook.universe.jobs.tables import TABLES
 
     sandbox.fail("www.bitstamp.net", times=1)
     with caplog.at_level(logging.INFO, "tickerbook"):

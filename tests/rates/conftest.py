@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from tickerbook.core.fetch import Window
+from tickerbook.core.source import Window
 from tickerbook.rates.jobs.fetch import fetch_dataset
 from tickerbook.rates.jobs.land import land_dataset
 from tickerbook.rates.sources.registry import dataset_named

@@ -1,7 +1,8 @@
 import pytest
 
-from tickerbook.rates.reads.health import health
+from tickerbook.core.health import area_health
 from tickerbook.rates.sources.registry import BUILT_IN
+from tickerbook.rates.spec import RATES
 
 
 def states(outcome, task):
@@ -13,7 +14,7 @@ def test_a_first_run_loads_everything_and_the_next_has_nothing_due(run_dag, publ
     first = run_dag("rates_update")
     assert states(first, "update.land") == ["success"] * len(BUILT_IN)
     assert first.states["verify"] == "success"
-    assert {line.state for line in health(conn)} == {"fresh"}
+    assert {line.state for line in area_health(conn, RATES)} == {"fresh"}
     assert rows("SELECT kind, detail FROM ops.issues") == []
     assert rows("SELECT subject FROM rates.subjects EXCEPT SELECT subject FROM rates.observations") == []
 
@@ -52,10 +53,10 @@ def test_a_failed_plan_or_verify_is_unread_until_a_run_gets_through(
     conn.execute(f"ALTER TABLE rates.{needed} RENAME TO away")
     assert run_dag("rates_update").failed == [task]
     conn.execute(f"ALTER TABLE rates.away RENAME TO {needed}")
-    assert [line.name for line in health(conn) if line.state == "unread"] == ["rates.observations"]
+    assert [line.name for line in area_health(conn, RATES) if line.state == "unread"] == ["rates.observations"]
     publishers.calls.clear()
     assert (run_dag("rates_update").states["verify"], publishers.calls) == ("success", [])
-    assert [line.name for line in health(conn) if line.state == "unread"] == []
+    assert [line.name for line in area_health(conn, RATES) if line.state == "unread"] == []
 
 
 @pytest.mark.parametrize("conf", [{"datasets": ["libor"]}, {"start": "2022-02-01", "end": "2022-01-01"}])

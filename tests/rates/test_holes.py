@@ -5,11 +5,12 @@ from decimal import Decimal
 
 import pytest
 
-from tickerbook.rates.reads.health import health
+from tickerbook.core.health import area_health
 from tickerbook.rates.rules.calendars import Calendar
 from tickerbook.rates.rules.compounding import SOFR, Growth
 from tickerbook.rates.rules.oracle import check_family
 from tickerbook.rates.rules.spans import Span, bridged
+from tickerbook.rates.spec import RATES
 from tickerbook.sandbox.rates import serve_values
 from tickerbook.sandbox.rates_sample import sample
 
@@ -53,7 +54,7 @@ def days_of(rows):
 
 @pytest.fixture
 def status(conn):
-    return lambda key: next(line for line in health(conn) if line.name == f"rates.{key}")
+    return lambda key: next(line for line in area_health(conn, RATES) if line.name == f"rates.{key}")
 
 
 def test_an_empty_answer_is_asked_again_though_its_sibling_was_whole(omitted, poll, days_of, status):

@@ -5,17 +5,18 @@ from datetime import datetime, timedelta
 import pytest
 
 from tickerbook import clock
+from tickerbook.core.health import area_health
 from tickerbook.errors import UnreadError
 from tickerbook.rates.jobs.plan import plan
-from tickerbook.rates.reads.health import health
 from tickerbook.rates.sources import nyfed
+from tickerbook.rates.spec import RATES
 from tickerbook.rates.tables import subjects
 from tickerbook.rates.tables.datasets import configure
 
 
 @pytest.fixture
 def status(conn):
-    return lambda key: next(line for line in health(conn) if line.name == f"rates.{key}")
+    return lambda key: next(line for line in area_health(conn, RATES) if line.name == f"rates.{key}")
 
 
 @pytest.fixture

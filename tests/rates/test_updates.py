@@ -5,13 +5,14 @@ from decimal import Decimal
 
 import pytest
 
+from tickerbook.cli.doctor.sources import all_probes
 from tickerbook.errors import SourceError, UnreadError
 from tickerbook.rates.jobs.land import land_dataset
-from tickerbook.rates.jobs.probes import probes
 from tickerbook.rates.jobs.verify import verify
 from tickerbook.rates.rules.rows import Tally
 from tickerbook.rates.sources import feed, nyfed
 from tickerbook.rates.sources.registry import BUILT_IN
+from tickerbook.rates.spec import RATES
 from tickerbook.sandbox.server import Reply
 from tickerbook.warehouse import pulls
 
@@ -203,10 +204,10 @@ def test_verify_reports_a_wrong_fixing_once_and_closes_it_when_mended(publishers
 
 def test_probes_ask_each_publisher_once_and_store_nothing(publishers, travel, run, rows):
     travel("2023-01-02 12:00")
-    lines = {key: probe() for key, probe in probes(run).items()}
+    lines = {probe.source: probe.ask(run) for probe in RATES.hooks().probes()}
     assert len(lines) == len(publishers.calls) == len(BUILT_IN)
     assert lines["ust_real"] == "65 values, up to 2022-12-30"
     assert rows("SELECT FROM ops.pulls") == []
     publishers.fail("", "html")
     with pytest.raises(SourceError, match="HTML"):
-        probes(run)["boe"]()
+        all_probes()["boe"].ask(run)

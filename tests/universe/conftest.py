@@ -1,10 +1,11 @@
 import pytest
 
+from tests.universe.pipelines import TABLES
 from tickerbook.sandbox.market import Market, Row
 from tickerbook.sandbox.vendors import serve_vendors
-from tickerbook.universe.jobs import changes, listed
+from tickerbook.universe.jobs import changes
+from tickerbook.universe.jobs.capture import capture_directory
 from tickerbook.universe.jobs.options import Options
-from tickerbook.universe.jobs.tables import TABLES
 
 
 @pytest.fixture
@@ -50,7 +51,7 @@ def evening(run, land, travel):
     def play(day, **options):
         travel(f"{day}T18:00")
         land("symbol_changes", "listings", "delistings")
-        listed.capture_directory(run, Options(**options))
+        capture_directory(run, Options(**options))
         land("etf_universe", "equity_universe", **options)
         changes.land_untold_changes(run)
         changes.open_universe_issues(run)

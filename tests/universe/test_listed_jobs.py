@@ -5,14 +5,15 @@ from datetime import date, datetime
 import psycopg
 import pytest
 
+from tests.universe.pipelines import TABLES
 from tickerbook import clock
 from tickerbook.errors import UnreadError
 from tickerbook.sandbox.market import ADDS_DELETES, DIRECTORY, SEC_TICKERS, STATUS_PAGE, Row
 from tickerbook.sandbox.server import Reply
-from tickerbook.universe.jobs import changes, listed, rulings
+from tickerbook.universe.jobs import changes, rulings
+from tickerbook.universe.jobs.capture import capture_directory
 from tickerbook.universe.jobs.history_import import import_history
 from tickerbook.universe.jobs.options import Options
-from tickerbook.universe.jobs.tables import TABLES
 
 EVENTS = "SELECT kind, event_date::text, ticker, sources FROM universe.event_rows ORDER BY 1, 2, 3"
 OPEN = "SELECT kind, key FROM ops.issues WHERE closed_at IS NULL AND key NOT LIKE '%:openfigi%' ORDER BY 1, 2"
@@ -73,7 +74,7 @@ def test_a_ruling_survives_a_rebuild_and_can_be_undone(built, evening, land, run
 def test_captures_land_in_order_and_the_later_footer_wins(built, run, land, travel, rows, resolve):
     def capture(moment):
         travel(moment)
-        listed.capture_directory(run, Options())
+        capture_directory(run, Options())
 
     built.add(Row("BRIEF", "Brief Inc."))
     capture("2022-06-07T18:00")
@@ -130,11 +131,11 @@ def test_changes_on_the_day_of_the_first_build_count(built, evening, run, rows, 
 def test_earlier_captures_land_beside_an_unread_one_and_close_nothing(built, sandbox, run, land, travel, rows, resolve):
     built.add(Row("NEWC", "Newco Inc."))
     travel("2022-06-07T18:00")
-    listed.capture_directory(run, Options())
+    capture_directory(run, Options())
     sandbox.fail(DIRECTORY, "html")
     travel("2022-06-08T18:00")
     with pytest.raises(UnreadError, match="an HTML page"):
-        listed.capture_directory(run, Options())
+        capture_directory(run, Options())
     land("equity_universe")
     assert resolve("NEWC", "2022-06-07")
     assert rows(OPEN) == [("unread", "universe.equity_universe"), ("unread", "universe.etf_universe")]

@@ -2,8 +2,9 @@ import shutil
 
 import pytest
 
+from tickerbook.core.spec import Area
 from tickerbook.errors import TickerbookError
-from tickerbook.warehouse import migrate, roles
+from tickerbook.warehouse import migrate, roles, schemas
 from tickerbook.warehouse.connection import connect, scalar
 
 
@@ -14,7 +15,7 @@ def test_every_public_table_and_column_has_a_comment(rows):
            WHERE c.relnamespace::regnamespace::text = ANY(%s) AND c.relkind IN ('r', 'v', 'p')
              AND c.relname <> 'alembic_version' AND coalesce(obj_description(c.oid), '') NOT LIKE 'Internal.%%'
              AND (obj_description(c.oid) IS NULL OR col_description(c.oid, a.attnum) IS NULL)""",
-        list(migrate.SCHEMAS),
+        schemas.our_schemas(),
     )
     assert uncommented == []
 
@@ -58,7 +59,7 @@ def test_a_reader_gains_a_schema_that_an_upgrade_adds(conn, url, tmp_path, monke
     views = shutil.copytree(migrate.VIEWS, tmp_path / "views")
     (views / "99_new.sql").write_text("CREATE SCHEMA later; CREATE VIEW later.answer AS SELECT 42;")
     monkeypatch.setattr(migrate, "VIEWS", views)
-    monkeypatch.setattr(roles, "SCHEMAS", (*roles.SCHEMAS, "later"))
+    monkeypatch.setattr(schemas, "AREAS", [*schemas.AREAS, Area("later", ())])
     migrate.upgrade(url)
     conn.execute(f"SET ROLE {role}")
     assert scalar(conn, "TABLE later.answer") == 42

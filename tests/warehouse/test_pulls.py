@@ -1,6 +1,7 @@
 import pytest
 
-from tickerbook.core.fetch import Source, fetch
+from tickerbook.core.fetch import fetch
+from tickerbook.core.source import Source
 from tickerbook.errors import SourceError, TickerbookError, UnreadError
 from tickerbook.transport.messages import Answer
 from tickerbook.warehouse import pulls
@@ -27,5 +28,5 @@ def test_a_source_that_never_lands_does_not_fill_the_archive(run, rows, travel):
     for day in ("2022-01-03", "2022-02-03", "2022-03-07"):
         travel(day)
         with pytest.raises(UnreadError):
-            fetch(run, ["rates.boc"], [Source("boc", ask)])
+            fetch(run, ["rates.boc"], [Source("boc", "vendor", ask, lambda *_: None)])
     assert rows("SELECT count(*) FROM ops.bodies") == [(1,)]

@@ -9,16 +9,16 @@ from typing import Annotated, Any, BinaryIO
 import typer
 from psycopg import sql
 
+from tickerbook.areas import AREAS
 from tickerbook.cli.options import Overwrite
 from tickerbook.cli.output import Format, FormatOption, progress, say, show
 from tickerbook.cli.warehouse import connected
 from tickerbook.errors import TickerbookError
 from tickerbook.local.files import whole_file
-from tickerbook.rates.reads.exports import Export, export_of
 from tickerbook.sheets.extract import Column, Extract
 from tickerbook.sheets.writing import csv_lines
 from tickerbook.warehouse.connection import Connection, one_moment
-from tickerbook.warehouse.public_tables import Rows, column_comments, find_public_table, public_tables
+from tickerbook.warehouse.public_tables import Export, Rows, column_comments, find_public_table, public_tables
 
 app = typer.Typer()
 
@@ -66,8 +66,9 @@ def export(
 
 
 def _what_may_leave(conn: Connection, table: str) -> Export:
-    if table.startswith("rates."):
-        return export_of(conn, table)
+    for area in AREAS:
+        if table.startswith(f"{area.schema}.") and (export_of := area.hooks().export):
+            return export_of(conn, table)
     return Export(sql.SQL("SELECT * FROM {}").format(sql.Identifier(*table.split(".", 1))), [], [])
 
 

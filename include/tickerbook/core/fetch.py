@@ -2,18 +2,17 @@
 
 import logging
 import time
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from datetime import date, datetime
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any
 
 from pydantic import BaseModel, Field
 
 from tickerbook import clock
 from tickerbook.core.issues import UNREAD, Issue, open_issues
 from tickerbook.core.run import Run
+from tickerbook.core.source import ALL_DAYS, Parsed, Source, Window
 from tickerbook.errors import KeyRejectedError, LeftOutError, SourceError, UnreadError
-from tickerbook.transport.messages import Answer
 from tickerbook.warehouse import pulls
 
 WHILE_UNREAD = (
@@ -22,19 +21,6 @@ WHILE_UNREAD = (
 )
 
 log = logging.getLogger(__name__)
-
-
-class Window(NamedTuple):
-    """The days asked for, both ends included. An open end is None."""
-
-    start: date | None = None
-    end: date | None = None
-
-    def holds(self, day: date) -> bool:
-        return (self.start or day) <= day <= (self.end or day)
-
-
-ALL_DAYS = Window()
 
 
 class FetchResult(BaseModel):
@@ -54,22 +40,10 @@ class FetchResult(BaseModel):
         return not self.is_partial and bool(self.pulls or not (self.left_out or self.degraded))
 
 
-@dataclass(frozen=True)
-class Source:
-    """One thing that a vendor serves.
-
-    `ask` yields each raw answer and checks it afterwards, so a bad one is archived too. It raises `SourceError` for
-    an answer that is not whole and plausible, and `LeftOutError` where the source cannot be asked.
-    """
-
-    name: str
-    ask: Callable[[Run, Window], Iterable[Answer]]
-    is_essential: bool = True  # False where it only adds detail: its failure degrades the table, and stops nothing.
-    keep_forever: bool = False
-
-
-def fetch(run: Run, tables: Sequence[str], sources: Iterable[Source], window: Window = ALL_DAYS) -> FetchResult:
-    """Ask each source. If an essential one fails, open `unread` on the tables and raise `UnreadError`."""
+def fetch(
+    run: Run, tables: Sequence[str], sources: Iterable[Source[Window, Any]], window: Window = ALL_DAYS
+) -> FetchResult:
+    """Ask each source. If a required one fails, open `unread` on the tables and raise `UnreadError`."""
     fetched = FetchResult(window=window)
     pulls.prune(run.conn)  # Whatever fills the archive also empties it, whichever areas run.
     failures = []
@@ -81,11 +55,11 @@ def fetch(run: Run, tables: Sequence[str], sources: Iterable[Source], window: Wi
             log.info("%s: left out (%s)", source.name, fetched.left_out[source.name])
         except SourceError as error:
             log.warning("%s: failed: %s", source.name, run.http.redact(str(error)))
-            if source.is_essential and not isinstance(error, KeyRejectedError):
+            if source.is_required and not isinstance(error, KeyRejectedError):
                 failures.append(f"{source.name}: {run.http.redact(str(error))}")
             else:
                 fetched.degraded[source.name] = run.http.redact(str(error))
-                fetched.is_partial |= source.is_essential
+                fetched.is_partial |= source.is_required
     if failures:
         raise report_unread(run, tables, "; ".join(failures))
     return fetched
@@ -101,20 +75,23 @@ def report_unread(run: Run, tables: Sequence[str], detail: str) -> UnreadError:
     return UnreadError(f"{', '.join(tables)} unread. {detail}")
 
 
-def _archive_answers(run: Run, source: Source, window: Window) -> list[int]:
+def parse_fetched(run: Run, source: Source[Window, Parsed], fetched: FetchResult) -> Parsed:
+    return source.parse([pulls.load(run.conn, pull_id) for pull_id in fetched.pulls[source.name]], fetched.window)
+
+
+def _archive_answers(run: Run, source: Source[Window, Any], window: Window) -> list[int]:
     if run.settings.is_disabled(source.name):
         raise LeftOutError("switched off")
     log.info("%s: asking", source.name)
-    started, pull_ids, size = time.monotonic(), [], 0
-    for answer in source.ask(run, window):
-        request, body = answer.request, answer.body
-        pull_ids.append(
-            pulls.archive(run.conn, source.name, request, body, day=answer.day, keep_forever=source.keep_forever)
+    started, archived = time.monotonic(), []
+    for answer in source.request(run, window):
+        pull_id = pulls.archive(
+            run.conn, source.name, answer.request, answer.body, day=answer.day, keep_forever=source.keep_forever
         )
-        size += len(body)
-        if len(pull_ids) % 25 == 0:
-            log.info("%s: %d answers so far", source.name, len(pull_ids))
-    log.info(
-        "%s: read in %.1f s (answers: %d, kB: %d)", source.name, time.monotonic() - started, len(pull_ids), size >> 10
-    )
-    return pull_ids
+        archived.append(source.as_pull(answer, pull_id))
+        if len(archived) % 25 == 0:
+            log.info("%s: %d answers so far", source.name, len(archived))
+    source.check(source.parse(archived, window))
+    seconds, size = time.monotonic() - started, sum(len(pull.body) for pull in archived)
+    log.info("%s: read in %.1f s (answers: %d, kB: %d)", source.name, seconds, len(archived), size >> 10)
+    return [pull.pull_id for pull in archived]

@@ -12,6 +12,7 @@ from typing import Literal
 from tickerbook import clock
 from tickerbook.core import receipts
 from tickerbook.core.issues import UNREAD, Outage, outages
+from tickerbook.core.spec import Area, TableSpec
 from tickerbook.warehouse.connection import Connection
 
 State = Literal["fresh", "stale", "unread", "degraded", "no source", "never landed"]
@@ -34,6 +35,27 @@ class Health:
     def turned_stale(self, why: str) -> "Health":
         """An unread table stays unread, which says more."""
         return (self if self.state == "unread" else replace(self, state="stale")).noting(why)
+
+
+def area_health(conn: Connection, area: Area) -> list[Health]:
+    lines_of = area.hooks().health or (lambda conn, table: [spec_health(conn, table)])
+    return [line for table in area.tables for line in lines_of(conn, table)]
+
+
+def spec_health(conn: Connection, table: TableSpec) -> Health:
+    return table_health(conn, table.name, table.schedule.due(clock.now()) if table.schedule else None, table.job)
+
+
+def has_last_update(conn: Connection, table: TableSpec, moment: datetime) -> bool:
+    """Whether the update that was last scheduled before a moment has landed, by whichever DAG or command."""
+    since = table.schedule.last_tick(moment) if table.schedule else None
+    return receipts.has_landed(conn, table.name, fetched_since=since)
+
+
+def needs_repair(conn: Connection, table: TableSpec) -> bool:
+    """Whether it is unread, or has missed its last update. A run that lost the database could open no issue."""
+    has_missed = receipts.has_landed(conn, table.name) and not has_last_update(conn, table, clock.now())
+    return has_missed or table_health(conn, table.name).state == "unread"
 
 
 def table_health(conn: Connection, table: str, due: datetime | None = None, job: str = "") -> Health:

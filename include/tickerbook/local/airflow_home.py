@@ -65,10 +65,6 @@ class AirflowHome:
                 copy_rows(own, "connection", columns.split(", "), rows)
 
 
-def our_dag_ids() -> set[str]:
-    return {path.stem for path in DAGS_FOLDER.glob("*.py") if b"house_dag(" in path.read_bytes()}
-
-
 def airflow_home(settings: Settings, name: str) -> AirflowHome:
     """Lay out the named installation. The embedded server, which holds its metadata, must be running."""
     folder = private_folder(private_folder(settings.home) / name)

@@ -4,10 +4,10 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from tickerbook.areas import our_dag_ids
 from tickerbook.core.receipts import has_landed
 from tickerbook.errors import TickerbookError
 from tickerbook.local.airflow_api import AirflowApi
-from tickerbook.local.airflow_home import our_dag_ids
 from tickerbook.warehouse.connection import connect
 
 # Airflow keeps this Variable, so that a DAG which an operator pauses later stays paused across restarts.

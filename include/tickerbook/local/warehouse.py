@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from tickerbook.areas import AREAS
 from tickerbook.local.postgres import WAREHOUSE, EmbeddedServer
 from tickerbook.settings import Settings
 from tickerbook.warehouse import migrate
@@ -34,6 +35,5 @@ def reach_warehouse(settings: Settings, url: str | None = None) -> Iterator[str]
 
 def rederive(conn: Connection) -> None:
     """The last step of an upgrade, so that a newer release's rules hold at once, with no landing to wait for."""
-    from tickerbook.universe.jobs.upgrade import decide_again  # A current warehouse opens without loading the rules.
-
-    decide_again(conn)
+    for area in AREAS:
+        area.hooks().rederive(conn)

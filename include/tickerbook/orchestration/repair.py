@@ -1,31 +1,29 @@
 """The first and last tasks of a repair DAG: skip unless a table is unread, and fail if it still is."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from airflow.providers.standard.operators.python import ShortCircuitOperator
 from airflow.sdk import get_current_context, task
 from airflow.sdk.exceptions import AirflowFailException
 
 from tickerbook import clock
 from tickerbook.core.schedule import is_repair_time
+from tickerbook.core.spec import TableSpec
 from tickerbook.orchestration.tasks import task_run
 
-# This fires exactly once every night, those of the clock changes included.
-NIGHTLY = ["0 2 * * *"]
 
+def repair_gate(tables: Sequence[TableSpec]) -> Callable[[], bool]:
+    """The `python_callable` of a `ShortCircuitOperator`."""
 
-def repair_gate(dag_id: str, tables: Sequence[str]) -> ShortCircuitOperator:
-    return ShortCircuitOperator(task_id=f"{dag_id}_due", python_callable=_is_due, op_args=[list(tables)])
+    def is_due() -> bool:
+        from tickerbook.core.health import needs_repair
 
+        # Unpausing a DAG fires its last missed tick at any hour.
+        if get_current_context()["dag_run"].run_type == "scheduled" and not is_repair_time(clock.now()):
+            return False
+        with task_run() as run:
+            return any(needs_repair(run.conn, table) for table in tables)
 
-def _is_due(tables: list[str]) -> bool:
-    from tickerbook.universe.reads.health import needs_repair
-
-    # Unpausing a DAG fires its last missed tick at any hour.
-    if get_current_context()["dag_run"].run_type == "scheduled" and not is_repair_time(clock.now()):
-        return False
-    with task_run() as run:
-        return any(needs_repair(run.conn, table) for table in tables)
+    return is_due
 
 
 @task(trigger_rule="none_failed", retries=0)

@@ -1,4 +1,4 @@
-"""Waiting for a changes table to land, whichever DAG lands it."""
+"""Waiting for a table that another DAG lands."""
 
 from datetime import timedelta
 from typing import Any
@@ -6,41 +6,47 @@ from typing import Any
 from airflow.providers.standard.sensors.external_task import ExternalTaskSensor
 from airflow.sdk import Context
 
-from tickerbook.core.schedule import is_morning, latest_evening
-from tickerbook.orchestration.dags import is_paced
+from tickerbook import clock
+from tickerbook.core.spec import TableSpec
+from tickerbook.orchestration.house_rules import is_paced
 from tickerbook.orchestration.tasks import task_run
 
 # From 18:00, this outlasts the repair window.
 PATIENCE = timedelta(hours=12)
 
 
-class ChangesLanded(ExternalTaskSensor):
-    """Watches a landing task of the same evening's changes. A repair is another DAG, so receipts count as well."""
+class TableSensor(ExternalTaskSensor):
+    """Watches the table's landing task of the same tick. A repair is another DAG, so receipts count as well.
+
+    A manual run does not wait, and nor does one that comes before the table's own update of that day.
+    """
 
     # The stock link looks for an XCom that only a watched task's success leaves, and logs an error without it.
     operator_extra_links = ()  # type: ignore[assignment]
 
-    def __init__(self, *, table: str, **kwargs: Any) -> None:
-        name = table.removeprefix("universe.")
-        defaults: dict[str, Any] = {
-            "external_dag_id": "universe_changes_update",
-            "external_task_id": f"land_{name}",
-            "mode": "reschedule",
-            "deferrable": False,
-            "poke_interval": 60 if is_paced() else 10,
-            "timeout": PATIENCE,
-        }
-        super().__init__(**defaults | kwargs)
+    def __init__(self, *, table: TableSpec, **kwargs: Any) -> None:
+        super().__init__(
+            task_id=f"wait_for_{table.short_name}",
+            external_dag_id=table.job,
+            external_task_id=f"land_{table.short_name}",
+            mode="reschedule",
+            poke_interval=60 if is_paced() else 5,
+            timeout=PATIENCE,
+            execution_timeout=timedelta(minutes=10),
+            **kwargs,
+        )
         self.table = table
 
     def poke(self, context: Context) -> bool:
         from tickerbook.core.receipts import has_landed
 
+        assert self.table.schedule
         dag_run = context["dag_run"]
         tick = dag_run.logical_date or dag_run.run_after
-        if dag_run.run_type != "scheduled" or is_morning(tick):
+        awaited = self.table.schedule.last_tick(tick)
+        if dag_run.run_type != "scheduled" or awaited.date() < clock.new_york_day(tick):
             return True
         with task_run() as run:
-            if has_landed(run.conn, self.table, fetched_since=latest_evening(tick)):
+            if has_landed(run.conn, self.table.name, fetched_since=awaited):
                 return True
         return super().poke(context)

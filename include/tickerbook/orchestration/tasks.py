@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
-from airflow.sdk import Asset, Context, get_current_context
+from airflow.sdk import Asset, Context, Param, get_current_context
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
 from tickerbook.errors import ParamError, PrunedError, TickerbookError, UnreadError
@@ -96,6 +96,12 @@ def emit_changed(changed: Mapping[str, Counts]) -> None:
 
 def run_params() -> dict[str, Any]:
     return dict(get_current_context()["params"])
+
+
+def number_param(default: float | None, least: int, most: int, about: str, kind: str = "integer") -> Param:
+    """A field of the trigger form that states its own limits. One without a default may be left empty."""
+    kinds = ["null", kind] if default is None else kind
+    return Param(default, type=kinds, minimum=least, maximum=most, description=f"{about} From {least:,} to {most:,}.")
 
 
 def date_param(name: str) -> date | None:

@@ -11,7 +11,7 @@ from psycopg.errors import InsufficientPrivilege
 from tickerbook.errors import TickerbookError
 from tickerbook.warehouse.connection import Connection, connect, scalar
 from tickerbook.warehouse.roles import extend_readers
-from tickerbook.warehouse.schemas import SCHEMAS
+from tickerbook.warehouse.schemas import our_schemas
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 VIEWS = Path(__file__).parent / "views"
@@ -121,7 +121,7 @@ def _require_fit(conn: Connection) -> None:
             "Create one with: CREATE DATABASE tickerbook ENCODING 'UTF8' TEMPLATE template0"
         )
     query = "SELECT string_agg(nspname, ', ' ORDER BY nspname) FROM pg_namespace WHERE nspname = ANY(%s)"
-    if stored_revision(conn) is None and (taken := scalar(conn, query, [list(SCHEMAS)])):
+    if stored_revision(conn) is None and (taken := scalar(conn, query, [our_schemas()])):
         raise TickerbookError(
             f"This database already has the schema {taken}, which is not tickerbook's. "
             "Nothing was changed. Give tickerbook a database of its own."

@@ -2,16 +2,24 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from psycopg import sql
 from psycopg.types.string import TextLoader
 
 from tickerbook.errors import TickerbookError
 from tickerbook.warehouse.connection import Connection, scalar
-from tickerbook.warehouse.schemas import SCHEMAS
+from tickerbook.warehouse.schemas import our_schemas
 
 BATCH_ROWS = 20_000
+
+
+class Export(NamedTuple):
+    """What of a table may leave the warehouse."""
+
+    query: sql.Composed
+    sources: list[str]  # The attributions that must go with the rows.
+    withheld: list[str]  # The datasets left out because their licence is internal.
 
 
 def public_tables(conn: Connection) -> dict[str, str]:
@@ -20,7 +28,7 @@ def public_tables(conn: Connection) -> dict[str, str]:
                FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
                WHERE nspname = ANY(%s) AND relkind IN ('r', 'v')
                  AND obj_description(c.oid, 'pg_class') NOT LIKE 'Internal.%%' ORDER BY 1"""
-    return dict(conn.execute(query, [list(SCHEMAS)]).fetchall())
+    return dict(conn.execute(query, [our_schemas()]).fetchall())
 
 
 def find_public_table(conn: Connection, name: str) -> str:

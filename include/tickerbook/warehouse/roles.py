@@ -7,14 +7,9 @@ from psycopg import sql
 
 from tickerbook.errors import TickerbookError
 from tickerbook.warehouse.connection import Connection, scalar
-from tickerbook.warehouse.schemas import SCHEMAS
+from tickerbook.warehouse.schemas import our_schemas, readable_columns
 
 LONGEST_NAME = 63
-# These hold rates whatever their licence. Readers get only the key columns, which the rates functions need.
-KEYS_ONLY = {
-    "ops.bodies": ("sha256",),
-    "rates.points": ("series_id", "business_date", "version", "published_at", "recorded_at", "pull_id"),
-}
 
 
 def add_reader(conn: Connection, role: str) -> str | None:
@@ -26,7 +21,7 @@ def add_reader(conn: Connection, role: str) -> str | None:
         password = _create(conn, role) if is_new else None
         _refuse_wider_rights(conn, role)
         _grant(conn, sql.Identifier(role))
-        if scalar(conn, "SELECT has_table_privilege(%s, 'rates.points', 'SELECT')", [role]):
+        if scalar(conn, "SELECT has_table_privilege(%s, 'ops.bodies', 'SELECT')", [role]):
             raise TickerbookError(f"{role} reads every table through another role, whatever the licence settings.")
     return password
 
@@ -36,7 +31,7 @@ def extend_readers(conn: Connection) -> None:
     readers = conn.execute(
         """SELECT DISTINCT rolname FROM pg_default_acl, aclexplode(defaclacl) acl JOIN pg_roles r ON r.oid = acl.grantee
            WHERE defaclnamespace = 'ops'::regnamespace AND privilege_type = 'SELECT' AND grantee <> defaclrole
-             AND NOT has_table_privilege(grantee, 'rates.points', 'SELECT')"""
+             AND NOT has_table_privilege(grantee, 'ops.bodies', 'SELECT')"""
     )
     for (role,) in readers.fetchall():
         _grant(conn, sql.Identifier(role))
@@ -50,7 +45,7 @@ def url_for(conn: Connection, role: str, password: str) -> str:
 def may_write(conn: Connection, role: str) -> bool:
     query = """SELECT bool_or(has_table_privilege(%s, c.oid, 'INSERT, UPDATE, DELETE, TRUNCATE'))
                FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace WHERE nspname = ANY(%s) AND relkind = 'r'"""
-    return bool(scalar(conn, query, [role, list(SCHEMAS)]))
+    return bool(scalar(conn, query, [role, our_schemas()]))
 
 
 def _refuse_wider_rights(conn: Connection, role: str) -> None:
@@ -80,9 +75,9 @@ def _grant(conn: Connection, role: sql.Identifier) -> None:
            GRANT SELECT ON ALL TABLES IN SCHEMA {schemas} TO {role};
            ALTER DEFAULT PRIVILEGES IN SCHEMA {schemas} GRANT SELECT ON TABLES TO {role}"""
     )
-    schemas = sql.SQL(", ").join(map(sql.Identifier, SCHEMAS))
+    schemas = sql.SQL(", ").join(map(sql.Identifier, our_schemas()))
     conn.execute(grants.format(database=sql.Identifier(conn.info.dbname), schemas=schemas, role=role))
-    for table, columns in KEYS_ONLY.items():
+    for table, columns in readable_columns().items():
         conn.execute(
             sql.SQL("REVOKE SELECT ON {table} FROM {role}; GRANT SELECT ({columns}) ON {table} TO {role}").format(
                 table=sql.Identifier(*table.split(".")),

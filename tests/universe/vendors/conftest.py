@@ -1,12 +1,13 @@
 import pytest
 
+from tests.universe.pipelines import TABLES
+from tickerbook.core.health import area_health
 from tickerbook.core.run import start_run
 from tickerbook.sandbox.vendors import serve_vendors
 from tickerbook.settings import load_settings
-from tickerbook.universe.jobs import listed
+from tickerbook.universe.jobs.capture import capture_directory
 from tickerbook.universe.jobs.options import Options
-from tickerbook.universe.jobs.tables import TABLES
-from tickerbook.universe.reads.health import health
+from tickerbook.universe.spec import UNIVERSE
 
 KEYS = {"fmp": "fmp+Secret/Key==", "eodhd": "eod+Secret/Key==", "openfigi": "figi+Secret/Key=="}
 
@@ -61,7 +62,7 @@ def update_listed(new_run, land, travel):
 
     def update(day, **options):
         travel(f"{day}T18:00")
-        listed.capture_directory(new_run(), Options(**options))
+        capture_directory(new_run(), Options(**options))
         land("etf_universe", "equity_universe", **options)
 
     return update
@@ -76,4 +77,4 @@ def open_issues(rows):
 @pytest.fixture
 def status(conn):
 
-    return lambda name: next(line for line in health(conn) if line.name == f"universe.{name}")
+    return lambda name: next(line for line in area_health(conn, UNIVERSE) if line.name == f"universe.{name}")

@@ -6,12 +6,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.universe.pipelines import TABLES
 from tickerbook.errors import UnreadError
 from tickerbook.sandbox import eodhd
 from tickerbook.sandbox.bitstamp import BITSTAMP
 from tickerbook.sandbox.eodhd import EODHD
 from tickerbook.sandbox.openfigi import OPENFIGI
-from tickerbook.universe.jobs.tables import TABLES
 from tickerbook.universe.rules.coins import merge_coins
 from tickerbook.universe.rules.entries import Entry, after_reading, securities_of
 

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 import pytest
 
+from tests.universe.pipelines import TABLES
 from tickerbook.core.run import start_run
 from tickerbook.errors import UnreadError
 from tickerbook.sandbox.bitstamp import BITSTAMP
@@ -13,7 +14,6 @@ from tickerbook.sandbox.fmp import FMP
 from tickerbook.sandbox.openfigi import OPENFIGI
 from tickerbook.settings import load_settings
 from tickerbook.universe.jobs.options import Options
-from tickerbook.universe.jobs.tables import TABLES
 from tickerbook.warehouse.connection import connect
 
 # Ids are minted in the order of landing, so rows are compared without them.

@@ -4,13 +4,13 @@ from datetime import date
 
 import pytest
 
+from tests.universe.pipelines import TABLES
 from tickerbook.errors import TickerbookError
 from tickerbook.sandbox import eodhd, fmp
 from tickerbook.sandbox.identifiers import numbered
 from tickerbook.sandbox.market import Row
 from tickerbook.sandbox.openfigi import OPENFIGI
 from tickerbook.universe.jobs.history_import import import_history
-from tickerbook.universe.jobs.tables import TABLES
 
 ERAS = "SELECT * FROM universe.eras ORDER BY security_id, ticker"
 DEAD = (

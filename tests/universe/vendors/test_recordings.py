@@ -8,10 +8,9 @@ from datetime import date
 
 import pytest
 
-from tickerbook.core.fetch import ALL_DAYS, Window
+from tickerbook.core.source import ALL_DAYS, Window
 from tickerbook.errors import SourceError
 from tickerbook.transport.messages import Answer
-from tickerbook.universe.jobs.lists import unarchived
 from tickerbook.universe.rules.coins import merge_coins
 from tickerbook.universe.rules.entries import Entry, after_reading, securities_of
 from tickerbook.universe.rules.evidence import EventLine
@@ -22,7 +21,6 @@ from tickerbook.universe.sources import (
     eodhd_codes,
     eodhd_lists,
     fields,
-    fmp,
     fmp_constituents,
     fmp_events,
     fmp_lists,
@@ -35,12 +33,12 @@ from tickerbook.universe.sources import (
 APPLE = {"isin": "US0378331005", "cik": "0000320193"}
 
 
-def told(source, *bodies, day=date(2026, 8, 26), request="", window=ALL_DAYS):
-    return source.read([unarchived("", Answer(body, request=request, day=day)) for body in bodies], window)
+def parse(source, *bodies, day=date(2026, 8, 26), request="", window=ALL_DAYS):
+    return source.parse([source.as_pull(Answer(body, request=request, day=day)) for body in bodies], window)
 
 
 def find(lookup, subject, *bodies):
-    return lookup.findings([Subject(subject) if isinstance(subject, str) else subject], bodies)[0]
+    return lookup.findings([Subject(subject) if isinstance(subject, str) else subject], map(Answer, bodies))[0]
 
 
 def as_json(rows):
@@ -53,7 +51,11 @@ def csv_rows(body):
 
 def test_fmp_screener(recorded):
     body = recorded("fmp/company-screener.excerpt.json")
-    assert fmp_screener.read_listings([body])["NVDA"] == ("NVIDIA Corporation", "NASDAQ", False)
+    assert parse(fmp_screener.LISTED, as_json([body.decode()])).listings["NVDA"] == (
+        "NVIDIA Corporation",
+        "NASDAQ",
+        False,
+    )
     assert find(fmp_screener.SCREENER, "MSFT", body).attributes == {
         "sector": "Technology",
         "industry": "Software - Infrastructure",
@@ -89,13 +91,13 @@ def test_fmp_profile_rows_with_missing_identifiers(recorded):
 
 def test_fmp_exchanges_that_we_take_for_us_venues(recorded):
     rows = fields.rows_of(recorded("fmp/available-exchanges.json"), "exchange")
-    assert {row["exchange"]: row["countryCode"] for row in rows if fmp.exchange(row["exchange"])} == dict.fromkeys(
-        fmp_screener.EXCHANGES, "US"
-    )
+    assert {
+        row["exchange"]: row["countryCode"] for row in rows if fmp_screener.exchange_named(row["exchange"])
+    } == dict.fromkeys(fmp_screener.EXCHANGES, "US")
 
 
 def test_fmp_indices_are_the_us_ones(recorded):
-    indices = {entry.code: entry for entry in fmp_lists.INDICES.read([recorded("fmp/index-list.json")])}
+    indices = {entry.code: entry for entry in parse(fmp_lists.INDICES, recorded("fmp/index-list.json"))}
     assert indices["^GSPC"] == Entry("^GSPC", "S&P 500", {"feed": "SNP", "currency": "USD"})
     assert {"DX-Y.NYB", "^VIX", "^XEO", "^TNX"} <= indices.keys()
     assert not {"^MERV", "RTSI.ME", "^NQDEMC", "SX8P.Z", "MSCIWORLD", "^W2DOW", "^SPEUBDP", "^AXJO"} & indices.keys()
@@ -103,12 +105,12 @@ def test_fmp_indices_are_the_us_ones(recorded):
 
 
 def test_fmp_commodities(recorded):
-    corn = fmp_lists.COMMODITIES.read([recorded("fmp/commodities-list.excerpt.json")])[1]
+    corn = parse(fmp_lists.COMMODITIES, recorded("fmp/commodities-list.excerpt.json"))[1]
     assert corn == Entry("ZCUSX", "Corn Futures", {"currency": "USX", "trade_month": "Dec"})
 
 
 def test_fmp_coins(recorded):
-    entries = fmp_lists.COINS.read([recorded("fmp/cryptocurrency-list.json.gz")])
+    entries = parse(fmp_lists.COINS, recorded("fmp/cryptocurrency-list.json.gz"))
     coins = {entry.code: entry for entry in entries}
     assert len(entries) == len(coins) == 4786
     assert coins["ALIEN"] == Entry("ALIEN", "Alien Inu", {"fmp_symbol": "ALIENUSD", "ico_date": "2021-11-22"})
@@ -122,23 +124,23 @@ def test_fmp_coins(recorded):
 
 
 def test_fmp_events(recorded):
-    renames = told(fmp_events.RENAMES, recorded("fmp/symbol-change.excerpt.json")).lines
+    renames = parse(fmp_events.RENAMES, recorded("fmp/symbol-change.excerpt.json")).lines
     assert renames[0] == EventLine("symbol_change", date(2026, 8, 26), "SIC", "PSOX", "Tema MLCC & PowerSemi ETF")
-    ipos = told(fmp_events.IPOS, recorded("fmp/ipos-calendar.excerpt.json"), request="?from=2026-08-01").lines
+    ipos = parse(fmp_events.IPOS, recorded("fmp/ipos-calendar.excerpt.json"), request="?from=2026-08-01").lines
     assert ipos[4] == EventLine("listing", date(2026, 8, 28), "DHGR", "", "Devonian Health Group Inc.", "NYSE", True)
 
 
 def test_fmp_delistings_are_the_us_ones(recorded):
     pages = [recorded(f"fmp/delisted-companies.page{number}.json") for number in (0, 97)]
-    lines = {line.ticker: line for line in told(fmp_events.DELISTINGS, *pages, day=date(2026, 8, 22)).lines}
+    lines = {line.ticker: line for line in parse(fmp_events.DELISTINGS, *pages, day=date(2026, 8, 22)).lines}
     assert (lines["WBS$G"].event_date, lines["WBS$G"].exchange) == (date(2026, 8, 19), "NYSE")
     assert (lines["SBEV"].is_announced, lines["WBS"].is_announced, lines["XVO"].exchange) == (True, False, "Cboe BZX")
     assert not {"NB2.F", "082640.KS", "MTC.AX"} & lines.keys()
-    formers = {former.ticker: former for former in fmp_events.FORMER.read(pages)}
+    formers = {former.ticker: former for former in parse(fmp_events.FORMER, *pages)}
     assert (formers["WBS"].listed_on, formers["BEDZ"].is_etf) == (date(1986, 12, 12), True)
     assert "SOYO" in lines.keys() - formers.keys()  # Over the counter.
     assert min(line.event_date for line in lines.values()).year < 2016
-    recent = told(fmp_events.DELISTINGS, *pages, window=Window(date(2026, 8, 21))).lines
+    recent = parse(fmp_events.DELISTINGS, *pages, window=Window(date(2026, 8, 21))).lines
     assert min(line.event_date for line in recent) == date(2026, 8, 21)
 
 
@@ -168,14 +170,14 @@ def test_eodhd_mapping(recorded):
 
 
 def test_eodhd_symbol_changes(recorded):
-    lines = told(eodhd_lists.RENAMES, recorded("eodhd/symbol-change-history.vendor-example.json")).lines
+    lines = parse(eodhd_lists.RENAMES, recorded("eodhd/symbol-change-history.vendor-example.json")).lines
     assert len(lines) == 6
     assert lines[2] == EventLine("symbol_change", date(2022, 10, 3), "XPER", "ADEA", "Adeia Inc. Common Stock")
 
 
 def test_eodhd_delisted(recorded):
     rows = csv_rows(recorded("eodhd/exchange-symbol-list.US.delisted.3-columns.csv.gz"))
-    formers = {f.code: f for f in eodhd_lists.FORMER.read([as_json([{**row, "Name": None} for row in rows])])}
+    formers = {f.code: f for f in parse(eodhd_lists.FORMER, as_json([{**row, "Name": None} for row in rows]))}
     assert 19_000 < len(formers) < 21_000
     assert sum(former.is_etf for former in formers.values()) == 2239  # One is typed ETC.
     assert {formers[f"{code}.US"].ticker for code in ("AAIC-PB", "AAIC-P-B")} == {"AAIC$B"}
@@ -186,12 +188,12 @@ def test_eodhd_delisted(recorded):
 def test_eodhd_lists_in_json_and_in_csv(recorded):
     as_csv = recorded("eodhd/exchange-symbol-list.US.csv.gz")
     with pytest.raises(SourceError, match="expected JSON"):
-        eodhd_lists.FORMER.read([as_csv])
-    rows = {row.code: row for row in eodhd_lists.FORMER.read([as_json(csv_rows(as_csv))])}
+        parse(eodhd_lists.FORMER, as_csv)
+    rows = {row.code: row for row in parse(eodhd_lists.FORMER, as_json(csv_rows(as_csv)))}
     assert rows["AAPL.US"][2:7] == ("AAPL", "Apple Inc", "NASDAQ", False, APPLE["isin"])
     assert "ZZZOF.US" not in rows
     australian = recorded("eodhd/exchange-symbol-list.AU.json.gz")
-    assert eodhd_lists.FORMER.read([australian]) == eodhd_lists.INDICES.read([australian]) == []
+    assert parse(eodhd_lists.FORMER, australian) == parse(eodhd_lists.INDICES, australian) == []
     assert "BHP" in {row["Code"] for row in fields.rows_of(australian, "Code", "Name", "Country", "Type", "Isin")}
     found = fields.rows_of(recorded("eodhd/search.vendor-example.json"), "Code", "ISIN")
     assert fields.identifier("isin", found[0]["ISIN"]) == APPLE["isin"]
@@ -202,7 +204,7 @@ def test_openfigi_mapping(recorded):
         "AAPL", "BBG000B9XRY4", "BBG001S5N8V8", attributes={"security_type": "Common Stock"}
     )
     body = recorded("openfigi/mapping.ticker-IBM-and-unknown.json")
-    ibm, miss = openfigi.BY_TICKER.findings([Subject("IBM"), Subject("NONE")], [body])
+    ibm, miss = openfigi.BY_TICKER.findings([Subject("IBM"), Subject("NONE")], [Answer(body)])
     assert (ibm[:3], miss) == (("IBM", "BBG000BLNNH6", "BBG001S5S399"), Finding("NONE"))
     with pytest.raises(SourceError, match="Invalid value for idType"):
         find(openfigi.BY_TICKER, "AAPL", recorded("openfigi/mapping.bad-idType.json"))
@@ -236,11 +238,11 @@ def test_openfigi_knows_the_values_that_we_send_and_read(recorded):
 
 
 def test_bitstamp_and_fmp_merge_into_one_row_a_coin(recorded):
-    pairs = bitstamp.COINS.read([recorded("bitstamp/trading-pairs-info.json")])
+    pairs = parse(bitstamp.COINS, recorded("bitstamp/trading-pairs-info.json"))
     assert len(pairs) == 49
     assert pairs[0] == Entry("BTC", "Bitcoin", {"bitstamp_market": "btcusd"})
     day = date(2026, 1, 2)
-    listed = fmp_lists.COINS.read([recorded("fmp/cryptocurrency-list.json.gz")])
+    listed = parse(fmp_lists.COINS, recorded("fmp/cryptocurrency-list.json.gz"))
     coins = merge_coins(after_reading([], "bitstamp", pairs, day) + after_reading([], "fmp_coins", listed, day), {})
     tickers = [security.eras[0].ticker for security in securities_of("crypto", coins)]
     assert len(tickers) == len(set(tickers))
@@ -252,7 +254,7 @@ def test_bitstamp_and_fmp_merge_into_one_row_a_coin(recorded):
 def test_nasdaq_web_screener(recorded):
     names = ("nasdaq.rows.json.gz", "nyse.rows.json.gz", "amex.rows.json")
     bodies = [b'{"data": {"rows": %s}}' % recorded(f"nasdaq/screener-stocks.{name}") for name in names]
-    found = {finding.key: finding.attributes for finding in nasdaq_screener.SCREENER.read([], bodies)}
+    found = {finding.key: finding.attributes for finding in parse(nasdaq_screener.SCREENER, *bodies)}
     assert found["ACCS"] == {
         "sector": "Consumer Discretionary",
         "industry": "Professional Services",

@@ -5,7 +5,10 @@ from datetime import date, timedelta
 
 import pytest
 
+from tests.universe.pipelines import TABLES
+from tickerbook.cli.doctor.sources import all_probes
 from tickerbook.core.fetch import fetch as fetch_sources
+from tickerbook.core.source import ALL_DAYS, Source
 from tickerbook.errors import LeftOutError, UnreadError
 from tickerbook.sandbox import eodhd, fmp
 from tickerbook.sandbox.bitstamp import BITSTAMP
@@ -15,8 +18,6 @@ from tickerbook.sandbox.market import Row
 from tickerbook.sandbox.openfigi import OPENFIGI
 from tickerbook.sandbox.server import FAULTS, Reply, json_reply
 from tickerbook.sandbox.vendors import WEB_SCREENER
-from tickerbook.universe.jobs.lists import checked_list
-from tickerbook.universe.jobs.probes import probes
 from tickerbook.universe.sources import bitstamp, eodhd_lists, fmp_lists
 
 LIMIT_REACH = {"Error Message": "Limit Reach . Please upgrade your plan"}
@@ -67,7 +68,7 @@ def test_each_answer_to_a_list_gives_its_state(vendors, all_keys, sandbox, new_r
             sandbox.fail(prefix, reply)
             sandbox.calls.clear()
             try:
-                step = fetch_sources(run, ["table"], [checked_list(source, lambda _: None)])
+                step = fetch_sources(run, ["table"], [source])
                 reached = "read" if step.pulls else "left out" if step.left_out else "degraded"
             except UnreadError:
                 reached = "unread"
@@ -199,17 +200,18 @@ def test_bitstamp_keeps_only_enabled_dollar_spot_coins_and_falls_back_to_its_old
         "www.bitstamp.net/api/v2/trading-pairs-info/",
         json_reply([{"name": name, "trading": trading, "description": "A / B"} for name, trading in pairs]),
     )
-    assert [coin.code for coin in bitstamp.COINS.read([answer.body for answer in bitstamp.COINS.ask(run)])] == ["BTC"]
+    assert [coin.code for coin in bitstamp.COINS.read_unstored(run, ALL_DAYS)] == ["BTC"]
 
 
 def test_probes_reach_every_source_and_store_nothing(vendors, market, keys, new_run, rows):
     market.add(Row("SPY", "SPDR S&P 500 ETF Trust", "P", is_etf=True))
     vendors.registry.given["AAPL"] = vendors.registry.of(market.rows["AAPL"])._replace(figi="BBG000B9XRY4")
     with pytest.raises(LeftOutError, match="FMP_API_KEY"):
-        probes(new_run())["fmp_profile"]()
-    assert probes(new_run())["nasdaq_screener"]().startswith("AAPL: sector")
+        all_probes()["fmp_profile"].ask(new_run())
+    assert all_probes()["nasdaq_screener"].ask(new_run()).startswith("AAPL: sector")
     keys("fmp", "eodhd")
-    lines = {name: probe() for name, probe in probes(new_run()).items() if name != "nasdaq_screener"}
+    own = {source.name for pipeline in TABLES.values() for source in pipeline.sources} - {"nasdaq_screener"}
+    lines = {name: all_probes()[name].ask(new_run()) for name in own}
     assert (lines["nasdaq_directory"], lines["bitstamp"]) == ("7 listings on 2022-06-06", "3 rows")
     assert lines["openfigi"].startswith("AAPL: figi, share_class_figi")
     assert len(lines) == 26
@@ -230,9 +232,10 @@ def test_another_vendor_joins_a_catalog_with_one_entry(catalog, vendors, all_key
     from tickerbook.transport.messages import Answer
     from tickerbook.universe.jobs.catalogs import CATALOGS
     from tickerbook.universe.rules.entries import Entry
-    from tickerbook.universe.sources.lists import ListSource
 
-    source = ListSource("acme_list", lambda _: [Answer(b"ZZZ")], lambda bodies: [Entry(bodies[0].decode(), "Zed")])
+    source = Source(
+        "acme_list", "acme", lambda *_: [Answer(b"ZZZ")], lambda pulls, _: [Entry(pulls[0].body.decode(), "Zed")]
+    )
     monkeypatch.setitem(CATALOGS, catalog, CATALOGS[catalog]._replace(sources=[*CATALOGS[catalog].sources, source]))
     land(f"{catalog}_universe", is_build=True)
     assert rows(f"SELECT sources FROM universe.{catalog}_universe WHERE ticker = 'ZZZ'") == [(["acme"],)]

@@ -12,9 +12,10 @@ from typing import TYPE_CHECKING
 
 import psycopg
 
+from tickerbook.areas import our_dag_ids
 from tickerbook.cli.doctor.findings import Finding, first_line
 from tickerbook.errors import TickerbookError
-from tickerbook.local.airflow_home import LIVE, airflow_home, our_dag_ids
+from tickerbook.local.airflow_home import LIVE, airflow_home
 from tickerbook.local.postgres import EmbeddedServer
 from tickerbook.orchestration.pools import POOLS
 from tickerbook.settings import KEYED_VENDORS, Settings
@@ -105,7 +106,7 @@ def _is_free(url: str, lock: int) -> bool:
 
 
 def _celery(found: Installation) -> Iterator[Finding]:
-    from tickerbook.orchestration.sweeps import LONGEST_SWEEP
+    from tickerbook.area_tasks.financials import LONGEST_SWEEP
 
     needed = int(LONGEST_SWEEP.total_seconds())
     if found.redelivers_after and found.redelivers_after < needed:

@@ -1,18 +1,17 @@
 """One small request to each source, all at once and without retries, read by the real readers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+from tickerbook.areas import AREAS
 from tickerbook.cli.doctor.database import is_writable
 from tickerbook.cli.doctor.findings import Finding, first_line
 from tickerbook.cli.output import progress
 from tickerbook.core.run import Run, start_run
+from tickerbook.core.source import Probe
 from tickerbook.errors import KeyRejectedError, LeftOutError, ThrottledError, TransientError
-from tickerbook.financials.jobs import probes as financials
-from tickerbook.rates.jobs import probes as rates
 from tickerbook.settings import Settings
-from tickerbook.universe.jobs import probes as universe
 
 
 def check(settings: Settings, url: str | None) -> Iterator[Finding]:
@@ -23,47 +22,58 @@ def check(settings: Settings, url: str | None) -> Iterator[Finding]:
         if not is_writable(run.conn):
             yield Finding("all", "off", "not asked: their pace is kept in the warehouse, which this role cannot write")
             return
-        probes = {name: ask for area in (universe, financials, rates) for name, ask in area.probes(run).items()}
-        findings = []
+        probes, findings = all_probes(), []
         with ThreadPoolExecutor(len(probes)) as pool, progress("Asking the sources") as on_progress:
-            for finding in pool.map(partial(_probe, run), probes, probes.values()):
+            for finding in pool.map(partial(_probe, run), probes.values()):
                 findings.append(finding)
                 on_progress(len(findings), len(probes))
     yield from sorted((finding for finding in findings if finding.state != "off"), key=lambda finding: finding.advice)
-    yield from _left_out([finding for finding in findings if finding.state == "off"])
+    yield from _left_out([finding for finding in findings if finding.state == "off"], probes)
     for name in sorted(settings.disabled_sources):
         if not any(f"{source}_".startswith(f"{name}_") for source in probes):
             yield Finding(name, "warning", "TICKERBOOK_DISABLED_SOURCES names it, and it is no source", "Correct it.")
 
 
-def _probe(run: Run, name: str, ask: Callable[[], str]) -> Finding:
+def all_probes() -> dict[str, Probe]:
+    """By source. Where two tables have a source of one name, the first table's stands."""
+    probes: dict[str, Probe] = {}
+    for area in AREAS:
+        sources = [source for table in area.tables if table.pipeline for source in table.pipeline().sources]
+        for probe in [Probe(source.name, source.vendor, source.probe) for source in sources] + area.hooks().probes():
+            probes.setdefault(probe.source, probe)
+    return probes
+
+
+def _probe(run: Run, probe: Probe) -> Finding:
+    name = probe.source
+    if run.settings.is_disabled(name):
+        return Finding(name, "off", "switched off")
     try:
-        return Finding(name, "ok", run.http.redact(ask()))
+        return Finding(name, "ok", run.http.redact(probe.ask(run)))
     except LeftOutError as reason:
         return Finding(name, "off", run.http.redact(str(reason)))
     except Exception as error:  # One reader that trips must not hide what the others found.
-        return Finding(name, "failed", run.http.redact(first_line(error)), _advice(name, error))
+        return Finding(name, "failed", run.http.redact(first_line(error)), _advice(probe.vendor, error))
 
 
-def _advice(name: str, error: Exception) -> str:
+def _advice(vendor: str, error: Exception) -> str:
     status = getattr(error, "status", None)
     if isinstance(error, KeyRejectedError):
-        vendor = name.partition("_")[0]
         return f"Check {vendor.upper()}_API_KEY, and the password of the Connection {vendor}, which comes first."
     if isinstance(error, ThrottledError) or status == 429:
         return "The vendor is limiting this address or key. Wait, and lower the pace if it recurs."
     if isinstance(error, TransientError):
         return "The vendor is down. Try again later." if status else "Check this machine's network and HTTPS_PROXY."
     if status in (401, 403):
-        contact = "Check TICKERBOOK_CONTACT, or try" if name.startswith("sec") else "Try"
+        contact = "Check TICKERBOOK_CONTACT, or try" if vendor == "sec" else "Try"
         return f"The vendor refuses this machine. {contact} from another network."
     return "That is not the answer we know. If it lasts, upgrade tickerbook or use TICKERBOOK_DISABLED_SOURCES."
 
 
-def _left_out(findings: list[Finding]) -> Iterator[Finding]:
+def _left_out(findings: list[Finding], probes: dict[str, Probe]) -> Iterator[Finding]:
     """One line for the sources of a vendor that are left out for the same reason."""
     groups: dict[tuple[str, str], list[str]] = {}
     for finding in findings:
-        groups.setdefault((finding.check.partition("_")[0], finding.detail), []).append(finding.check)
+        groups.setdefault((probes[finding.check].vendor, finding.detail), []).append(finding.check)
     for (vendor, reason), names in groups.items():
         yield Finding(names[0] if len(names) == 1 else f"{vendor} ({len(names)} sources)", "off", reason)

@@ -14,9 +14,10 @@ from tickerbook.financials.rules.sweeps import Sweep
 from tickerbook.financials.rules.tickers import Candidate
 from tickerbook.financials.rules.trust import needs_witness
 from tickerbook.financials.sources.stockdex_seam import known_metrics
-from tickerbook.financials.sources.yahoo import HEADLINE_TYPES, Yahoo, is_refusal, statement_types
+from tickerbook.financials.sources.yahoo import HEADLINE_TYPES, Yahoo, statement_types
 from tickerbook.financials.tables import verdicts
 from tickerbook.financials.tables.figures import Fetch
+from tickerbook.vendors.yahoo import is_refusal
 
 LIVE_TICKERS = ("AAPL", "MSFT")
 SILENCE = f"even {' and '.join(LIVE_TICKERS)} come back empty, so no empty answer can be believed"
@@ -52,7 +53,7 @@ class Asker:
         return lambda: self._collect(batch, outcomes, on_answer)
 
     def _ask(self, ticker: str) -> Fetch | SourceError:
-        if self._yahoo.closed.is_set():
+        if self._yahoo.session.closed.is_set():
             return SourceError("not asked")
         try:
             figures = self._yahoo.figures(ticker, self._types)
@@ -93,7 +94,7 @@ class Asker:
     def _stop_if(self, batch: Batch, refusal: str | None) -> None:
         if refusal:
             batch.refusal = refusal
-            self._yahoo.closed.set()
+            self._yahoo.session.closed.set()
 
     def _witness_fault(self) -> str | None:
         """Put the batch's question to tickers that are known to be live. None if one of them has figures."""
@@ -124,4 +125,4 @@ def asker(run: Run, sweep: Sweep) -> Iterator[Asker]:
         try:
             yield Asker(run, sweep, yahoo, pool)
         finally:
-            yahoo.closed.set()
+            yahoo.session.closed.set()

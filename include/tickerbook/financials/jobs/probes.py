@@ -1,21 +1,18 @@
 """What `tickerbook doctor` asks Yahoo."""
 
-from collections.abc import Callable
-
 from tickerbook.core.run import Run
-from tickerbook.errors import LeftOutError, SourceError
+from tickerbook.core.source import Probe
+from tickerbook.errors import SourceError
 from tickerbook.financials.rules.figures import HEADLINES
 
 
-def probes(run: Run) -> dict[str, Callable[[], str]]:
-    return {"yahoo": lambda: _probe(run)}
+def probes() -> list[Probe]:
+    return [Probe("yahoo", "yahoo", _probe)]
 
 
 def _probe(run: Run) -> str:
     from tickerbook.financials.sources.yahoo import HEADLINE_TYPES, Yahoo
 
-    if run.settings.is_disabled("yahoo"):
-        raise LeftOutError("switched off")
     figures = Yahoo(run.http, run.settings).figures("AAPL", HEADLINE_TYPES)
     metrics = {metric for metric, _ in figures}
     if missing := [item for item in HEADLINES if f"annual{item}" not in metrics]:

@@ -2,28 +2,24 @@
 
 from datetime import timedelta
 
-from tickerbook import clock
-from tickerbook.core.health import Health, new_york_time, table_health
-from tickerbook.financials.rules.figures import Scope, scope_of
-from tickerbook.financials.rules.sweeps import ACTIVE_TICKERS, LOAD_LIMITS, statement_tables
+from tickerbook.core.health import Health, new_york_time, spec_health, table_health
+from tickerbook.core.spec import TableSpec
+from tickerbook.financials.rules.figures import scope_of
+from tickerbook.financials.rules.sweeps import ACTIVE_TICKERS, LOAD_LIMITS
 from tickerbook.financials.tables import refreshes
 from tickerbook.warehouse.connection import Connection
 
-# The check's period, and a day's grace.
-CHECKED_WITHIN = timedelta(days=8)
 # A full pass at Yahoo's pace takes a day, and may start a day after a ticker fell due.
 GRACE = timedelta(days=2)
 
 
-def health(conn: Connection) -> list[Health]:
-    checked = table_health(conn, ACTIVE_TICKERS, clock.now() - CHECKED_WITHIN, "active_tickers_check")
-    return [checked, *(_statement_health(conn, scope_of(name, None)) for name in Scope().statements)]
+def health(conn: Connection, table: TableSpec) -> list[Health]:
+    return [spec_health(conn, table) if table.name == ACTIVE_TICKERS else _statement_health(conn, table)]
 
 
-def _statement_health(conn: Connection, scope: Scope) -> Health:
+def _statement_health(conn: Connection, table: TableSpec) -> Health:
     """Tickers are refreshed one by one, so a statement is fresh when none of them is overdue."""
-    (table,) = statement_tables(scope)
-    line = table_health(conn, table)
+    line, scope = table_health(conn, table.name), scope_of(table.short_name, None)
     if line.state in ("never landed", "no source"):
         return line
     backlog = refreshes.backlog(conn, scope, timedelta(days=LOAD_LIMITS.due_after_days), GRACE)
@@ -32,5 +28,5 @@ def _statement_health(conn: Connection, scope: Scope) -> Health:
     if not (overdue := backlog.old + backlog.never_loaded - excused):
         return line
     oldest = f", the oldest last read {new_york_time(backlog.oldest)}" if backlog.old and backlog.oldest else ""
-    advice = "financial_data_etl goes on with them each evening. To do so now: tickerbook load-financials"
+    advice = f"{table.job} goes on with them each evening. To do so now: tickerbook load-financials"
     return line.turned_stale(f"{overdue:,} of {backlog.wanted:,} tickers are overdue{oldest}: {advice}")

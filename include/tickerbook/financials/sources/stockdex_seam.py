@@ -1,24 +1,15 @@
-"""stockdex, bent to our use: its line items, its `Ticker` and its browser-like session. Slow to import."""
+"""stockdex, bent to our use: its line items and its `Ticker`. Slow to import."""
 
-import calendar
-import datetime
 import importlib
 from collections.abc import Callable, Sequence
 from functools import cache
-from types import ModuleType
-from typing import Any
-from unittest import mock
 from urllib.parse import quote
 
-from curl_cffi import CurlError
-from curl_cffi.curl import CURL_WRITEFUNC_ERROR
-
 from tickerbook import clock
-from tickerbook.errors import TransientError
 from tickerbook.financials.rules.figures import FREQUENCIES, Figures, Metric
 from tickerbook.financials.sources.timeseries import parse_figures
-from tickerbook.transport.messages import Answer, Request
-from tickerbook.transport.wire import too_large
+from tickerbook.transport.messages import Answer
+from tickerbook.vendors.yahoo import stockdex
 
 # 1985, where Yahoo's own pages start. It serves four years whatever is asked, and a few stray older points.
 EARLIEST = 493_590_046
@@ -33,26 +24,7 @@ EXTRA_ITEMS = {
 }
 
 
-class _DayBefore(datetime.datetime):
-    @classmethod
-    def today(cls) -> Any:
-        return super().today() - datetime.timedelta(days=1)
-
-
-def _import_stockdex() -> ModuleType:
-    try:
-        return importlib.import_module("stockdex")
-    except ValueError:
-        # On 29 February it fails to work out "five years ago", a default that we never use.
-        if not calendar.isleap(datetime.datetime.now(datetime.UTC).year):
-            raise
-        with mock.patch("datetime.datetime", _DayBefore):
-            return importlib.import_module("stockdex")
-
-
-stockdex: Any = _import_stockdex()
 config = importlib.import_module("stockdex.config")
-BROWSER_HEADERS: dict[str, str] = stockdex.Ticker.request_headers
 
 
 class MergedTicker(stockdex.Ticker):  # type: ignore[misc]
@@ -87,27 +59,3 @@ def known_metrics() -> dict[str, Metric]:
                 items.insert(items.index(above) + 1, extra)
         metrics += (Metric(f, item, statement, line) for f in FREQUENCIES for line, item in enumerate(items, 1))
     return {metric.name: metric for metric in metrics}
-
-
-def send(request: Request) -> Answer:
-    """One attempt, through stockdex's session. Yahoo throttles a client that does not look like a browser."""
-    body = bytearray()
-
-    def receive(chunk: bytes) -> int:
-        body.extend(chunk)
-        return len(chunk) if len(body) <= request.max_bytes else CURL_WRITEFUNC_ERROR
-
-    try:
-        response = stockdex.Ticker.session.get(
-            request.url,
-            headers=dict(request.headers),
-            timeout=request.timeout,
-            allow_redirects=False,
-            quote=False,
-            content_callback=receive,
-        )
-    except CurlError as error:
-        if len(body) > request.max_bytes:
-            raise too_large(request) from None
-        raise TransientError(f"no whole answer ({type(error).__name__})") from None
-    return Answer(bytes(body), response.status_code, {name.lower(): text for name, text in response.headers.items()})

@@ -6,8 +6,9 @@ from email.utils import parsedate_to_datetime
 from functools import partial
 
 from tickerbook import clock
-from tickerbook.core.fetch import ALL_DAYS, FetchResult, Source, Window, fetch
+from tickerbook.core.fetch import FetchResult, fetch
 from tickerbook.core.run import Run
+from tickerbook.core.source import ALL_DAYS, Source, Window
 from tickerbook.errors import LeftOutError, SourceError
 from tickerbook.rates.jobs.plan import why_left_out
 from tickerbook.rates.rules.holes import is_due
@@ -44,7 +45,7 @@ def fetch_dataset(run: Run, dataset: Dataset, window: Window = ALL_DAYS) -> Rate
         spans = merged([Span(window.start or history.first, window.end or history.last).within(history)])
     asked: list[tuple[Span, datetime | None]] = []
 
-    def ask(run: Run, _: Window) -> Iterator[Answer]:
+    def request(run: Run, _: Window) -> Iterator[Answer]:
         if reason := why_left_out(run, declaration):
             raise LeftOutError(reason)
         total = 0
@@ -62,7 +63,9 @@ def fetch_dataset(run: Run, dataset: Dataset, window: Window = ALL_DAYS) -> Rate
             raise SourceError(f"no values at all for {Span(spans[0].first, spans[-1].last)}")
 
     whole = Window(spans[0].first, spans[-1].last) if spans else window
-    fetched = fetch(run, [declaration.table], [Source(dataset.key, ask)], whole)
+    # Each answer is parsed as it arrives, so that a bad one spares the publisher the remaining requests.
+    source = Source(dataset.key, declaration.vendor, request, parse=lambda pulls, _: pulls)
+    fetched = fetch(run, [declaration.table], [source], whole)
     made = tuple(
         Reading(pull_id, span, fetched.began_at, stated_at)
         for pull_id, (span, stated_at) in zip(fetched.pulls.get(dataset.key, []), asked, strict=False)

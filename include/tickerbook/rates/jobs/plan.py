@@ -4,10 +4,10 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from tickerbook import clock
-from tickerbook.core.fetch import ALL_DAYS, Window
 from tickerbook.core.health import table_health
 from tickerbook.core.issues import Issue, reconcile_issues
 from tickerbook.core.run import Run
+from tickerbook.core.source import ALL_DAYS, Window
 from tickerbook.errors import ParamError
 from tickerbook.rates.rules.declaration import DatasetDeclaration
 from tickerbook.rates.rules.polling import LATE_POLL_INTERVAL, REREAD, is_poll_due

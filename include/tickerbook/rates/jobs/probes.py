@@ -1,10 +1,10 @@
 """One small request to each dataset's publisher, for `tickerbook doctor`."""
 
-from collections.abc import Callable
 from functools import partial
 
 from tickerbook import clock
 from tickerbook.core.run import Run
+from tickerbook.core.source import Probe
 from tickerbook.errors import LeftOutError, SourceError
 from tickerbook.rates.jobs.fetch import rehearse
 from tickerbook.rates.jobs.plan import why_left_out
@@ -14,12 +14,12 @@ from tickerbook.rates.sources.dataset import Dataset
 from tickerbook.rates.sources.registry import all_datasets, registry
 
 
-def probes(run: Run) -> dict[str, Callable[[], str]]:
-    broken: dict[str, Callable[[], str]] = {name: partial(_fail, reason) for name, reason in registry().broken.items()}
-    return broken | {dataset.key: partial(_probe, run, dataset) for dataset in all_datasets()}
+def probes() -> list[Probe]:
+    broken = [Probe(name, name, partial(_fail, reason)) for name, reason in registry().broken.items()]
+    return broken + [Probe(each.key, each.declaration.vendor, partial(_probe, each)) for each in all_datasets()]
 
 
-def _probe(run: Run, dataset: Dataset) -> str:
+def _probe(dataset: Dataset, run: Run) -> str:
     if reason := why_left_out(run, dataset.declaration):
         raise LeftOutError(reason)
     today = dataset.declaration.day_at(clock.now())
@@ -32,5 +32,5 @@ def _probe(run: Run, dataset: Dataset) -> str:
     return f"{days.total()} values, up to {max(days)}" + (f"; cannot place {', '.join(unplaced)}" if unplaced else "")
 
 
-def _fail(reason: str) -> str:
+def _fail(reason: str, _: Run) -> str:
     raise SourceError(reason)

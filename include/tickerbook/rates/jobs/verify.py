@@ -8,11 +8,11 @@ from itertools import groupby
 from tickerbook import clock
 from tickerbook.core.health import table_health
 from tickerbook.core.issues import Issue, end_unread, open_keys, reconcile_issues
-from tickerbook.rates.reads.health import OBSERVATIONS
 from tickerbook.rates.rules.compounding import FAMILIES, Family
 from tickerbook.rates.rules.oracle import Check, Mismatch, check_family, compare_sources
 from tickerbook.rates.sources import fred, treasury
 from tickerbook.rates.sources.registry import dataset_named
+from tickerbook.rates.spec import OBSERVATIONS
 from tickerbook.rates.tables import readings, subjects
 from tickerbook.warehouse.connection import Connection, lock
 
@@ -22,10 +22,10 @@ MISMATCH = "rate_mismatch"
 def verify_update(conn: Connection, keys: Sequence[str]) -> list[Check] | None:
     """End a run that planned these datasets. None where it had nothing to do, and no earlier run's failure to undo."""
     began_at = clock.now()
-    if not keys and table_health(conn, OBSERVATIONS).state != "unread":
+    if not keys and table_health(conn, OBSERVATIONS.name).state != "unread":
         return None
     checks = verify(conn)
-    end_unread(conn, OBSERVATIONS, began_at, "a later run planned and verified")
+    end_unread(conn, OBSERVATIONS.name, began_at, "a later run planned and verified")
     return checks
 
 

@@ -1,12 +1,11 @@
 """What may leave the warehouse."""
 
-from typing import NamedTuple
-
 from psycopg import sql
 
 from tickerbook.errors import TickerbookError
 from tickerbook.rates.reads.datasets import attributions
 from tickerbook.warehouse.connection import Connection
+from tickerbook.warehouse.public_tables import Export
 
 LICENSED = ("rates.observations", "rates.versions", "rates.preferred")
 WITHOUT_VALUES = ("rates.subjects", "rates.datasets", "rates.wants")
@@ -19,12 +18,6 @@ _PREFERRED_AMONG_OPEN = sql.SQL(
             ORDER BY subject, business_date, kind, tenor, maturity_date, convention, priority, dataset, series) chosen
         WHERE NOT EXISTS (SELECT FROM rates.filled_blank(series_id, business_date)))"""
 )
-
-
-class Export(NamedTuple):
-    query: sql.Composed
-    sources: list[str]  # The attributions that must go with the rows.
-    withheld: list[str]  # The datasets left out because their licence is internal.
 
 
 def export_of(conn: Connection, relation: str) -> Export:

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 
 from tickerbook import clock
 from tickerbook.core.health import Health, has_not_run, new_york_time, table_health
+from tickerbook.core.spec import TableSpec
 from tickerbook.rates.rules.declaration import DatasetDeclaration
 from tickerbook.rates.rules.holes import denials
 from tickerbook.rates.rules.polling import LONGEST_CLOSURE, unread_spans
@@ -15,13 +16,10 @@ from tickerbook.rates.tables import datasets, readings, subjects, versions
 from tickerbook.rates.tables.holes import find_holes
 from tickerbook.warehouse.connection import Connection
 
-# A failure that concerns no one dataset opens its issue here.
-OBSERVATIONS = "rates.observations"
 
-
-def health(conn: Connection) -> list[Health]:
+def health(conn: Connection, table: TableSpec) -> list[Health]:
     lines = [_dataset_health(conn, dataset.declaration) for dataset in all_datasets()]
-    whole = table_health(conn, OBSERVATIONS)
+    whole = table_health(conn, table.name)
     return [whole, *lines] if whole.state == "unread" else lines
 
 

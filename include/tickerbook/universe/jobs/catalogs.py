@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Sequence
 from datetime import date
-from typing import NamedTuple
+from functools import partial
+from typing import Any, NamedTuple
 
 from tickerbook import clock
-from tickerbook.core.fetch import FetchResult, Source, fetch
+from tickerbook.core.fetch import FetchResult, fetch, parse_fetched
 from tickerbook.core.issues import was_ever_unread
 from tickerbook.core.landing import landing
 from tickerbook.core.receipts import Counts, has_landed
 from tickerbook.core.run import Run
+from tickerbook.core.source import Source, Window
 from tickerbook.errors import SourceError
-from tickerbook.universe.jobs.lists import check_loss, checked_list
+from tickerbook.universe.jobs.lists import check_loss
 from tickerbook.universe.jobs.lookups import Inquiry
 from tickerbook.universe.jobs.options import Options
 from tickerbook.universe.rules.coins import merge_coins
@@ -19,17 +21,15 @@ from tickerbook.universe.rules.entries import Entry, Item, Spell, by_code
 from tickerbook.universe.rules.indices import match_indices
 from tickerbook.universe.rules.lookups import Subject
 from tickerbook.universe.sources import bitstamp, eodhd_lists, fmp_lists, openfigi
-from tickerbook.universe.sources.lists import ListSource
 from tickerbook.universe.tables.catalogs import listed_count, store_list, stored_spells, write_catalog
 from tickerbook.universe.tables.lookups import pending, take_pending
 from tickerbook.universe.tables.names import catalog_table
 from tickerbook.universe.tables.profiles import coin_candidates, figis_asked, store_figis
-from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection
 
 
 class Catalog(NamedTuple):
-    sources: Sequence[ListSource[Entry]]
+    sources: Sequence[Source[Window, list[Entry]]]
     items: Callable[[Connection, list[Spell]], list[Item]]  # Which rows of all its sources' lists are one thing.
 
 
@@ -50,11 +50,17 @@ CATALOGS = {
 }
 
 
+def sources_of(catalog: str) -> list[Source[Any, Any]]:
+    return [*CATALOGS[catalog].sources, *([openfigi.COINS] if catalog == "crypto" else [])]
+
+
 def fetch_catalog(catalog: str, run: Run, options: Options) -> FetchResult | None:
     table = catalog_table(catalog)
     if not options.is_build and not _was_built_or_tried(run.conn, table):
         return None
-    fetched = fetch(run, [table], [_checked(run, source, options) for source in CATALOGS[catalog].sources])
+    fetched = fetch(
+        run, [table], [each.checked_by(partial(_check, run, options, each.name)) for each in CATALOGS[catalog].sources]
+    )
     if fetched.pulls.keys() == {eodhd_lists.INDICES.name} and fmp_lists.INDICES.name in fetched.left_out:
         del fetched.pulls[eodhd_lists.INDICES.name]
         fetched.left_out[eodhd_lists.INDICES.name] = "it only adds codes to FMP's indices"
@@ -69,7 +75,7 @@ def land_catalog(catalog: str, run: Run, fetched: FetchResult) -> Counts:
         answers = work.current_pulls(table, fetched)
         for source in CATALOGS[catalog].sources:
             if read := answers.get(source.name):
-                store_list(run.conn, source.name, source.read([pull.body for pull in read]), read[0].day)
+                store_list(run.conn, source.name, source.parse(read, fetched.window), read[0].day)
         store_figis(run.conn, take_pending(run.conn, table))
         spells = stored_spells(run.conn, [source.name for source in CATALOGS[catalog].sources])
         counts = write_catalog(run.conn, catalog, CATALOGS[catalog].items(run.conn, spells))
@@ -82,14 +88,10 @@ def _was_built_or_tried(conn: Connection, table: str) -> bool:
     return has_landed(conn, table) or was_ever_unread(conn, table)
 
 
-def _checked(run: Run, source: ListSource[Entry], options: Options) -> Source:
-    def check(entries: Sequence[Entry]) -> None:
-        if not entries:
-            raise SourceError("the list has no row of the kind that we keep")
-        had = listed_count(run.conn, source.name)
-        check_loss(options, had, len({entry.code for entry in entries}), few=5)
-
-    return checked_list(source, check)
+def _check(run: Run, options: Options, source: str, entries: list[Entry]) -> None:
+    if not entries:
+        raise SourceError("the list has no row of the kind that we keep")
+    check_loss(options, listed_count(run.conn, source), len({entry.code for entry in entries}), few=5)
 
 
 def _look_up_coins(run: Run, table: str, options: Options, fetched: FetchResult) -> None:
@@ -97,7 +99,7 @@ def _look_up_coins(run: Run, table: str, options: Options, fetched: FetchResult)
         entry.code
         for source in CATALOGS["crypto"].sources
         if source.name in fetched.pulls
-        for entry in source.read([pulls.load(run.conn, pull_id).body for pull_id in fetched.pulls[source.name]])
+        for entry in parse_fetched(run, source, fetched)
     ]
     asked = figis_asked(run.conn, openfigi.COINS.name)
     waiting = {answered.finding.key for answered in pending(run.conn, table)}

@@ -1,21 +1,24 @@
 """The symbol changes, listings and delistings that vendors tell, and those that only the catalogs show."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
+from functools import partial
 
 from tickerbook import clock
-from tickerbook.core.fetch import FetchResult, Window, fetch
+from tickerbook.core.fetch import FetchResult, fetch
 from tickerbook.core.landing import Landing, landing
 from tickerbook.core.receipts import Counts, last_read_at, newest_fetch
 from tickerbook.core.run import Run
-from tickerbook.errors import TickerbookError
+from tickerbook.core.source import ALL_DAYS, Source, Window
+from tickerbook.errors import SourceError, TickerbookError
 from tickerbook.universe.jobs.listed import file_side_receipts
-from tickerbook.universe.jobs.lists import checked_events
+from tickerbook.universe.jobs.lists import check_events
 from tickerbook.universe.jobs.options import Options
-from tickerbook.universe.rules.evidence import PAIRING, EventKind
+from tickerbook.universe.rules.evidence import PAIRING, EventKind, EventLine
 from tickerbook.universe.sources import eodhd_lists, fmp_events
-from tickerbook.universe.sources.events import EventSource
+from tickerbook.universe.sources.events import ReportedEvents
 from tickerbook.universe.sources.nasdaq_adds_deletes import ADDS_DELETES
 from tickerbook.universe.sources.nasdaq_status import status_updates
 from tickerbook.universe.tables.event_lines import replace_lines
@@ -27,7 +30,7 @@ from tickerbook.universe.tables.notices import raise_notices
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection, scalar
 
-SOURCES: dict[EventKind, Sequence[EventSource]] = {
+SOURCES: dict[EventKind, Sequence[Source[Window, ReportedEvents]]] = {
     "symbol_change": [fmp_events.RENAMES, eodhd_lists.RENAMES],
     "listing": [ADDS_DELETES, status_updates(), fmp_events.IPOS],
     # A symbol can stay in the directory for months after its suspension.
@@ -43,7 +46,7 @@ def require_catalogs(run: Run) -> None:
 
 def capture_adds_deletes(run: Run) -> None:
     """Archive the one-day file for the next landing, since it may be gone by the time that a repair asks."""
-    fetch(run, [], [replace(ADDS_DELETES.source, is_essential=False)])
+    fetch(run, [], [replace(ADDS_DELETES, is_required=False)])
 
 
 def fetch_changes(kind: EventKind, run: Run, options: Options) -> FetchResult:
@@ -52,12 +55,8 @@ def fetch_changes(kind: EventKind, run: Run, options: Options) -> FetchResult:
         options.start if options.is_build else _update_start(run.conn, table, today - timedelta(options.lookback_days))
     )
     window = Window(start, today + timedelta(options.ahead_days))
-    return fetch(
-        run,
-        [table],
-        [checked_events(told, kind, options) if told.is_whole else told.source for told in SOURCES[kind]],
-        window,
-    )
+    sources = [source.checked_by(partial(check_events, run, options, kind, source.name)) for source in SOURCES[kind]]
+    return fetch(run, [table], sources, window)
 
 
 def land_changes(kind: EventKind, run: Run, fetched: FetchResult) -> Counts:
@@ -65,12 +64,11 @@ def land_changes(kind: EventKind, run: Run, fetched: FetchResult) -> Counts:
     with landing(run, LISTED_LOCK) as work:
         answers = work.current_pulls(table, fetched)
         has_news = False
-        for told in SOURCES[kind]:
-            name = told.source.name
-            if name in answers and not is_outdated(work, kind, name, fetched):
-                unlanded = _pulls_since_last_landing(run.conn, table, name) if told is ADDS_DELETES else []
-                lines, replaces = told.read([*unlanded, *answers[name]], fetched.window)
-                has_news |= replace_lines(run.conn, kind, name, lines, replaces)
+        for source in SOURCES[kind]:
+            if source.name in answers and not is_outdated(work, kind, source.name, fetched):
+                reported = source.parse(answers[source.name], fetched.window)
+                unlanded = _unlanded_adds_deletes(run.conn, table) if source is ADDS_DELETES else []
+                has_news |= replace_lines(run.conn, kind, source.name, [*unlanded, *reported.lines], reported.replaces)
         if has_news:
             file_side_receipts(work, reconcile(run.conn, load_evidence(run.conn)))
         counts = {EVENT_TABLES[each]: n for each, n in write_events(run.conn, stored_market(run.conn)).items()}
@@ -114,12 +112,16 @@ def _update_start(conn: Connection, table: str, lookback: date) -> date:
     return min(lookback, clock.new_york_day(newest.fetch_began_at), max(last_whole, lookback - LONGEST_CATCH_UP))
 
 
-def _pulls_since_last_landing(conn: Connection, table: str, source: str) -> list[pulls.Pull]:
+def _unlanded_adds_deletes(conn: Connection, table: str) -> list[EventLine]:
     """A one-day file is gone tomorrow, so what a capture or a failed night fetched lands with the next."""
     pull_ids = scalar(
         conn,
         """SELECT array_agg(pull_id ORDER BY pull_id) FROM ops.pulls
            WHERE source = %s AND fetched_at >= coalesce(%s::timestamptz, '-infinity')""",
-        [source, last_read_at(conn, table, source)],
+        [ADDS_DELETES.name, last_read_at(conn, table, ADDS_DELETES.name)],
     )
-    return [pulls.load(conn, pull_id) for pull_id in pull_ids or ()]
+    lines: list[EventLine] = []
+    for pull_id in pull_ids or ():
+        with suppress(SourceError):  # Among the pulls of failed fetches, some were the reason.
+            lines += ADDS_DELETES.parse([pulls.load(conn, pull_id)], ALL_DAYS).lines
+    return lines

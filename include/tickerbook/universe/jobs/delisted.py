@@ -1,15 +1,18 @@
 """Former US stocks and ETFs, from the vendors' lists of the dead."""
 
 from collections.abc import Sequence
+from functools import partial
+from typing import Any
 
 from tickerbook import clock
-from tickerbook.core.fetch import ALL_DAYS, FetchResult, Source, fetch
+from tickerbook.core.fetch import FetchResult, fetch, parse_fetched
 from tickerbook.core.landing import landing
 from tickerbook.core.receipts import Counts
 from tickerbook.core.run import Run
+from tickerbook.core.source import ALL_DAYS, Source, Window
 from tickerbook.universe.jobs.changes import is_outdated, require_catalogs
 from tickerbook.universe.jobs.listed import file_side_receipts
-from tickerbook.universe.jobs.lists import check_loss, checked_events, checked_list
+from tickerbook.universe.jobs.lists import check_events, check_loss
 from tickerbook.universe.jobs.lookups import Inquiry
 from tickerbook.universe.jobs.options import Options
 from tickerbook.universe.rules.former import Former
@@ -24,16 +27,20 @@ from tickerbook.universe.tables.listed import reconcile
 from tickerbook.universe.tables.lookups import pending, take_pending
 from tickerbook.universe.tables.names import DELISTED_TABLES, EVENT_TABLES, LISTED_LOCK, catalog_table
 from tickerbook.universe.tables.profiles import figis_asked, store_figis
-from tickerbook.warehouse import pulls
+
+SOURCES: list[Source[Any, Any]] = [fmp_events.DELISTINGS, eodhd_lists.FORMER]
 
 
 def fetch_delisted(catalog: str, run: Run, options: Options) -> FetchResult:
     require_catalogs(run)
     table, is_etf = DELISTED_TABLES[catalog], catalog == "etf"
-    sources = [checked_events(fmp_events.DELISTINGS, "delisting", options), _checked_eodhd(run, options, is_etf)]
+    sources: list[Source[Window, Any]] = [
+        fmp_events.DELISTINGS.checked_by(partial(check_events, run, options, "delisting", fmp_events.DELISTINGS.name)),
+        eodhd_lists.FORMER.checked_by(partial(_check_eodhd, run, options, is_etf)),
+    ]
     fetched = fetch(run, [table], sources)
-    if pull_ids := fetched.pulls.get(eodhd_lists.FORMER.name):
-        formers = eodhd_lists.FORMER.read([pulls.load(run.conn, pull_id).body for pull_id in pull_ids])
+    if eodhd_lists.FORMER.name in fetched.pulls:
+        formers = parse_fetched(run, eodhd_lists.FORMER, fetched)
         _look_up_figis(run, table, [former for former in formers if former.is_etf == is_etf], options, fetched)
     return fetched
 
@@ -45,14 +52,12 @@ def land_delisted(catalog: str, run: Run, fetched: FetchResult) -> Counts:
         for source in (fmp_events.FORMER, eodhd_lists.FORMER):
             if read := answers.get(source.name):
                 today = read[0].day
-                formers = [
-                    row for row in source.read([pull.body for pull in read]) if (row.delisted_on or today) <= today
-                ]
+                formers = [row for row in source.parse(read, ALL_DAYS) if (row.delisted_on or today) <= today]
                 store_formers(run.conn, source.name, formers, is_etf=catalog == "etf")
-        name = fmp_events.DELISTINGS.source.name
+        name = fmp_events.DELISTINGS.name
         if name in answers and not is_outdated(work, "delisting", name, fetched):
-            lines, replaces = fmp_events.DELISTINGS.read(answers[name], ALL_DAYS)
-            replace_lines(run.conn, "delisting", name, lines, replaces)
+            reported = fmp_events.DELISTINGS.parse(answers[name], ALL_DAYS)
+            replace_lines(run.conn, "delisting", name, reported.lines, reported.replaces)
         store_figis(run.conn, take_pending(run.conn, table))
         counts = reconcile(run.conn, load_evidence(run.conn))
         counts |= {EVENT_TABLES[kind]: n for kind, n in write_events(run.conn, stored_market(run.conn)).items()}
@@ -61,12 +66,9 @@ def land_delisted(catalog: str, run: Run, fetched: FetchResult) -> Counts:
     return counts[catalog_table(catalog)]
 
 
-def _checked_eodhd(run: Run, options: Options, is_etf: bool) -> Source:
-    def check(formers: Sequence[Former]) -> None:
-        had = former_count(run.conn, eodhd_lists.FORMER.name, is_etf=is_etf)
-        check_loss(options, had, sum(former.is_etf == is_etf for former in formers))
-
-    return checked_list(eodhd_lists.FORMER, check)
+def _check_eodhd(run: Run, options: Options, is_etf: bool, formers: list[Former]) -> None:
+    had = former_count(run.conn, eodhd_lists.FORMER.name, is_etf=is_etf)
+    check_loss(options, had, sum(former.is_etf == is_etf for former in formers))
 
 
 def _look_up_figis(run: Run, table: str, formers: Sequence[Former], options: Options, fetched: FetchResult) -> None:

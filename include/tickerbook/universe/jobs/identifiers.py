@@ -27,6 +27,6 @@ def ask_openfigi(
     for start in range(0, len(subjects), size):
         show_progress(start, len(subjects))
         batch = subjects[start : start + size]
-        findings = BY_IDENTIFIER.findings(batch, [answer.body for answer in BY_IDENTIFIER.ask(run, batch)])
+        findings = BY_IDENTIFIER.findings(batch, BY_IDENTIFIER.request(run, batch))
         figis |= {finding.key: finding.figi for finding in findings if finding.figi}
     return {(kind, value): figis[value] for kind, value in unknown if value in figis}

@@ -1,24 +1,19 @@
-"""The equity and ETF catalogs: capture the directory, ask for detail, land."""
+"""The equity and ETF catalogs: ask for detail on the captured directory, and land both."""
 
-from collections.abc import Iterator
-from contextlib import suppress
-from dataclasses import replace
-from datetime import timedelta
+from typing import Any
 
-from tickerbook import clock
-from tickerbook.core.fetch import FetchResult, Source, Window, fetch
+from tickerbook.core.fetch import FetchResult, fetch
 from tickerbook.core.issues import unread_in_run
 from tickerbook.core.landing import Landing, landing
 from tickerbook.core.receipts import Counts
 from tickerbook.core.run import Run
-from tickerbook.errors import SourceError, TickerbookError, UnreadError
-from tickerbook.transport.messages import Answer
+from tickerbook.core.source import Source
+from tickerbook.errors import UnreadError
+from tickerbook.universe.jobs.capture import capture_directory, parse_capture
 from tickerbook.universe.jobs.options import Options
-from tickerbook.universe.jobs.profiles import look_up_listings
-from tickerbook.universe.jobs.screener import SCREENER, capture_screener, read_capture
-from tickerbook.universe.rules.evidence import DIRECTORY, Evidence, Listing
-from tickerbook.universe.sources import sec
-from tickerbook.universe.sources.nasdaq_directory import ask_directory, read_directory, read_piped
+from tickerbook.universe.jobs.profiles import BY_IDENTIFIER, BY_TICKER, look_up_listings
+from tickerbook.universe.rules.evidence import DIRECTORY, Evidence
+from tickerbook.universe.sources import nasdaq_directory, sec
 from tickerbook.universe.tables import captures
 from tickerbook.universe.tables.evidence import last_observed_day, load_evidence, observe, timelines
 from tickerbook.universe.tables.listed import reconcile
@@ -28,33 +23,10 @@ from tickerbook.universe.tables.profiles import store_profiles
 from tickerbook.universe.tables.screened import forget_absences, observe_screener
 from tickerbook.warehouse import pulls
 
-# Nothing older than the newest directory ever lands, so one with a garbled date would stop the catalogs.
-FURTHEST_AHEAD = timedelta(days=7)
 
-
-def capture_directory(run: Run, options: Options) -> None:
-    """Archive today's directory for the next landing. Raise `UnreadError` unless it is whole and plausible."""
-    if (options.listing_source or run.settings.listing_source) == "fmp":
-        capture_screener(run, options)
-        return
-
-    def ask(run: Run, _: Window) -> Iterator[Answer]:
-        answer = ask_directory(run.http)
-        with suppress(SourceError):
-            answer = replace(answer, day=read_piped(answer.body).created_at.date())
-        yield answer
-        directory = read_directory([answer.body])
-        if directory.created_at > clock.now() + FURTHEST_AHEAD:
-            raise SourceError(f"the directory is dated {directory.created_at:%Y-%m-%d}")
-        if not options.accept_shrink:
-            captures.check_plausible(run.conn, directory, "run again with the param accept_shrink")
-
-    fetched = fetch(run, LISTED_TABLES, [Source(DIRECTORY, ask, keep_forever=True)])
-    if DIRECTORY in fetched.left_out:
-        raise TickerbookError("The listed catalogs are made from Nasdaq's directory, which cannot be switched off.")
-    (pull_id,) = fetched.pulls[DIRECTORY]
-    directory = read_directory([pulls.load(run.conn, pull_id).body])
-    captures.accept(run.conn, pull_id, directory, fetched.began_at, is_pending=True)
+def sources_of(table: str) -> list[Source[Any, Any]]:
+    lookups = [each for each in (*BY_TICKER[table], *BY_IDENTIFIER[table]) if each.can_ask(each.example)]
+    return [nasdaq_directory.LISTED, *sec.SOURCES, *lookups]
 
 
 def fetch_listed(table: str, run: Run, options: Options) -> FetchResult | None:
@@ -70,7 +42,7 @@ def fetch_listed(table: str, run: Run, options: Options) -> FetchResult | None:
     # The table is as fresh as its directory: a landing of earlier captures must not close a later outage.
     pull = pulls.load(run.conn, capture[0])
     fetched.pulls[pull.source], fetched.began_at = [capture[0]], capture[1]
-    look_up_listings(run, table, _listings(pull), pull.day, options, fetched)
+    look_up_listings(run, table, parse_capture(pull).listings, pull.day, options, fetched)
     return fetched
 
 
@@ -100,16 +72,13 @@ def file_side_receipts(work: Landing, counts: dict[str, Counts]) -> None:
             work.file_receipt(table, count)
 
 
-def _listings(capture: pulls.Pull) -> dict[str, Listing]:
-    return read_capture(capture.body) if capture.source == SCREENER else read_directory([capture.body]).listings
-
-
 def _observe_capture(run: Run, evidence: Evidence, capture: pulls.Pull) -> None:
-    if capture.source == SCREENER:
-        observe_screener(run.conn, evidence, capture.day, _listings(capture))
-    else:
-        observe(run.conn, evidence, DIRECTORY, capture.day, _listings(capture), "live")
+    listings = parse_capture(capture).listings
+    if capture.source == DIRECTORY:
+        observe(run.conn, evidence, DIRECTORY, capture.day, listings, "live")
         forget_absences(run.conn)
+    else:
+        observe_screener(run.conn, evidence, capture.day, listings)
 
 
 def _observe_sec(work: Landing, evidence: Evidence, fetched: FetchResult) -> None:

@@ -130,7 +130,7 @@ class Inquiry:
         if progress.has_stopped or time.monotonic() >= deadline:
             return
         try:
-            answers = progress.lookup.ask(self._run, batch)
+            answers = list(progress.lookup.request(self._run, batch))
             with self._lock:
                 keep(self._run.conn, self._table, progress.lookup, self._day, batch, answers)
                 progress.waiting -= len(batch)

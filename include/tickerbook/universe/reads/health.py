@@ -1,48 +1,32 @@
 """The universe's lines of `tickerbook status`."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from tickerbook import clock
-from tickerbook.core.health import FAILING, Health, table_health
-from tickerbook.core.receipts import has_landed
-from tickerbook.core.schedule import latest_evening
+from tickerbook.core.health import FAILING, Health, spec_health
+from tickerbook.core.spec import TableSpec
 from tickerbook.universe.reads.coverage import last_observed
 from tickerbook.universe.tables.names import (
     CONSTITUENTS,
-    DELISTED_TABLES,
     ETFS,
-    EVENT_TABLES,
     LISTED_TABLES,
-    OTHER_CATALOGS,
-    catalog_table,
 )
 from tickerbook.warehouse.connection import Connection
 
-# An evening's run has until the repair window has passed.
-GRACE = timedelta(hours=12)
 # A long weekend with a holiday. Beyond it, Nasdaq is serving an old file.
 OLDEST_DIRECTORY = timedelta(days=5)
 
 
-def health(conn: Connection) -> list[Health]:
-    due = latest_evening(clock.now() - GRACE)
-    daily = latest_evening(clock.now() - GRACE, weekdays_only=False)
-    delisted = (table_health(conn, table) for table in DELISTED_TABLES.values())
-    lines = [
-        *(_listed_health(conn, table, due) for table in LISTED_TABLES),
-        *(table_health(conn, catalog_table(name), daily, "universe_update") for name in OTHER_CATALOGS),
-        *(table_health(conn, table, due, "universe_changes_update") for table in EVENT_TABLES.values()),
-        _constituents_health(conn, due),
-        *(line for line in delisted if line.state != "never landed"),  # Their build is optional.
-    ]
-    return [line.noting(*_backlog(conn, line.name), *_refusals(conn, line.name)) for line in lines]
-
-
-def needs_repair(conn: Connection, table: str) -> bool:
-    """Whether it is unread, or has missed its last evening. A run that lost the database could open no issue."""
-    evening = latest_evening(clock.now(), weekdays_only=table not in map(catalog_table, OTHER_CATALOGS))
-    has_missed = has_landed(conn, table) and not has_landed(conn, table, fetched_since=evening)
-    return has_missed or table_health(conn, table).state == "unread"
+def health(conn: Connection, table: TableSpec) -> list[Health]:
+    line = spec_health(conn, table)
+    if table.schedule is None and line.state == "never landed":
+        return []  # A build that nobody has to run.
+    if table.name in LISTED_TABLES:
+        line = _with_directory(conn, line)
+    if table.name == CONSTITUENTS:
+        query = "SELECT index_code, last_day FROM universe.index_coverage WHERE source = 'import' ORDER BY index_code"
+        line = line.noting(*(f"{index_code} imported through {day}" for index_code, day in conn.execute(query)))
+    return [line.noting(*_backlog(conn, line.name), *_refusals(conn, line.name))]
 
 
 def _backlog(conn: Connection, table: str) -> list[str]:
@@ -67,14 +51,8 @@ def _refusals(conn: Connection, table: str) -> list[str]:
     return [f"{source} leaves out {count:,} symbols (not in the key's plan)" for source, count in rows]
 
 
-def _constituents_health(conn: Connection, due: datetime) -> Health:
-    query = "SELECT index_code, last_day FROM universe.index_coverage WHERE source = 'import' ORDER BY index_code"
-    imported = [f"{index_code} imported through {last_day}" for index_code, last_day in conn.execute(query)]
-    return table_health(conn, CONSTITUENTS, due, "universe_changes_update").noting(*imported)
-
-
-def _listed_health(conn: Connection, table: str, due: datetime) -> Health:
-    line, observed = table_health(conn, table, due, "listed_universe_update"), last_observed(conn)
+def _with_directory(conn: Connection, line: Health) -> Health:
+    observed = last_observed(conn)
     if observed is None:
         return line
     if observed >= clock.today() - OLDEST_DIRECTORY or line.state in FAILING:

@@ -1,42 +1,32 @@
-"""The coins that Bitstamp trades against the dollar. It needs no key."""
+"""The coins that Bitstamp trades against the dollar."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from tickerbook.core.run import Run
-from tickerbook.errors import SourceError, ThrottledError
-from tickerbook.transport.client import Vendor, check_status
+from tickerbook.core.source import Source, Window
+from tickerbook.errors import SourceError
 from tickerbook.transport.messages import Answer
 from tickerbook.universe.rules.entries import Entry
 from tickerbook.universe.sources.fields import some_rows_of, stated, text
-from tickerbook.universe.sources.lists import ListSource
+from tickerbook.vendors import bitstamp
+from tickerbook.warehouse.pulls import Pull
 
-BASE = "https://www.bitstamp.net/api/v2"
 CURRENCIES = frozenset({"EUR", "GBP", "SGD", "CHF", "JPY", "CAD", "AUD"})
 
 
-def _check(answer: Answer) -> None:
-    if answer.body.lstrip().startswith(b"{") and b"400.002" in answer.body:
-        raise ThrottledError("over the rate limit", answer.status)
-    check_status(answer)
-
-
-BITSTAMP = Vendor("bitstamp", 0.1, _check)
-
-
-def _ask(run: Run) -> Iterator[Answer]:
+def _request(run: Run, _: Window) -> list[Answer]:
     try:
-        answer = run.http.get(BITSTAMP, f"{BASE}/markets/")
+        return [bitstamp.ask(run, "markets/")]
     except SourceError as error:
         if error.status != 404:
             raise
-        answer = run.http.get(BITSTAMP, f"{BASE}/trading-pairs-info/")  # Obsolete, but the one that we have seen.
-    yield answer
+        return [bitstamp.ask(run, "trading-pairs-info/")]  # Obsolete, but the one that we have seen.
 
 
-def _read(bodies: Sequence[bytes]) -> list[Entry]:
+def _parse(pulls: Sequence[Pull], _: Window) -> list[Entry]:
     coins = []
-    for row in some_rows_of(bodies[0], "name", "trading", "description"):
-        code, _, counter = text(row["name"]).upper().partition("/")
+    for row in some_rows_of(pulls[0].body, "name", "trading", "description"):
+        code, _slash, counter = text(row["name"]).upper().partition("/")
         is_spot = row.get("market_type", "SPOT") == "SPOT"
         if code and counter == "USD" and is_spot and row["trading"] == "Enabled" and code not in CURRENCIES:
             market = text(row.get("market_symbol") or row.get("url_symbol"))
@@ -44,4 +34,4 @@ def _read(bodies: Sequence[bytes]) -> list[Entry]:
     return coins
 
 
-COINS = ListSource("bitstamp", _ask, _read)
+COINS = Source("bitstamp", bitstamp.NAME, _request, _parse)

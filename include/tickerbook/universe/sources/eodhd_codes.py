@@ -8,9 +8,10 @@ from tickerbook.errors import SourceError
 from tickerbook.transport.messages import Answer, parse_json
 from tickerbook.universe.rules.lookups import Finding, Subject
 from tickerbook.universe.rules.spelling import to_directory
-from tickerbook.universe.sources import eodhd
 from tickerbook.universe.sources.fields import Row, identifier, rows_of, stated, text
 from tickerbook.universe.sources.lookups import ALL_AT_ONCE, Lookup, Terms
+from tickerbook.vendors import eodhd
+from tickerbook.warehouse.pulls import Pull
 
 PAGE, MOST_PAGES = 1000, 1000
 # The whole market is about a hundred pages, so beyond this many listings it is the cheaper question.
@@ -22,12 +23,12 @@ def _terms(run: Run, due: int) -> Terms:
     return Terms(ALL_AT_ONCE if due > WORTH_PAGING else 1, threads=8)
 
 
-def _ask(run: Run, subjects: Sequence[Subject]) -> list[Answer]:
+def _request(run: Run, subjects: Sequence[Subject]) -> list[Answer]:
     if len(subjects) > 1:
         return list(_pages(run, {"filter[ex]": "US"}))
     answers: list[Answer] = []
     for kind, value in (("figi", subjects[0].figi), ("isin", subjects[0].isin)):
-        if value and not any(_read(subjects, [answer.body for answer in answers])):
+        if value and not any(_parse(list(map(CODES.as_pull, answers)), subjects)):
             answers += _pages(run, {f"filter[{kind}]": value})
     return answers
 
@@ -55,9 +56,9 @@ def _rows(body: bytes) -> list[Row]:
     return [] if eodhd.is_empty(body) else rows_of(body, "symbol", under=("data",))
 
 
-def _read(subjects: Sequence[Subject], bodies: Sequence[bytes]) -> Iterator[Finding]:
+def _parse(pulls: Sequence[Pull], subjects: Sequence[Subject]) -> Iterator[Finding]:
     by_identifier: dict[str | None, dict[str, Row]] = defaultdict(dict)
-    for row in (row for body in bodies for row in _rows(body)):
+    for row in (row for pull in pulls for row in _rows(pull.body)):
         for kind in ("figi", "isin"):
             if (code := text(row["symbol"])).endswith(".US") and (value := identifier(kind, row.get(kind))):
                 by_identifier[value][code] = row
@@ -72,4 +73,6 @@ def _read(subjects: Sequence[Subject], bodies: Sequence[bytes]) -> Iterator[Find
             yield Finding(subject.key, isin=isin, cusip=cusip, attributes=attributes)
 
 
-CODES = Lookup("eodhd_codes", _terms, _ask, _read, can_ask=lambda subject: bool(subject.figi or subject.isin))
+CODES = Lookup(
+    "eodhd_codes", eodhd.NAME, _request, _parse, terms=_terms, can_ask=lambda each: bool(each.figi or each.isin)
+)

@@ -1,21 +1,20 @@
 """EODHD's lists: symbol changes, former US listings, indices and coins."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from datetime import date
 
 from tickerbook import clock
-from tickerbook.core.fetch import ALL_DAYS, Source, Window
 from tickerbook.core.run import Run
+from tickerbook.core.source import ALL_DAYS, Source, Window
 from tickerbook.transport.messages import Answer
 from tickerbook.universe.rules.entries import Entry
 from tickerbook.universe.rules.evidence import EventLine
 from tickerbook.universe.rules.former import Former
 from tickerbook.universe.rules.spelling import to_directory
-from tickerbook.universe.sources import eodhd
-from tickerbook.universe.sources.events import EventSource, Told
+from tickerbook.universe.sources.events import ReportedEvents
 from tickerbook.universe.sources.fields import Row, day, identifier, rows_of, some_rows_of, stated, text
-from tickerbook.universe.sources.lists import ListSource
+from tickerbook.vendors import eodhd
 from tickerbook.warehouse.pulls import Pull
 
 FIRST_RENAME = date(2022, 7, 22)
@@ -29,7 +28,7 @@ _REUSED = re.compile(r"(_old)(old)*\d*$", re.IGNORECASE)
 _TEST_SYMBOL = re.compile(r"[A-Z]TEST\b|Z[A-Z]ZZT$|Z(VV|XIET|IEXT|EXIT|BZX|TST|VZZC|XYZ)\b")
 
 
-def _ask_renames(run: Run, window: Window) -> Iterator[Answer]:
+def _request_renames(run: Run, window: Window) -> Iterator[Answer]:
     """The whole history, a year at a time, since nobody knows whether a long window is served whole."""
     run.settings.required_key("eodhd")
     end = window.end or clock.today()
@@ -39,7 +38,7 @@ def _ask_renames(run: Run, window: Window) -> Iterator[Answer]:
             yield eodhd.ask(run, "symbol-change-history", {"from": first, "to": last}, may_be_empty=True)
 
 
-def _read_renames(pulls: Sequence[Pull], _: Window) -> Told:
+def _parse_renames(pulls: Sequence[Pull], _: Window) -> ReportedEvents:
     lines = []
     for pull in pulls:
         for row in [] if eodhd.is_empty(pull.body) else rows_of(pull.body, "old_symbol", "new_symbol", "effective"):
@@ -47,16 +46,16 @@ def _read_renames(pulls: Sequence[Pull], _: Window) -> Told:
             if (on := day(row["effective"])) and old and new and old != new:
                 name = text(row.get("company_name"))
                 lines.append(EventLine("symbol_change", on, old, new, name, is_announced=on > pull.day))
-    return Told(lines, ALL_DAYS)
+    return ReportedEvents(lines, ALL_DAYS, is_stable=True)
 
 
-def _symbols(bodies: Sequence[bytes], *fields: str) -> list[Row]:
-    return [row for row in some_rows_of(bodies[0], "Code", "Name", *fields) if text(row["Code"])]
+def _symbols(pulls: Sequence[Pull], *fields: str) -> list[Row]:
+    return [row for row in some_rows_of(pulls[0].body, "Code", "Name", *fields) if text(row["Code"])]
 
 
-def _read_former(bodies: Sequence[bytes]) -> list[Former]:
+def _parse_former(pulls: Sequence[Pull], _: Window) -> list[Former]:
     formers = []
-    for row in _symbols(bodies, "Exchange", "Type"):
+    for row in _symbols(pulls, "Exchange", "Type"):
         code, exchange, type_ = text(row["Code"]), EXCHANGES.get(text(row["Exchange"])), text(row["Type"])
         symbol = _REUSED.sub("", code)
         if exchange and symbol and type_ in ETF_TYPES | STOCK_TYPES and not _TEST_SYMBOL.match(symbol):
@@ -66,27 +65,27 @@ def _read_former(bodies: Sequence[bytes]) -> list[Former]:
     return formers
 
 
-def _read_indices(bodies: Sequence[bytes]) -> list[Entry]:
+def _parse_indices(pulls: Sequence[Pull], _: Window) -> list[Entry]:
     return [
         Entry(code, text(row["Name"]), stated(eodhd_code=f"{code}.INDX", isin=identifier("isin", row.get("Isin"))))
-        for row in _symbols(bodies, "Country")
+        for row in _symbols(pulls, "Country")
         if row["Country"] == "USA" and (code := text(row["Code"]))
     ]
 
 
-def _read_coins(bodies: Sequence[bytes]) -> list[Entry]:
+def _parse_coins(pulls: Sequence[Pull], _: Window) -> list[Entry]:
     return [
         Entry(code.upper().removesuffix("-USD"), text(row["Name"]).removesuffix(" USD"), {"eodhd_code": f"{code}.CC"})
-        for row in _symbols(bodies)
+        for row in _symbols(pulls)
         if (code := text(row["Code"])).upper().endswith("-USD")
     ]
 
 
-RENAMES = EventSource(Source("eodhd_symbol_changes", _ask_renames), _read_renames, is_whole=True)
-FORMER = ListSource(
-    "eodhd_delisted", lambda run: [eodhd.ask(run, "exchange-symbol-list/US", {"delisted": 1})], _read_former
-)
-INDICES = ListSource(
-    "eodhd_indices", lambda run: [eodhd.ask(run, "exchange-symbol-list/INDX")], _read_indices, is_essential=False
-)
-COINS = ListSource("eodhd_coins", lambda run: [eodhd.ask(run, "exchange-symbol-list/CC")], _read_coins)
+def _symbol_list(exchange: str, **params: object) -> Callable[[Run, Window], list[Answer]]:
+    return lambda run, _: [eodhd.ask(run, f"exchange-symbol-list/{exchange}", params)]
+
+
+RENAMES = Source("eodhd_symbol_changes", eodhd.NAME, _request_renames, _parse_renames)
+FORMER = Source("eodhd_delisted", eodhd.NAME, _symbol_list("US", delisted=1), _parse_former)
+INDICES = Source("eodhd_indices", eodhd.NAME, _symbol_list("INDX"), _parse_indices, is_required=False)
+COINS = Source("eodhd_coins", eodhd.NAME, _symbol_list("CC"), _parse_coins)

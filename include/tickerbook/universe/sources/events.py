@@ -1,21 +1,16 @@
-"""What a source of symbol changes, listings or delistings looks like."""
+"""What a source of symbol changes, listings or delistings is parsed into."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from tickerbook.core.fetch import Source, Window
+from tickerbook.core.source import Window
 from tickerbook.universe.rules.evidence import EventLine
-from tickerbook.warehouse.pulls import Pull
 
 
-class Told(NamedTuple):
+class ReportedEvents(NamedTuple):
     lines: Sequence[EventLine]  # Those of other kinds than the table's are ignored.
-    replaces: Window | None  # The days for which this is the source's whole word. None: it withdraws nothing.
+    replaces: Window | None  # The days for which these replace the source's earlier lines. None: they only add.
+    is_stable: bool = False  # The vendor never withdraws many lines, so an answer that does was cut short.
 
-
-@dataclass(frozen=True)
-class EventSource:
-    source: Source
-    read: Callable[[Sequence[Pull], Window], Told]
-    is_whole: bool = False  # It never withdraws much, so an answer that does is taken to be cut short.
+    def __str__(self) -> str:
+        return f"{len(self.lines):,} events"

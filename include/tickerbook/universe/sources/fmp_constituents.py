@@ -1,17 +1,27 @@
 """FMP's members of three indices, and its history of each."""
 
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from tickerbook.core.run import Run
+from tickerbook.core.source import Source, Window
 from tickerbook.errors import SourceError
 from tickerbook.transport.messages import Answer
 from tickerbook.universe.rules.membership import Member, Move
 from tickerbook.universe.rules.spelling import to_directory
-from tickerbook.universe.sources import fmp
 from tickerbook.universe.sources.fields import Row, day, some_rows_of, text
-from tickerbook.universe.sources.lists import ListSource
+from tickerbook.vendors import fmp
+from tickerbook.warehouse.pulls import Pull
 
 PATHS = {"sp500": "sp500-constituent", "nasdaq100": "nasdaq-constituent", "dow30": "dowjones-constituent"}
+
+
+class IndexHistory(NamedTuple):
+    members: list[Member]  # Today's.
+    moves: list[Move]
+
+    def __str__(self) -> str:
+        return f"{len(self.members):,} members and {len(self.moves):,} changes"
 
 
 def read_members(body: bytes) -> list[Member]:
@@ -38,15 +48,16 @@ def _moves(row: Row) -> Iterator[Move]:
         yield Move(on, "add", symbol, text(row.get("addedSecurity")), replaces=removed)
 
 
-def _source(index_code: str, path: str) -> ListSource[Member | Move]:
-    def ask(run: Run) -> Iterator[Answer]:
+def _parse(pulls: Sequence[Pull], _: Window) -> IndexHistory:
+    return IndexHistory(read_members(pulls[0].body), read_moves(pulls[1].body))
+
+
+def _source(index_code: str, path: str) -> Source[Window, IndexHistory]:
+    def request(run: Run, _: Window) -> Iterator[Answer]:
         yield fmp.ask(run, path)
         yield fmp.ask(run, f"historical-{path}")
 
-    def read(bodies: Sequence[bytes]) -> list[Member | Move]:
-        return [*read_members(bodies[0]), *read_moves(bodies[1])]
-
-    return ListSource(f"fmp_{index_code}", ask, read)
+    return Source(f"fmp_{index_code}", fmp.NAME, request, _parse)
 
 
 CONSTITUENTS = {index_code: _source(index_code, path) for index_code, path in PATHS.items()}

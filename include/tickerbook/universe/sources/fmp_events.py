@@ -6,17 +6,17 @@ from datetime import date, timedelta
 from urllib.parse import parse_qs, urlsplit
 
 from tickerbook import clock
-from tickerbook.core.fetch import ALL_DAYS, Source, Window
 from tickerbook.core.run import Run
+from tickerbook.core.source import ALL_DAYS, Source, Window
 from tickerbook.errors import SourceError
 from tickerbook.transport.messages import Answer
 from tickerbook.universe.rules.evidence import EventLine
 from tickerbook.universe.rules.former import Former
 from tickerbook.universe.rules.spelling import to_directory
-from tickerbook.universe.sources import fmp
-from tickerbook.universe.sources.events import EventSource, Told
+from tickerbook.universe.sources.events import ReportedEvents
 from tickerbook.universe.sources.fields import Row, day, rows_of, some_rows_of, text
-from tickerbook.universe.sources.lists import ListSource
+from tickerbook.universe.sources.fmp_screener import exchange_named
+from tickerbook.vendors import fmp
 from tickerbook.warehouse.pulls import Pull
 
 DAY = timedelta(days=1)
@@ -24,6 +24,7 @@ ALL_RENAMES, DEFAULT_RENAMES = 100_000, 100
 LONGEST_IPO_WINDOW = timedelta(days=88)
 FIRST_IPO_DAY = date(2010, 1, 1)
 FULL_PAGE, MOST_PAGES = 100, 2000
+OVER_THE_COUNTER = ("OTC", "PNK")
 _ETF_NAME = re.compile(r"\bET[FN]s?\b|exchange[ -]traded|\b(iShares|SPDR|ProShares|Direxion|ETRACS)\b", re.IGNORECASE)
 
 
@@ -31,11 +32,11 @@ def _ticker(symbol: object) -> str:
     return to_directory(text(symbol), "fmp")
 
 
-def _ask_renames(run: Run, _: Window) -> Iterator[Answer]:
+def _request_renames(run: Run, _: Window) -> Iterator[Answer]:
     yield fmp.ask(run, "symbol-change", limit=ALL_RENAMES)
 
 
-def _read_renames(pulls: Sequence[Pull], _: Window) -> Told:
+def _parse_renames(pulls: Sequence[Pull], _: Window) -> ReportedEvents:
     (pull,) = pulls
     rows = some_rows_of(fmp.in_plan(pull.body), "date", "oldSymbol", "newSymbol")
     if len(rows) in (ALL_RENAMES, DEFAULT_RENAMES):
@@ -46,10 +47,10 @@ def _read_renames(pulls: Sequence[Pull], _: Window) -> Told:
         if (on := day(row["date"])) and (old := _ticker(row["oldSymbol"])) and (new := _ticker(row["newSymbol"]))
         if old != new
     ]
-    return Told(lines, ALL_DAYS)
+    return ReportedEvents(lines, ALL_DAYS, is_stable=True)
 
 
-def _ask_ipos(run: Run, window: Window) -> Iterator[Answer]:
+def _request_ipos(run: Run, window: Window) -> Iterator[Answer]:
     """Latest first, since a plan may refuse the older days."""
     start, end = window.start or FIRST_IPO_DAY, window.end or clock.today()
     while start <= end:
@@ -61,29 +62,29 @@ def _ask_ipos(run: Run, window: Window) -> Iterator[Answer]:
         end = first - DAY
 
 
-def _read_ipos(pulls: Sequence[Pull], window: Window) -> Told:
+def _parse_ipos(pulls: Sequence[Pull], window: Window) -> ReportedEvents:
     if not pulls:
-        return Told([], None)
+        return ReportedEvents([], None)
     fmp.in_plan(pulls[0].body)
     served = [pull for pull in pulls if not fmp.is_refused(pull.body)]
     whole = Window(date.fromisoformat(parse_qs(urlsplit(served[-1].request).query)["from"][0]), window.end)
     lines = []
     for pull in served:
         for row in rows_of(pull.body, "symbol", "date", "exchange", "actions"):
-            on, exchange = day(row["date"]), fmp.exchange((text(row["exchange"]).upper().split() or [""])[0])
+            on, exchange = day(row["date"]), exchange_named((text(row["exchange"]).upper().split() or [""])[0])
             if on and exchange and whole.holds(on) and (ticker := _ticker(row["symbol"])):
                 action = text(row["actions"]).lower()
                 if action not in ("withdrawn", "postponed"):
                     is_announced = action != "priced" or on > pull.day
                     lines.append(EventLine("listing", on, ticker, "", text(row.get("company")), exchange, is_announced))
-    return Told(lines, whole)
+    return ReportedEvents(lines, whole, is_stable=True)
 
 
 def _delisted_page(body: bytes) -> list[Row]:
     return rows_of(fmp.in_plan(body), "symbol", "exchange", "delistedDate")
 
 
-def _ask_delisted(run: Run, window: Window = ALL_DAYS) -> Iterator[Answer]:
+def _request_delisted(run: Run, window: Window) -> Iterator[Answer]:
     """It has no date filter, but comes newest first."""
     last = b""
     for page in range(MOST_PAGES):
@@ -100,30 +101,30 @@ def _ask_delisted(run: Run, window: Window = ALL_DAYS) -> Iterator[Answer]:
     raise SourceError(f"the list goes on past {MOST_PAGES:,} pages")
 
 
-def _delisted_in_the_us(bodies: Sequence[bytes]) -> Iterator[Former]:
-    for row in (row for body in bodies for row in _delisted_page(body)):
+def _delisted_in_the_us(pulls: Sequence[Pull]) -> Iterator[Former]:
+    for row in (row for pull in pulls for row in _delisted_page(pull.body)):
         name, code = text(row.get("companyName")), text(row["exchange"])
         is_etf = bool(_ETF_NAME.search(name))
-        exchange = "OTC" if code in fmp.OVER_THE_COUNTER else fmp.exchange(code, is_etf=is_etf)
+        exchange = "OTC" if code in OVER_THE_COUNTER else exchange_named(code, is_etf=is_etf)
         if exchange and (on := day(row["delistedDate"])) and (ticker := _ticker(row["symbol"])):
             listing = (ticker, name, exchange, is_etf)
             yield Former("fmp_delisted", f"{ticker}:{on}", *listing, listed_on=day(row.get("ipoDate")), delisted_on=on)
 
 
-def _read_delistings(pulls: Sequence[Pull], window: Window) -> Told:
+def _parse_delistings(pulls: Sequence[Pull], window: Window) -> ReportedEvents:
     lines = [
         EventLine("delisting", on, row.ticker, "", row.name, row.exchange, is_announced=on > pulls[0].day)
-        for row in _delisted_in_the_us([pull.body for pull in pulls])
+        for row in _delisted_in_the_us(pulls)
         if (on := row.delisted_on) and on >= (window.start or on)
     ]
-    return Told(lines, Window(window.start, None))
+    return ReportedEvents(lines, Window(window.start, None), is_stable=True)
 
 
-def _read_former(bodies: Sequence[bytes]) -> list[Former]:
-    return [row for row in _delisted_in_the_us(bodies) if row.exchange != "OTC"]
+def _parse_former(pulls: Sequence[Pull], _: Window) -> list[Former]:
+    return [row for row in _delisted_in_the_us(pulls) if row.exchange != "OTC"]
 
 
-RENAMES = EventSource(Source("fmp_symbol_changes", _ask_renames), _read_renames, is_whole=True)
-IPOS = EventSource(Source("fmp_ipos", _ask_ipos), _read_ipos, is_whole=True)
-DELISTINGS = EventSource(Source("fmp_delisted", _ask_delisted), _read_delistings, is_whole=True)
-FORMER = ListSource("fmp_delisted", _ask_delisted, _read_former)
+RENAMES = Source("fmp_symbol_changes", fmp.NAME, _request_renames, _parse_renames)
+IPOS = Source("fmp_ipos", fmp.NAME, _request_ipos, _parse_ipos)
+DELISTINGS = Source("fmp_delisted", fmp.NAME, _request_delisted, _parse_delistings)
+FORMER = Source("fmp_delisted", fmp.NAME, _request_delisted, _parse_former)

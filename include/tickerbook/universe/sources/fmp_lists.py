@@ -3,10 +3,11 @@
 import re
 from collections.abc import Sequence
 
+from tickerbook.core.source import Source, Window
 from tickerbook.universe.rules.entries import Entry
-from tickerbook.universe.sources import fmp
 from tickerbook.universe.sources.fields import Row, day, number, some_rows_of, stated, text
-from tickerbook.universe.sources.lists import ListSource
+from tickerbook.vendors import fmp
+from tickerbook.warehouse.pulls import Pull
 
 # The list is worldwide and names no country, and foreign indices are quoted in dollars too.
 US_FEEDS = frozenset({"SNP", "DJI", "WCB", "CXI", "ICEF", "NASDAQ", "NYSE", "AMEX", "CBOE"})
@@ -17,26 +18,26 @@ _FOREIGN = re.compile(
 )
 
 
-def _rows(bodies: Sequence[bytes], *fields: str) -> list[Row]:
-    return [row for row in some_rows_of(fmp.in_plan(bodies[0]), "symbol", "name", *fields) if text(row["symbol"])]
+def _rows(pulls: Sequence[Pull], *fields: str) -> list[Row]:
+    return [row for row in some_rows_of(fmp.in_plan(pulls[0].body), "symbol", "name", *fields) if text(row["symbol"])]
 
 
-def _read_indices(bodies: Sequence[bytes]) -> list[Entry]:
+def _parse_indices(pulls: Sequence[Pull], _: Window) -> list[Entry]:
     return [
         Entry(text(row["symbol"]), text(row["name"]), {"feed": text(row["exchange"]), "currency": "USD"})
-        for row in _rows(bodies, "exchange", "currency")
+        for row in _rows(pulls, "exchange", "currency")
         if row["currency"] == "USD" and text(row["exchange"]) in US_FEEDS and not _FOREIGN.search(text(row["name"]))
     ]
 
 
-def _read_commodities(bodies: Sequence[bytes]) -> list[Entry]:
+def _parse_commodities(pulls: Sequence[Pull], _: Window) -> list[Entry]:
     return [
         Entry(
             text(row["symbol"]),
             text(row["name"]),
             stated(currency=text(row.get("currency")), trade_month=text(row.get("tradeMonth"))),
         )
-        for row in _rows(bodies)
+        for row in _rows(pulls)
     ]
 
 
@@ -45,7 +46,7 @@ def coin_code(symbol: str) -> str:
     return symbol.upper().removesuffix("USD") or symbol.upper()
 
 
-def _read_coins(bodies: Sequence[bytes]) -> list[Entry]:
+def _parse_coins(pulls: Sequence[Pull], _: Window) -> list[Entry]:
     return [
         Entry(
             coin_code(text(row["symbol"])),
@@ -56,10 +57,10 @@ def _read_coins(bodies: Sequence[bytes]) -> list[Entry]:
                 total_supply=number(row.get("totalSupply")),
             ),
         )
-        for row in _rows(bodies)
+        for row in _rows(pulls)
     ]
 
 
-INDICES = ListSource("fmp_indices", lambda run: [fmp.ask(run, "index-list")], _read_indices)
-COMMODITIES = ListSource("fmp_commodities", lambda run: [fmp.ask(run, "commodities-list")], _read_commodities)
-COINS = ListSource("fmp_coins", lambda run: [fmp.ask(run, "cryptocurrency-list")], _read_coins)
+INDICES = Source("fmp_indices", fmp.NAME, lambda run, _: [fmp.ask(run, "index-list")], _parse_indices)
+COMMODITIES = Source("fmp_commodities", fmp.NAME, lambda run, _: [fmp.ask(run, "commodities-list")], _parse_commodities)
+COINS = Source("fmp_coins", fmp.NAME, lambda run, _: [fmp.ask(run, "cryptocurrency-list")], _parse_coins)

@@ -9,10 +9,11 @@ from tickerbook.errors import SourceError
 from tickerbook.transport.messages import Answer
 from tickerbook.universe.rules.lookups import NOT_IN_PLAN, Finding, Subject
 from tickerbook.universe.rules.spelling import from_directory
-from tickerbook.universe.sources import fmp
 from tickerbook.universe.sources.fields import Row, day, identifier, number, rows_of, stated, text
-from tickerbook.universe.sources.lookups import Lookup, Terms
+from tickerbook.universe.sources.lookups import APPLE, Lookup, Terms
+from tickerbook.vendors import fmp
 from tickerbook.warehouse.connection import scalar
+from tickerbook.warehouse.pulls import Pull
 
 # Of the free plan's 250 calls a day. The rest is left for the lists.
 FREE_LOOKUPS_A_DAY = 200
@@ -69,18 +70,18 @@ def _terms(run: Run, _: int) -> Terms:
     return Terms(calls_left=max(0, FREE_LOOKUPS_A_DAY - scalar(run.conn, query, [midnight])) // 2)
 
 
-def _lookup(name: str, path: str, read_row: Callable[[str, Row], Finding]) -> Lookup:
-    def ask(run: Run, subjects: Sequence[Subject]) -> list[Answer]:
+def _lookup(name: str, path: str, read_row: Callable[[str, Row], Finding], example: Subject = APPLE) -> Lookup:
+    def request(run: Run, subjects: Sequence[Subject]) -> list[Answer]:
         return [fmp.ask(run, path, symbol=_symbol(subject)) for subject in subjects]
 
-    def read(subjects: Sequence[Subject], bodies: Sequence[bytes]) -> Iterator[Finding]:
-        for subject, body in zip(subjects, bodies, strict=True):
-            if fmp.is_refused(body):
+    def parse(pulls: Sequence[Pull], subjects: Sequence[Subject]) -> Iterator[Finding]:
+        for subject, pull in zip(subjects, pulls, strict=True):
+            if fmp.is_refused(pull.body):
                 yield Finding(subject.key, attributes={NOT_IN_PLAN: True})
-            elif row := _own_row(subject, body):
+            elif row := _own_row(subject, pull.body):
                 yield read_row(subject.key, row)
 
-    return Lookup(name, _terms, ask, read)
+    return Lookup(name, fmp.NAME, request, parse, terms=_terms, example=example)
 
 
 def _symbol(subject: Subject) -> str:
@@ -98,4 +99,4 @@ def _own_row(subject: Subject, body: bytes) -> Row | None:
 
 PROFILE = _lookup("fmp_profile", "profile", _profile)
 SEC_PROFILE = _lookup("fmp_sec_profile", "sec-profile", _sec_profile)
-ETF_INFO = _lookup("fmp_etf_info", "etf/info", _etf_info)
+ETF_INFO = _lookup("fmp_etf_info", "etf/info", _etf_info, Subject("SPY", "fund"))

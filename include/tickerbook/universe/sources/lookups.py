@@ -1,14 +1,17 @@
-"""What a source looks like that is asked about securities one by one, or batch by batch."""
+"""A look-up: a source that is asked about securities one by one, or batch by batch."""
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from tickerbook.core.run import Run
+from tickerbook.core.source import Source
+from tickerbook.errors import LeftOutError, SourceError
 from tickerbook.transport.messages import Answer
-from tickerbook.universe.rules.lookups import Finding, Subject
+from tickerbook.universe.rules.lookups import NOT_IN_PLAN, Finding, Subject
 
 ALL_AT_ONCE = 1_000_000
+APPLE = Subject("AAPL", "common", "BBG000B9XRY4", "US0378331005")
 
 
 class Terms(NamedTuple):
@@ -19,18 +22,24 @@ class Terms(NamedTuple):
     calls_left: int | None = None  # Where the plan has a daily allowance.
 
 
-@dataclass(frozen=True)
-class Lookup:
-    name: str  # It starts with its vendor's.
+@dataclass(frozen=True, kw_only=True)
+class Lookup(Source[Sequence[Subject], Iterable[Finding]]):
+    """A subject for which `parse` gives no finding is a miss."""
+
     terms: Callable[[Run, int], Terms]  # Given how many subjects are due. Raises `LeftOutError`.
-    ask: Callable[[Run, Sequence[Subject]], list[Answer]]
-    read: Callable[[Sequence[Subject], Sequence[bytes]], Iterable[Finding]]  # A subject without a finding is a miss.
     can_ask: Callable[[Subject], bool] = lambda _: True
+    example: Subject = APPLE  # What the doctor asks about.
 
-    @property
-    def vendor(self) -> str:
-        return self.name.partition("_")[0]
-
-    def findings(self, subjects: Sequence[Subject], bodies: Sequence[bytes]) -> list[Finding]:
-        found = {finding.key: finding for finding in self.read(subjects, bodies)}
+    def findings(self, subjects: Sequence[Subject], answers: Iterable[Answer]) -> list[Finding]:
+        found = {finding.key: finding for finding in self.parse(list(map(self.as_pull, answers)), subjects)}
         return [found.get(subject.key) or Finding(subject.key) for subject in subjects]
+
+    def probe(self, run: Run) -> str:
+        self.terms(run, 1)
+        (finding,) = self.findings([self.example], self.request(run, [self.example]))
+        if NOT_IN_PLAN in finding.attributes:
+            raise LeftOutError(f"{finding.key} is not in the key's plan")
+        found = [name for name, value in finding._asdict().items() if value and name not in ("key", "attributes")]
+        if not (found := found + list(finding.attributes)):
+            raise SourceError(f"it knows nothing of {finding.key}")
+        return f"{finding.key}: {', '.join(found[:5])}"

@@ -1,18 +1,16 @@
 """Nasdaq's adds-and-deletes file: one day's arrivals and departures on every US exchange, with no archive."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import replace
+from collections.abc import Sequence
 from datetime import date
+from functools import partial
 
-from tickerbook.core.fetch import Source, Window
-from tickerbook.core.run import Run
+from tickerbook.core.source import Source, Window
 from tickerbook.errors import SourceError
-from tickerbook.transport.messages import Answer
 from tickerbook.universe.rules.evidence import EventKind, EventLine
 from tickerbook.universe.rules.spelling import to_directory
-from tickerbook.universe.sources.events import EventSource, Told
-from tickerbook.universe.sources.nasdaq_directory import EXCHANGES, FOLDER, NASDAQ, read_piped
+from tickerbook.universe.sources.events import ReportedEvents
+from tickerbook.universe.sources.nasdaq_directory import EXCHANGES, read_piped, request_file
+from tickerbook.vendors import nasdaq
 from tickerbook.warehouse.pulls import Pull
 
 KINDS: dict[str, EventKind] = {"add": "listing", "delete": "delisting"}
@@ -20,13 +18,13 @@ COLUMNS = ("Symbol", "Company Name", "Effective Date", "Primary Listing Market")
 ACTIONS = ("NASDAQ Action", "BX Action", "PSX Action")
 
 
-def read_adds_deletes(body: bytes) -> list[EventLine]:
+def _parse(pulls: Sequence[Pull], _: Window) -> ReportedEvents:
     lines = []
-    for symbol, name, effective, market, *actions in read_piped(body).rows(*COLUMNS, *ACTIONS):
+    for symbol, name, effective, market, *actions in read_piped(pulls[0].body).rows(*COLUMNS, *ACTIONS):
         if kind := next(filter(None, (KINDS.get(action.strip().lower()) for action in actions)), None):
             ticker = to_directory(symbol, "nasdaq")
             lines.append(EventLine(kind, _day(effective), ticker, "", name.strip(), EXCHANGES.get(market, market)))
-    return lines
+    return ReportedEvents(lines, replaces=None)
 
 
 def _day(text: str) -> date:
@@ -37,20 +35,5 @@ def _day(text: str) -> date:
         raise SourceError(f"{text!r} is not a date") from None
 
 
-def _ask(run: Run, _: Window) -> Iterator[Answer]:
-    answer = run.http.get(NASDAQ, f"{FOLDER}/TradingSystemAddsDeletes.txt")
-    with suppress(SourceError):
-        answer = replace(answer, day=read_piped(answer.body).created_at.date())
-    yield answer
-    read_adds_deletes(answer.body)
-
-
-def _read(pulls: Sequence[Pull], _: Window) -> Told:
-    lines = []
-    for pull in pulls:
-        with suppress(SourceError):  # Among the pulls of failed fetches, some were the reason.
-            lines += read_adds_deletes(pull.body)
-    return Told(lines, replaces=None)
-
-
-ADDS_DELETES = EventSource(Source("nasdaq_adds_deletes", _ask, keep_forever=True), _read)
+_request = partial(request_file, "TradingSystemAddsDeletes.txt")
+ADDS_DELETES = Source("nasdaq_adds_deletes", nasdaq.NAME, _request, _parse, keep_forever=True)

@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import partial
 from operator import itemgetter
 
 from tickerbook import clock
+from tickerbook.core.run import Run
+from tickerbook.core.source import Source, Window
 from tickerbook.errors import SourceError
-from tickerbook.transport.client import Client, Vendor
 from tickerbook.transport.messages import Answer, excerpt, parse_text
-from tickerbook.universe.rules.evidence import Listing
+from tickerbook.universe.rules.evidence import DIRECTORY, Listing
+from tickerbook.vendors import nasdaq
+from tickerbook.warehouse.pulls import Pull
 
-NASDAQ = Vendor("nasdaq", interval=1.0)
-FOLDER = "https://www.nasdaqtrader.com/dynamic/SymDir"
 EXCHANGES = {
     **dict.fromkeys("QGS", "NASDAQ"),
     **{"N": "NYSE", "A": "NYSE American", "P": "NYSE Arca", "Z": "Cboe BZX", "V": "IEX", "F": "TXSE"},
@@ -25,6 +28,9 @@ _FOOTER = re.compile(r"File Creation Time: *(\d{8}) ?(\d\d:\d\d)[:\d]*\|*\s*")
 class Directory:
     created_at: datetime
     listings: dict[str, Listing]
+
+    def __str__(self) -> str:
+        return f"{len(self.listings):,} listings on {self.created_at:%Y-%m-%d}"
 
 
 @dataclass(frozen=True)
@@ -49,8 +55,12 @@ class PipedFile:
                 raise SourceError(f"a row has {len(cells)} cells where the header has {width}: {line[:60]!r}")
 
 
-def ask_directory(http: Client) -> Answer:
-    return http.get(NASDAQ, f"{FOLDER}/nasdaqtraded.txt")
+def request_file(name: str, run: Run, _: Window) -> list[Answer]:
+    """One of the symbol directory's files, dated by its footer where it has one."""
+    answer = nasdaq.ask_trader(run, f"dynamic/SymDir/{name}")
+    with suppress(SourceError):
+        answer = replace(answer, day=read_piped(answer.body).created_at.date())
+    return [answer]
 
 
 def read_piped(body: bytes) -> PipedFile:
@@ -82,3 +92,10 @@ def read_directory(bodies: Sequence[bytes]) -> Directory:
     if not listings:
         raise SourceError("the directory lists nothing")
     return Directory(max(file.created_at for file in files), listings)
+
+
+def _parse(pulls: Sequence[Pull], _: Window) -> Directory:
+    return read_directory([pulls[0].body])
+
+
+LISTED = Source(DIRECTORY, nasdaq.NAME, partial(request_file, "nasdaqtraded.txt"), _parse, keep_forever=True)

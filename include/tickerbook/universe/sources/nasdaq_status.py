@@ -12,14 +12,14 @@ from itertools import count
 from bs4 import BeautifulSoup
 
 from tickerbook import clock
-from tickerbook.core.fetch import Source, Window
 from tickerbook.core.run import Run
+from tickerbook.core.source import Source, Window
 from tickerbook.errors import SourceError
 from tickerbook.transport.messages import Answer, parse_text
 from tickerbook.universe.rules.evidence import EventKind, EventLine
 from tickerbook.universe.rules.spelling import to_directory
-from tickerbook.universe.sources.events import EventSource, Told
-from tickerbook.universe.sources.nasdaq_directory import NASDAQ
+from tickerbook.universe.sources.events import ReportedEvents
+from tickerbook.vendors import nasdaq
 from tickerbook.warehouse.pulls import Pull
 
 FIRST_DAY = date(2024, 5, 21)
@@ -50,14 +50,14 @@ def _days(window: Window, reach_back: timedelta) -> tuple[date, date]:
     return max(FIRST_DAY, window.start - reach_back if window.start else FIRST_DAY), window.end or clock.today()
 
 
-def _ask(reach_back: timedelta, run: Run, window: Window) -> Iterator[Answer]:
+def _request(reach_back: timedelta, run: Run, window: Window) -> Iterator[Answer]:
     start, end = _days(window, reach_back)
     if end < start:
         return
 
     def page(number: int) -> Answer:
         query = {"id": "nasdaq-security-status-updates", "from": f"{start:%m/%d/%Y}", "to": f"{end:%m/%d/%Y}"}
-        return run.http.get(NASDAQ, "https://www.nasdaqtrader.com/Trader.aspx", {**query, "page": number})
+        return nasdaq.ask_trader(run, "Trader.aspx", {**query, "page": number})
 
     seen: list[list[Row]] = []
     for number in count(1):
@@ -74,7 +74,7 @@ def _ask(reach_back: timedelta, run: Run, window: Window) -> Iterator[Answer]:
         yield page(0)
 
 
-def _read(reach_back: timedelta, pulls: Sequence[Pull], window: Window) -> Told:
+def _parse(reach_back: timedelta, pulls: Sequence[Pull], window: Window) -> ReportedEvents:
     start, end = _days(window, reach_back)
     pages = [read_page(pull.body) for pull in pulls]
     rows = [row for page in pages for row in page or () if start <= row[0] <= end]
@@ -86,9 +86,9 @@ def _read(reach_back: timedelta, pulls: Sequence[Pull], window: Window) -> Told:
         for day, symbol, name, issue_event in rows
         if symbol and (event := EVENTS.get(issue_event.lower()))
     ]
-    return Told(lines, Window(start, end))
+    return ReportedEvents(lines, Window(start, end))
 
 
-def status_updates(reach_back: timedelta = timedelta(0)) -> EventSource:
-    source = Source("nasdaq_status", partial(_ask, reach_back), is_essential=False)
-    return EventSource(source, partial(_read, reach_back))
+def status_updates(reach_back: timedelta = timedelta(0)) -> Source[Window, ReportedEvents]:
+    request, parse = partial(_request, reach_back), partial(_parse, reach_back)
+    return Source("nasdaq_status", nasdaq.NAME, request, parse, is_required=False)

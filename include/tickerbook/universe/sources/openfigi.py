@@ -1,48 +1,23 @@
-"""OpenFIGI's mapping: FIGIs for listings, former listings and coins. A key only makes it faster."""
+"""OpenFIGI's mapping: FIGIs for listings, former listings and coins."""
 
-import json
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 
 from tickerbook.core.run import Run
-from tickerbook.errors import KeyRejectedError, SourceError
-from tickerbook.transport.client import Vendor, check_status
-from tickerbook.transport.messages import Answer, excerpt
+from tickerbook.errors import SourceError
+from tickerbook.transport.messages import Answer
 from tickerbook.universe.rules.lookups import Finding, Subject
 from tickerbook.universe.rules.spelling import from_directory
 from tickerbook.universe.sources.fields import Row, identifier, rows_of, stated, text
-from tickerbook.universe.sources.lookups import Lookup, Terms
-
-URL = "https://api.openfigi.com/v3/mapping"
-MARGIN = 1.04
-KEYED_JOBS = 100
-TOO_MANY_JOBS = 413
+from tickerbook.universe.sources.lookups import APPLE, Lookup, Terms
+from tickerbook.vendors import openfigi
+from tickerbook.warehouse.pulls import Pull
 
 Job = dict[str, object]
 
 
-def _check(answer: Answer) -> None:
-    if answer.status == 401:
-        raise KeyRejectedError(f"OPENFIGI_API_KEY was refused with {excerpt(answer.body)}", answer.status)
-    check_status(answer)
-
-
 def _terms(run: Run, _: int) -> Terms:
-    return Terms(KEYED_JOBS, threads=4) if run.settings.key("openfigi") else Terms(run.settings.openfigi_jobs)
-
-
-def _post(run: Run, jobs: Sequence[Job]) -> list[Answer]:
-    key = run.settings.key("openfigi")
-    vendor = Vendor("openfigi", MARGIN * (6 if key else 60) / 25, _check)
-    try:
-        answer = run.http.post_json(vendor, URL, jobs, {"X-OPENFIGI-APIKEY": key} if key else {})
-    except SourceError as error:
-        if error.status != TOO_MANY_JOBS or len(jobs) == 1:
-            raise
-        return _post(run, jobs[: len(jobs) // 2]) + _post(run, jobs[len(jobs) // 2 :])
-    # The answer echoes nothing, so its pull says what was asked.
-    return [replace(answer, request=f"{answer.request} {json.dumps(jobs)}")]
+    return Terms(openfigi.KEYED_JOBS, threads=4) if run.settings.key("openfigi") else Terms(run.settings.openfigi_jobs)
 
 
 def read_results(bodies: Sequence[bytes], jobs: int) -> list[list[Row] | str]:
@@ -88,20 +63,25 @@ def _coins(subject: Subject, records: Sequence[Row]) -> Finding:
 
 
 def _lookup(
-    name: str, job: Callable[[Subject], Job | None], choose: Callable[[Subject, Sequence[Row]], Finding] = _us_listing
+    name: str,
+    job: Callable[[Subject], Job | None],
+    choose: Callable[[Subject, Sequence[Row]], Finding] = _us_listing,
+    example: Subject = APPLE,
 ) -> Lookup:
-    def read(subjects: Sequence[Subject], bodies: Sequence[bytes]) -> Iterator[Finding]:
-        for subject, result in zip(subjects, read_results(bodies, len(subjects)), strict=True):
+    def parse(pulls: Sequence[Pull], subjects: Sequence[Subject]) -> Iterator[Finding]:
+        for subject, result in zip(subjects, read_results([pull.body for pull in pulls], len(subjects)), strict=True):
             yield (
                 Finding(subject.key, attributes={"refused": result})
                 if isinstance(result, str)
                 else choose(subject, result)
             )
 
-    def ask(run: Run, subjects: Sequence[Subject]) -> list[Answer]:
-        return _post(run, list(filter(None, map(job, subjects))))
+    def request(run: Run, subjects: Sequence[Subject]) -> list[Answer]:
+        return openfigi.ask(run, list(filter(None, map(job, subjects))))
 
-    return Lookup(name, _terms, ask, read, can_ask=lambda subject: job(subject) is not None)
+    return Lookup(
+        name, openfigi.NAME, request, parse, terms=_terms, can_ask=lambda each: bool(job(each)), example=example
+    )
 
 
 def _by_ticker(subject: Subject) -> Job | None:
@@ -130,5 +110,8 @@ BY_TICKER = _lookup("openfigi", _by_ticker)
 BY_ISIN = _lookup("openfigi_isin", _by_isin)
 BY_IDENTIFIER = _lookup("openfigi_unlisted", _by_identifier)
 COINS = _lookup(
-    "openfigi_coins", lambda coin: {"idType": "TICKER", "idValue": coin.key, "marketSecDes": "Curncy"}, _coins
+    "openfigi_coins",
+    lambda coin: {"idType": "TICKER", "idValue": coin.key, "marketSecDes": "Curncy"},
+    _coins,
+    Subject("BTC"),
 )

@@ -1,19 +1,17 @@
 """The SEC's two ticker files: CIKs, and funds' series and class ids."""
 
-from collections.abc import Callable, Iterable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import itemgetter
 from typing import Any, TypeVar
 
-from tickerbook.core.fetch import Source, Window
-from tickerbook.core.run import Run
-from tickerbook.errors import LeftOutError, SourceError
-from tickerbook.transport.client import Vendor
-from tickerbook.transport.messages import Answer, parse_json
+from tickerbook.core.source import Source, Window
+from tickerbook.errors import SourceError
+from tickerbook.transport.messages import parse_json
 from tickerbook.universe.rules.evidence import SEC_FUNDS, SEC_TICKERS, Filers, FundClasses
 from tickerbook.universe.rules.spelling import to_directory
+from tickerbook.vendors import sec
+from tickerbook.warehouse.pulls import Pull
 
-SEC = Vendor("sec", interval=0.2)
 FILES = {SEC_TICKERS: "company_tickers_exchange.json", SEC_FUNDS: "company_tickers_mf.json"}
 
 Row = TypeVar("Row", bound=tuple[str, ...])
@@ -51,13 +49,12 @@ def _by_ticker(rows: Iterable[tuple[str, Row]]) -> dict[str, tuple[Row, ...]]:
     return grouped
 
 
-def _ask(name: str, read: Callable[[bytes], object], run: Run, _: Window) -> Iterator[Answer]:
-    if not run.settings.contact:
-        raise LeftOutError("the SEC requires a contact: set TICKERBOOK_CONTACT")
-    answer = run.http.get(SEC, f"https://www.sec.gov/files/{FILES[name]}")
-    yield answer
-    read(answer.body)
+def _source(name: str, file: str) -> Source[Window, dict[str, Any]]:
+    def parse(pulls: Sequence[Pull], _: Window) -> dict[str, Any]:
+        return READERS[name](pulls[0].body)
+
+    return Source(name, sec.NAME, lambda run, _: [sec.ask(run, f"files/{file}")], parse, is_required=False)
 
 
 READERS: dict[str, Callable[[bytes], dict[str, Any]]] = {SEC_TICKERS: read_filers, SEC_FUNDS: read_funds}
-SOURCES = [Source(name, partial(_ask, name, read), is_essential=False) for name, read in READERS.items()]
+SOURCES = [_source(name, file) for name, file in FILES.items()]

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from tickerbook import clock
-from tickerbook.core.fetch import Window
+from tickerbook.core.source import Window
 from tickerbook.universe.rules.evidence import EventKind, EventLine
 from tickerbook.warehouse.connection import Connection, copy_rows
 

@@ -3,8 +3,8 @@
 from typing import get_args
 
 from tickerbook import clock
-from tickerbook.core.fetch import ALL_DAYS
 from tickerbook.core.receipts import Counts
+from tickerbook.core.source import ALL_DAYS
 from tickerbook.universe.rules.events import Event, Market, merge_events, untold_lines
 from tickerbook.universe.rules.evidence import DIRECTORY, FOUND, EventKind
 from tickerbook.universe.rules.securities import LISTED

@@ -23,7 +23,7 @@ def keep(
 ) -> None:
     """Archive a batch's answers, and queue them for the table's next landing, whichever run makes it."""
     pull_ids = [pulls.archive(conn, lookup.name, answer.request, answer.body) for answer in answers]
-    findings = lookup.findings(subjects, [answer.body for answer in answers])
+    findings = lookup.findings(subjects, answers)
     conn.execute(
         "INSERT INTO universe.pending_findings VALUES (%s, %s, %s, %s, %s)",
         [pull_ids[0], table, lookup.name, day, json.dumps(findings, default=str)],

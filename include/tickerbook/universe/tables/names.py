@@ -1,8 +1,10 @@
 """The universe's public tables, as receipts, issues and Assets name them."""
 
+from tickerbook.universe.rules.evidence import EventKind
+
 EQUITIES, ETFS = "universe.equity_universe", "universe.etf_universe"
 LISTED_TABLES = (ETFS, EQUITIES)
-EVENT_TABLES = {
+EVENT_TABLES: dict[EventKind, str] = {
     "symbol_change": "universe.symbol_changes",
     "listing": "universe.listings",
     "delisting": "universe.delistings",

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from tickerbook.errors import TickerbookError
 from tickerbook.warehouse import migrate
 from tickerbook.warehouse.connection import Connection, connect, one_moment, scalar
-from tickerbook.warehouse.schemas import SCHEMAS
+from tickerbook.warehouse.schemas import our_schemas
 
 OnProgress = Callable[[int, int], None]
 
@@ -76,7 +76,7 @@ def our_tables(conn: Connection) -> dict[str, list[str]]:
                FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace JOIN pg_attribute ON attrelid = c.oid
                WHERE nspname = ANY(%s) AND relkind = 'r' AND relname <> 'alembic_version'
                  AND attnum > 0 AND NOT attisdropped AND attgenerated = '' GROUP BY 1 ORDER BY 1"""
-    return dict(conn.execute(query, [list(SCHEMAS)]).fetchall())
+    return dict(conn.execute(query, [our_schemas()]).fetchall())
 
 
 def next_values(conn: Connection) -> dict[str, int]:
@@ -84,7 +84,7 @@ def next_values(conn: Connection) -> dict[str, int]:
     following = sql.SQL("SELECT last_value + is_called::int * {} FROM {}")
     return {
         name: scalar(conn, following.format(step, listed([name])))
-        for name, step in conn.execute(query, [list(SCHEMAS)]).fetchall()
+        for name, step in conn.execute(query, [our_schemas()]).fetchall()
     }
 
 
@@ -122,4 +122,4 @@ def _read(conn: Connection, table: Table) -> Generator[Buffer, None, None]:
 def _other_tables(conn: Connection) -> list[str]:
     query = """SELECT array_agg(schemaname || '.' || tablename) FROM pg_tables
                WHERE schemaname <> ALL(%s) AND schemaname !~ '^pg_|^information_schema$'"""
-    return scalar(conn, query, [list(SCHEMAS)]) or []
+    return scalar(conn, query, [our_schemas()]) or []

@@ -5,18 +5,16 @@ from tickerbook.errors import KeyRejectedError, LeftOutError, SourceError, Throt
 from tickerbook.transport.client import Vendor, check_status
 from tickerbook.transport.messages import Answer, excerpt
 
-BASE = "https://financialmodelingprep.com/stable"
+NAME, BASE = "fmp", "https://financialmodelingprep.com/stable"
 # The free plan is limited by the day instead.
 CALLS_A_MINUTE = {"free": 300, "starter": 300, "premium": 750, "ultimate": 3000}
 # Requests do not arrive as evenly as they leave.
 MARGIN = 1.04
-_EXCHANGES = {"NASDAQ": "NASDAQ", "NYSE": "NYSE", "AMEX": "NYSE American", "CBOE": "Cboe BZX", "BATS": "Cboe BZX"}
-OVER_THE_COUNTER = ("OTC", "PNK")
 
 
 def ask(run: Run, path: str, **params: object) -> Answer:
-    vendor = Vendor("fmp", MARGIN * 60 / CALLS_A_MINUTE[run.settings.fmp_plan], _check)
-    return run.http.get(vendor, f"{BASE}/{path}", params, {"apikey": run.settings.required_key("fmp")})
+    vendor = Vendor(NAME, MARGIN * 60 / CALLS_A_MINUTE[run.settings.fmp_plan], _check)
+    return run.http.get(vendor, f"{BASE}/{path}", params, {"apikey": run.settings.required_key(NAME)})
 
 
 def threads(run: Run) -> int:
@@ -34,11 +32,6 @@ def in_plan(body: bytes) -> bytes:
     if is_refused(body):
         raise LeftOutError("only part of it is in the key's plan")
     return body
-
-
-def exchange(code: str, *, is_etf: bool = False) -> str | None:
-    """Our name for a US exchange. FMP has one code for NYSE American and NYSE Arca."""
-    return "NYSE Arca" if code == "AMEX" and is_etf else _EXCHANGES.get(code)
 
 
 def _check(answer: Answer) -> None:

@@ -5,15 +5,16 @@ from tickerbook.errors import KeyRejectedError, LeftOutError, SourceError
 from tickerbook.transport.client import Vendor, check_status
 from tickerbook.transport.messages import Answer, excerpt
 
+NAME, BASE = "eodhd", "https://eodhd.com/api"
 INTERVAL = 1.04 * 60 / 1000
 ALLOWANCE_SPENT = 402
 
 
 def ask(run: Run, path: str, params: dict[str, object] | None = None, *, may_be_empty: bool = False) -> Answer:
     """With `may_be_empty`, a 404 passes: EODHD's documents give it for a query that matches nothing."""
-    vendor = Vendor("eodhd", INTERVAL, _check_unless_empty if may_be_empty else _check)
-    query = {**(params or {}), "fmt": "json", "api_token": run.settings.required_key("eodhd")}
-    return run.http.get(vendor, f"https://eodhd.com/api/{path}", query)
+    vendor = Vendor(NAME, INTERVAL, _check_unless_empty if may_be_empty else _check)
+    query = {**(params or {}), "fmt": "json", "api_token": run.settings.required_key(NAME)}
+    return run.http.get(vendor, f"{BASE}/{path}", query)
 
 
 def is_empty(body: bytes) -> bool:

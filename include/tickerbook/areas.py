@@ -1,0 +1,12 @@
+"""The only list of the areas. Status, the doctor, export, backups, readers' grants and the first start go by it."""
+
+from tickerbook.financials.spec import FINANCIALS
+from tickerbook.rates.spec import RATES
+from tickerbook.universe.spec import UNIVERSE
+
+AREAS = [UNIVERSE, FINANCIALS, RATES]
+
+
+def our_dag_ids() -> set[str]:
+    jobs = {table.job for area in AREAS for table in area.tables}
+    return jobs.union(["health_check"], *(area.other_dags for area in AREAS))

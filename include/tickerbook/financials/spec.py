@@ -1,0 +1,22 @@
+"""Yahoo's tables. Their jobs work through a queue of tickers in a loop of their own, so they have no pipeline."""
+
+from datetime import time, timedelta
+
+from tickerbook.core.schedule import SATURDAYS, Schedule
+from tickerbook.core.spec import Area, Hooks, TableSpec
+from tickerbook.financials.rules.figures import Scope
+from tickerbook.financials.rules.sweeps import ACTIVE_TICKERS, statement_tables
+
+
+def _hooks() -> Hooks:
+    from tickerbook.financials.jobs.probes import probes
+    from tickerbook.financials.reads.health import health
+
+    return Hooks(health=health, probes=probes)
+
+
+CHECKED = TableSpec(ACTIVE_TICKERS, "active_tickers_check", Schedule(time(6), SATURDAYS, grace=timedelta(days=1)))
+# After the evening's catalog update, so that a ticker's holder is up to date.
+STATEMENTS = tuple(TableSpec(table, "financial_data_etl", Schedule(time(20))) for table in statement_tables(Scope()))
+
+FINANCIALS = Area("finance", (CHECKED, *STATEMENTS), hooks=_hooks)

@@ -1,0 +1,1 @@
+"""How to talk to each vendor: its address, key, pace, headers and ways of refusing. No rows are parsed here."""

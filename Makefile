@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: docs demo up test faults lint bench install pin secrets test-celery test-install lint-docker
+.PHONY: docs demo up test test-quick faults lint bench install pin secrets test-celery test-install lint-docker
 
 demo: $(INSTALLED)
 	@$(BIN)/tickerbook demo
@@ -12,6 +12,10 @@ up: $(INSTALLED)
 
 test: $(INSTALLED)
 	$(BIN)/pytest -n 2 --dist loadfile
+
+# The tests that need neither PostgreSQL nor Airflow.
+test-quick: $(INSTALLED)
+	$(BIN)/pytest -n 2 -m quick
 
 # The long fault suite. docs/faults.md explains SEED, WEEKS, RUNS and ONLY.
 faults: $(INSTALLED)

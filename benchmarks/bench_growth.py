@@ -22,7 +22,7 @@ from tickerbook.rates.jobs.land import land_dataset
 from tickerbook.rates.sources.registry import all_datasets
 from tickerbook.sandbox.rates import serve_sample
 from tickerbook.sandbox.server import Sandbox
-from tickerbook.universe.jobs.history_import import import_history
+from tickerbook.universe.history.importing import import_history
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import scalar
 

@@ -21,7 +21,7 @@ import tickerbook
 from benchmarks.harness import SHARED, Result, scratch_run, seconds
 from tickerbook.sandbox.market import Market, Row
 from tickerbook.sandbox.story import trading_days
-from tickerbook.universe.jobs.history_import import import_history
+from tickerbook.universe.history.importing import import_history
 
 PAIRS = 1_000_000
 

@@ -16,8 +16,8 @@ from tickerbook.sandbox.fmp import FMP
 from tickerbook.sandbox.market import Market, Row
 from tickerbook.sandbox.server import Call, Reply, Sandbox
 from tickerbook.sandbox.vendors import serve_vendors
-from tickerbook.universe.jobs.capture import capture_directory
-from tickerbook.universe.jobs.options import Options
+from tickerbook.universe.listed.capture import capture_directory
+from tickerbook.universe.options import Options
 from tickerbook.universe.spec import UNIVERSE
 from tickerbook.vendors.fmp import CALLS_A_MINUTE
 

@@ -12,7 +12,7 @@ from sqlalchemy import create_engine
 from benchmarks.harness import SHARED, Result, scratch_run, seconds
 from tickerbook import clock
 from tickerbook.core.run import Run
-from tickerbook.rates.jobs.fetch import RatesFetch, rehearse
+from tickerbook.rates.jobs.fetch import RatesFetch, dry_run
 from tickerbook.rates.jobs.land import land_dataset
 from tickerbook.rates.rules.spans import Span
 from tickerbook.rates.sources.treasury import PAR
@@ -29,7 +29,7 @@ def load_with_tickerbook(run: Run, body: bytes) -> None:
     """All that a fetch and a landing do once the answer has come: archive, check, compare and write."""
     began_at = clock.now()
     pull_id = pulls.archive(run.conn, PAR.key, "benchmark", body)
-    rehearse(run, PAR, DAYS, body)
+    dry_run(run, PAR, DAYS, body)
     land_dataset(run, PAR, RatesFetch(pulls={PAR.key: [pull_id]}, readings=(Reading(pull_id, DAYS, began_at),)))
 
 

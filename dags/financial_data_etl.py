@@ -16,7 +16,7 @@ from typing import Any
 from airflow.sdk import Param, dag, task
 
 from tickerbook.area_tasks.financials import ALIASES, finish, for_each_worker, run_limits, sweep_params, work
-from tickerbook.financials.rules.figures import FREQUENCIES, Table, scope_of
+from tickerbook.financials.rules.figures import FREQUENCIES, StatementTable, scope_of
 from tickerbook.financials.rules.sweeps import LOAD_LIMITS
 from tickerbook.financials.rules.tickers import named_tickers
 from tickerbook.financials.spec import STATEMENTS
@@ -28,8 +28,8 @@ PARAMS = {
     "table": Param(
         None,
         type=["null", "string"],
-        enum=[None, *map(str, Table)],
-        description=f"Load only one of {', '.join(Table)}. Empty loads all.",
+        enum=[None, *map(str, StatementTable)],
+        description=f"Load only one of {', '.join(StatementTable)}. Empty loads all.",
     ),
     "frequency": Param(
         None,

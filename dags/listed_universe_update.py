@@ -1,7 +1,7 @@
 """Keeps the equity and ETF catalogs, every weekday at 08:30 and 18:00.
 
 **Writes** `universe.equity_universe` and `etf_universe` from every captured directory not yet applied, then the
-changes that no vendor told, then the `new_listing`, `rename` and `delisting` issues.
+changes that no vendor reported, then the `new_listing`, `rename` and `delisting` issues.
 
 **The evening run waits** up to 12 hours for the three changes tables, whichever Airflow DAG lands them. The directory
 is captured first, so waiting loses nothing. Morning and manual runs never wait.

@@ -1,6 +1,6 @@
 """Reads each source's whole history of changes, or from `start`.
 
-**Writes** `universe.symbol_changes`, `listings`, `delistings` and `constituents`. Told renames and listing dates
+**Writes** `universe.symbol_changes`, `listings`, `delistings` and `constituents`. Reported renames and listing dates
 also extend the catalogs' eras back before the first directory.
 
 **If `read_catalogs` fails**, the catalogs are empty: run the Airflow DAG `universe_build` first. A skipped fetch
@@ -22,7 +22,7 @@ from tickerbook.universe.spec import CHANGES
 
 @task
 def read_catalogs() -> None:
-    from tickerbook.universe.jobs.changes import require_catalogs
+    from tickerbook.universe.changes.job import require_catalogs
 
     with task_run() as run:
         require_catalogs(run)

@@ -1,4 +1,4 @@
-"""Adds the former US stocks and ETFs that EODHD or FMP know of, as inactive eras.
+"""Adds the delisted US stocks and ETFs that EODHD or FMP know of, as inactive eras.
 
 **Writes** `universe.equity_delisted` and `etf_delisted`, which are part of the catalogs, and FMP's dated lines in
 `universe.delistings`. A security that we already hold is not added again. Without either key it adds nothing.

@@ -26,7 +26,10 @@ from tickerbook.warehouse import migrate
 from tickerbook.warehouse.connection import connect
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
-SERVER, AIRFLOW_HOME = pytest.StashKey(), pytest.StashKey()
+SERVER, AIRFLOW_HOME, CLEANUP = pytest.StashKey(), pytest.StashKey(), pytest.StashKey()
+# A test is quick unless it has one of these fixtures, or lies in one of these folders.
+NEED_A_SERVER = {"server", "airflow", "cli", "demo_home"}
+START_PROGRAMS = {"deployment", "faults", "local", "orchestration"}
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -35,7 +38,6 @@ hypothesis_settings.load_profile("seeded")
 
 
 def pytest_configure(config):
-    """Airflow reads its environment when it is imported, so this runs before any test module is."""
     for name in list(os.environ):
         if name.startswith(("TICKERBOOK_", "AIRFLOW", "FMP_", *(f"{vendor.upper()}_API" for vendor in KEYED_VENDORS))):
             del os.environ[name]
@@ -44,20 +46,37 @@ def pytest_configure(config):
     config.add_cleanup(stack.close)
     home = Path(tempfile.mkdtemp(prefix="tickerbook-tests-"))
     stack.callback(shutil.rmtree, home)
-    server = config.stash[SERVER] = EmbeddedServer(home)
-    stack.enter_context(server.lease())
-    with connect(server.url("postgres")) as conn:
-        conn.execute("ALTER SYSTEM SET fsync = off")
-        conn.execute("SELECT pg_reload_conf()")
-    config.stash[AIRFLOW_HOME] = airflow_home(Settings(home=home), SINGLE_RUNS)
     os.environ.update(
-        config.stash[AIRFLOW_HOME].environment,
+        AIRFLOW_HOME=str(home / SINGLE_RUNS),
         TICKERBOOK_HOME=str(home),
         TICKERBOOK_SOURCES_URL="http://127.0.0.1:9",
         TICKERBOOK_PACING="off",
         TICKERBOOK_CONTACT="Test Suite tests@example.com",
         NO_PROXY="127.0.0.1",
     )
+    config.stash[CLEANUP] = stack
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if NEED_A_SERVER.isdisjoint(item.fixturenames) and item.path.parent.name not in START_PROGRAMS:
+            item.add_marker("quick")
+
+
+def pytest_collection_finish(session):
+    """Start PostgreSQL if a chosen test needs it. Airflow reads its address once, on import."""
+    if all(item.get_closest_marker("quick") for item in session.items):
+        return
+    assert "airflow" not in sys.modules, "Import Airflow inside the test, not at the top of its module."
+    stash, home = session.config.stash, Path(os.environ["TICKERBOOK_HOME"])
+    stash[SERVER] = EmbeddedServer(home)
+    stash[CLEANUP].enter_context(stash[SERVER].lease())
+    with connect(stash[SERVER].url("postgres")) as conn:
+        conn.execute("ALTER SYSTEM SET fsync = off")
+        conn.execute("SELECT pg_reload_conf()")
+    stash[AIRFLOW_HOME] = airflow_home(Settings(home=home), SINGLE_RUNS)
+    os.environ.update(stash[AIRFLOW_HOME].environment)
 
 
 @pytest.fixture(scope="session")

@@ -14,9 +14,9 @@ from tickerbook.local import sample
 from tickerbook.local.warehouse import open_warehouse
 from tickerbook.rates.reads.frames import RatesReads
 from tickerbook.settings import load_settings
-from tickerbook.universe.reads.file_frames import FileReads
+from tickerbook.universe.holdings.frames import FileReads
+from tickerbook.universe.members.reads import MembersReads
 from tickerbook.universe.reads.frames import UniverseReads
-from tickerbook.universe.reads.members import MembersReads
 from tickerbook.warehouse.connection import Connection, connect
 from tickerbook.warehouse.reader import accept_infinity, as_frame, records_frame
 from tickerbook.warehouse.user_sql import run_read_only

@@ -7,7 +7,9 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 import requests
@@ -17,6 +19,7 @@ from selenium.webdriver.support.expected_conditions import frame_to_be_available
 from selenium.webdriver.support.wait import WebDriverWait
 
 from tickerbook.core.issues import Issue, open_issues
+from tickerbook.local.airflow_api import AirflowApi
 from tickerbook.local.airflow_home import SINGLE_RUNS
 from tickerbook.local.ports import free_port
 from tickerbook.local.postgres import EmbeddedServer
@@ -163,6 +166,31 @@ def test_a_walk_through_every_page(browser, console, theme, page_colour):
     assert "Federal Reserve Bank of New York" in browser.find_element(By.TAG_NAME, "main").text
     screenshot(browser, f"series-{theme}")
     assert [entry for entry in browser.get_log("browser") if "/tickerbook/" in entry["message"]] == []
+
+
+def test_the_sample_has_task_logs_and_runs_what_is_triggered_or_cleared(console):
+    api, runs = AirflowApi(console.address, "admin", console.passwords["admin"]), "dags/universe_update/dagRuns"
+
+    def log_of(run_id, task_id, attempt=1):
+        return str(api.call("GET", f"{runs}/{quote(run_id)}/taskInstances/{task_id}/logs/{attempt}")["content"])
+
+    def finished_runs():
+        deadline = time.monotonic() + 300
+        while api.is_running("universe_update"):
+            assert time.monotonic() < deadline
+            time.sleep(1)
+        return {run["dag_run_id"]: run["state"] for run in api.call("GET", runs)["dag_runs"]}
+
+    (played,) = finished_runs()
+    assert "bitstamp: read in" in log_of(played, "update_crypto_universe")
+    api.trigger("universe_update")
+    again = {"dry_run": False, "only_failed": False, "dag_run_id": played, "task_ids": ["land_crypto_universe"]}
+    api.call("POST", "dags/universe_update/clearTaskInstances", again)
+    (triggered,) = (states := finished_runs()).keys() - {played}
+    assert set(states.values()) == {"success"}
+    assert "bitstamp: read in" in log_of(triggered, "update_crypto_universe")
+    assert "universe.crypto_universe: 0 added" in log_of(played, "land_crypto_universe", attempt=2)
+    assert {run["run_type"] for run in api.call("GET", "dags/~/dagRuns")["dag_runs"]} == {"manual"}
 
 
 def test_health_links_to_the_run_in_airflow(browser, console):

@@ -88,7 +88,7 @@ def state(conn):
     return next(line.state for line in warehouse_health(conn) if line.name == TOYS.name)
 
 
-def test_its_tasks_status_repair_and_assets(area, airflow, pytestconfig, tmp_path, sandbox, conn, travel):
+def test_its_tasks_status_repair_and_assets(area, airflow, tmp_path, sandbox, conn, travel):
     from airflow.configuration import conf
     from airflow.dag_processing.bundles.manager import DagBundlesManager
     from airflow.dag_processing.dagbag import DagBag, sync_bag_to_db

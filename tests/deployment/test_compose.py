@@ -8,7 +8,6 @@ from cryptography.fernet import Fernet
 from dotenv import dotenv_values
 
 from tests.deployment.compose import COMPOSE_FILE, ROOT, interpolated, make_secrets
-from tickerbook.area_tasks.financials import LONGEST_SWEEP
 from tickerbook.settings import ENV_FILE_SETTING, load_settings
 
 SERVICES = yaml.safe_load(COMPOSE_FILE.read_text())["services"]
@@ -24,6 +23,8 @@ def test_ports_are_on_loopback_and_what_keeps_running_has_a_health_check():
 
 
 def test_the_broker_outwaits_the_longest_task():
+    from tickerbook.area_tasks.financials import LONGEST_SWEEP
+
     waits = SERVICES["worker"]["environment"]["AIRFLOW__CELERY_BROKER_TRANSPORT_OPTIONS__VISIBILITY_TIMEOUT"]
     assert int(waits) > LONGEST_SWEEP.total_seconds()
 

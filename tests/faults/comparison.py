@@ -5,8 +5,8 @@ from datetime import date
 
 from psycopg.rows import dict_row
 
-from tickerbook.universe.rules.evidence import FOUND
-from tickerbook.universe.sources.nasdaq_adds_deletes import ADDS_DELETES
+from tickerbook.universe.changes.nasdaq_adds_deletes import ADDS_DELETES
+from tickerbook.universe.identity.evidence import FOUND
 from tickerbook.warehouse.connection import connect
 from tickerbook.warehouse.public_tables import public_tables
 

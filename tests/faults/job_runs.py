@@ -23,10 +23,11 @@ from tickerbook.financials.rules.sweeps import ACTIVE_TICKERS, CHECK_LIMITS, LOA
 from tickerbook.rates.jobs import fetch, land, plan, verify
 from tickerbook.rates.sources.registry import dataset_named
 from tickerbook.rates.spec import OBSERVATIONS
-from tickerbook.universe.jobs import capture, changes
-from tickerbook.universe.jobs.options import Options
+from tickerbook.universe.changes import job as changes
+from tickerbook.universe.listed import capture
+from tickerbook.universe.options import Options
 from tickerbook.universe.spec import EVENTS
-from tickerbook.universe.tables.names import LISTED_TABLES
+from tickerbook.universe.table_names import LISTED_TABLES
 
 ATTEMPTS = 3
 FAILED, SKIPPED, WAITING = "failed", "skipped", "waiting"
@@ -168,7 +169,7 @@ PLAIN_TASKS = {
     "read_catalogs": lambda dag: dag.task([], changes.require_catalogs),
     "capture_directory": lambda dag: dag.task(LISTED_TABLES, _capture, may_skip=True),
     "changes_have_landed": lambda dag: dag.task([], partial(_have_landed, EVENTS, clock.now())),
-    "land_untold_changes": lambda dag: dag.write(LISTED_TABLES, changes.land_untold_changes),
+    "land_untold_changes": lambda dag: dag.write(LISTED_TABLES, changes.land_unreported_changes),
     "open_universe_issues": lambda dag: dag.write(LISTED_TABLES, changes.open_universe_issues),
     "fail_if_still_unread": lambda dag: None,  # It only colours the run.
 }

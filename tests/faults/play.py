@@ -14,7 +14,7 @@ from tickerbook import clock
 from tickerbook.areas import AREAS
 from tickerbook.core import schedule
 from tickerbook.core.schedule import Schedule
-from tickerbook.universe.tables.names import ETFS
+from tickerbook.universe.table_names import ETFS
 
 BUILDS = ("universe_build", "universe_changes_build", "universe_delisted_build")
 UPDATES = ("universe_changes_update", "universe_update", "listed_universe_update")

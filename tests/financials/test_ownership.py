@@ -9,9 +9,9 @@ from tests.universe.pipelines import TABLES
 from tickerbook.errors import TickerbookError
 from tickerbook.financials.reads.statements import Company, find_company, read_statement
 from tickerbook.sandbox.market import Market, Row
-from tickerbook.universe.jobs import rulings
-from tickerbook.universe.jobs.capture import capture_directory
-from tickerbook.universe.jobs.options import Options
+from tickerbook.universe.history import rulings
+from tickerbook.universe.listed.capture import capture_directory
+from tickerbook.universe.options import Options
 
 NEWCOMER = Row("TWTR", "Tweeter Home Entertainment - Common Stock", cik=1060390)
 

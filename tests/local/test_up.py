@@ -6,6 +6,7 @@ import socket
 import subprocess
 import sys
 import time
+from types import SimpleNamespace
 
 import psutil
 import pytest
@@ -13,9 +14,10 @@ import requests
 
 from tickerbook import clock
 from tickerbook.core.schedule import WEEKDAY_EVENINGS
+from tickerbook.errors import TickerbookError
 from tickerbook.local.airflow_api import AirflowApi
 from tickerbook.local.airflow_home import DAGS_FOLDER, LIVE
-from tickerbook.local.first_start import STARTED
+from tickerbook.local.first_start import STARTED, are_parsed
 from tickerbook.local.ports import free_port
 from tickerbook.local.postgres import EmbeddedServer
 from tickerbook.local.processes import RECORD
@@ -55,6 +57,14 @@ Processes(os.environ, pathlib.Path({str(logs)!r})).start("scheduler", ["sleep", 
 def test_it_does_not_start_without_a_contact(home, cli, monkeypatch):
     monkeypatch.delenv("TICKERBOOK_CONTACT")
     assert "TICKERBOOK_CONTACT" in cli("up", code=1, typed="").stderr
+
+
+def test_a_dag_file_that_fails_to_import_is_an_error_and_not_a_wait():
+    errors = [{"filename": "rates_update.py", "stack_trace": "Traceback:\n  ...\nNameError: oops\n"}]
+    api = SimpleNamespace(dags=lambda: {"universe_build": {}}, call=lambda *_: {"import_errors": errors})
+    assert are_parsed(api, {"universe_build"}) and not are_parsed(api, {"universe_build", "universe_update"})
+    with pytest.raises(TickerbookError, match=r"rates_update\.py fails to import: NameError: oops"):
+        are_parsed(api, {"rates_update"})
 
 
 def until(condition, up, seconds=300):

@@ -23,8 +23,8 @@ from tickerbook.sandbox.market import Market, Row
 from tickerbook.sandbox.server import Sandbox
 from tickerbook.sandbox.vendors import serve_vendors
 from tickerbook.settings import load_settings
-from tickerbook.universe.jobs.options import Options
-from tickerbook.universe.sources.lookups import APPLE
+from tickerbook.universe.lookups.source import APPLE
+from tickerbook.universe.options import Options
 from tickerbook.warehouse.connection import connect
 
 COMMAND = get_command(app)

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import signal
 import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from types import SimpleNamespace
@@ -100,7 +101,7 @@ def test_assets_follow_the_tables_that_changed(market, run_dag, travel, metadata
 
 def test_a_tasks_log_tells_each_source_and_retry(market, sandbox, run, caplog):
     from tests.universe.pipelines import TABLES
-    from tickerbook.universe.jobs.options import Options
+    from tickerbook.universe.options import Options
 
     sandbox.fail("www.bitstamp.net", times=1)
     with caplog.at_level(logging.INFO, "tickerbook"):
@@ -147,3 +148,9 @@ def test_an_outage_fails_the_health_check_which_sends_its_reason(market, sandbox
     assert not run_dag("health_check", ignore=unread).failed
     run_dag("rates_update", datasets=["SOFR"])
     assert "There is no dataset 'sofr'" in alerts[1]["message"]
+
+
+def test_a_run_in_this_process_leaves_sigterm_as_it_was(market, run_dag):
+    before = signal.getsignal(signal.SIGTERM)
+    run_dag("health_check")
+    assert signal.getsignal(signal.SIGTERM) is before

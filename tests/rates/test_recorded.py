@@ -8,7 +8,7 @@ from decimal import Decimal
 
 import pytest
 
-from tickerbook.rates.jobs.fetch import rehearse
+from tickerbook.rates.jobs.fetch import dry_run
 from tickerbook.rates.jobs.verify import verify
 from tickerbook.rates.rules.calendars import Calendar
 from tickerbook.rates.rules.compounding import ESTR, SOFR, SONIA
@@ -171,5 +171,5 @@ def test_the_raw_answers_are_read_whole(run, recorded):
         ("boe", "boe/api_sonia_index_2024-10.csv", 23),
         ("ust_par", "treasury/par_month_202310_to_27.csv", 19 * 13),
     ]:
-        feed = rehearse(run, dataset_named(key), EVER, recorded(name))
+        feed = dry_run(run, dataset_named(key), EVER, recorded(name))
         assert (feed.rows_by_day.total(), feed.unknown_columns, feed.held_subjects) == (count, set(), []), name

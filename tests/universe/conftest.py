@@ -3,9 +3,9 @@ import pytest
 from tests.universe.pipelines import TABLES
 from tickerbook.sandbox.market import Market, Row
 from tickerbook.sandbox.vendors import serve_vendors
-from tickerbook.universe.jobs import changes
-from tickerbook.universe.jobs.capture import capture_directory
-from tickerbook.universe.jobs.options import Options
+from tickerbook.universe.changes import job as changes
+from tickerbook.universe.listed.capture import capture_directory
+from tickerbook.universe.options import Options
 
 
 @pytest.fixture
@@ -53,7 +53,7 @@ def evening(run, land, travel):
         land("symbol_changes", "listings", "delistings")
         capture_directory(run, Options(**options))
         land("etf_universe", "equity_universe", **options)
-        changes.land_untold_changes(run)
+        changes.land_unreported_changes(run)
         changes.open_universe_issues(run)
 
     return play

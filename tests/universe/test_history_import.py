@@ -11,7 +11,7 @@ import tickerbook
 from tests.universe.generated import generate, write_archive
 from tickerbook import clock
 from tickerbook.sandbox.market import Market, Row
-from tickerbook.universe.jobs.history_import import import_history
+from tickerbook.universe.history.importing import import_history
 
 ERAS = "SELECT * FROM universe.eras ORDER BY 1, valid_from"
 

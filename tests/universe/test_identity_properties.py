@@ -8,11 +8,11 @@ import pytest
 
 from tests.universe.generated import TICKERS, generate, write_archive
 from tickerbook import clock
-from tickerbook.universe.jobs.history_import import import_history
-from tickerbook.universe.rules.evidence import Evidence
-from tickerbook.universe.rules.identity.decide import decide
-from tickerbook.universe.rules.identity.neighbours import Neighbours
-from tickerbook.universe.sources.sec import read_filers
+from tickerbook.universe.history.importing import import_history
+from tickerbook.universe.identity.decide import decide
+from tickerbook.universe.identity.evidence import Evidence, Listing
+from tickerbook.universe.identity.neighbours import Neighbours
+from tickerbook.universe.listed.sec import read_filers
 from tickerbook.warehouse.connection import connect
 
 TABLES = ("era_rows", "beliefs", "securities", "id_changes", "event_rows", "event_lines", "sightings")
@@ -21,7 +21,9 @@ TABLES = ("era_rows", "beliefs", "securities", "id_changes", "event_rows", "even
 def evidence_of(days):
     evidence = Evidence()
     for day, market in days:
-        evidence.directory.put(day, {row.ticker: (row.name, row.exchange, False) for row in market.rows.values()})
+        evidence.directory.put(
+            day, {row.ticker: Listing(row.name, row.exchange, False) for row in market.rows.values()}
+        )
         evidence.filers.put(day, read_filers(market.sec_tickers_file().encode()))
     return evidence
 

@@ -10,10 +10,11 @@ from tickerbook import clock
 from tickerbook.errors import UnreadError
 from tickerbook.sandbox.market import ADDS_DELETES, DIRECTORY, SEC_TICKERS, STATUS_PAGE, Row
 from tickerbook.sandbox.server import Reply
-from tickerbook.universe.jobs import changes, rulings
-from tickerbook.universe.jobs.capture import capture_directory
-from tickerbook.universe.jobs.history_import import import_history
-from tickerbook.universe.jobs.options import Options
+from tickerbook.universe.changes import job as changes
+from tickerbook.universe.history import rulings
+from tickerbook.universe.history.importing import import_history
+from tickerbook.universe.listed.capture import capture_directory
+from tickerbook.universe.options import Options
 
 EVENTS = "SELECT kind, event_date::text, ticker, sources FROM universe.event_rows ORDER BY 1, 2, 3"
 OPEN = "SELECT kind, key FROM ops.issues WHERE closed_at IS NULL AND key NOT LIKE '%:openfigi%' ORDER BY 1, 2"
@@ -248,7 +249,7 @@ def test_untold_changes_close_no_outage(built, sandbox, run, land, rows):
     sandbox.fail(ADDS_DELETES, Reply("Symbol|Company Name\r\nA|B\r\n"))
     with pytest.raises(UnreadError, match="no footer"):
         land("listings")
-    changes.land_untold_changes(run)
+    changes.land_unreported_changes(run)
     assert rows(OPEN) == [("unread", "universe.listings")]
 
 

@@ -9,8 +9,8 @@ import pytest
 
 import tickerbook
 from tickerbook.errors import TickerbookError
-from tickerbook.universe.jobs.members_import import ImportOptions, import_members
-from tickerbook.universe.sources.membership_file import read_membership
+from tickerbook.universe.members.file import read_membership
+from tickerbook.universe.members.importing import ImportOptions, import_members
 
 DOW = [f"T{number}" for number in range(30)]
 SPELLS = "ticker,start_date,end_date\n"

@@ -10,7 +10,7 @@ import pytest
 import tickerbook
 from tickerbook import clock
 from tickerbook.days import as_day
-from tickerbook.universe.jobs.history_import import import_history
+from tickerbook.universe.history.importing import import_history
 
 LAST_ANSWERED, FIRST_UNANSWERED = "2022-06-21", "2022-06-22"
 

@@ -6,7 +6,7 @@ import pytest
 
 from tickerbook import clock
 from tickerbook.sandbox.market import Row
-from tickerbook.universe.jobs.history_import import import_history
+from tickerbook.universe.history.importing import import_history
 from tickerbook.warehouse import migrate
 from tickerbook.warehouse.connection import connect
 

@@ -4,18 +4,19 @@ from airflow.sdk import task
 from airflow.sdk.exceptions import AirflowSkipException
 
 from tickerbook.orchestration.tasks import emit_changed, opens_unread, run_params, table_asset, task_run
-from tickerbook.universe.jobs.options import Options
-from tickerbook.universe.tables.names import EVENT_TABLES, LISTED_TABLES
+from tickerbook.universe.options import Options
+from tickerbook.universe.table_names import EVENT_TABLES, LISTED_TABLES
 
 _on_failure = opens_unread(*LISTED_TABLES)
 
 
 @task(on_failure_callback=_on_failure)
 def capture_directory() -> None:
-    from tickerbook.universe.jobs import capture, changes
+    from tickerbook.universe.changes import job
+    from tickerbook.universe.listed import capture
 
     with task_run(skip_if_unread=True) as run:
-        changes.capture_adds_deletes(run)
+        job.capture_adds_deletes(run)
         capture.capture_directory(run, Options(**run_params()))
 
 
@@ -25,19 +26,19 @@ def capture_directory() -> None:
 def land_untold_changes() -> None:
     """Record the renames, listings and delistings that the directory shows and no vendor reported."""
     from tickerbook.core.receipts import changed_by
-    from tickerbook.universe.jobs import changes
-    from tickerbook.universe.tables.evidence import last_observed_day
+    from tickerbook.universe.changes import job
+    from tickerbook.universe.store.evidence import last_observed_day
 
     with task_run() as run:
         if last_observed_day(run.conn) is None:
             raise AirflowSkipException("The listed catalogs were never built.")
-        changes.land_untold_changes(run)
+        job.land_unreported_changes(run)
         emit_changed(changed_by(run))
 
 
 @task(on_failure_callback=_on_failure)
 def open_universe_issues() -> None:
-    from tickerbook.universe.jobs import changes
+    from tickerbook.universe.changes import job
 
     with task_run() as run:
-        print(f"{changes.open_universe_issues(run)} issues raised")
+        print(f"{job.open_universe_issues(run)} issues raised")

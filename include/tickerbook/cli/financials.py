@@ -14,7 +14,7 @@ from tickerbook.errors import TickerbookError
 from tickerbook.financials.jobs.planning import plan_check, plan_load
 from tickerbook.financials.reads.statements import Company, Statement, find_company, read_statement
 from tickerbook.financials.rules import sweeps
-from tickerbook.financials.rules.figures import Frequency, Table, scope_of
+from tickerbook.financials.rules.figures import Frequency, StatementTable, scope_of
 from tickerbook.financials.rules.sweeps import CHECK_LIMITS, LOAD_LIMITS, Limits, Mode, Sweep
 from tickerbook.financials.rules.tickers import named_tickers
 
@@ -46,7 +46,7 @@ def check_tickers(
 
 @app.command()
 def load_financials(
-    table: Annotated[Table | None, typer.Option(help="Only this statement.", case_sensitive=False)] = None,
+    table: Annotated[StatementTable | None, typer.Option(help="Only this statement.", case_sensitive=False)] = None,
     frequency: Annotated[Frequency | None, typer.Option(help="Only this frequency.", case_sensitive=False)] = None,
     tickers: Annotated[
         str | None, typer.Option(help="Just these, due or not: AAPL,BRK.B. They then stay refreshed.")
@@ -68,7 +68,9 @@ def load_financials(
 def statements(
     ticker: Annotated[str | None, typer.Argument(help="Such as AAPL, BRK.B or 7203.T.", show_default=False)] = None,
     security_id: Annotated[int | None, typer.Option("--id", help="A security id, in place of a ticker.")] = None,
-    table: Annotated[Table, typer.Option(help="Which statement.", case_sensitive=False)] = Table.INCOME_STMT,
+    table: Annotated[
+        StatementTable, typer.Option(help="Which statement.", case_sensitive=False)
+    ] = StatementTable.INCOME_STMT,
     frequency: Annotated[Frequency, typer.Option(help="Years or quarters.", case_sensitive=False)] = Frequency.ANNUAL,
     on: Annotated[date | None, day_option("--on", help="Only what had been seen by this day.")] = None,
     lag_days: Annotated[

@@ -32,7 +32,7 @@ def import_archive(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """Load an archive of daily files, before or after running live. Safe to interrupt and to repeat."""
-    from tickerbook.universe.jobs.history_import import import_history
+    from tickerbook.universe.history.importing import import_history
 
     with command_run("import-history") as run, progress("Importing days") as on_progress:
         report = import_history(run, archive, dry_run=dry_run, accept_shrink=accept_shrink, on_progress=on_progress)
@@ -72,7 +72,7 @@ def rulings(format: FormatOption = Format.TABLE) -> None:
 
 
 def _rule(ticker: str | None, old_ticker: str | None, day: date | None, note: str, undo: int | None) -> None:
-    from tickerbook.universe.jobs import rulings
+    from tickerbook.universe.history import rulings
 
     with command_run("ruling") as run:
         last_change = scalar(run.conn, "SELECT coalesce(max(change_id), 0) FROM universe.id_changes")

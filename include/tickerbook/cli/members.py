@@ -11,8 +11,8 @@ from tickerbook.cli.options import DateOrderOption, day_option
 from tickerbook.cli.output import Format, FormatOption, say, show
 from tickerbook.cli.warehouse import command_run, connected
 from tickerbook.errors import TickerbookError
-from tickerbook.universe.reads.members import members_on
-from tickerbook.universe.rules.membership import INDEX_SIZES, index_named
+from tickerbook.universe.members.reads import members_on
+from tickerbook.universe.members.rules import INDEX_SIZES, index_named
 
 app = typer.Typer()
 
@@ -43,22 +43,22 @@ def members(
     if files and (on or forget_import):
         raise TickerbookError("--import goes with neither --on nor --forget-import.")
     if files:
-        from tickerbook.universe.jobs.members_import import ImportOptions, import_members
-        from tickerbook.universe.sources.membership_file import read_membership
+        from tickerbook.universe.members.file import read_membership
+        from tickerbook.universe.members.importing import ImportOptions, import_members
 
         read = read_membership(files, date_order, since)
         with command_run("members") as run:
-            story = import_members(run, index_code, read, ImportOptions(since, through, force))
-        covering = f"covering {story.first_day} to {story.last_day}"
-        say(f"Imported {len(story.spells):,} spells of {story.index_code}, {covering}.")
-        if story.undated:
+            history = import_members(run, index_code, read, ImportOptions(since, through, force))
+        covering = f"covering {history.first_day} to {history.last_day}"
+        say(f"Imported {len(history.spells):,} spells of {history.index_code}, {covering}.")
+        if history.undated:
             say("A day between two of its snapshots is answered from the earlier one, with a warning.", "yellow")
     elif since or through or date_order or force:
         raise TickerbookError("--from, --through, --date-order and --force go with --import.")
     elif index_code is None:
         raise TickerbookError(f"Name an index: {', '.join(INDEX_SIZES)}, or one that you imported.")
     elif forget_import:
-        from tickerbook.universe.jobs.members_import import withdraw_import
+        from tickerbook.universe.members.importing import withdraw_import
 
         with command_run("members") as run:
             withdraw_import(run, index_code)

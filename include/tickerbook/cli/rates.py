@@ -15,7 +15,7 @@ from tickerbook.rates.jobs import verify as verifying
 from tickerbook.rates.reads import accruals, values
 from tickerbook.rates.reads.curve_history import curve_history as read_curve_history
 from tickerbook.rates.reads.datasets import DatasetLine, dataset_lines
-from tickerbook.rates.rules.accrual import Line, Loan
+from tickerbook.rates.rules.accrual import AccrualLine, Loan
 from tickerbook.rates.rules.amounts import as_notional, as_percent
 from tickerbook.rates.sources.registry import datasets_named
 from tickerbook.rates.tables import subjects as subject_table
@@ -136,7 +136,7 @@ def accrue(
     choice = values.Choice(as_of=as_of, published_as_of=published_as_of)
     with connected() as conn:
         accrual, sources = accruals.accrue(conn, subject, loan, choice=choice, closed_days=map(as_day, closed or ()))
-    show(Line._fields, accrual.lines, format)
+    show(AccrualLine._fields, accrual.lines, format)
     say(f"Interest {accrual.interest:,f} on {principal:,f} for {(end - start).days} days, at {accrual.rate:f} %.")
     say("\n".join(sources), "dim")
 

@@ -14,12 +14,12 @@ from tickerbook.cli.output import Format, FormatOption, progress, say, show
 from tickerbook.cli.warehouse import command_run, connected
 from tickerbook.days import as_day
 from tickerbook.errors import TickerbookError
+from tickerbook.universe.holdings.rules.holding import Holding
+from tickerbook.universe.identity.spelling import VENDORS
 from tickerbook.universe.reads.coverage import as_last_observed, is_long_ago, last_observed
-from tickerbook.universe.rules.holdings.holding import Holding
-from tickerbook.universe.rules.spelling import VENDORS
 
 if TYPE_CHECKING:
-    from tickerbook.universe.reads.resolve_file import FileOptions
+    from tickerbook.universe.holdings.resolve_file import FileOptions
 
 app = typer.Typer()
 
@@ -44,7 +44,7 @@ def resolve(
     format: FormatOption = Format.TABLE,
 ) -> None:
     """The id of the security that held each ticker on a day, or why there is none."""
-    from tickerbook.universe.reads.resolve_file import FileOptions
+    from tickerbook.universe.holdings.resolve_file import FileOptions
 
     if bool(file) == bool(tickers):
         raise TickerbookError("Give either tickers or --file.")
@@ -60,10 +60,10 @@ def resolve(
 
 
 def _resolve_file(file: Path, options: "FileOptions", format: Format, *, ask_openfigi: bool) -> None:
-    from tickerbook.universe.reads.resolve_file import resolve_file
+    from tickerbook.universe.holdings.resolve_file import resolve_file
 
     if ask_openfigi:
-        from tickerbook.universe.jobs import identifiers
+        from tickerbook.universe.lookups import identifiers
 
         with command_run("resolve") as run, progress("Asking OpenFIGI") as show_progress:
             ask_vendor = partial(identifiers.ask_openfigi, run, show_progress)
@@ -78,7 +78,7 @@ def _resolve_file(file: Path, options: "FileOptions", format: Format, *, ask_ope
 def _resolve_tickers(
     tickers: list[str], on: date | None, known_at: datetime | None, spelling: str | None, format: Format
 ) -> None:
-    from tickerbook.universe.reads.candidates import Securities, find_candidates
+    from tickerbook.universe.holdings.candidates import Securities, find_candidates
 
     with connected() as conn:
         observed = None if on else last_observed(conn, known_at)

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 
 
 @contextmanager
-def rare_collections() -> Iterator[None]:
+def rare_collections(after_objects: int = 200_000) -> Iterator[None]:
     """An answer is thousands of objects and no cycle. Searching them for cycles as usual takes a third of the CPU."""
     usual = gc.get_threshold()
-    gc.set_threshold(200_000, 20, 20)
+    gc.set_threshold(after_objects, 20, 20)
     try:
         yield
     finally:

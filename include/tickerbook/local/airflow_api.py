@@ -1,6 +1,5 @@
 """The few calls of Airflow's REST API that starting up needs."""
 
-from collections.abc import Collection
 from typing import Any
 
 import requests
@@ -17,13 +16,12 @@ class AirflowApi:
         self._session = requests.Session()
         self._session.trust_env = False  # Never through a proxy.
 
-    def is_healthy(self, components: Collection[str] = ("scheduler", "dag-processor")) -> bool:
+    def is_healthy(self) -> bool:
         try:
             health = self._session.get(f"{self.address}/api/v2/monitor/health", timeout=10).json()
         except requests.RequestException:
             return False
-        parts = {"metadatabase", *(name.replace("-", "_") for name in components)} & health.keys()
-        return all(health[part]["status"] == "healthy" for part in parts)
+        return all(health[part]["status"] == "healthy" for part in ("metadatabase", "scheduler", "dag_processor"))
 
     def call(self, method: str, path: str, payload: Any = None) -> Any:
         try:

@@ -20,7 +20,7 @@ Wait = Callable[[Callable[[], bool]], None]  # Returns once the condition holds.
 def first_start(api: AirflowApi, warehouse_url: str, wait: Wait, tell: Callable[[str], None]) -> None:
     """Do whichever of those steps is still to do. Unpausing a DAG fires its last missed tick, so it comes last."""
     expected = our_dag_ids()
-    wait(lambda: _are_parsed(api, expected))
+    wait(lambda: are_parsed(api, expected))
 
     def run(dag_id: str) -> None:
         tell(f"Running {dag_id}.")
@@ -42,7 +42,7 @@ def first_start(api: AirflowApi, warehouse_url: str, wait: Wait, tell: Callable[
     _unpause_new(api, expected)
 
 
-def _are_parsed(api: AirflowApi, dag_ids: set[str]) -> bool:
+def are_parsed(api: AirflowApi, dag_ids: set[str]) -> bool:
     """A DAG whose file fails to import will never appear, so that is an error and not a wait."""
     missing = dag_ids - api.dags().keys()
     for error in api.call("GET", "importErrors")["import_errors"] if missing else ():

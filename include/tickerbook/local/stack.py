@@ -7,7 +7,7 @@ import secrets
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,9 +57,7 @@ class Stack:
 
 
 @contextmanager
-def running_stack(
-    settings: Settings, port: int, components: Mapping[str, list[str]] = COMPONENTS, installation: str = LIVE
-) -> Iterator[Stack]:
+def running_stack(settings: Settings, port: int, installation: str = LIVE) -> Iterator[Stack]:
     with _only_stack(settings.home):
         end_survivors(logs := private_folder(settings.home / "logs"))
         if not is_free(port):
@@ -75,12 +73,12 @@ def running_stack(
             # Tasks report to the API server, which a proxy cannot reach.
             environment["no_proxy"] = ",".join([LOOPBACK, os.environ.get("no_proxy") or os.environ.get("NO_PROXY", "")])
             with Processes(environment, logs) as processes:
-                for name, arguments in components.items():
+                for name, arguments in COMPONENTS.items():
                     processes.start(name, [*AIRFLOW, *arguments])
                 stack = Stack(AirflowApi(address, USER, password), url, password, password_file, processes, home)
                 deadline = time.monotonic() + READY_WITHIN
-                stack.wait(lambda: stack.api.is_healthy(components) or time.monotonic() > deadline)
-                if not stack.api.is_healthy(components):
+                stack.wait(lambda: stack.api.is_healthy() or time.monotonic() > deadline)
+                if not stack.api.is_healthy():
                     raise TickerbookError(f"Airflow did not become healthy. See the logs in {settings.home / 'logs'}.")
                 yield stack
 

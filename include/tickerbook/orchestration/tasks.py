@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
@@ -33,6 +34,7 @@ def task_run(*, skip_if_unread: bool = False) -> Iterator[Run]:
             yield run
             end_task_failure(run.conn, _task_instance(context))
     except TickerbookError as error:
+        logging.getLogger(__name__).warning("%s", error)
         if isinstance(error, PrunedError) or (skip_if_unread and isinstance(error, UnreadError)):
             raise AirflowSkipException(str(error)) from None
         raise (NeedsNoIssue if isinstance(error, ParamError | UnreadError) else AirflowFailException)(

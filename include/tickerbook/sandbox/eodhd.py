@@ -6,7 +6,7 @@ from typing import Any
 from tickerbook import clock
 from tickerbook.sandbox.identifiers import Registry, numbered
 from tickerbook.sandbox.server import Call, Reply, json_reply
-from tickerbook.universe.rules.spelling import from_directory
+from tickerbook.universe.identity.spelling import from_directory
 
 EODHD = "eodhd.com/api/"
 

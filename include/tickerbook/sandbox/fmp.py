@@ -8,7 +8,7 @@ from tickerbook import clock
 from tickerbook.sandbox.identifiers import Registry, is_etf, issuer
 from tickerbook.sandbox.market import Row
 from tickerbook.sandbox.server import Call, Reply, json_reply
-from tickerbook.universe.rules.spelling import from_directory
+from tickerbook.universe.identity.spelling import from_directory
 
 FMP = "financialmodelingprep.com/stable/"
 INDEX_PATHS = ("sp500-constituent", "nasdaq-constituent", "dowjones-constituent")

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from tickerbook.sandbox.market import Market, Row
-from tickerbook.universe.rules.names import read_listing
-from tickerbook.universe.rules.spelling import from_directory, to_directory
+from tickerbook.universe.identity.names import read_listing
+from tickerbook.universe.identity.spelling import from_directory, to_directory
 
 
 class Identifiers(NamedTuple):

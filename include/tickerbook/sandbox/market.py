@@ -9,7 +9,7 @@ from typing import Any
 
 from tickerbook import clock
 from tickerbook.sandbox.server import Call, Reply, Sandbox
-from tickerbook.universe.rules.spelling import from_directory
+from tickerbook.universe.identity.spelling import from_directory
 
 DIRECTORY = "www.nasdaqtrader.com/dynamic/SymDir/nasdaqtraded.txt"
 ADDS_DELETES = "www.nasdaqtrader.com/dynamic/SymDir/TradingSystemAddsDeletes.txt"

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from datetime import date, timedelta
 
 from tickerbook.sandbox.market import Market, Row
-from tickerbook.universe.rules.calendar import is_gap
-from tickerbook.universe.rules.membership import MemberSpell
+from tickerbook.universe.identity.calendar import is_gap
+from tickerbook.universe.members.rules import MemberSpell
 
 FIRST_DAY = date(2022, 1, 3)
 SEC_DELAY = timedelta(days=6)

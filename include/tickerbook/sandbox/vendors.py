@@ -9,7 +9,7 @@ from tickerbook.sandbox.identifiers import Registry, is_etf
 from tickerbook.sandbox.market import Market
 from tickerbook.sandbox.openfigi import OPENFIGI, OpenFigi
 from tickerbook.sandbox.server import Reply, Sandbox, json_reply
-from tickerbook.universe.rules.spelling import from_directory
+from tickerbook.universe.identity.spelling import from_directory
 
 WEB_SCREENER = "api.nasdaq.com/api/screener/stocks"
 

@@ -6,43 +6,43 @@ from functools import partial
 
 from tickerbook.core.schedule import EVERY_EVENING, WEEKDAY_EVENINGS
 from tickerbook.core.spec import Area, Hooks, Pipeline, TableSpec
-from tickerbook.universe.jobs.options import Options
-from tickerbook.universe.rules.evidence import EventKind
-from tickerbook.universe.tables import names
+from tickerbook.universe import table_names
+from tickerbook.universe.identity.evidence import EventKind
+from tickerbook.universe.options import Options
 
 
 def _catalog(catalog: str) -> Pipeline:
-    from tickerbook.universe.jobs.catalogs import fetch_catalog, land_catalog, sources_of
+    from tickerbook.universe.catalogs.job import fetch_catalog, land_catalog, sources_of
 
     return Pipeline(partial(fetch_catalog, catalog), partial(land_catalog, catalog), sources_of(catalog), Options)
 
 
 def _listed(table: str) -> Pipeline:
-    from tickerbook.universe.jobs.listed import fetch_listed, land_listed, sources_of
+    from tickerbook.universe.listed.job import fetch_listed, land_listed, sources_of
 
     return Pipeline(partial(fetch_listed, table), partial(land_listed, table), sources_of(table), Options)
 
 
 def _events(kind: EventKind) -> Pipeline:
-    from tickerbook.universe.jobs.changes import SOURCES, fetch_changes, land_changes
+    from tickerbook.universe.changes.job import SOURCES, fetch_changes, land_changes
 
     return Pipeline(partial(fetch_changes, kind), partial(land_changes, kind), SOURCES[kind], Options)
 
 
 def _members() -> Pipeline:
-    from tickerbook.universe.jobs.members import SOURCES, fetch_constituents, land_constituents
+    from tickerbook.universe.members.job import SOURCES, fetch_constituents, land_constituents
 
     return Pipeline(fetch_constituents, land_constituents, list(SOURCES.values()), Options)
 
 
 def _delisted(catalog: str) -> Pipeline:
-    from tickerbook.universe.jobs.delisted import SOURCES, fetch_delisted, land_delisted
+    from tickerbook.universe.delisted.job import SOURCES, fetch_delisted, land_delisted
 
     return Pipeline(partial(fetch_delisted, catalog), partial(land_delisted, catalog), SOURCES, Options)
 
 
 def _hooks() -> Hooks:
-    from tickerbook.universe.jobs.upgrade import decide_again
+    from tickerbook.universe.history.upgrade import decide_again
     from tickerbook.universe.reads.health import health
 
     return Hooks(health=health, rederive=decide_again)
@@ -50,24 +50,24 @@ def _hooks() -> Hooks:
 
 LISTED_SCHEDULE = replace(WEEKDAY_EVENINGS, also_at=(time(8, 30),))
 # Eras, events and members' ids are decided together, so a landing of any evidence can change them all.
-DECIDED_TOGETHER = (*names.LISTED_TABLES, *names.EVENT_TABLES.values(), names.CONSTITUENTS)
+DECIDED_TOGETHER = (*table_names.LISTED_TABLES, *table_names.EVENT_TABLES.values(), table_names.CONSTITUENTS)
 
 CATALOGS = tuple(
-    TableSpec(names.catalog_table(catalog), "universe_update", EVERY_EVENING, partial(_catalog, catalog))
-    for catalog in names.OTHER_CATALOGS
+    TableSpec(table_names.catalog_table(catalog), "universe_update", EVERY_EVENING, partial(_catalog, catalog))
+    for catalog in table_names.OTHER_CATALOGS
 )
 EVENTS = tuple(
     TableSpec(table, "universe_changes_update", WEEKDAY_EVENINGS, partial(_events, kind), also_writes=DECIDED_TOGETHER)
-    for kind, table in names.EVENT_TABLES.items()
+    for kind, table in table_names.EVENT_TABLES.items()
 )
-CHANGES = (*EVENTS, TableSpec(names.CONSTITUENTS, "universe_changes_update", WEEKDAY_EVENINGS, _members))
+CHANGES = (*EVENTS, TableSpec(table_names.CONSTITUENTS, "universe_changes_update", WEEKDAY_EVENINGS, _members))
 LISTED = tuple(
     TableSpec(table, "listed_universe_update", LISTED_SCHEDULE, partial(_listed, table), EVENTS, DECIDED_TOGETHER)
-    for table in names.LISTED_TABLES
+    for table in table_names.LISTED_TABLES
 )
 DELISTED = tuple(
     TableSpec(table, "universe_delisted_build", None, partial(_delisted, catalog), also_writes=DECIDED_TOGETHER)
-    for catalog, table in names.DELISTED_TABLES.items()
+    for catalog, table in table_names.DELISTED_TABLES.items()
 )
 
 UNIVERSE = Area(

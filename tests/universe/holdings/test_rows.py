@@ -2,7 +2,7 @@
 
 import pytest
 
-from tickerbook.universe.rules.holdings.names import names_agree
+from tickerbook.universe.holdings.rules.names import names_agree
 
 ABROAD, DOUBT, DISAGREE = "not a US listing", "market in doubt", "identifiers that disagree"
 

@@ -5,8 +5,8 @@ from tickerbook.core.health import area_health
 from tickerbook.core.run import start_run
 from tickerbook.sandbox.vendors import serve_vendors
 from tickerbook.settings import load_settings
-from tickerbook.universe.jobs.capture import capture_directory
-from tickerbook.universe.jobs.options import Options
+from tickerbook.universe.listed.capture import capture_directory
+from tickerbook.universe.options import Options
 from tickerbook.universe.spec import UNIVERSE
 
 KEYS = {"fmp": "fmp+Secret/Key==", "eodhd": "eod+Secret/Key==", "openfigi": "figi+Secret/Key=="}

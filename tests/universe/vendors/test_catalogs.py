@@ -12,8 +12,8 @@ from tickerbook.sandbox import eodhd
 from tickerbook.sandbox.bitstamp import BITSTAMP
 from tickerbook.sandbox.eodhd import EODHD
 from tickerbook.sandbox.openfigi import OPENFIGI
-from tickerbook.universe.rules.coins import merge_coins
-from tickerbook.universe.rules.entries import Entry, after_reading, securities_of
+from tickerbook.universe.catalogs.coins import merge_coins
+from tickerbook.universe.catalogs.entries import Entry, after_reading, securities_of
 
 CATALOGS = ("index_universe", "crypto_universe", "commodity_universe")
 COINS = "SELECT ticker, security_id, is_active FROM universe.crypto_universe ORDER BY 2, valid_from"

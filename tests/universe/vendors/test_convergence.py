@@ -13,7 +13,7 @@ from tickerbook.sandbox.eodhd import EODHD
 from tickerbook.sandbox.fmp import FMP
 from tickerbook.sandbox.openfigi import OPENFIGI
 from tickerbook.settings import load_settings
-from tickerbook.universe.jobs.options import Options
+from tickerbook.universe.options import Options
 from tickerbook.warehouse.connection import connect
 
 # Ids are minted in the order of landing, so rows are compared without them.

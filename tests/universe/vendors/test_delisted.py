@@ -10,7 +10,7 @@ from tickerbook.sandbox import eodhd, fmp
 from tickerbook.sandbox.identifiers import numbered
 from tickerbook.sandbox.market import Row
 from tickerbook.sandbox.openfigi import OPENFIGI
-from tickerbook.universe.jobs.history_import import import_history
+from tickerbook.universe.history.importing import import_history
 
 ERAS = "SELECT * FROM universe.eras ORDER BY security_id, ticker"
 DEAD = (

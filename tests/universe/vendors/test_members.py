@@ -9,10 +9,10 @@ import tickerbook
 from tickerbook.errors import TickerbookError, UnreadError
 from tickerbook.sandbox.fmp import FMP, delisting, index_change, rename
 from tickerbook.sandbox.market import Row
-from tickerbook.universe.jobs.members_import import ImportOptions, import_members, withdraw_import
-from tickerbook.universe.reads.members import members_on
-from tickerbook.universe.rules.membership import Member, Move, replay
-from tickerbook.universe.sources.membership_file import read_membership
+from tickerbook.universe.members.file import read_membership
+from tickerbook.universe.members.importing import ImportOptions, import_members, withdraw_import
+from tickerbook.universe.members.reads import members_on
+from tickerbook.universe.members.rules import Member, Move, replay
 
 CHANGES = (
     "SELECT event_date::text, action, ticker FROM universe.constituents WHERE index_code = 'sp500' ORDER BY 1, 2, 3"

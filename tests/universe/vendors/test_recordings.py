@@ -11,24 +11,18 @@ import pytest
 from tickerbook.core.source import ALL_DAYS, Window
 from tickerbook.errors import SourceError
 from tickerbook.transport.messages import Answer
-from tickerbook.universe.rules.coins import merge_coins
-from tickerbook.universe.rules.entries import Entry, after_reading, securities_of
-from tickerbook.universe.rules.evidence import EventLine
-from tickerbook.universe.rules.lookups import Finding, Subject
-from tickerbook.universe.rules.membership import Member, Move
-from tickerbook.universe.sources import (
-    bitstamp,
-    eodhd_codes,
-    eodhd_lists,
-    fields,
-    fmp_constituents,
-    fmp_events,
-    fmp_lists,
-    fmp_profiles,
-    fmp_screener,
-    nasdaq_screener,
-    openfigi,
-)
+from tickerbook.universe import fields
+from tickerbook.universe.catalogs import bitstamp, eodhd_lists, fmp_lists
+from tickerbook.universe.catalogs.coins import merge_coins
+from tickerbook.universe.catalogs.entries import Entry, after_reading, securities_of
+from tickerbook.universe.changes import eodhd_renames, fmp_events
+from tickerbook.universe.delisted import eodhd_delisted
+from tickerbook.universe.identity.evidence import EventLine
+from tickerbook.universe.listed import fmp_listed
+from tickerbook.universe.lookups import eodhd_codes, fmp_profiles, fmp_screener, nasdaq_screener, openfigi
+from tickerbook.universe.lookups.rules import LookupResult, Target
+from tickerbook.universe.members import fmp_constituents
+from tickerbook.universe.members.rules import Member, Move
 
 APPLE = {"isin": "US0378331005", "cik": "0000320193"}
 
@@ -38,7 +32,7 @@ def parse(source, *bodies, day=date(2026, 8, 26), request="", window=ALL_DAYS):
 
 
 def find(lookup, subject, *bodies):
-    return lookup.findings([Subject(subject) if isinstance(subject, str) else subject], map(Answer, bodies))[0]
+    return lookup.findings([Target(subject) if isinstance(subject, str) else subject], map(Answer, bodies))[0]
 
 
 def as_json(rows):
@@ -51,7 +45,7 @@ def csv_rows(body):
 
 def test_fmp_screener(recorded):
     body = recorded("fmp/company-screener.excerpt.json")
-    assert parse(fmp_screener.LISTED, as_json([body.decode()])).listings["NVDA"] == (
+    assert parse(fmp_listed.LISTED, as_json([body.decode()])).listings["NVDA"] == (
         "NVIDIA Corporation",
         "NASDAQ",
         False,
@@ -66,14 +60,16 @@ def test_fmp_screener(recorded):
 
 def test_fmp_profiles(recorded):
     profile = find(fmp_profiles.PROFILE, "AAPL", recorded("fmp/profile.AAPL.json"))
-    assert profile._replace(attributes={}) == Finding("AAPL", **APPLE, cusip="037833100", listed_on=date(1980, 12, 12))
+    assert profile._replace(attributes={}) == LookupResult(
+        "AAPL", **APPLE, cusip="037833100", listed_on=date(1980, 12, 12)
+    )
     assert profile.attributes["industry"] == "Consumer Electronics"
     filed = {"sic_code": "3571", "state_of_incorporation": "CA", "fiscal_year_end": "09-30"}
-    assert find(fmp_profiles.SEC_PROFILE, "AAPL", recorded("fmp/sec-profile.AAPL.json")) == Finding(
+    assert find(fmp_profiles.SEC_PROFILE, "AAPL", recorded("fmp/sec-profile.AAPL.json")) == LookupResult(
         "AAPL", "BBG000B9XRY4", **APPLE, attributes=filed
     )
     fund = {"sponsor": "SPDR", "asset_class": "Equity", "expense_ratio_pct": 0.0945, "assets": 661539920000}
-    assert find(fmp_profiles.ETF_INFO, "SPY", recorded("fmp/etf-info.SPY.json")) == Finding(
+    assert find(fmp_profiles.ETF_INFO, "SPY", recorded("fmp/etf-info.SPY.json")) == LookupResult(
         "SPY", isin="US78462F1030", cusip="78462F103", attributes={**fund, "inception_date": "1993-01-22"}
     )
 
@@ -92,7 +88,7 @@ def test_fmp_profile_rows_with_missing_identifiers(recorded):
 def test_fmp_exchanges_that_we_take_for_us_venues(recorded):
     rows = fields.rows_of(recorded("fmp/available-exchanges.json"), "exchange")
     assert {
-        row["exchange"]: row["countryCode"] for row in rows if fmp_screener.exchange_named(row["exchange"])
+        row["exchange"]: row["countryCode"] for row in rows if fmp_listed.exchange_named(row["exchange"])
     } == dict.fromkeys(fmp_screener.EXCHANGES, "US")
 
 
@@ -136,9 +132,9 @@ def test_fmp_delistings_are_the_us_ones(recorded):
     assert (lines["WBS$G"].event_date, lines["WBS$G"].exchange) == (date(2026, 8, 19), "NYSE")
     assert (lines["SBEV"].is_announced, lines["WBS"].is_announced, lines["XVO"].exchange) == (True, False, "Cboe BZX")
     assert not {"NB2.F", "082640.KS", "MTC.AX"} & lines.keys()
-    formers = {former.ticker: former for former in parse(fmp_events.FORMER, *pages)}
-    assert (formers["WBS"].listed_on, formers["BEDZ"].is_etf) == (date(1986, 12, 12), True)
-    assert "SOYO" in lines.keys() - formers.keys()  # Over the counter.
+    delisted_listings = {former.ticker: former for former in parse(fmp_events.DELISTED, *pages)}
+    assert (delisted_listings["WBS"].listed_on, delisted_listings["BEDZ"].is_etf) == (date(1986, 12, 12), True)
+    assert "SOYO" in lines.keys() - delisted_listings.keys()  # Over the counter.
     assert min(line.event_date for line in lines.values()).year < 2016
     recent = parse(fmp_events.DELISTINGS, *pages, window=Window(date(2026, 8, 21))).lines
     assert min(line.event_date for line in recent) == date(2026, 8, 21)
@@ -164,48 +160,50 @@ def test_fmp_constituents(recorded):
 def test_eodhd_mapping(recorded):
     body = recorded("eodhd/id-mapping.AAPL.json")
     about = {"eodhd_code": "AAPL.US", "lei": "HWUPKR0MPOU8FGXBT394"}
-    expected = Finding("ANY", isin=APPLE["isin"], cusip="037833100", attributes=about)
-    assert find(eodhd_codes.CODES, Subject("ANY", figi="BBG000B9XRY4"), body) == expected
-    assert find(eodhd_codes.CODES, Subject("AAPL", figi="BBG000000001"), body) == Finding("AAPL")
+    expected = LookupResult("ANY", isin=APPLE["isin"], cusip="037833100", attributes=about)
+    assert find(eodhd_codes.CODES, Target("ANY", figi="BBG000B9XRY4"), body) == expected
+    assert find(eodhd_codes.CODES, Target("AAPL", figi="BBG000000001"), body) == LookupResult("AAPL")
 
 
 def test_eodhd_symbol_changes(recorded):
-    lines = parse(eodhd_lists.RENAMES, recorded("eodhd/symbol-change-history.vendor-example.json")).lines
+    lines = parse(eodhd_renames.RENAMES, recorded("eodhd/symbol-change-history.vendor-example.json")).lines
     assert len(lines) == 6
     assert lines[2] == EventLine("symbol_change", date(2022, 10, 3), "XPER", "ADEA", "Adeia Inc. Common Stock")
 
 
 def test_eodhd_delisted(recorded):
     rows = csv_rows(recorded("eodhd/exchange-symbol-list.US.delisted.3-columns.csv.gz"))
-    formers = {f.code: f for f in parse(eodhd_lists.FORMER, as_json([{**row, "Name": None} for row in rows]))}
-    assert 19_000 < len(formers) < 21_000
-    assert sum(former.is_etf for former in formers.values()) == 2239  # One is typed ETC.
-    assert {formers[f"{code}.US"].ticker for code in ("AAIC-PB", "AAIC-P-B")} == {"AAIC$B"}
-    assert not [former for former in formers.values() if "_" in former.ticker or "TEST" in former.ticker[1:5]]
-    assert sum(former.is_reused for former in formers.values()) > 1000
+    delisted_listings = {
+        f.code: f for f in parse(eodhd_delisted.DELISTED, as_json([{**row, "Name": None} for row in rows]))
+    }
+    assert 19_000 < len(delisted_listings) < 21_000
+    assert sum(former.is_etf for former in delisted_listings.values()) == 2239  # One is typed ETC.
+    assert {delisted_listings[f"{code}.US"].ticker for code in ("AAIC-PB", "AAIC-P-B")} == {"AAIC$B"}
+    assert not [former for former in delisted_listings.values() if "_" in former.ticker or "TEST" in former.ticker[1:5]]
+    assert sum(former.is_reused for former in delisted_listings.values()) > 1000
 
 
 def test_eodhd_lists_in_json_and_in_csv(recorded):
     as_csv = recorded("eodhd/exchange-symbol-list.US.csv.gz")
     with pytest.raises(SourceError, match="expected JSON"):
-        parse(eodhd_lists.FORMER, as_csv)
-    rows = {row.code: row for row in parse(eodhd_lists.FORMER, as_json(csv_rows(as_csv)))}
+        parse(eodhd_delisted.DELISTED, as_csv)
+    rows = {row.code: row for row in parse(eodhd_delisted.DELISTED, as_json(csv_rows(as_csv)))}
     assert rows["AAPL.US"][2:7] == ("AAPL", "Apple Inc", "NASDAQ", False, APPLE["isin"])
     assert "ZZZOF.US" not in rows
     australian = recorded("eodhd/exchange-symbol-list.AU.json.gz")
-    assert parse(eodhd_lists.FORMER, australian) == parse(eodhd_lists.INDICES, australian) == []
+    assert parse(eodhd_delisted.DELISTED, australian) == parse(eodhd_lists.INDICES, australian) == []
     assert "BHP" in {row["Code"] for row in fields.rows_of(australian, "Code", "Name", "Country", "Type", "Isin")}
     found = fields.rows_of(recorded("eodhd/search.vendor-example.json"), "Code", "ISIN")
     assert fields.identifier("isin", found[0]["ISIN"]) == APPLE["isin"]
 
 
 def test_openfigi_mapping(recorded):
-    assert find(openfigi.BY_TICKER, "AAPL", recorded("openfigi/mapping.ticker-AAPL-US.json")) == Finding(
+    assert find(openfigi.BY_TICKER, "AAPL", recorded("openfigi/mapping.ticker-AAPL-US.json")) == LookupResult(
         "AAPL", "BBG000B9XRY4", "BBG001S5N8V8", attributes={"security_type": "Common Stock"}
     )
     body = recorded("openfigi/mapping.ticker-IBM-and-unknown.json")
-    ibm, miss = openfigi.BY_TICKER.findings([Subject("IBM"), Subject("NONE")], [Answer(body)])
-    assert (ibm[:3], miss) == (("IBM", "BBG000BLNNH6", "BBG001S5S399"), Finding("NONE"))
+    ibm, miss = openfigi.BY_TICKER.findings([Target("IBM"), Target("NONE")], [Answer(body)])
+    assert (ibm[:3], miss) == (("IBM", "BBG000BLNNH6", "BBG001S5S399"), LookupResult("NONE"))
     with pytest.raises(SourceError, match="Invalid value for idType"):
         find(openfigi.BY_TICKER, "AAPL", recorded("openfigi/mapping.bad-idType.json"))
 
@@ -223,7 +221,7 @@ def test_openfigi_mapping(recorded):
 def test_many_openfigi_records_identify_no_one_listing(recorded, name, records):
     body = b"[%s]" % recorded(f"openfigi/{name}.json")
     assert len(openfigi.read_results([body], 1)[0]) == records
-    assert find(openfigi.COINS, "CTA", body) == Finding("CTA")
+    assert find(openfigi.COINS, "CTA", body) == LookupResult("CTA")
     if name != "filter.CTA.last-page":
         assert find(openfigi.BY_TICKER, "CTA", body).figi is None
 

@@ -18,7 +18,7 @@ from tickerbook.sandbox.market import Row
 from tickerbook.sandbox.openfigi import OPENFIGI
 from tickerbook.sandbox.server import FAULTS, Reply, json_reply
 from tickerbook.sandbox.vendors import WEB_SCREENER
-from tickerbook.universe.sources import bitstamp, eodhd_lists, fmp_lists
+from tickerbook.universe.catalogs import bitstamp, eodhd_lists, fmp_lists
 
 LIMIT_REACH = {"Error Message": "Limit Reach . Please upgrade your plan"}
 BAD_KEY = {"Error Message": "Invalid API KEY. Feel free to create a Free API Key"}
@@ -230,8 +230,8 @@ def test_a_look_up_that_was_not_asked_is_not_read(vendors, sandbox, build_listed
 @pytest.mark.parametrize("catalog", ["index", "crypto", "commodity"])
 def test_another_vendor_joins_a_catalog_with_one_entry(catalog, vendors, all_keys, land, rows, monkeypatch):
     from tickerbook.transport.messages import Answer
-    from tickerbook.universe.jobs.catalogs import CATALOGS
-    from tickerbook.universe.rules.entries import Entry
+    from tickerbook.universe.catalogs.entries import Entry
+    from tickerbook.universe.catalogs.job import CATALOGS
 
     source = Source(
         "acme_list", "acme", lambda *_: [Answer(b"ZZZ")], lambda pulls, _: [Entry(pulls[0].body.decode(), "Zed")]

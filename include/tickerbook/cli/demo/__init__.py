@@ -1,10 +1,12 @@
 """`tickerbook demo`: the real DAGs on a sample market, with no network and no key."""
 
+import os
 from contextlib import suppress
 from typing import Annotated
 
 import typer
 
+from tickerbook.areas import our_dag_ids
 from tickerbook.cli.output import narrate
 from tickerbook.cli.stack import Port, announce
 from tickerbook.local import sample
@@ -21,7 +23,7 @@ def demo(
     port: Port = 8081,
 ) -> None:
     """Run the real DAGs on a small sample, offline. The live warehouse is not touched."""
-    from tickerbook.cli.demo.play import play
+    from tickerbook.cli.demo.play import play, serving_vendors
     from tickerbook.cli.demo.tour import tour
 
     home = sample.home()
@@ -29,20 +31,25 @@ def demo(
     with EmbeddedServer(home).lease():
         if not (ui and (home / sample.FINISHED).exists()):
             play(home)
-        sample.enter(home)
         if ui:
-            _serve_console(port)
+            with serving_vendors(home):
+                _serve_console(port)
         else:
+            sample.enter(home)
             tour()
 
 
 def _serve_console(port: int) -> None:
-    """The UI of the installation that ran the sample's DAGs, so that their runs show. Nothing is scheduled."""
+    """The installation that ran the sample's DAGs, so that their runs show. It runs only what the user starts."""
+    from tickerbook.local.first_start import are_parsed
     from tickerbook.local.stack import running_stack
 
-    narrate("Starting Airflow's UI.")
-    only_ui = {"api-server": ["api-server"]}
-    with suppress(KeyboardInterrupt), running_stack(load_settings(), port, only_ui, SINGLE_RUNS) as stack:
+    narrate("Starting Airflow.")
+    os.environ.update(AIRFLOW__SCHEDULER__USE_JOB_SCHEDULE="False", AIRFLOW__CORE__PARALLELISM="2")
+    with suppress(KeyboardInterrupt), running_stack(load_settings(), port, SINGLE_RUNS) as stack:
+        stack.wait(lambda: are_parsed(stack.api, our_dag_ids()))
+        for dag_id in our_dag_ids():
+            stack.api.unpause(dag_id)  # A paused DAG's tasks never start, triggered or cleared.
         announce(stack, "/plugin/tickerbook")
-        narrate("Ctrl-C stops it.")
+        narrate("Trigger and Clear work on the sample, and nothing runs by schedule. Ctrl-C stops it.")
         stack.wait(lambda: False)

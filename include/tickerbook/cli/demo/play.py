@@ -2,7 +2,8 @@
 
 import os
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
@@ -20,9 +21,9 @@ from tickerbook.sandbox.market import DIRECTORY, Market
 from tickerbook.sandbox.server import Sandbox
 from tickerbook.sandbox.vendors import serve_vendors
 from tickerbook.settings import load_settings
-from tickerbook.universe.jobs.history_import import import_history
-from tickerbook.universe.jobs.members_import import ImportOptions, import_members
-from tickerbook.universe.rules.member_history import MembershipFiles
+from tickerbook.universe.history.importing import import_history
+from tickerbook.universe.members.history import MembershipFiles
+from tickerbook.universe.members.importing import ImportOptions, import_members
 from tickerbook.warehouse.connection import connect
 
 STATEMENTS = ("active_tickers_check", "financial_data_etl")
@@ -65,6 +66,14 @@ def play(home: Path) -> None:
     (home / sample.FINISHED).unlink(missing_ok=True)
     with connect(EmbeddedServer(home).url("postgres")) as conn:
         conn.execute(f"DROP DATABASE IF EXISTS {WAREHOUSE} WITH (FORCE)")
+    with serving_vendors(home) as (market, sandbox), dag_runner(load_settings()) as runner:
+        _scenes(Stage(market, runner), sandbox)
+    (home / sample.FINISHED).touch()
+
+
+@contextmanager
+def serving_vendors(home: Path) -> Iterator[tuple[Market, Sandbox]]:
+    """Turn this process to the sample, and stand in for the vendors as on its last day."""
     market = Market()
     with Sandbox() as sandbox:
         market.serve(sandbox)
@@ -72,9 +81,8 @@ def play(home: Path) -> None:
         rates.serve_sample(sandbox)
         yahoo.serve_sample(sandbox)
         sample.enter(home, sandbox.url)
-        with dag_runner(load_settings()) as runner:
-            _scenes(Stage(market, runner), sandbox)
-    (home / sample.FINISHED).touch()
+        story.turn_to(market, clock.today())
+        yield market, sandbox
 
 
 def _scenes(stage: Stage, sandbox: Sandbox) -> None:

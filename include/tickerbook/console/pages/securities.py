@@ -10,9 +10,9 @@ from tickerbook.console.access import Warehouse
 from tickerbook.console.charts import Axis, Chart, Line, Point, day_axis, label_axis, value_axis
 from tickerbook.console.rendering import figure, records, render
 from tickerbook.financials.reads.statements import Company, Statement, read_statement
+from tickerbook.universe.members.reads import MEMBERSHIPS
 from tickerbook.universe.reads.coverage import as_last_observed, last_observed
 from tickerbook.universe.reads.history import find_security, history, is_in_directory, other_holders
-from tickerbook.universe.reads.members import MEMBERSHIPS
 from tickerbook.universe.reads.search import search
 
 router = APIRouter()

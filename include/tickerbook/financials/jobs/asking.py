@@ -12,7 +12,7 @@ from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
 from tickerbook.financials.rules.sweeps import Sweep
 from tickerbook.financials.rules.tickers import Candidate
-from tickerbook.financials.rules.trust import needs_witness
+from tickerbook.financials.rules.trust import needs_canary
 from tickerbook.financials.sources.stockdex_seam import known_metrics
 from tickerbook.financials.sources.yahoo import HEADLINE_TYPES, Yahoo, statement_types
 from tickerbook.financials.tables import verdicts
@@ -43,7 +43,7 @@ class Asker:
         self._pool = pool
         self._types = HEADLINE_TYPES if sweep.job == "check" else statement_types(sweep.scope)
         self._unwanted = {name for name, metric in known_metrics().items() if not sweep.scope.covers(metric)}
-        self._witnesses = list(LIVE_TICKERS)
+        self._canaries = list(LIVE_TICKERS)
         self._last_empty: list[str] = []
 
     def start(self, candidates: list[Candidate], on_answer: Callable[[], None]) -> Callable[[], Batch]:
@@ -73,21 +73,21 @@ class Asker:
                 batch.failures[candidate.ticker] = str(outcome)
                 streak.append(outcome)
                 if len(streak) == FAILURES_IN_A_ROW:
-                    self._stop_if(batch, str(outcome) if all(map(is_refusal, streak)) else self._witness_fault())
+                    self._stop_if(batch, str(outcome) if all(map(is_refusal, streak)) else self._canary_fault())
                     streak.clear()
             if not batch.refusal:
                 on_answer()
         answers = {fetch.ticker: fetch.figures for fetch in batch.fetches}
-        is_doubted = needs_witness(answers, verdicts.active_among(self._conn, list(answers)))
+        is_doubted = needs_canary(answers, verdicts.active_among(self._conn, list(answers)))
         if not batch.refusal and (is_doubted or batch.failures):
-            self._stop_if(batch, self._witness_fault())
+            self._stop_if(batch, self._canary_fault())
         if batch.refusal:
             batch.failures.clear()
             batch.fetches = [fetch for fetch in batch.fetches if fetch.figures or not is_doubted]
             # It may have begun among the last batch's last answers, too few to have been doubted.
             batch.disbelieved = self._last_empty if batch.refusal == SILENCE else []
         elif live := [ticker for ticker, figures in answers.items() if figures]:
-            self._witnesses = [live[-1], *LIVE_TICKERS]
+            self._canaries = [live[-1], *LIVE_TICKERS]
         self._last_empty = [] if is_doubted else [ticker for ticker, figures in answers.items() if not figures]
         return batch
 
@@ -96,21 +96,21 @@ class Asker:
             batch.refusal = refusal
             self._yahoo.session.closed.set()
 
-    def _witness_fault(self) -> str | None:
+    def _canary_fault(self) -> str | None:
         """Put the batch's question to tickers that are known to be live. None if one of them has figures."""
         types = list(dict.fromkeys([*HEADLINE_TYPES, *self._types]))
         for ticker in self._known_live():
             try:
                 if self._yahoo.figures(ticker, types):
-                    self._witnesses = [ticker, *LIVE_TICKERS]
+                    self._canaries = [ticker, *LIVE_TICKERS]
                     return None
             except SourceError as error:
                 return str(error)
         return SILENCE
 
     def _known_live(self) -> Iterator[str]:
-        yield from dict.fromkeys(self._witnesses)
-        if (stored := verdicts.last_found_active(self._conn)) and stored not in self._witnesses:
+        yield from dict.fromkeys(self._canaries)
+        if (stored := verdicts.last_found_active(self._conn)) and stored not in self._canaries:
             yield stored
 
 

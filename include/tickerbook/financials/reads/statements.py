@@ -36,7 +36,7 @@ class _Figure(NamedTuple):
     role: str | None
 
 
-class Line(NamedTuple):
+class StatementLine(NamedTuple):
     item: str
     currency: str | None
     values: dict[date, float]
@@ -45,7 +45,7 @@ class Line(NamedTuple):
 @dataclass(frozen=True)
 class Statement:
     periods: list[date]  # The newest first.
-    lines: list[Line]  # An item that changed currency has a line for each.
+    lines: list[StatementLine]  # An item that changed currency has a line for each.
     assumed: list[date]  # The periods with a figure that we had not yet seen, let in by the lag.
     notes: list[str]  # Where it differs from what Yahoo gave.
 
@@ -111,10 +111,10 @@ def read_statement(
         [*company, on, lag_days, list(scope_of(table, frequency).statements), str(frequency)],
     )
     figures = cursor.fetchall()
-    lines: dict[tuple[str, str | None], Line] = {}
+    lines: dict[tuple[str, str | None], StatementLine] = {}
     for figure in figures:
         if figure.value is not None:
-            line = lines.setdefault((figure.item, figure.currency), Line(figure.item, figure.currency, {}))
+            line = lines.setdefault((figure.item, figure.currency), StatementLine(figure.item, figure.currency, {}))
             line.values[figure.report_date] = figure.value
     remarks = {
         ADJUSTED: _periods(figure for figure in figures if figure.split_factor not in (1, None)),

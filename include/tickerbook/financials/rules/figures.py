@@ -26,7 +26,7 @@ def is_news(figure: tuple[float, str | None], held: tuple[float, str | None] | N
     return figure != held
 
 
-class Table(StrEnum):
+class StatementTable(StrEnum):
     INCOME_STMT = "income_stmt"
     CASH_FLOW = "cash_flow"
     BALANCE_SHEET = "balance_sheet"
@@ -35,7 +35,7 @@ class Table(StrEnum):
     @property
     def statement(self) -> str:
         """`financials` is the income statement under another name."""
-        return Table.INCOME_STMT.value if self is Table.FINANCIALS else self.value
+        return StatementTable.INCOME_STMT.value if self is StatementTable.FINANCIALS else self.value
 
 
 class Frequency(StrEnum):
@@ -43,7 +43,7 @@ class Frequency(StrEnum):
     QUARTERLY = "quarterly"
 
 
-STATEMENTS = tuple(dict.fromkeys(table.statement for table in Table))
+STATEMENTS = tuple(dict.fromkeys(table.statement for table in StatementTable))
 FREQUENCIES = tuple(frequency.value for frequency in Frequency)
 TRAILING = "trailing"
 
@@ -82,10 +82,12 @@ class Scope:
 
 def scope_of(table: str | None, frequency: str | None) -> Scope:
     """The scope that a caller names. What is not named is all taken."""
-    for given, choices in ((table, list(Table)), (frequency, list(Frequency))):
+    for given, choices in ((table, list(StatementTable)), (frequency, list(Frequency))):
         if given is not None and given not in choices:
             raise ParamError(f"{given!r} is not one of {', '.join(choices)}. The nearest is {nearest(given, choices)}.")
-    return Scope((Table(table).statement,) if table else STATEMENTS, (str(frequency),) if frequency else FREQUENCIES)
+    return Scope(
+        (StatementTable(table).statement,) if table else STATEMENTS, (str(frequency),) if frequency else FREQUENCIES
+    )
 
 
 def split_metric(name: str) -> Metric | None:

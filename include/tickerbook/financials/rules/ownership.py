@@ -20,27 +20,27 @@ class Previous:
 
 
 @dataclass(frozen=True)
-class Ruling:
+class Attribution:
     """`adopt` stores, and gives the ticker's ownerless fetches to the security too. `wait` asks again next run."""
 
     action: Literal["store", "adopt", "drop", "wait"]
     security_id: int | None = None
 
 
-def rule_on(answer: Figures, holder: int | None, previous: Previous | None, *, is_new_holder: bool) -> Ruling:
+def attribute(answer: Figures, holder: int | None, previous: Previous | None, *, is_new_holder: bool) -> Attribution:
     if previous is None or previous.security_id == holder:
-        return Ruling("store", holder)
+        return Attribution("store", holder)
     same, shared = _agreement(answer, previous.figures)
     # Loads of different statements share no figure to compare, but one company's have the same periods.
     is_alike = same * 2 >= shared if shared else bool(_periods(answer) & _periods(previous.figures))
     if not is_alike:
-        return Ruling("store", holder)
+        return Attribution("store", holder)
     if holder is None:  # Yahoo goes on serving a company after its listing has ended.
-        return Ruling("drop" if previous.is_listed else "store", previous.security_id)
+        return Attribution("drop" if previous.is_listed else "store", previous.security_id)
     if previous.security_id is None:  # Loaded before it was listed, or before the catalog was built.
-        return Ruling("adopt", holder)
+        return Attribution("adopt", holder)
     # Yahoo takes days to follow a hand-over. A likeness that outlasts them is a successor with the same accounts.
-    return Ruling("wait" if is_new_holder and same >= FEWEST_TO_PROVE_A_COPY else "store", holder)
+    return Attribution("wait" if is_new_holder and same >= FEWEST_TO_PROVE_A_COPY else "store", holder)
 
 
 def _periods(figures: Figures) -> set[date]:

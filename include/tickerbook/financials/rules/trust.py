@@ -8,7 +8,7 @@ LONGEST_TRUSTED_SILENCE = 20
 FEWEST_WITNESSES = 5
 
 
-def needs_witness(answers: Mapping[str, Figures], known_live: Collection[str]) -> bool:
+def needs_canary(answers: Mapping[str, Figures], known_live: Collection[str]) -> bool:
     """Whether the empty answers count only if a live ticker still answers. `answers` are in the order asked."""
     empty = [ticker for ticker, figures in answers.items() if not figures]
     falls_silent = not any(list(answers.values())[-LONGEST_TRUSTED_SILENCE:])
@@ -23,9 +23,9 @@ def headlines_seen(answers: Sequence[Figures], scope: Scope, statements: Mapping
         if statement not in scope.statements:
             continue
         # Every company has annual statements, but many have no quarterly ones.
-        witnesses = [m for m in companies if "annual" in scope.frequencies or statement in map(statements.get, m)]
+        canaries = [m for m in companies if "annual" in scope.frequencies or statement in map(statements.get, m)]
         if any(frequency + item in metrics for metrics in companies for frequency in scope.frequencies):
             seen[item] = True
-        elif len(witnesses) >= FEWEST_WITNESSES:
+        elif len(canaries) >= FEWEST_WITNESSES:
             seen[item] = False
     return seen

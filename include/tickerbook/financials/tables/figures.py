@@ -8,7 +8,7 @@ from datetime import date, datetime, timedelta
 from tickerbook import clock
 from tickerbook.core.receipts import Counts
 from tickerbook.financials.rules.figures import Figures, Metric, Scope, is_news
-from tickerbook.financials.rules.ownership import Previous, rule_on
+from tickerbook.financials.rules.ownership import Previous, attribute
 from tickerbook.financials.tables import refreshes
 from tickerbook.financials.tables.metrics import metric_ids
 from tickerbook.universe.reads.holders import holders
@@ -65,23 +65,23 @@ class _Writer:
 
     def write(self, fetch: Fetch, holder: int | None, *, is_new_holder: bool) -> None:
         previous = self._previous(fetch.ticker)
-        ruling = rule_on(fetch.figures, holder, previous, is_new_holder=is_new_holder)
-        if ruling.action == "wait":
+        attribution = attribute(fetch.figures, holder, previous, is_new_holder=is_new_holder)
+        if attribution.action == "wait":
             self._landed.postponed[fetch.ticker] = STILL_THE_LAST_HOLDERS
-        if ruling.action in ("wait", "drop"):
+        if attribution.action in ("wait", "drop"):
             return
-        if ruling.action == "adopt":
+        if attribution.action == "adopt":
             self._conn.execute(
                 """UPDATE finance.fetches SET security_id = %s
                    WHERE fetch_id IN (SELECT fetch_id FROM finance.fetches_of(%s, NULL))""",
                 [holder, fetch.ticker],
             )
-        same = previous if previous and previous.security_id == ruling.security_id else None
-        held = same.figures if same else self._held(fetch.ticker, ruling.security_id)
+        same = previous if previous and previous.security_id == attribution.security_id else None
+        held = same.figures if same else self._held(fetch.ticker, attribution.security_id)
         changes = {key: figure for key, figure in fetch.figures.items() if is_news(figure, held.get(key))}
         # A fetch without figures is still kept where it shows that the company has a new ticker.
         if changes or not same or same.is_shown_elsewhere:
-            self._insert(fetch, ruling.security_id, changes)
+            self._insert(fetch, attribution.security_id, changes)
         for key in changes:
             counts = self._landed.counts[self._statements.get(key[0])]
             if key in held:

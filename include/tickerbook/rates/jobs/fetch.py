@@ -55,7 +55,7 @@ def fetch_dataset(run: Run, dataset: Dataset, window: Window = ALL_DAYS) -> Rate
                 answer = run.http.get(dataset.vendor, url)
                 asked.append((span, _last_modified(answer)))
                 yield answer
-                count += rehearse(run, dataset, span, answer.body).rows_by_day.total()
+                count += dry_run(run, dataset, span, answer.body).rows_by_day.total()
             if count < (stored := versions.count_rows(run.conn, dataset.key, span)) / 2:
                 raise SourceError(f"{count} values for {span}, where {stored} are stored")
             total += count
@@ -80,7 +80,7 @@ def _holes_due(run: Run, dataset: Dataset, now: datetime, newest: date) -> list[
     return bridged((hole.days for hole in older if is_due(hole, asks, now)), history, dataset.years_per_request)
 
 
-def rehearse(run: Run, dataset: Dataset, span: Span, body: bytes) -> Feed:
+def dry_run(run: Run, dataset: Dataset, span: Span, body: bytes) -> Feed:
     """Read an answer as a landing would, and write nothing."""
     feed = Feed(dataset.declaration, span, partial(subjects.find_subject, run.conn))
     feed.record(dataset.rows(feed, body))

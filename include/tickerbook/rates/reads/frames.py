@@ -9,7 +9,7 @@ from tickerbook.days import Day, Moment, as_day, as_moment
 from tickerbook.rates.reads import accruals, values
 from tickerbook.rates.reads.curve_history import curve_history
 from tickerbook.rates.reads.datasets import DatasetLine, dataset_lines
-from tickerbook.rates.rules.accrual import Line, Loan
+from tickerbook.rates.rules.accrual import AccrualLine, Loan
 from tickerbook.rates.rules.amounts import Amount, as_notional, as_percent
 from tickerbook.warehouse.reader import DAY_DTYPE, Reader, records_frame, rows_frame
 
@@ -119,7 +119,7 @@ class RatesReads(Reader):
         )
         choice, closed = _choice(None, as_of, published_as_of), map(as_day, closed_days)
         accrual, sources = accruals.accrue(self.conn, subject, loan, choice=choice, closed_days=closed)
-        frame = records_frame(Line, accrual.lines)
+        frame = records_frame(AccrualLine, accrual.lines)
         frame.attrs = {"interest": accrual.interest, "rate": accrual.rate, "sources": sources}
         return frame
 

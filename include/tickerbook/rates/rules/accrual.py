@@ -51,7 +51,7 @@ class Period(NamedTuple):
     days: int
 
 
-class Line(NamedTuple):
+class AccrualLine(NamedTuple):
     accrual_date: date
     fixing_date: date
     days: int
@@ -62,7 +62,7 @@ class Line(NamedTuple):
 
 
 class Accrual(NamedTuple):
-    lines: list[Line]
+    lines: list[AccrualLine]
     interest: Decimal
     rate: Decimal  # The simple annual rate that gives the same interest, in percent.
 
@@ -96,6 +96,6 @@ def accrue(loan: Loan, schedule: list[Period], fixings: Mapping[date, Decimal], 
             margin += loan.spread * period.days / (100 * days_a_year)
             # A shifted period can be longer or shorter than the loan's, whose own days are what is paid for.
             accrued = rounded(loan.notional * (earned + margin) * (loan.end - loan.start).days / observed_days, 2)
-            lines.append(Line(*period, fixing, floored + loan.spread, accrued - booked, accrued))
+            lines.append(AccrualLine(*period, fixing, floored + loan.spread, accrued - booked, accrued))
             booked = accrued
         return Accrual(lines, booked, rounded((earned + margin) * 100 * days_a_year / observed_days, RATE_PLACES))

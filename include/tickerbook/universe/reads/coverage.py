@@ -5,8 +5,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tickerbook import clock
-from tickerbook.universe.rules.calendar import DAY
-from tickerbook.universe.rules.evidence import DIRECTORY, PAIRING
+from tickerbook.universe.identity.calendar import DAY
+from tickerbook.universe.identity.evidence import DIRECTORY, PAIRING
 from tickerbook.warehouse.connection import Connection, explained, scalar
 
 # How long the last directory answers for the days after it. `universe.resolve` and `require_observed` say so in SQL.

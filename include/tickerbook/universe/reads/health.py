@@ -6,11 +6,7 @@ from tickerbook import clock
 from tickerbook.core.health import FAILING, Health, spec_health
 from tickerbook.core.spec import TableSpec
 from tickerbook.universe.reads.coverage import last_observed
-from tickerbook.universe.tables.names import (
-    CONSTITUENTS,
-    ETFS,
-    LISTED_TABLES,
-)
+from tickerbook.universe.table_names import CONSTITUENTS, ETFS, LISTED_TABLES
 from tickerbook.warehouse.connection import Connection
 
 # A long weekend with a holiday. Beyond it, Nasdaq is serving an old file.

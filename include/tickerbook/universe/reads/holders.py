@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
+from tickerbook.universe.identity.spelling import from_directory
 from tickerbook.universe.reads.spelling import Spellings, with_class_parted
-from tickerbook.universe.rules.spelling import from_directory
 from tickerbook.warehouse.connection import Connection
 
 

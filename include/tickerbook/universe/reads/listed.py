@@ -7,8 +7,8 @@ import psycopg
 
 from tickerbook import clock
 from tickerbook.errors import TickerbookError
+from tickerbook.universe.identity.names import KINDS
 from tickerbook.universe.reads.coverage import last_observed, require_observed
-from tickerbook.universe.rules.names import KINDS
 from tickerbook.warehouse.connection import Connection, scalar
 
 LISTED_CATALOGS = ("equity", "etf")

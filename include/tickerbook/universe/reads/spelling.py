@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 
 from tickerbook.errors import TickerbookError
-from tickerbook.universe.rules.spelling import VENDORS
+from tickerbook.universe.identity.spelling import VENDORS
 from tickerbook.warehouse.connection import Connection
 
 # EODHD's `AAPL.US`, and Bloomberg's `AAPL US` or, with its code for the exchange, `AAPL UW`.

@@ -12,7 +12,7 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from pydantic import ValidationError
 
 from tickerbook.errors import TickerbookError
-from tickerbook.warehouse.moving.snapshots import Manifest, OnProgress, Snapshot, Table
+from tickerbook.warehouse.moving.snapshots import Manifest, OnProgress, SavedTable, Snapshot
 
 MANIFEST = "manifest.json"
 CHUNK = 1 << 20
@@ -47,10 +47,10 @@ def _manifest(archive: ZipFile) -> Manifest:
     return manifest
 
 
-def _read(archive: ZipFile, table: Table) -> Generator[bytes, None, None]:
+def _read(archive: ZipFile, table: SavedTable) -> Generator[bytes, None, None]:
     with archive.open(_member(table)) as member:
         yield from iter(partial(member.read, CHUNK), b"")
 
 
-def _member(table: Table) -> str:
+def _member(table: SavedTable) -> str:
     return f"{table.name}.tsv"

@@ -9,7 +9,7 @@ from tickerbook.errors import TickerbookError
 from tickerbook.warehouse import migrate
 from tickerbook.warehouse.connection import Connection, connect, scalar
 from tickerbook.warehouse.moving import snapshots
-from tickerbook.warehouse.moving.snapshots import OnProgress, Snapshot, Table, listed
+from tickerbook.warehouse.moving.snapshots import OnProgress, SavedTable, Snapshot, listed
 
 UNTOUCHED = "Nothing was changed."
 
@@ -39,7 +39,9 @@ def load(
     return sorted(given)
 
 
-def _fill(conn: Connection, snapshot: Snapshot, tables: list[Table], on_progress: OnProgress, *, is_new: bool) -> None:
+def _fill(
+    conn: Connection, snapshot: Snapshot, tables: list[SavedTable], on_progress: OnProgress, *, is_new: bool
+) -> None:
     everything = listed([table.name for table in tables])
     conn.execute(sql.SQL("LOCK {}").format(everything))
     # An operator may have set a licence or added a subject here already.
@@ -66,11 +68,11 @@ def _require_unused(conn: Connection) -> None:
         )
 
 
-def _is_durable(conn: Connection, table: Table) -> bool:
+def _is_durable(conn: Connection, table: SavedTable) -> bool:
     return bool(scalar(conn, "SELECT relpersistence = 'p' FROM pg_class WHERE oid = %s::regclass", [table.name]))
 
 
-def _lines(conn: Connection, table: Table) -> set[str]:
+def _lines(conn: Connection, table: SavedTable) -> set[str]:
     return {line for (line,) in conn.execute(snapshots.lines_of(table.name, table.columns))}
 
 

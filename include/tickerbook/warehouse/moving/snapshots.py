@@ -22,7 +22,7 @@ _SESSION = """SET extra_float_digits = 3; SET IntervalStyle = postgres; SET byte
               SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0; SET search_path = pg_catalog"""
 
 
-class Table(BaseModel):
+class SavedTable(BaseModel):
     name: str
     columns: list[str]
     rows: int
@@ -31,7 +31,7 @@ class Table(BaseModel):
 
 class Manifest(BaseModel):
     revision: str
-    tables: list[Table]
+    tables: list[SavedTable]
     next_values: dict[str, int]  # By sequence.
     others: list[str]  # Tables outside our schemas, which are not in the snapshot.
 
@@ -39,7 +39,7 @@ class Manifest(BaseModel):
 @dataclass(frozen=True)
 class Snapshot:
     manifest: Manifest
-    read: Callable[[Table], Generator[Buffer, None, None]]  # A table's rows, in COPY's text format.
+    read: Callable[[SavedTable], Generator[Buffer, None, None]]  # A table's rows, in COPY's text format.
     held_lock: int | None = None  # An advisory lock on the source, by which a target knows that it is the source.
 
     def rows_in(self, name: str) -> int:
@@ -88,21 +88,21 @@ def next_values(conn: Connection) -> dict[str, int]:
     }
 
 
-def summarise(conn: Connection, name: str, columns: list[str]) -> Table:
+def summarise(conn: Connection, name: str, columns: list[str]) -> SavedTable:
     """The checksum adds up the rows' hashes, so it needs no sort and depends on no collation."""
     query = sql.SQL(
         """SELECT count(*), coalesce(sum(('x' || encode(sha256(convert_to(line, 'UTF8')), 'hex'))::bit(64)::bigint), 0)
            FROM ({}) lines"""
     ).format(lines_of(name, columns))
     ((rows, checksum),) = conn.execute(query)
-    return Table(name=name, columns=columns, rows=rows, checksum=str(checksum))
+    return SavedTable(name=name, columns=columns, rows=rows, checksum=str(checksum))
 
 
 def lines_of(name: str, columns: Sequence[str]) -> sql.Composed:
     return sql.SQL("SELECT ROW({})::text AS line FROM {}").format(_identifiers(columns), listed([name]))
 
 
-def copy_statement(table: Table, direction: sql.SQL) -> sql.Composed:
+def copy_statement(table: SavedTable, direction: sql.SQL) -> sql.Composed:
     return sql.SQL("COPY {} ({}) {}").format(listed([table.name]), _identifiers(table.columns), direction)
 
 
@@ -114,7 +114,7 @@ def _identifiers(columns: Sequence[str]) -> sql.Composed:
     return sql.SQL(", ").join(map(sql.Identifier, columns))
 
 
-def _read(conn: Connection, table: Table) -> Generator[Buffer, None, None]:
+def _read(conn: Connection, table: SavedTable) -> Generator[Buffer, None, None]:
     with conn.cursor().copy(copy_statement(table, sql.SQL("TO STDOUT"))) as rows:
         yield from rows
 

@@ -1,0 +1,1 @@
+"""The index, crypto and commodity catalogs, each from its vendors' whole lists."""

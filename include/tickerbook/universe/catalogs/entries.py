@@ -1,0 +1,114 @@
+"""The index, crypto and commodity catalogs: from each vendor's list to one security an item."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from datetime import date
+from typing import Any, NamedTuple
+
+from tickerbook.universe.identity.securities import Details, Era, Security
+
+
+class Entry(NamedTuple):
+    """One row of one vendor's list."""
+
+    code: str
+    name: str
+    attributes: Mapping[str, Any] = {}
+
+
+class CatalogSpell(NamedTuple):
+    """An unbroken span in which one vendor's list held one code."""
+
+    source: str
+    code: str
+    first_seen: date
+    first_missed: date | None
+    names: tuple[str, ...]  # Every name it has had. The present one is last.
+    attributes: Mapping[str, Any]
+    is_founding: bool  # It was in the first list that we read from this source.
+
+    @property
+    def vendor(self) -> str:
+        return self.source.partition("_")[0]
+
+    @property
+    def key(self) -> str:
+        return f"{self.source}:{self.code}:{self.first_seen}"
+
+
+class Item(NamedTuple):
+    """The spells that are one index, coin or commodity, oldest first."""
+
+    spells: Sequence[CatalogSpell]
+    figi: str | None = None
+    matches: Sequence[CatalogSpell] = ()  # Rows of another vendor that add identifiers, and keep nothing listed.
+
+
+def after_reading(
+    spells: Sequence[CatalogSpell], source: str, entries: Iterable[Entry], day: date
+) -> list[CatalogSpell]:
+    """One source's spells, oldest first, once it has listed `entries` on `day`."""
+    listed = {entry.code: entry for entry in sorted(entries, key=lambda entry: entry[:2])}
+    result = []
+    for spell in spells:
+        if spell.first_missed not in (None, day):
+            result.append(spell)
+        elif entry := listed.pop(spell.code, None):
+            names = (*(name for name in spell.names if name != entry.name), entry.name)
+            result.append(spell._replace(first_missed=None, names=names, attributes=entry.attributes))
+        else:
+            result.append(spell._replace(first_missed=day))
+    return result + [
+        CatalogSpell(source, e.code, day, None, (e.name,), e.attributes, not spells) for e in listed.values()
+    ]
+
+
+def by_code(spells: Iterable[CatalogSpell]) -> list[Item]:
+    """Where vendors share their codes, or one makes the catalog, a code is the identity."""
+    grouped: dict[str, list[CatalogSpell]] = defaultdict(list)
+    for spell in spells:
+        grouped[spell.code].append(spell)
+    return [Item(group) for group in grouped.values()]
+
+
+def securities_of(catalog: str, items: Sequence[Item]) -> list[Security]:
+    """Give the items, oldest first, their eras. Where a code is taken, the newcomer's ticker names its vendor."""
+    spans = [(index, *span) for index, item in enumerate(items) for span in _spans(item.spells)]
+    kind = "coin" if catalog == "crypto" else catalog
+    taken_until: dict[str, date] = {}
+    eras: list[list[Era]] = [[] for _ in items]
+    for index, opening, end, name in sorted(spans, key=lambda span: (span[1].first_seen, span[0])):
+        start, ticker = opening.first_seen, opening.code
+        while start < taken_until.get(ticker, date.min):
+            ticker = f"{ticker}~{opening.vendor.upper()}"
+        taken_until[ticker] = end or date.max
+        eras[index].append(
+            Era(
+                *(ticker, catalog, start, end),
+                date_basis="seen_at_start" if opening.is_founding else "seen",
+                details=Details(name or None, figi=items[index].figi, isin=_isin(items[index]), kind=kind),
+                end_basis="seen" if end else None,
+                began_by="relisting" if eras[index] else None if opening.is_founding else "listing",
+                ended_by="delisting" if end else None,
+                first_seen=start,
+                first_missed=end,
+            )
+        )
+    return [Security(tuple(own), tuple(s.key for s in item.spells)) for item, own in zip(items, eras, strict=True)]
+
+
+def _isin(item: Item) -> str | None:
+    return next((spell.attributes["isin"] for spell in item.matches if "isin" in spell.attributes), None)
+
+
+def _spans(spells: Sequence[CatalogSpell]) -> Iterator[tuple[CatalogSpell, date | None, str]]:
+    """Each span in which some vendor listed the item: the spell that opened it, its end, and its name."""
+    joined: list[list[CatalogSpell]] = []
+    for spell in sorted(spells, key=lambda spell: spell.first_seen):
+        if joined and spell.first_seen <= max(each.first_missed or date.max for each in joined[-1]):
+            joined[-1].append(spell)
+        else:
+            joined.append([spell])
+    for span in joined:
+        last = max(span, key=lambda spell: spell.first_missed or date.max)
+        yield span[0], last.first_missed, last.names[-1]

@@ -1,0 +1,110 @@
+"""The index, crypto and commodity catalogs: read the vendors' lists, ask about new coins, land."""
+
+from collections.abc import Callable, Sequence
+from datetime import date
+from functools import partial
+from typing import Any, NamedTuple
+
+from tickerbook import clock
+from tickerbook.core.fetch import FetchResult, fetch, parse_fetched
+from tickerbook.core.issues import was_ever_unread
+from tickerbook.core.landing import landing
+from tickerbook.core.receipts import Counts, has_landed
+from tickerbook.core.run import Run
+from tickerbook.core.source import Source, Window
+from tickerbook.errors import SourceError
+from tickerbook.universe.catalogs import bitstamp, eodhd_lists, fmp_lists
+from tickerbook.universe.catalogs.coins import merge_coins
+from tickerbook.universe.catalogs.entries import CatalogSpell, Entry, Item, by_code
+from tickerbook.universe.catalogs.indices import match_indices
+from tickerbook.universe.catalogs.tables import listed_count, store_list, stored_spells, write_catalog
+from tickerbook.universe.lookups import openfigi
+from tickerbook.universe.lookups.queue import pending, take_pending
+from tickerbook.universe.lookups.rules import Target
+from tickerbook.universe.lookups.runner import LookupRunner
+from tickerbook.universe.lookups.tables import coin_candidates, figis_asked, store_figis
+from tickerbook.universe.options import Options, check_loss
+from tickerbook.universe.table_names import catalog_table
+from tickerbook.warehouse.connection import Connection
+
+
+class Catalog(NamedTuple):
+    sources: Sequence[Source[Window, list[Entry]]]
+    items: Callable[[Connection, list[CatalogSpell]], list[Item]]  # Which rows of all its sources' lists are one thing.
+
+
+def _indices(_: Connection, spells: list[CatalogSpell]) -> list[Item]:
+    """EODHD only adds its codes to the indices that the others list."""
+    codes = [spell for spell in spells if spell.source == eodhd_lists.INDICES.name]
+    return match_indices([spell for spell in spells if spell.source != eodhd_lists.INDICES.name], codes)
+
+
+CATALOGS = {
+    "index": Catalog([fmp_lists.INDICES, eodhd_lists.INDICES], _indices),
+    # Where coins that share a code arrive together, the earlier vendor's gets the plain code.
+    "crypto": Catalog(
+        [bitstamp.COINS, fmp_lists.COINS, eodhd_lists.COINS],
+        lambda conn, spells: merge_coins(spells, coin_candidates(conn)),
+    ),
+    "commodity": Catalog([fmp_lists.COMMODITIES], lambda _, spells: by_code(spells)),
+}
+
+
+def sources_of(catalog: str) -> list[Source[Any, Any]]:
+    return [*CATALOGS[catalog].sources, *([openfigi.COINS] if catalog == "crypto" else [])]
+
+
+def fetch_catalog(catalog: str, run: Run, options: Options) -> FetchResult | None:
+    table = catalog_table(catalog)
+    if not options.is_build and not _was_built_or_tried(run.conn, table):
+        return None
+    fetched = fetch(
+        run, [table], [each.checked_by(partial(_check, run, options, each.name)) for each in CATALOGS[catalog].sources]
+    )
+    if fetched.pulls.keys() == {eodhd_lists.INDICES.name} and fmp_lists.INDICES.name in fetched.left_out:
+        del fetched.pulls[eodhd_lists.INDICES.name]
+        fetched.left_out[eodhd_lists.INDICES.name] = "it only adds codes to FMP's indices"
+    if catalog == "crypto":
+        _look_up_coins(run, table, options, fetched)
+    return fetched
+
+
+def land_catalog(catalog: str, run: Run, fetched: FetchResult) -> Counts:
+    table = catalog_table(catalog)
+    with landing(run, table) as work:
+        answers = work.current_pulls(table, fetched)
+        for source in CATALOGS[catalog].sources:
+            if read := answers.get(source.name):
+                store_list(run.conn, source.name, source.parse(read, fetched.window), read[0].day)
+        store_figis(run.conn, take_pending(run.conn, table))
+        spells = stored_spells(run.conn, [source.name for source in CATALOGS[catalog].sources])
+        counts = write_catalog(run.conn, catalog, CATALOGS[catalog].items(run.conn, spells))
+        work.file_receipt(table, counts, fetched)
+    return counts
+
+
+def _was_built_or_tried(conn: Connection, table: str) -> bool:
+    """A first build that was unread is an outage like any other, which the repair and the updates make good."""
+    return has_landed(conn, table) or was_ever_unread(conn, table)
+
+
+def _check(run: Run, options: Options, source: str, entries: list[Entry]) -> None:
+    if not entries:
+        raise SourceError("the list has no row of the kind that we keep")
+    check_loss(options, listed_count(run.conn, source), len({entry.code for entry in entries}), few=5)
+
+
+def _look_up_coins(run: Run, table: str, options: Options, fetched: FetchResult) -> None:
+    codes = [
+        entry.code
+        for source in CATALOGS["crypto"].sources
+        if source.name in fetched.pulls
+        for entry in parse_fetched(run, source, fetched)
+    ]
+    asked = figis_asked(run.conn, openfigi.COINS.name)
+    waiting = {answered.finding.key for answered in pending(run.conn, table)}
+    due = [code for code in dict.fromkeys(codes) if code not in waiting and (options.is_build or code not in asked)]
+    runner = LookupRunner(run, table, clock.today(), options)
+    longest_unasked_first = sorted(due, key=lambda code: asked.get(code, date.min))
+    runner.ask([(openfigi.COINS, [Target(code) for code in longest_unasked_first])])
+    runner.report(fetched)

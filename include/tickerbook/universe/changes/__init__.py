@@ -1,0 +1,1 @@
+"""Symbol changes, listings and delistings, as vendors report them."""

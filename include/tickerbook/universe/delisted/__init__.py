@@ -1,0 +1,1 @@
+"""Securities that left the exchanges before the first directory that we hold."""

@@ -1,0 +1,177 @@
+"""Loading an archive of daily files through the nightly rules and landings."""
+
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from pathlib import Path
+
+from tickerbook import clock
+from tickerbook.core.garbage import rare_collections
+from tickerbook.core.landing import Landing, landing
+from tickerbook.core.receipts import Counts, count_receipts
+from tickerbook.core.run import Run
+from tickerbook.errors import SourceError
+from tickerbook.universe.changes.job import write_unreported_changes
+from tickerbook.universe.history.archive import Folder, find_days, read_files
+from tickerbook.universe.identity.evidence import DIRECTORY
+from tickerbook.universe.identity.neighbours import Neighbours
+from tickerbook.universe.identity.securities import LISTED
+from tickerbook.universe.listed import captures, sec
+from tickerbook.universe.listed.nasdaq_directory import read_directory
+from tickerbook.universe.listed.tables import reconcile
+from tickerbook.universe.store.events import stored_listed_eras
+from tickerbook.universe.store.evidence import Origin, load_evidence, observe, timelines
+from tickerbook.universe.store.notices import raise_notices
+from tickerbook.universe.store.securities import latest_knowledge
+from tickerbook.universe.table_names import LISTED_LOCK, LISTED_TABLES
+from tickerbook.warehouse import pulls
+from tickerbook.warehouse.connection import scalar
+
+# More than a whole decision holds at once, so that the collector does not search the evidence again each day.
+MANY_OBJECTS = 5_000_000
+TOTALS = {
+    "ids minted": "SELECT count(*) FROM universe.securities",
+    "ids retired": "SELECT count(merged_into) FROM universe.securities",
+    "eras": "SELECT count(*) FROM universe.era_rows",
+    "symbol changes": "SELECT count(*) FROM universe.symbol_changes",
+    "listings": "SELECT count(*) FROM universe.listings",
+    "delistings": "SELECT count(*) FROM universe.delistings",
+    "ambiguous identities": "SELECT count(*) FROM ops.issues WHERE kind = 'ambiguous_identity' AND closed_at IS NULL",
+}
+
+
+@dataclass
+class ImportReport:
+    files: Counter[str] = field(default_factory=Counter)  # Imported, joined on, or already held.
+    skipped: list[str] = field(default_factory=list)
+    growth: dict[str, int] = field(default_factory=dict)
+
+
+def import_history(
+    run: Run,
+    archive: Path,
+    *,
+    dry_run: bool = False,
+    accept_shrink: bool = False,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> ImportReport:
+    """Each day is a landing of its own, so an interrupted import resumes. A dry run is the same work, rolled back."""
+    folders, passed_over = find_days(archive)
+    with run.conn.transaction(force_rollback=True) if dry_run else nullcontext(), rare_collections(MANY_OBJECTS):
+        before = {name: scalar(run.conn, query) for name, query in TOTALS.items()}
+        work = _Import(run, ImportReport(skipped=passed_over), accept_shrink)
+        plan = work.plan(folders)
+        for done, (folder, origin) in enumerate(plan, 1):
+            work.land_day(folder, origin)
+            on_progress(done, len(plan))
+        work.finish()
+        work.report.growth = {name: scalar(run.conn, query) - before[name] for name, query in TOTALS.items()}
+    return work.report
+
+
+class _Import:
+    """Holds the evidence in memory from day to day, and loads it again when anything else has landed meanwhile."""
+
+    def __init__(self, run: Run, report: ImportReport, accept_shrink: bool) -> None:
+        self.run, self.report, self.accept_shrink = run, report, accept_shrink
+        self._load()
+
+    def _load(self) -> None:
+        self._receipts = self._count_receipts()
+        self.evidence = load_evidence(self.run.conn)
+        self._neighbours: Neighbours | None = None  # None until a whole decision has been stored.
+
+    def _count_receipts(self) -> int:
+        return count_receipts(self.run.conn, "universe.")
+
+    @contextmanager
+    def _landing(self) -> Iterator[Landing]:
+        with landing(self.run, LISTED_LOCK) as work:
+            if self._count_receipts() != self._receipts:
+                self._load()
+            yield work
+            self._receipts = self._count_receipts()
+
+    def plan(self, folders: list[Folder]) -> list[tuple[Folder, Origin]]:
+        """Files newer than their source's last day go first: joining history on moves the time of knowledge to now."""
+        days = {source: set(timeline.days) for source, timeline in timelines(self.evidence).items()}
+        days[DIRECTORY] -= {self.evidence.eve}
+        newest = {source: max(held, default=date.min) for source, held in days.items()}
+        plan: list[tuple[Folder, Origin]] = []
+        for folder in folders:
+            new = {source: paths for source, paths in folder.paths.items() if folder.day not in days[source]}
+            self.report.files["already held"] += len(folder.paths) - len(new)
+            older = {source: paths for source, paths in new.items() if folder.day < newest[source]}
+            newer = {source: paths for source, paths in new.items() if source not in older}
+            plan += [(Folder(folder.day, newer), "imported")] if newer else []
+            plan += [(Folder(folder.day, older), "joined")] if older else []
+        return sorted(plan, key=lambda step: step[1] == "joined")
+
+    def land_day(self, folder: Folder, origin: Origin) -> None:
+        with self._landing() as work:
+            touched: set[str] = set()
+            has_landed = False
+            for source, paths in folder.paths.items():
+                try:
+                    touched |= self._observe(source, folder.day, paths, origin)
+                except SourceError as error:
+                    self.report.skipped.append(f"{folder.day} {source}: {error}")
+                else:
+                    has_landed = True
+                    self.report.files["joined on" if origin == "joined" else "imported"] += 1
+            if has_landed:
+                # History that is joined on is all known at once, so it is decided once, at the end.
+                is_in_order = origin == "imported" and folder.day >= max(self.evidence.directory.days, default=date.max)
+                counts = self._decide(touched, folder.day) if is_in_order else {}
+                self._neighbours = self._neighbours if is_in_order else None
+                for table in LISTED_TABLES:
+                    work.file_receipt(table, counts.get(table, Counts()))
+
+    def finish(self) -> None:
+        """Works from what is stored, so it also completes an import that was interrupted."""
+        with self._landing() as work:
+            counts = reconcile(self.run.conn, self.evidence)
+            for table, count in counts.items():
+                if count != Counts():
+                    work.file_receipt(table, count)
+            write_unreported_changes(work, quietly=True)
+            raise_notices(self.run.conn, stored_listed_eras(self.run.conn))
+
+    def _observe(self, source: str, day: date, paths: list[Path], origin: Origin) -> set[str]:
+        conn = self.run.conn
+        if day > clock.today():
+            raise SourceError("that day has not come yet")
+        if timelines(self.evidence)[source].day_from(day) == day and (source, day) != (DIRECTORY, self.evidence.eve):
+            raise SourceError("that day landed meanwhile")
+        files = read_files(source, paths)
+        directory = read_directory([file.body for file in files]) if source == DIRECTORY else None
+        if directory and directory.created_at.date() > day:
+            raise SourceError(f"its footer is dated later, {directory.created_at:%Y-%m-%d}")
+        if directory and (day - directory.created_at.date()).days > 4:
+            raise SourceError(f"it is an old copy: its footer is dated {directory.created_at:%Y-%m-%d}")
+        if directory and not self.accept_shrink:
+            captures.check_plausible(conn, directory, "import again with --accept-shrink")
+        snapshot = directory.listings if directory else sec.READERS[source](files[0].body)
+        pull_ids = [
+            pulls.archive(
+                conn, source, file.name, file.body, day=day, keep_forever=bool(directory), gzipped=file.gzipped
+            )
+            for file in files
+        ]
+        if directory:
+            captures.accept(conn, pull_ids[0], directory, directory.created_at, is_pending=False)
+        return observe(conn, self.evidence, source, day, snapshot, origin)
+
+    def _decide(self, touched: Collection[str], day: date) -> dict[str, Counts]:
+        tickers = self._neighbours.around(touched) if self._neighbours else None
+        self._neighbours = self._neighbours or Neighbours(self.evidence)
+        return reconcile(self.run.conn, self.evidence, tickers=tickers, known_at=self._known_at(day))
+
+    def _known_at(self, day: date) -> datetime:
+        """The day's end, unless the warehouse has since learned something that no archived day accounts for."""
+        archived = max(timeline.days[-1] for timeline in timelines(self.evidence).values() if timeline.days)
+        latest = latest_knowledge(self.run.conn, LISTED)
+        is_too_late = latest is not None and clock.new_york_day(latest) > archived
+        return clock.now() if is_too_late else min(clock.end_of(day), clock.now())

@@ -1,0 +1,1 @@
+"""A user's file of holdings or trades, resolved row by row."""

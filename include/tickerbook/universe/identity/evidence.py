@@ -1,0 +1,98 @@
+"""Everything that identity is decided from."""
+
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from typing import Literal, NamedTuple
+
+from tickerbook.universe.identity.timeline import Timeline
+
+# How long departures and arrivals stay open to pairing, and how late the SEC may be.
+PAIRING = timedelta(days=90)
+# Two dates this close can be one event: a short absence, or a vendor's date against the directory's.
+NEAR = timedelta(days=7)
+
+DIRECTORY, SEC_TICKERS, SEC_FUNDS = "nasdaq_directory", "sec_tickers", "sec_funds"
+FOUND = "in_universe"  # The source of the events that no vendor reported.
+
+EventKind = Literal["symbol_change", "listing", "delisting"]
+Filers = tuple[tuple[str, str], ...]  # CIK and name. A ticker can stand under two.
+FundClasses = tuple[tuple[str, str, str], ...]  # Class id, series id and CIK.
+
+
+class Listing(NamedTuple):
+    """A ticker's row in the directory."""
+
+    name: str
+    exchange: str
+    is_etf: bool
+
+
+class EventLine(NamedTuple):
+    """One source's word on one event. A symbol change has the old ticker in `ticker`."""
+
+    kind: EventKind
+    event_date: date
+    ticker: str
+    new_ticker: str = ""
+    name: str = ""
+    exchange: str = ""
+    is_announced: bool = False  # Only expected: it does not prove that the event happened.
+    source: str = ""
+
+
+class Profile(NamedTuple):
+    """A vendor's answer about whatever held a ticker on `day`."""
+
+    source: str
+    ticker: str
+    day: date
+    figi: str | None = None
+    share_class_figi: str | None = None
+    isin: str | None = None
+    cusip: str | None = None
+    cik: str | None = None
+    listed_on: date | None = None
+
+
+class Ruling(NamedTuple):
+    """An operator's word: from `day`, `ticker` is the security that was `old_ticker`, or without one a new security."""
+
+    ruling_id: int
+    day: date
+    ticker: str
+    old_ticker: str | None = None
+
+
+@dataclass
+class Evidence:
+    directory: Timeline[Listing] = field(default_factory=Timeline)
+    filers: Timeline[Filers] = field(default_factory=Timeline)
+    funds: Timeline[FundClasses] = field(default_factory=Timeline)
+    reported: dict[str, list[EventLine]] = field(default_factory=dict)  # By each ticker that it names, oldest first.
+    profiles: dict[str, list[Profile]] = field(default_factory=dict)  # By ticker, oldest first.
+    rulings: list[Ruling] = field(default_factory=list)
+    has_reported_renames: bool = False
+    # Where the first day's directory was replaced that same day, the earlier file stands on the day before, so that
+    # what changed between the two shows. That day was not observed, and no era claims it.
+    eve: date | None = None
+
+    def tickers(self) -> set[str]:
+        return set().union(self.directory.changes, self.filers.changes, self.reported)
+
+    def ends_long_gap(self, day: date) -> bool:
+        """Whether an observed day follows so many unobserved ones that a ticker can have come and gone unseen."""
+        return day - (self.directory.day_before(day) or day) > PAIRING
+
+    def add_lines(self, lines: list[EventLine]) -> None:
+        for line in sorted(lines, key=lambda line: (line.event_date, line)):
+            self.has_reported_renames |= line.kind == "symbol_change"
+            for ticker in {line.ticker, line.new_ticker} - {""}:
+                self.reported.setdefault(ticker, []).append(line)
+
+    def reported_about(self, ticker: str, kind: EventKind) -> list[EventLine]:
+        """The events of a kind that happened to a ticker. For symbol changes, those away from it."""
+        lines = self.reported.get(ticker, ())
+        return [line for line in lines if line.kind == kind and line.ticker == ticker and not line.is_announced]
+
+    def renames_to(self, ticker: str) -> list[EventLine]:
+        return [line for line in self.reported.get(ticker, ()) if line.new_ticker == ticker]

@@ -1,1 +1,0 @@
-"""What the DAGs and the commands call."""

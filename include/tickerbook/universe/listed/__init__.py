@@ -1,0 +1,1 @@
+"""The equity and ETF catalogs, from a daily capture of what is listed."""

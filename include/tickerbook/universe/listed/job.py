@@ -1,0 +1,93 @@
+"""The equity and ETF catalogs: ask for detail on the captured directory, and land both."""
+
+from typing import Any
+
+from tickerbook.core.fetch import FetchResult, fetch
+from tickerbook.core.issues import unread_in_run
+from tickerbook.core.landing import Landing, landing
+from tickerbook.core.receipts import Counts
+from tickerbook.core.run import Run
+from tickerbook.core.source import Source
+from tickerbook.errors import UnreadError
+from tickerbook.universe.identity.evidence import DIRECTORY, Evidence
+from tickerbook.universe.listed import captures, nasdaq_directory, sec
+from tickerbook.universe.listed.capture import capture_directory, parse_capture
+from tickerbook.universe.listed.screened import forget_absences, observe_screener
+from tickerbook.universe.listed.tables import reconcile
+from tickerbook.universe.lookups.listings import BY_IDENTIFIER, BY_TICKER, look_up_listings
+from tickerbook.universe.lookups.queue import pending, take_pending
+from tickerbook.universe.lookups.tables import store_profiles
+from tickerbook.universe.options import Options
+from tickerbook.universe.store.evidence import last_observed_day, load_evidence, observe, timelines
+from tickerbook.universe.table_names import LISTED_LOCK, LISTED_TABLES
+from tickerbook.warehouse import pulls
+
+
+def sources_of(table: str) -> list[Source[Any, Any]]:
+    lookups = [each for each in (*BY_TICKER[table], *BY_IDENTIFIER[table]) if each.can_ask(each.example)]
+    return [nasdaq_directory.LISTED, *sec.SOURCES, *lookups]
+
+
+def fetch_listed(table: str, run: Run, options: Options) -> FetchResult | None:
+    """Ask for detail on the captured directory. Either landing may be first to apply it, so each asks the SEC."""
+    if options.is_build:
+        capture_directory(run, options)
+    capture = captures.newest_capture(run.conn)
+    if capture is None or not (options.is_build or last_observed_day(run.conn)):
+        return None
+    if unread_in_run(run.conn, run.job, run.run_id, since=capture[1]) and not captures.has_pending(run.conn):
+        raise UnreadError("The directory is unread, and no earlier one waits to land. See: tickerbook issues")
+    fetched = fetch(run, [table], sec.SOURCES)
+    # The table is as fresh as its directory: a landing of earlier captures must not close a later outage.
+    pull = pulls.load(run.conn, capture[0])
+    fetched.pulls[pull.source], fetched.began_at = [capture[0]], capture[1]
+    look_up_listings(run, table, parse_capture(pull).listings, pull.day, options, fetched)
+    return fetched
+
+
+def land_listed(table: str, run: Run, fetched: FetchResult) -> Counts:
+    with landing(run, LISTED_LOCK) as work:
+        # Whichever landing applies a day needs both catalogs' answers to pair its arrivals. The other's stay queued,
+        # which is how a retry of its fetch knows them to be paid for.
+        (other,) = set(LISTED_TABLES) - {table}
+        profiles = take_pending(run.conn, table)
+        store_profiles(run.conn, pending(run.conn, other) + profiles)
+        evidence = load_evidence(run.conn)
+        for pull_id in captures.take_pending(run.conn):
+            _observe_capture(run, evidence, pulls.load(run.conn, pull_id))
+        _observe_sec(work, evidence, fetched)
+        counts = reconcile(run.conn, evidence)
+        # A sector or a market value is part of the catalog, though it changes no era.
+        described = Counts(changed=len({each.finding.key for each in profiles if each.finding.attributes}))
+        work.file_receipt(table, described if counts[table] == Counts() else counts[table], fetched)
+        file_side_receipts(work, {name: n for name, n in counts.items() if name != table})
+    return counts[table]
+
+
+def file_side_receipts(work: Landing, counts: dict[str, Counts]) -> None:
+    """Receipts for the tables that a landing changed besides its own."""
+    for table, count in counts.items():
+        if count != Counts():
+            work.file_receipt(table, count)
+
+
+def _observe_capture(run: Run, evidence: Evidence, capture: pulls.Pull) -> None:
+    listings = parse_capture(capture).listings
+    if capture.source == DIRECTORY:
+        observe(run.conn, evidence, DIRECTORY, capture.day, listings, "live")
+        forget_absences(run.conn)
+    else:
+        observe_screener(run.conn, evidence, capture.day, listings)
+
+
+def _observe_sec(work: Landing, evidence: Evidence, fetched: FetchResult) -> None:
+    """The SEC's files carry no date, so they count for the newest directory, which they were asked about."""
+    for source, read in sec.READERS.items():
+        if source not in fetched.pulls or any(work.is_overtaken(table, source, fetched) for table in LISTED_TABLES):
+            continue
+        timeline = timelines(evidence)[source]
+        day = max(evidence.directory.days[-1:] + timeline.days[-1:])
+        snapshot = read(pulls.load(work.run.conn, fetched.pulls[source][0]).body)
+        if day in timeline.days[-1:]:
+            snapshot = {**timeline.snapshot(day), **snapshot}  # Absence from these files means nothing.
+        observe(work.run.conn, evidence, source, day, snapshot, "live")

@@ -1,0 +1,1 @@
+"""Asking vendors about single securities: FIGIs, ISINs, sectors and other detail."""

@@ -1,0 +1,117 @@
+"""OpenFIGI's mapping: FIGIs for listings, delisted securities and coins."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+from tickerbook.core.run import Run
+from tickerbook.errors import SourceError
+from tickerbook.transport.messages import Answer
+from tickerbook.universe.fields import Row, identifier, rows_of, stated, text
+from tickerbook.universe.identity.spelling import from_directory
+from tickerbook.universe.lookups.rules import LookupResult, Target
+from tickerbook.universe.lookups.source import APPLE, Lookup, Terms
+from tickerbook.vendors import openfigi
+from tickerbook.warehouse.pulls import Pull
+
+Job = dict[str, object]
+
+
+def _terms(run: Run, _: int) -> Terms:
+    return Terms(openfigi.KEYED_JOBS, threads=4) if run.settings.key("openfigi") else Terms(run.settings.openfigi_jobs)
+
+
+def read_results(bodies: Sequence[bytes], jobs: int) -> list[list[Row] | str]:
+    """For each job in order, its records, or the reason why it was malformed. A miss has no records."""
+    results = [result for body in bodies for result in rows_of(body)]
+    if len(results) != jobs:
+        raise SourceError(f"{jobs} jobs got {len(results)} answers")
+    if not all(result.keys() & {"data", "warning", "error"} for result in results):
+        raise SourceError("an answer has neither data, a warning nor an error")
+    errors = [text(result["error"]) for result in results if "error" in result]
+    if fault := next((error for error in errors if "idValue" not in error), None):
+        raise SourceError(f"it refused a job: {fault}")
+    return [text(result["error"]) if "error" in result else _records(result.get("data")) for result in results]
+
+
+def _records(data: object) -> list[Row]:
+    return [record for record in data if isinstance(record, dict)] if isinstance(data, list) else []
+
+
+def _us_listing(subject: Target, records: Sequence[Row]) -> LookupResult:
+    """The one US composite. A preferred has none, and goes by its own FIGI. Two candidates are no answer."""
+    shares = [record for record in records if record.get("marketSector") in ("Equity", "Pfd", None)]
+    shares = [record for record in shares if "Option" not in text(record.get("securityType"))]
+    in_the_us = [record for record in shares if record.get("exchCode") == "US"]
+    chosen = in_the_us or [record for record in shares if record.get("marketSector") == "Pfd"]
+    by_figi = {identifier("figi", record.get("compositeFIGI") or record.get("figi")): record for record in chosen}
+    if len(by_figi) != 1:
+        return LookupResult(subject.key)
+    ((figi, record),) = by_figi.items()
+    attributes = stated(security_type=text(record.get("securityType")))
+    return LookupResult(subject.key, figi, identifier("figi", record.get("shareClassFIGI")), attributes=attributes)
+
+
+def _coins(subject: Target, records: Sequence[Row]) -> LookupResult:
+    """Every coin of that code, by FIGI, for the rules to choose by name. Currencies and pairs answer too."""
+    names = {
+        figi: text(record.get("name"))
+        for record in records
+        if (figi := identifier("figi", record.get("figi"))) and figi.startswith("KKG")
+        if text(record.get("ticker")).upper() in (subject.key, "")
+    }
+    return LookupResult(subject.key, attributes={"coins": names} if names else {})
+
+
+def _lookup(
+    name: str,
+    job: Callable[[Target], Job | None],
+    choose: Callable[[Target, Sequence[Row]], LookupResult] = _us_listing,
+    example: Target = APPLE,
+) -> Lookup:
+    def parse(pulls: Sequence[Pull], subjects: Sequence[Target]) -> Iterator[LookupResult]:
+        for subject, result in zip(subjects, read_results([pull.body for pull in pulls], len(subjects)), strict=True):
+            yield (
+                LookupResult(subject.key, attributes={"refused": result})
+                if isinstance(result, str)
+                else choose(subject, result)
+            )
+
+    def request(run: Run, subjects: Sequence[Target]) -> list[Answer]:
+        return openfigi.ask(run, list(filter(None, map(job, subjects))))
+
+    return Lookup(
+        name, openfigi.NAME, request, parse, terms=_terms, can_ask=lambda each: bool(job(each)), example=example
+    )
+
+
+def _by_ticker(subject: Target) -> Job | None:
+    """OpenFIGI has no ticker that we can spell for a preferred, a note, or an NYSE warrant, unit or right."""
+    has_suffix = not re.fullmatch(r"[A-Z0-9]+", subject.key)
+    if subject.kind in ("preferred", "note") or (has_suffix and subject.kind in ("warrant", "unit", "right")):
+        return None
+    return {"idType": "TICKER", "idValue": from_directory(subject.key, "openfigi"), "exchCode": "US"}
+
+
+def _by_isin(subject: Target) -> Job | None:
+    if _by_ticker(subject) or not subject.isin:
+        return None
+    has_composite = subject.kind not in ("preferred", "note")
+    return {"idType": "ID_ISIN", "idValue": subject.isin} | ({"exchCode": "US"} if has_composite else {})
+
+
+def _by_identifier(subject: Target) -> Job:
+    """Listed or not. A dead security is never asked for by ticker, which gives today's holder."""
+    id_type = "ID_ISIN" if len(subject.key) == 12 else "ID_CINS" if subject.key[:1].isalpha() else "ID_CUSIP"
+    job: Job = {"idType": id_type, "idValue": subject.key, "includeUnlistedEquities": True}
+    return job | ({} if subject.kind in ("preferred", "note") else {"exchCode": "US"})
+
+
+BY_TICKER = _lookup("openfigi", _by_ticker)
+BY_ISIN = _lookup("openfigi_isin", _by_isin)
+BY_IDENTIFIER = _lookup("openfigi_unlisted", _by_identifier)
+COINS = _lookup(
+    "openfigi_coins",
+    lambda coin: {"idType": "TICKER", "idValue": coin.key, "marketSecDes": "Curncy"},
+    _coins,
+    Target("BTC"),
+)

@@ -1,0 +1,84 @@
+"""Vendors' answers about listed tickers, and about the keys of coins and delisted securities."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date
+
+from psycopg.types.json import Jsonb
+
+from tickerbook.universe.identity.evidence import DIRECTORY, FOUND, Listing
+from tickerbook.universe.lookups.queue import Answered
+from tickerbook.universe.lookups.rules import NOT_IN_PLAN, Asked, LookupResult
+from tickerbook.warehouse.connection import Connection
+
+
+def store_profiles(conn: Connection, answered: Sequence[Answered]) -> None:
+    conn.cursor().executemany(
+        """INSERT INTO universe.profiles
+               (source, day, ticker, figi, share_class_figi, isin, cusip, cik, listed_on, attributes)
+           VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
+           ON CONFLICT (ticker, source, day) DO UPDATE SET
+               (figi, share_class_figi, isin, cusip, cik, listed_on, attributes) = (
+                   coalesce(excluded.figi, profiles.figi),
+                   coalesce(excluded.share_class_figi, profiles.share_class_figi),
+                   coalesce(excluded.isin, profiles.isin), coalesce(excluded.cusip, profiles.cusip),
+                   coalesce(excluded.cik, profiles.cik), coalesce(excluded.listed_on, profiles.listed_on),
+                   profiles.attributes - 'not_in_plan' || excluded.attributes)""",
+        [(source, day, *finding[:-1], Jsonb(finding.attributes)) for source, day, finding in answered],
+    )
+
+
+def last_asked(conn: Connection) -> dict[str, dict[str, Asked]]:
+    """Each ticker's latest answer from each source. Of the attributes it has only what tells a miss or a refusal."""
+    rows = conn.execute(
+        """SELECT DISTINCT ON (ticker, source) ticker, source, day, figi, isin, attributes ? %s, attributes <> '{}'
+           FROM universe.profiles ORDER BY ticker, source, day DESC""",
+        [NOT_IN_PLAN],
+    )
+    asked: dict[str, dict[str, Asked]] = defaultdict(dict)
+    for ticker, source, day, figi, isin, is_refused, is_described in rows.fetchall():
+        attributes = {NOT_IN_PLAN: True} if is_refused else {"is_described": True} if is_described else {}
+        asked[ticker][source] = Asked(day, LookupResult(ticker, figi, isin=isin, attributes=attributes))
+    return asked
+
+
+def last_changes(conn: Connection, listings: dict[str, Listing], day: date) -> dict[str, date]:
+    """For each listing of `day`, when its row last changed or a vendor last reported its ticker changing hands."""
+    changed_on = dict.fromkeys(listings, day)
+    sightings = conn.execute(
+        """SELECT DISTINCT ON (ticker) ticker, day, value FROM universe.sightings
+           WHERE source = %s ORDER BY ticker, day DESC""",
+        [DIRECTORY],
+    )
+    for ticker, since, value in sightings.fetchall():
+        if value and listings.get(ticker) == tuple(value):
+            changed_on[ticker] = min(since, day)
+    renames = conn.execute(
+        """SELECT named, max(event_date) FROM universe.event_lines, unnest(ARRAY[ticker, new_ticker]) AS named
+           WHERE kind = 'symbol_change' AND superseded_at IS NULL AND source <> %s AND event_date <= %s
+           GROUP BY named""",
+        [FOUND, day],
+    )
+    return changed_on | {ticker: max(on, changed_on[ticker]) for ticker, on in renames if ticker in changed_on}
+
+
+def store_figis(conn: Connection, answered: Sequence[Answered]) -> None:
+    """A miss never replaces an answer: what a key meant, it still means."""
+    conn.cursor().executemany(
+        """INSERT INTO universe.figi_answers AS old VALUES (%s, %s, %s, %s, %s, %s)
+           ON CONFLICT (source, key) DO UPDATE SET (day, figi, share_class_figi, coins) = (
+               excluded.day, coalesce(excluded.figi, old.figi),
+               coalesce(excluded.share_class_figi, old.share_class_figi), old.coins || excluded.coins)""",
+        [
+            (source, found.key, day, found.figi, found.share_class_figi, Jsonb(found.attributes.get("coins", {})))
+            for source, day, found in answered
+        ],
+    )
+
+
+def figis_asked(conn: Connection, source: str) -> dict[str, date]:
+    return dict(conn.execute("SELECT key, day FROM universe.figi_answers WHERE source = %s", [source]).fetchall())
+
+
+def coin_candidates(conn: Connection) -> dict[str, dict[str, str]]:
+    return dict(conn.execute("SELECT key, coins FROM universe.figi_answers WHERE coins <> '{}'").fetchall())

@@ -1,0 +1,1 @@
+"""Index membership, from FMP or from a user's files."""

@@ -1,0 +1,108 @@
+"""Index membership from a user's files."""
+
+from datetime import date
+from typing import NamedTuple
+
+from tickerbook.core.landing import landing
+from tickerbook.core.run import Run
+from tickerbook.errors import TickerbookError
+from tickerbook.universe.members import history as rules
+from tickerbook.universe.members.history import FORCE, MembershipFiles, MembershipHistory
+from tickerbook.universe.members.rules import INDEX_SIZES, is_sized_like
+from tickerbook.universe.members.tables import (
+    IMPORT,
+    IndexHistory,
+    replace_history,
+    standing_histories,
+    withdraw_history,
+    write_members,
+)
+from tickerbook.universe.table_names import CONSTITUENTS, LISTED_LOCK
+
+
+class ImportOptions(NamedTuple):
+    since: date | None = None
+    through: date | None = None
+    force: bool = False
+
+
+def import_members(run: Run, index_code: str | None, files: MembershipFiles, options: ImportOptions) -> IndexHistory:
+    """Spells and snapshots replace the index's last import. Changes alone are applied to it."""
+    with landing(run, LISTED_LOCK) as work:
+        imported = {
+            stored.index_code: MembershipHistory(stored.spells, stored.first_day, stored.last_day, stored.undated)
+            for stored in standing_histories(run.conn)
+            if stored.source == IMPORT
+        }
+        history = _history(files, imported.get(index_code or ""), options)
+        index_code = _index_of(history, index_code)
+        if not options.force:
+            rules.require_removals(history)
+        history = rules.without_short_start(history, index_code)
+        if index_code in imported and not options.force:
+            rules.require_as_full(history, rules.without_short_start(imported[index_code], index_code))
+        stored = IndexHistory(
+            index_code,
+            IMPORT,
+            history.last_day,
+            spells=history.spells,
+            since=history.first_day,
+            undated=history.undated,
+        )
+        replace_history(run.conn, stored)
+        work.file_receipt(CONSTITUENTS, write_members(run.conn))
+    return stored
+
+
+def withdraw_import(run: Run, index_code: str) -> None:
+    with landing(run, LISTED_LOCK) as work:
+        if not withdraw_history(run.conn, index_code, IMPORT):
+            raise TickerbookError(f"No file was imported for {index_code}.")
+        work.file_receipt(CONSTITUENTS, write_members(run.conn))
+
+
+def _history(files: MembershipFiles, imported: MembershipHistory | None, options: ImportOptions) -> MembershipHistory:
+    if files.spells and files.snapshots:
+        raise TickerbookError("There are both spells and lists of members, which could disagree. Import one kind.")
+    if files.spells:
+        history = rules.from_spells(files.spells, options.since)
+    elif files.snapshots:
+        history = rules.from_snapshots(files.snapshots)
+    elif imported:
+        history = imported
+    else:
+        raise TickerbookError(
+            "A list of changes does not say who the other members were. Name the index, and import its members on some "
+            "day first, or with it: tickerbook members INDEX --import MEMBERS --import CHANGES"
+        )
+    if files.moves:
+        history, misfits = rules.with_changes(history, files.moves)
+        if misfits and not options.force:
+            more = f"; and {len(misfits) - 3:,} more" if len(misfits) > 3 else ""
+            raise TickerbookError(
+                f"The changes do not add up to the members: {'; '.join(misfits[:3])}{more}. A rename must be a removal "
+                f"and an addition. {FORCE} A change that does not fit is then left out."
+            )
+    first_day = max(history.first_day, options.since or date.min)
+    history = history._replace(first_day=first_day, last_day=options.through or history.last_day)
+    if history.last_day < history.first_day:
+        raise TickerbookError(f"That would cover no day: it starts on {history.first_day}, after {history.last_day}.")
+    return history
+
+
+def _index_of(history: MembershipHistory, index_code: str | None) -> str:
+    members = len(history.members_on(history.last_day))
+    if not members:
+        raise TickerbookError(
+            f"The file has no member on {history.last_day}. Leave a present member's end date empty, or name the day "
+            "before with --through."
+        )
+    sized_like = next((code for code in INDEX_SIZES if is_sized_like(code, members)), None)
+    if not (index_code := index_code or sized_like):
+        choices = ", ".join(INDEX_SIZES)
+        raise TickerbookError(f"The file ends with {members} members, so name its index: {choices}, or your own.")
+    if index_code in INDEX_SIZES and sized_like not in (None, index_code):
+        raise TickerbookError(
+            f"The file ends with {members} members, which is the size of {sized_like}, not {index_code}."
+        )
+    return index_code

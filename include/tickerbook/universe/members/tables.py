@@ -1,0 +1,166 @@
+"""Index membership: each source's history as reported, and the members and changes that follow from it."""
+
+import json
+from collections.abc import Iterable, Sequence
+from datetime import date
+from typing import Any, NamedTuple
+
+from tickerbook import clock
+from tickerbook.core.issues import Issue, evidence_closed_by_people, reconcile_issues
+from tickerbook.core.receipts import Counts
+from tickerbook.universe.identity.calendar import trading_day_after
+from tickerbook.universe.identity.securities import LISTED
+from tickerbook.universe.members.history import Interval
+from tickerbook.universe.members.ids import Change, Register, changes_of, identify
+from tickerbook.universe.members.rules import INDEX_SIZES, Member, MemberSpell, Move, Replay, replay, size_discrepancies
+from tickerbook.universe.store.era_rows import stored_eras
+from tickerbook.universe.store.event_lines import standing_lines
+from tickerbook.universe.table_names import CONSTITUENTS
+from tickerbook.warehouse.connection import Connection, copy_rows, scalar
+
+FMP, IMPORT = "fmp", "import"
+MISMATCH = "membership_mismatch"
+
+
+class IndexHistory(NamedTuple):
+    """FMP gives today's members and a list of changes. An import gives a start and an end for each member."""
+
+    index_code: str
+    source: str
+    as_of: date
+    members: Sequence[Member] = ()
+    moves: Sequence[Move] = ()
+    spells: Sequence[MemberSpell] = ()
+    since: date | None = None  # The first day covered, where that is not simply the earliest date.
+    undated: Sequence[Interval] = ()
+
+    @property
+    def first_day(self) -> date:
+        days = [*(move.day for move in self.moves), *(spell.added_on for spell in self.spells if spell.added_on)]
+        return self.since or min([self.as_of, *days])
+
+    @property
+    def last_day(self) -> date:
+        """An evening's read has to serve the next session."""
+        return trading_day_after(self.as_of) if self.source == FMP else self.as_of
+
+
+def standing_histories(conn: Connection) -> list[IndexHistory]:
+    rows = conn.execute(
+        "SELECT index_code, source, as_of, told FROM universe.index_stories WHERE superseded_at IS NULL ORDER BY 1, 2"
+    )
+    return [
+        IndexHistory(
+            index_code,
+            source,
+            as_of,
+            members=[Member(ticker, name, _day(added)) for ticker, name, added in reported["members"]],
+            moves=[Move(date.fromisoformat(day), *rest) for day, *rest in reported["moves"]],
+            spells=[
+                MemberSpell(ticker, name, _day(start), _day(end)) for ticker, name, start, end, _ in reported["spells"]
+            ],
+            since=_day(reported.get("since")),
+            undated=[Interval(*map(date.fromisoformat, days)) for days in reported.get("undated", ())],
+        )
+        for index_code, source, as_of, reported in rows.fetchall()
+    ]
+
+
+def replace_history(conn: Connection, history: IndexHistory) -> None:
+    """The earlier history is kept, marked superseded, unless this one only repeats it."""
+    parts = {part: sorted(getattr(history, part), key=repr) for part in ("members", "moves", "spells")}
+    coverage = {"since": history.since, "undated": history.undated} if history.source == IMPORT else {}
+    reported = json.dumps(parts | coverage, default=str)
+    is_repeat = conn.execute(
+        """UPDATE universe.index_stories SET as_of = %s
+           WHERE index_code = %s AND source = %s AND superseded_at IS NULL AND told = %s::jsonb""",
+        [history.as_of, history.index_code, history.source, reported],
+    ).rowcount
+    if not is_repeat:
+        withdraw_history(conn, history.index_code, history.source)
+        conn.execute(
+            """INSERT INTO universe.index_stories (index_code, source, as_of, told, recorded_at)
+               VALUES (%s, %s, %s, %s, %s)""",
+            [history.index_code, history.source, history.as_of, reported, clock.now()],
+        )
+
+
+def withdraw_history(conn: Connection, index_code: str, source: str) -> bool:
+    query = """UPDATE universe.index_stories SET superseded_at = %s
+               WHERE index_code = %s AND source = %s AND superseded_at IS NULL"""
+    return bool(conn.execute(query, [clock.now(), index_code, source]).rowcount)
+
+
+def write_members(conn: Connection) -> Counts:
+    """Decide every index's members from the histories and the eras as they now stand."""
+    histories = standing_histories(conn)
+    if not histories and not scalar(conn, "SELECT true FROM universe.index_coverage LIMIT 1"):
+        return Counts()
+    eras, renames = list(stored_eras(conn, LISTED)), [line for line in standing_lines(conn) if line.new_ticker]
+    registers = {is_own: Register(eras, renames, with_etfs=is_own) for is_own in set(map(_is_users_own, histories))}
+    imported = {history.index_code: history for history in histories if history.source == IMPORT}
+    memberships, changes = set(), set()
+    for history in histories:
+        register = registers[_is_users_own(history)]
+        reported = Replay(list(history.spells), [], [])
+        if history.source == FMP:
+            reported = replay(history.moves, history.members, history.as_of, register.later_tickers)
+            _report(
+                conn,
+                history.index_code,
+                size_discrepancies(history.index_code, history.members) + reported.discrepancies,
+            )
+        key = (history.index_code, history.source)
+        identified = identify(reported.spells, register, history.as_of)
+        memberships |= {
+            (*key, m.ticker, m.name or None, m.added_on, m.removed_on, m.security_id, m.reason) for m in identified
+        }
+        overruling = imported.get(history.index_code) if history.source == FMP else None
+        changes |= {
+            (*key, *change)
+            for change in changes_of(identified, reported.unplaced, register)
+            if not (overruling and overruling.first_day <= change.event_date <= overruling.last_day)
+        }
+    spans = {(each.index_code, each.source, each.first_day, each.last_day) for each in histories}
+    _make_equal(conn, "index_coverage", ("first_day", "last_day"), spans)
+    _make_equal(conn, "memberships", ("ticker", "name", "added_on", "removed_on", "security_id", "reason"), memberships)
+    gone, new = ({row[:5] for row in rows} for rows in _make_equal(conn, "constituents", Change._fields, changes))
+    return Counts(len(new - gone), len(new & gone), len(gone - new))
+
+
+def _is_users_own(history: IndexHistory) -> bool:
+    return history.index_code not in INDEX_SIZES
+
+
+def _day(text: str | None) -> date | None:
+    return date.fromisoformat(text) if text else None
+
+
+def _make_equal(
+    conn: Connection, table: str, own_columns: Sequence[str], wanted: set[Any]
+) -> tuple[Iterable[Any], Iterable[Any]]:
+    """Return the rows that went, and those that came."""
+    columns = ("index_code", "source", *own_columns)
+    stored = set(conn.execute(f"SELECT {', '.join(columns)} FROM universe.{table}").fetchall())
+    if stored != wanted:
+        conn.execute(f"DELETE FROM universe.{table}")
+        copy_rows(conn, f"universe.{table}", columns, sorted(wanted, key=repr))
+    return stored - wanted, wanted - stored
+
+
+def _report(conn: Connection, index_code: str, discrepancies: list[str]) -> None:
+    """One issue an index. Once a person has closed it, only a discrepancy that they did not see opens another."""
+    closed = evidence_closed_by_people(conn, MISMATCH)
+    own = {key: evidence for key, evidence in closed.items() if key.partition(":")[0] == index_code}
+    issues = []
+    if set(discrepancies) - {each for evidence in own.values() for each in evidence["discrepancies"]}:
+        more = f"; and {len(discrepancies) - 3} more" if len(discrepancies) > 3 else ""
+        detail = f"FMP's history of {index_code} does not add up to its members: {'; '.join(discrepancies[:3])}{more}"
+        key, action = (
+            f"{index_code}:{len(own) + 1}" if own else index_code,
+            f"tickerbook members {index_code} --import FILE",
+        )
+        issues.append(
+            Issue(MISMATCH, key, "warning", detail, CONSTITUENTS, None, action, {"discrepancies": discrepancies})
+        )
+    reconcile_issues(conn, MISMATCH, issues, "the history adds up", lambda key: key.partition(":")[0] == index_code)

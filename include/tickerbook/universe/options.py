@@ -1,0 +1,31 @@
+"""What a universe run was asked to do: its DAG's params, and the check of a list that one of them waives."""
+
+from datetime import date
+from typing import Literal
+
+from pydantic import BaseModel
+
+from tickerbook.errors import SourceError
+
+FEW_ROWS, LARGEST_LOSS = 10, 0.15
+
+
+class Options(BaseModel):
+    is_build: bool = False
+    start: date | None = None
+    lookback_days: int = 10
+    ahead_days: int = 30
+    accept_shrink: bool = False
+    listing_source: Literal["nasdaq", "fmp"] | None = None  # None leaves it to the setting.
+    lookup_minutes: float | None = None  # None leaves it to the kind of run.
+    lookup_calls: int | None = None
+
+
+def check_loss(
+    options: Options, had: int, has: int, what: str = "rows", few: int = FEW_ROWS, share: float = LARGEST_LOSS
+) -> None:
+    if not options.accept_shrink and had - has > max(few, had * share):
+        raise SourceError(
+            f"the list is implausibly short: it went from {had:,} {what} to {has:,}. "
+            "If that is right, run again with the param accept_shrink"
+        )

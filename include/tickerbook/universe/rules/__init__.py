@@ -1,1 +1,0 @@
-"""Pure decisions: no HTTP, SQL, clock or Airflow."""

@@ -1,1 +1,0 @@
-"""From each vendor's wire format to typed rows."""

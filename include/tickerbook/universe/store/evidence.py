@@ -1,0 +1,98 @@
+"""Storing and loading the evidence."""
+
+import json
+from collections.abc import Mapping
+from datetime import date, datetime
+from typing import Any, Literal
+
+from tickerbook.universe.identity.calendar import DAY, unbroken_spans
+from tickerbook.universe.identity.evidence import DIRECTORY, FOUND, SEC_FUNDS, SEC_TICKERS, Evidence, Listing, Profile
+from tickerbook.universe.identity.timeline import Timeline
+from tickerbook.universe.store.event_lines import standing_lines
+from tickerbook.universe.store.rulings import standing_rulings
+from tickerbook.warehouse.connection import Connection, copy_rows, scalar
+
+Origin = Literal["first", "live", "imported", "joined"]
+
+
+def timelines(evidence: Evidence) -> dict[str, Timeline[Any]]:
+    return {DIRECTORY: evidence.directory, SEC_TICKERS: evidence.filers, SEC_FUNDS: evidence.funds}
+
+
+def load_evidence(conn: Connection) -> Evidence:
+    evidence = Evidence(rulings=standing_rulings(conn))
+    by_source = timelines(evidence)
+    for source, day, origin in conn.execute("SELECT source, day, origin FROM universe.observed_days ORDER BY day"):
+        by_source[source].days.append(day)
+        evidence.eve = day if origin == "eve" else evidence.eve
+    for source, ticker, day, value in conn.execute("SELECT * FROM universe.sightings ORDER BY day").fetchall():
+        frozen = value and (Listing(*value) if source == DIRECTORY else tuple(map(tuple, value)))
+        by_source[source].changes.setdefault(ticker, []).append((day, frozen))
+    evidence.add_lines([line for line in standing_lines(conn) if line.source != FOUND])
+    query = f"SELECT {', '.join(Profile._fields)} FROM universe.profiles ORDER BY day, source"
+    for profile in map(Profile._make, conn.execute(query).fetchall()):
+        evidence.profiles.setdefault(profile.ticker, []).append(profile)
+    return evidence
+
+
+def observe(
+    conn: Connection, evidence: Evidence, source: str, day: date, snapshot: Mapping[str, Any], origin: Origin
+) -> set[str]:
+    """Add one day's file to the evidence, stored and in memory. Return the tickers that it touched."""
+    timeline = timelines(evidence)[source]
+    if source == DIRECTORY and evidence.eve and day <= evidence.eve:
+        _drop_eve(conn, evidence, evidence.eve)
+    elif source == DIRECTORY and timeline.days == [day] and timeline.snapshot(day).keys() != snapshot.keys():
+        _add_eve(conn, evidence, day - DAY)
+    _note_day(conn, source, day, origin if timeline.days else "first")
+    touched = _store_changes(conn, source, timeline, day, timeline.put(day, snapshot))
+    if source == DIRECTORY:
+        spans = unbroken_spans([each for each in timeline.days if each != evidence.eve])
+        conn.execute("DELETE FROM universe.coverage")
+        copy_rows(conn, "universe.coverage", ("first_day", "last_day", "days"), spans)
+    return touched
+
+
+def _note_day(conn: Connection, source: str, day: date, origin: str) -> None:
+    conn.execute("INSERT INTO universe.observed_days VALUES (%s, %s, %s) ON CONFLICT DO NOTHING", [source, day, origin])
+
+
+def date_new_days(conn: Connection, known_at: datetime) -> None:
+    """Record when the days observed since the last decision came to be known."""
+    conn.execute("UPDATE universe.observed_days SET known_from = %s WHERE known_from IS NULL", [known_at])
+
+
+def _store_changes(conn: Connection, source: str, timeline: Timeline[Any], first: date, tickers: set[str]) -> set[str]:
+    query = "DELETE FROM universe.sightings WHERE source = %s AND ticker = ANY(%s) AND day >= %s"
+    conn.execute(query, [source, list(tickers), first])
+    rows = (
+        (source, ticker, since, value and json.dumps(value))
+        for ticker in sorted(tickers)
+        for since, value in timeline.changes[ticker]
+        if since >= first
+    )
+    copy_rows(conn, "universe.sightings", ("source", "ticker", "day", "value"), rows)
+    return tickers
+
+
+def _add_eve(conn: Connection, evidence: Evidence, eve: date) -> None:
+    """See `Evidence.eve`."""
+    directory, evidence.eve = evidence.directory, eve
+    conn.execute("UPDATE universe.observed_days SET origin = 'live' WHERE source = %s", [DIRECTORY])
+    _note_day(conn, DIRECTORY, eve, "eve")
+    _store_changes(conn, DIRECTORY, directory, eve, directory.put(eve, directory.snapshot(eve + DAY)))
+
+
+def _drop_eve(conn: Connection, evidence: Evidence, eve: date) -> None:
+    """A real earlier day takes its place."""
+    evidence.eve = None
+    conn.execute("DELETE FROM universe.observed_days WHERE origin = 'eve'")
+    query = "UPDATE universe.observed_days SET origin = 'first' WHERE source = %s AND day = %s"
+    conn.execute(query, [DIRECTORY, eve + DAY])
+    _store_changes(conn, DIRECTORY, evidence.directory, eve, evidence.directory.drop_first_day())
+
+
+def last_observed_day(conn: Connection) -> date | None:
+    """The day of the newest directory that has landed. None means that the listed catalogs were never built."""
+    day: date | None = scalar(conn, "SELECT max(last_day) FROM universe.coverage")
+    return day

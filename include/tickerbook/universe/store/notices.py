@@ -1,0 +1,52 @@
+"""The `new_listing`, `rename` and `delisting` issues, which downstream jobs work from."""
+
+from tickerbook.core.issues import Issue, reconcile_issues
+from tickerbook.universe.identity.calendar import DAY
+from tickerbook.universe.identity.events import Held, ListedEras
+from tickerbook.universe.identity.evidence import DIRECTORY, EventLine
+from tickerbook.universe.identity.securities import Era
+from tickerbook.universe.table_names import catalog_table
+from tickerbook.warehouse.connection import Connection
+
+ISSUE_KINDS = {"listing": "new_listing", "symbol_change": "rename", "delisting": "delisting"}
+# By how a day's directory came to us. A first build, or history joined on later, is news to nobody.
+RAISED_FOR = {"live": {"listing", "symbol_change", "delisting"}, "imported": {"symbol_change", "delisting"}}
+DISPROVED = "disproved by later evidence or a ruling"
+
+
+def raise_notices(conn: Connection, listed_eras: ListedEras) -> int:
+    """Raise each once for its era, and close those that later evidence has disproved. Return how many are new."""
+    origins: dict[object, str] = dict(
+        conn.execute("SELECT day, origin FROM universe.observed_days WHERE source = %s", [DIRECTORY]).fetchall()
+    )
+    due = {}
+    for line, held in listed_eras.observed_events():
+        seen = held.era.first_missed if line.kind == "delisting" else held.era.first_seen
+        if line.kind in RAISED_FOR.get(origins.get(seen, ""), ()):
+            issue = _issue(line, held, f"{held.era.ticker}:{seen}")
+            due[issue.kind, issue.key] = issue
+    return sum(
+        reconcile_issues(conn, kind, (issue for issue in due.values() if issue.kind == kind), DISPROVED)
+        for kind in ISSUE_KINDS.values()
+    )
+
+
+def _issue(line: EventLine, held: Held, key: str) -> Issue:
+    return Issue(
+        ISSUE_KINDS[line.kind],
+        key,
+        "info",
+        f"{line.ticker} {_what_happened(line, held.era)}: {line.name}",
+        catalog_table(held.era.catalog),
+        held.security_id,
+        "build_history" if line.kind == "listing" else None,
+        {"ticker": held.era.ticker, "day": line.event_date, "evidence": held.era.evidence},
+    )
+
+
+def _what_happened(line: EventLine, era: Era) -> str:
+    if line.kind == "delisting" and era.end_basis == "unseen_in_gap" and era.valid_to:
+        return f"was last seen on {era.valid_to - DAY} and gone by {line.event_date}. Its end was not seen"
+    what = {"listing": "was listed", "delisting": "was delisted", "symbol_change": f"became {line.new_ticker}"}
+    is_late = line.kind != "delisting" and era.date_basis == "seen_after_gap"
+    return f"{what[line.kind]} {'by' if is_late else 'on'} {line.event_date}"

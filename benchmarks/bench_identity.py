@@ -37,7 +37,7 @@ def measure() -> Iterator[Result]:
         yield resolving(run.url)
     small, large = (import_generated(symbols) for symbols in (10_000, 100_000))
     method = f"20 days: {small:.1f} s at 10,000 symbols, {large:.1f} s at 100,000"
-    yield Result("Import of ten times the symbols", large / small, at_most=12, method=method)
+    yield Result("Import of ten times the symbols", large / small, at_most=11, method=method)
 
 
 def parse_alone(archive: Path) -> None:

@@ -14,9 +14,7 @@ from airflow.sdk import dag, task
 
 from tickerbook import clock
 from tickerbook.area_tasks.universe import capture_directory, land_untold_changes, open_universe_issues
-from tickerbook.area_tasks.universe_params import (
-    DIRECTORY_PARAMS,
-)
+from tickerbook.area_tasks.universe_params import DIRECTORY_PARAMS
 from tickerbook.core.schedule import REPAIRS
 from tickerbook.orchestration.house_rules import house_rules
 from tickerbook.orchestration.operators import FetchOperator, LandOperator

@@ -15,9 +15,7 @@ tries again at 02:00. If it really has shrunk that much, trigger a run with `acc
 from airflow.sdk import dag
 
 from tickerbook.area_tasks.universe import capture_directory, land_untold_changes, open_universe_issues
-from tickerbook.area_tasks.universe_params import (
-    DIRECTORY_PARAMS,
-)
+from tickerbook.area_tasks.universe_params import DIRECTORY_PARAMS
 from tickerbook.orchestration.house_rules import crons_of, house_rules
 from tickerbook.orchestration.operators import FetchOperator, LandOperator
 from tickerbook.orchestration.sensor import TableSensor

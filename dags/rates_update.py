@@ -81,10 +81,7 @@ def fetch(key: str) -> dict[str, Any]:
 
 
 @task(
-    on_failure_callback=report_failure,
-    outlets=[table_asset(OBSERVATIONS.name)],
-    multiple_outputs=False,
-    **PER_DATASET,
+    on_failure_callback=report_failure, outlets=[table_asset(OBSERVATIONS.name)], multiple_outputs=False, **PER_DATASET
 )
 def land(key: str, fetched: Any) -> dict[str, int]:
     from tickerbook.core.receipts import changed_by

@@ -11,9 +11,7 @@ list really has shrunk that much, trigger this Airflow DAG again with `accept_sh
 
 from airflow.sdk import dag
 
-from tickerbook.area_tasks.universe_params import (
-    DIRECTORY_PARAMS,
-)
+from tickerbook.area_tasks.universe_params import DIRECTORY_PARAMS
 from tickerbook.orchestration.house_rules import house_rules
 from tickerbook.orchestration.operators import FetchOperator, LandOperator
 from tickerbook.universe.spec import CATALOGS, LISTED

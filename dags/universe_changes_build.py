@@ -11,9 +11,7 @@ means that its source was unread, and `tickerbook issues` says why.
 
 from airflow.sdk import dag, task
 
-from tickerbook.area_tasks.universe_params import (
-    CHANGES_BUILD_PARAMS,
-)
+from tickerbook.area_tasks.universe_params import CHANGES_BUILD_PARAMS
 from tickerbook.orchestration.house_rules import house_rules
 from tickerbook.orchestration.operators import FetchOperator, LandOperator
 from tickerbook.orchestration.tasks import task_run

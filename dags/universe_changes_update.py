@@ -12,9 +12,7 @@ old lines.
 
 from airflow.sdk import dag
 
-from tickerbook.area_tasks.universe_params import (
-    CHANGES_UPDATE_PARAMS,
-)
+from tickerbook.area_tasks.universe_params import CHANGES_UPDATE_PARAMS
 from tickerbook.orchestration.house_rules import crons_of, house_rules
 from tickerbook.orchestration.operators import FetchOperator, LandOperator
 from tickerbook.universe.spec import CHANGES

@@ -11,9 +11,7 @@ list was unread: `tickerbook issues` says why. No repair covers this DAG, so tri
 
 from airflow.sdk import dag
 
-from tickerbook.area_tasks.universe_params import (
-    CATALOG_PARAMS,
-)
+from tickerbook.area_tasks.universe_params import CATALOG_PARAMS
 from tickerbook.orchestration.house_rules import house_rules
 from tickerbook.orchestration.operators import FetchOperator, LandOperator
 from tickerbook.universe.spec import DELISTED

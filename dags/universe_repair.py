@@ -11,9 +11,7 @@
 from airflow.providers.standard.operators.python import ShortCircuitOperator
 from airflow.sdk import dag
 
-from tickerbook.area_tasks.universe_params import (
-    CATALOG_PARAMS,
-)
+from tickerbook.area_tasks.universe_params import CATALOG_PARAMS
 from tickerbook.core.schedule import REPAIRS
 from tickerbook.orchestration.house_rules import house_rules
 from tickerbook.orchestration.operators import FetchOperator, LandOperator

@@ -11,9 +11,7 @@ the DAG `universe_repair` tries again at 02:00. If the list really has shrunk, t
 
 from airflow.sdk import dag
 
-from tickerbook.area_tasks.universe_params import (
-    CATALOG_PARAMS,
-)
+from tickerbook.area_tasks.universe_params import CATALOG_PARAMS
 from tickerbook.orchestration.house_rules import crons_of, house_rules
 from tickerbook.orchestration.operators import FetchOperator, LandOperator
 from tickerbook.universe.spec import CATALOGS

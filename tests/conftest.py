@@ -28,7 +28,7 @@ from tickerbook.warehouse.connection import connect
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 SERVER, AIRFLOW_HOME, CLEANUP = pytest.StashKey(), pytest.StashKey(), pytest.StashKey()
 # A test is quick unless it has one of these fixtures, or lies in one of these folders.
-NEED_A_SERVER = {"server", "airflow", "cli", "demo_home"}
+NEED_A_SERVER = {"server", "airflow", "cli", "demo_home", "example_package"}
 START_PROGRAMS = {"deployment", "faults", "local", "orchestration"}
 
 hypothesis_settings.register_profile(

@@ -7,7 +7,6 @@ from datetime import date
 import pytest
 
 import tickerbook
-from tickerbook.console.pages.securities import securities, security
 from tickerbook.sandbox.market import Row
 
 
@@ -18,6 +17,8 @@ def book(url):
 
 
 def test_a_kind_is_dated_like_the_name(market, land, evening, book, conn, rows, resolve):
+    from tickerbook.console.pages.securities import security
+
     market.add(
         Row("AZN", "Azn PLC - American Depositary Shares", cik=901832),
         Row("ACME", "Acme Acquisition Corp. - Common Stock", cik=7),
@@ -82,6 +83,8 @@ def test_a_looked_up_figure_says_which_day_it_is_of(built, conn, rows):
 
 
 def test_every_read_says_that_an_end_in_a_long_gap_was_not_seen(built, evening, book, conn, rows, resolve, cli):
+    from tickerbook.console.pages.securities import securities, security
+
     twitter = resolve("TWTR", "2022-06-06")
     built.remove("TWTR", "GIGE", "FB")
     built.rename("AAPL", "TWTR", name="Twitter, Inc. Common Stock")  # The dead company's name and ticker were sold.

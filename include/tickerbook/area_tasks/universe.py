@@ -1,5 +1,7 @@
 """The tasks that the listed update and its repair share."""
 
+import logging
+
 from airflow.sdk import task
 from airflow.sdk.exceptions import AirflowSkipException
 
@@ -41,4 +43,4 @@ def open_universe_issues() -> None:
     from tickerbook.universe.changes import job
 
     with task_run() as run:
-        print(f"{job.open_universe_issues(run)} issues raised")
+        logging.getLogger(__name__).info("%d issues opened", job.open_universe_issues(run))

@@ -70,15 +70,7 @@ DELISTED = tuple(
     for catalog, table in table_names.DELISTED_TABLES.items()
 )
 
-UNIVERSE = Area(
-    "universe",
-    (*LISTED, *CATALOGS, *CHANGES, *DELISTED),
-    (
-        "universe_build",
-        "universe_changes_build",
-        "universe_repair",
-        "universe_changes_repair",
-        "listed_universe_repair",
-    ),
-    _hooks,
-)
+BUILDS = ("universe_build", "universe_changes_build")
+REPAIRS = ("universe_repair", "universe_changes_repair", "listed_universe_repair")
+
+UNIVERSE = Area("universe", (*LISTED, *CATALOGS, *CHANGES, *DELISTED), other_dags=BUILDS + REPAIRS, hooks=_hooks)

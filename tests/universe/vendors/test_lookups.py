@@ -15,7 +15,7 @@ from tickerbook.sandbox.server import Reply, json_reply
 from tickerbook.sandbox.vendors import WEB_SCREENER
 from tickerbook.universe import fields
 from tickerbook.universe.lookups import eodhd_codes
-from tickerbook.universe.lookups.rules import Asked, LookupResult, is_due
+from tickerbook.universe.lookups.rules import Asked, Finding, is_due
 
 IDS = "SELECT ticker, security_id FROM universe.eras ORDER BY 1"
 
@@ -260,11 +260,11 @@ def test_a_listing_that_arrived_during_missed_days_is_asked_about_again(
 def test_a_new_listing_that_is_missed_is_asked_about_ever_more_rarely():
     arrived, asked_on = date(2022, 6, 1), [date(2022, 6, 1)]
     for today in map(date.fromordinal, range(arrived.toordinal(), arrived.toordinal() + 200)):
-        if is_due(Asked(asked_on[-1], LookupResult("NEWC")), arrived, today, was_seen_arriving=True):
+        if is_due(Asked(asked_on[-1], Finding("NEWC")), arrived, today, was_seen_arriving=True):
             asked_on.append(today)
     assert [(day - arrived).days for day in asked_on] == [0, 1, 3, 7, 15, 31]
-    assert not is_due(Asked(arrived, LookupResult("OLD")), arrived, today, was_seen_arriving=False)
-    assert is_due(Asked(arrived, LookupResult("OLD")), arrived, today, was_seen_arriving=False, is_urgent=True)
+    assert not is_due(Asked(arrived, Finding("OLD")), arrived, today, was_seen_arriving=False)
+    assert is_due(Asked(arrived, Finding("OLD")), arrived, today, was_seen_arriving=False, is_urgent=True)
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from tickerbook.universe.delisted import eodhd_delisted
 from tickerbook.universe.identity.evidence import EventLine
 from tickerbook.universe.listed import fmp_listed
 from tickerbook.universe.lookups import eodhd_codes, fmp_profiles, fmp_screener, nasdaq_screener, openfigi
-from tickerbook.universe.lookups.rules import LookupResult, Target
+from tickerbook.universe.lookups.rules import Finding, Target
 from tickerbook.universe.members import fmp_constituents
 from tickerbook.universe.members.rules import Member, Move
 
@@ -60,16 +60,14 @@ def test_fmp_screener(recorded):
 
 def test_fmp_profiles(recorded):
     profile = find(fmp_profiles.PROFILE, "AAPL", recorded("fmp/profile.AAPL.json"))
-    assert profile._replace(attributes={}) == LookupResult(
-        "AAPL", **APPLE, cusip="037833100", listed_on=date(1980, 12, 12)
-    )
+    assert profile._replace(attributes={}) == Finding("AAPL", **APPLE, cusip="037833100", listed_on=date(1980, 12, 12))
     assert profile.attributes["industry"] == "Consumer Electronics"
     filed = {"sic_code": "3571", "state_of_incorporation": "CA", "fiscal_year_end": "09-30"}
-    assert find(fmp_profiles.SEC_PROFILE, "AAPL", recorded("fmp/sec-profile.AAPL.json")) == LookupResult(
+    assert find(fmp_profiles.SEC_PROFILE, "AAPL", recorded("fmp/sec-profile.AAPL.json")) == Finding(
         "AAPL", "BBG000B9XRY4", **APPLE, attributes=filed
     )
     fund = {"sponsor": "SPDR", "asset_class": "Equity", "expense_ratio_pct": 0.0945, "assets": 661539920000}
-    assert find(fmp_profiles.ETF_INFO, "SPY", recorded("fmp/etf-info.SPY.json")) == LookupResult(
+    assert find(fmp_profiles.ETF_INFO, "SPY", recorded("fmp/etf-info.SPY.json")) == Finding(
         "SPY", isin="US78462F1030", cusip="78462F103", attributes={**fund, "inception_date": "1993-01-22"}
     )
 
@@ -160,9 +158,9 @@ def test_fmp_constituents(recorded):
 def test_eodhd_mapping(recorded):
     body = recorded("eodhd/id-mapping.AAPL.json")
     about = {"eodhd_code": "AAPL.US", "lei": "HWUPKR0MPOU8FGXBT394"}
-    expected = LookupResult("ANY", isin=APPLE["isin"], cusip="037833100", attributes=about)
+    expected = Finding("ANY", isin=APPLE["isin"], cusip="037833100", attributes=about)
     assert find(eodhd_codes.CODES, Target("ANY", figi="BBG000B9XRY4"), body) == expected
-    assert find(eodhd_codes.CODES, Target("AAPL", figi="BBG000000001"), body) == LookupResult("AAPL")
+    assert find(eodhd_codes.CODES, Target("AAPL", figi="BBG000000001"), body) == Finding("AAPL")
 
 
 def test_eodhd_symbol_changes(recorded):
@@ -198,12 +196,12 @@ def test_eodhd_lists_in_json_and_in_csv(recorded):
 
 
 def test_openfigi_mapping(recorded):
-    assert find(openfigi.BY_TICKER, "AAPL", recorded("openfigi/mapping.ticker-AAPL-US.json")) == LookupResult(
+    assert find(openfigi.BY_TICKER, "AAPL", recorded("openfigi/mapping.ticker-AAPL-US.json")) == Finding(
         "AAPL", "BBG000B9XRY4", "BBG001S5N8V8", attributes={"security_type": "Common Stock"}
     )
     body = recorded("openfigi/mapping.ticker-IBM-and-unknown.json")
     ibm, miss = openfigi.BY_TICKER.findings([Target("IBM"), Target("NONE")], [Answer(body)])
-    assert (ibm[:3], miss) == (("IBM", "BBG000BLNNH6", "BBG001S5S399"), LookupResult("NONE"))
+    assert (ibm[:3], miss) == (("IBM", "BBG000BLNNH6", "BBG001S5S399"), Finding("NONE"))
     with pytest.raises(SourceError, match="Invalid value for idType"):
         find(openfigi.BY_TICKER, "AAPL", recorded("openfigi/mapping.bad-idType.json"))
 
@@ -221,7 +219,7 @@ def test_openfigi_mapping(recorded):
 def test_many_openfigi_records_identify_no_one_listing(recorded, name, records):
     body = b"[%s]" % recorded(f"openfigi/{name}.json")
     assert len(openfigi.read_results([body], 1)[0]) == records
-    assert find(openfigi.COINS, "CTA", body) == LookupResult("CTA")
+    assert find(openfigi.COINS, "CTA", body) == Finding("CTA")
     if name != "filter.CTA.last-page":
         assert find(openfigi.BY_TICKER, "CTA", body).figi is None
 

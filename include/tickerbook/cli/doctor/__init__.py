@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from tickerbook.cli.doctor.findings import Finding, State
+from tickerbook.cli.doctor.diagnoses import Diagnosis, State
 from tickerbook.cli.output import Format, FormatOption, narrate, say, show
 from tickerbook.errors import TickerbookError
 from tickerbook.settings import load_settings
@@ -15,7 +15,7 @@ from tickerbook.settings import load_settings
 app = typer.Typer()
 
 STYLES: dict[State, str] = {"ok": "", "off": "dim", "warning": "yellow", "failed": "red"}
-Part = tuple[str, Iterable[Finding]]
+Part = tuple[str, Iterable[Diagnosis]]
 
 
 @app.command()
@@ -26,13 +26,13 @@ def doctor(
     """Check the settings, the database, Airflow and each source. Exits 1 if a check failed."""
     rows = []
     with ExitStack() as stack:
-        for part, findings in _parts(stack, offline):
-            found = list(findings)
-            rows += [(part, *finding) for finding in found]
+        for part, diagnoses in _parts(stack, offline):
+            found = list(diagnoses)
+            rows += [(part, *diagnosis) for diagnosis in found]
             if format is Format.TABLE:
                 _narrate(part, found)
     if format is not Format.TABLE:
-        show(["part", *Finding._fields], rows, format)
+        show(["part", *Diagnosis._fields], rows, format)
     states = Counter(state for _, _, state, *_ in rows)
     summary = ", ".join(f"{state}: {states[state]}" for state in STYLES if states[state])
     if states["failed"]:
@@ -46,21 +46,21 @@ def _parts(stack: ExitStack, offline: bool) -> Iterator[Part]:
     try:
         given = load_settings()
     except TickerbookError as error:
-        yield "settings", [Finding("values", "failed", str(error), "Correct it, in the environment or in .env.")]
+        yield "settings", [Diagnosis("values", "failed", str(error), "Correct it, in the environment or in .env.")]
         return
     yield "settings", settings.check(given)
-    url, findings = database.check(given, stack)
-    yield "database", findings
-    given, findings = airflow.check(given, url)
-    yield "airflow", findings
+    url, diagnoses = database.check(given, stack)
+    yield "database", diagnoses
+    given, diagnoses = airflow.check(given, url)
+    yield "airflow", diagnoses
     if not offline:
         yield "sources", sources.check(given, url)
 
 
-def _narrate(part: str, findings: list[Finding]) -> None:
+def _narrate(part: str, diagnoses: list[Diagnosis]) -> None:
     narrate(part.capitalize(), "bold")
-    width = max(len(finding.check) for finding in findings)
-    for finding, following in zip(findings, [*findings[1:], None], strict=True):
-        narrate(f"  {finding.state:8}{finding.check:{width}}  {finding.detail}", STYLES[finding.state])
-        if finding.advice and not (following and following.advice == finding.advice):
-            narrate(f"{'':10}-> {finding.advice}")
+    width = max(len(diagnosis.check) for diagnosis in diagnoses)
+    for diagnosis, following in zip(diagnoses, [*diagnoses[1:], None], strict=True):
+        narrate(f"  {diagnosis.state:8}{diagnosis.check:{width}}  {diagnosis.detail}", STYLES[diagnosis.state])
+        if diagnosis.advice and not (following and following.advice == diagnosis.advice):
+            narrate(f"{'':10}-> {diagnosis.advice}")

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 import psycopg
 
 from tickerbook.book import warehouse_health
-from tickerbook.cli.doctor.findings import Finding, first_line
+from tickerbook.cli.doctor.diagnoses import Diagnosis, first_line
 from tickerbook.core.health import FAILING
 from tickerbook.errors import TickerbookError
 from tickerbook.local.warehouse import open_warehouse
@@ -18,7 +18,7 @@ from tickerbook.warehouse.connection import Connection, connect, scalar
 MOST_DRIFT = timedelta(minutes=1)
 
 
-def check(settings: Settings, stack: ExitStack) -> tuple[str | None, list[Finding]]:
+def check(settings: Settings, stack: ExitStack) -> tuple[str | None, list[Diagnosis]]:
     """The warehouse's URL, if it is usable. An embedded server stays up until `stack` closes."""
     try:
         url = stack.enter_context(open_warehouse(settings))
@@ -26,30 +26,32 @@ def check(settings: Settings, stack: ExitStack) -> tuple[str | None, list[Findin
             return url, list(_findings(conn, "external" if settings.database_url else "embedded"))
     except TickerbookError as error:
         detail, _, advice = str(error).partition(". ")
-        return None, [Finding("warehouse", "failed", detail, advice)]
+        return None, [Diagnosis("warehouse", "failed", detail, advice)]
     except psycopg.errors.InsufficientPrivilege as error:
         advice = "Connect as the warehouse's owner, or have the owner run: tickerbook db add-reader ROLE"
-        return None, [Finding("warehouse", "failed", first_line(error), advice)]
+        return None, [Diagnosis("warehouse", "failed", first_line(error), advice)]
     except (psycopg.Error, OSError) as error:
         advice = "Check TICKERBOOK_DATABASE_URL, and that the server runs and admits this machine."
         embedded = f"Check that this user may write to {settings.home}, and that its disk has room."
-        return None, [Finding("warehouse", "failed", first_line(error), advice if settings.database_url else embedded)]
+        return None, [
+            Diagnosis("warehouse", "failed", first_line(error), advice if settings.database_url else embedded)
+        ]
 
 
-def _findings(conn: Connection, kind: str) -> Iterator[Finding]:
+def _findings(conn: Connection, kind: str) -> Iterator[Diagnosis]:
     info, size = conn.info, scalar(conn, "SELECT pg_size_pretty(pg_database_size(current_database()))")
     place = f"{info.dbname} on {info.host}:{info.port}"
-    yield Finding("warehouse", "ok", f"{kind} PostgreSQL {info.server_version // 10000}, {place}, {size}")
-    yield Finding("schema", "ok", f"revision {migrate.stored_revision(conn)}")
+    yield Diagnosis("warehouse", "ok", f"{kind} PostgreSQL {info.server_version // 10000}, {place}, {size}")
+    yield Diagnosis("schema", "ok", f"revision {migrate.stored_revision(conn)}")
     if is_writable(conn):
-        yield Finding("role", "ok", f"{info.user} reads and writes")
+        yield Diagnosis("role", "ok", f"{info.user} reads and writes")
     else:
-        yield Finding(
+        yield Diagnosis(
             "role", "warning", f"{info.user} only reads here", "Run jobs as the owner, on the primary server."
         )
     if (drift := abs(scalar(conn, "SELECT clock_timestamp()") - datetime.now(UTC))) > MOST_DRIFT:
         detail = f"this machine and the server differ by {drift.total_seconds():.0f} s"
-        yield Finding("clock", "warning", detail, "Synchronise them: landings are ordered by their workers' clocks.")
+        yield Diagnosis("clock", "warning", detail, "Synchronise them: landings are ordered by their workers' clocks.")
     yield _freshness(conn)
 
 
@@ -57,10 +59,10 @@ def is_writable(conn: Connection) -> bool:
     return roles.may_write(conn, conn.info.user) and scalar(conn, "SHOW transaction_read_only") == "off"
 
 
-def _freshness(conn: Connection) -> Finding:
+def _freshness(conn: Connection) -> Diagnosis:
     lines = warehouse_health(conn)
     if failing := [line.name for line in lines if line.state in FAILING]:
-        return Finding("tables", "warning", f"stale or unread: {', '.join(failing)}", "See: tickerbook status")
+        return Diagnosis("tables", "warning", f"stale or unread: {', '.join(failing)}", "See: tickerbook status")
     if landed := sum(line.read_at is not None for line in lines):
-        return Finding("tables", "ok", f"{landed} of {len(lines)} have landed, and none is stale")
-    return Finding("tables", "warning", "nothing has landed yet", "Run `tickerbook up`, or `tickerbook first-start`.")
+        return Diagnosis("tables", "ok", f"{landed} of {len(lines)} have landed, and none is stale")
+    return Diagnosis("tables", "warning", "nothing has landed yet", "Run `tickerbook up`, or `tickerbook first-start`.")

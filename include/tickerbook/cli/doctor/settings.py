@@ -7,7 +7,7 @@ from itertools import chain
 
 from dotenv import dotenv_values
 
-from tickerbook.cli.doctor.findings import Finding
+from tickerbook.cli.doctor.diagnoses import Diagnosis
 from tickerbook.settings import ENV_FILE_SETTING, KEYED_VENDORS, Settings, env_files
 
 NAMES = {
@@ -18,25 +18,27 @@ _PREFIXES = ("TICKERBOOK_", *(f"{vendor.upper()}_" for vendor in KEYED_VENDORS))
 _SECRET_ENDINGS = ("_KEY", "_PASSWORD", "_SECRET", "_DATABASE_URL")
 
 
-def check(settings: Settings) -> Iterator[Finding]:
+def check(settings: Settings) -> Iterator[Diagnosis]:
     files = {file: dotenv_values(file) for file in env_files() if file.is_file()}
-    yield Finding("values", "ok", f"from {' and '.join(['the environment', *map(str, files)])}")
+    yield Diagnosis("values", "ok", f"from {' and '.join(['the environment', *map(str, files)])}")
     for file, values in files.items():
         if file.stat().st_mode & 0o004 and any(values[name] for name in values if name.endswith(_SECRET_ENDINGS)):
-            yield Finding("secrets", "warning", f"every user can read the secrets in {file}", f"Run: chmod 600 {file}")
+            yield Diagnosis(
+                "secrets", "warning", f"every user can read the secrets in {file}", f"Run: chmod 600 {file}"
+            )
     for name in sorted({name.upper() for name in chain(os.environ, *files.values())} - NAMES):
         if name.startswith(_PREFIXES) and (meant := get_close_matches(name, NAMES, 1, cutoff=0.8)):
-            yield Finding("names", "warning", f"{name} is not a setting", f"Did you mean {meant[0]}?")
+            yield Diagnosis("names", "warning", f"{name} is not a setting", f"Did you mean {meant[0]}?")
     yield _contact(settings)
     if settings.sources_url:
         detail = "requests go to TICKERBOOK_SOURCES_URL, not to the vendors"
-        yield Finding("mirror", "warning", detail, "Unset it, unless it is your mirror.")
+        yield Diagnosis("mirror", "warning", detail, "Unset it, unless it is your mirror.")
 
 
-def _contact(settings: Settings) -> Finding:
+def _contact(settings: Settings) -> Diagnosis:
     if settings.is_disabled("sec"):
-        return Finding("contact", "off", "not needed, since the SEC is switched off")
+        return Diagnosis("contact", "off", "not needed, since the SEC is switched off")
     if "@" in (settings.contact or ""):
-        return Finding("contact", "ok", settings.contact or "")
+        return Diagnosis("contact", "ok", settings.contact or "")
     detail = "the SEC requires a name and an email address, and renames need the SEC"
-    return Finding("contact", "failed", detail, "Set TICKERBOOK_CONTACT='Your Name you@example.com'.")
+    return Diagnosis("contact", "failed", detail, "Set TICKERBOOK_CONTACT='Your Name you@example.com'.")

@@ -6,7 +6,7 @@ from functools import partial
 
 from tickerbook.areas import AREAS
 from tickerbook.cli.doctor.database import is_writable
-from tickerbook.cli.doctor.findings import Finding, first_line
+from tickerbook.cli.doctor.diagnoses import Diagnosis, first_line
 from tickerbook.cli.output import progress
 from tickerbook.core.run import Run, start_run
 from tickerbook.core.source import Probe
@@ -14,24 +14,28 @@ from tickerbook.errors import KeyRejectedError, LeftOutError, ThrottledError, Tr
 from tickerbook.settings import Settings
 
 
-def check(settings: Settings, url: str | None) -> Iterator[Finding]:
+def check(settings: Settings, url: str | None) -> Iterator[Diagnosis]:
     if url is None:
-        yield Finding("all", "off", "not asked: their pace is kept in the warehouse")
+        yield Diagnosis("all", "off", "not asked: their pace is kept in the warehouse")
         return
     with start_run("doctor", settings, url, retries=False) as run:
         if not is_writable(run.conn):
-            yield Finding("all", "off", "not asked: their pace is kept in the warehouse, which this role cannot write")
+            yield Diagnosis(
+                "all", "off", "not asked: their pace is kept in the warehouse, which this role cannot write"
+            )
             return
-        probes, findings = all_probes(), []
+        probes, diagnoses = all_probes(), []
         with ThreadPoolExecutor(len(probes)) as pool, progress("Asking the sources") as on_progress:
-            for finding in pool.map(partial(_probe, run), probes.values()):
-                findings.append(finding)
-                on_progress(len(findings), len(probes))
-    yield from sorted((finding for finding in findings if finding.state != "off"), key=lambda finding: finding.advice)
-    yield from _left_out([finding for finding in findings if finding.state == "off"], probes)
+            for diagnosis in pool.map(partial(_probe, run), probes.values()):
+                diagnoses.append(diagnosis)
+                on_progress(len(diagnoses), len(probes))
+    yield from sorted(
+        (diagnosis for diagnosis in diagnoses if diagnosis.state != "off"), key=lambda diagnosis: diagnosis.advice
+    )
+    yield from _left_out([diagnosis for diagnosis in diagnoses if diagnosis.state == "off"], probes)
     for name in sorted(settings.disabled_sources):
         if not any(f"{source}_".startswith(f"{name}_") for source in probes):
-            yield Finding(name, "warning", "TICKERBOOK_DISABLED_SOURCES names it, and it is no source", "Correct it.")
+            yield Diagnosis(name, "warning", "TICKERBOOK_DISABLED_SOURCES names it, and it is no source", "Correct it.")
 
 
 def all_probes() -> dict[str, Probe]:
@@ -44,16 +48,16 @@ def all_probes() -> dict[str, Probe]:
     return probes
 
 
-def _probe(run: Run, probe: Probe) -> Finding:
+def _probe(run: Run, probe: Probe) -> Diagnosis:
     name = probe.source
     if run.settings.is_disabled(name):
-        return Finding(name, "off", "switched off")
+        return Diagnosis(name, "off", "switched off")
     try:
-        return Finding(name, "ok", run.http.redact(probe.ask(run)))
+        return Diagnosis(name, "ok", run.http.redact(probe.ask(run)))
     except LeftOutError as reason:
-        return Finding(name, "off", run.http.redact(str(reason)))
+        return Diagnosis(name, "off", run.http.redact(str(reason)))
     except Exception as error:  # One reader that trips must not hide what the others found.
-        return Finding(name, "failed", run.http.redact(first_line(error)), _advice(probe.vendor, error))
+        return Diagnosis(name, "failed", run.http.redact(first_line(error)), _advice(probe.vendor, error))
 
 
 def _advice(vendor: str, error: Exception) -> str:
@@ -70,10 +74,10 @@ def _advice(vendor: str, error: Exception) -> str:
     return "That is not the answer we know. If it lasts, upgrade tickerbook or use TICKERBOOK_DISABLED_SOURCES."
 
 
-def _left_out(findings: list[Finding], probes: dict[str, Probe]) -> Iterator[Finding]:
+def _left_out(diagnoses: list[Diagnosis], probes: dict[str, Probe]) -> Iterator[Diagnosis]:
     """One line for the sources of a vendor that are left out for the same reason."""
     groups: dict[tuple[str, str], list[str]] = {}
-    for finding in findings:
-        groups.setdefault((probes[finding.check].vendor, finding.detail), []).append(finding.check)
+    for diagnosis in diagnoses:
+        groups.setdefault((probes[diagnosis.check].vendor, diagnosis.detail), []).append(diagnosis.check)
     for (vendor, reason), names in groups.items():
-        yield Finding(names[0] if len(names) == 1 else f"{vendor} ({len(names)} sources)", "off", reason)
+        yield Diagnosis(names[0] if len(names) == 1 else f"{vendor} ({len(names)} sources)", "off", reason)

@@ -58,9 +58,8 @@ def fetch_catalog(catalog: str, run: Run, options: Options) -> FetchResult | Non
     table = catalog_table(catalog)
     if not options.is_build and not _was_built_or_tried(run.conn, table):
         return None
-    fetched = fetch(
-        run, [table], [each.checked_by(partial(_check, run, options, each.name)) for each in CATALOGS[catalog].sources]
-    )
+    sources = [source.checked_by(partial(_check, run, options, source.name)) for source in CATALOGS[catalog].sources]
+    fetched = fetch(run, [table], sources)
     if fetched.pulls.keys() == {eodhd_lists.INDICES.name} and fmp_lists.INDICES.name in fetched.left_out:
         del fetched.pulls[eodhd_lists.INDICES.name]
         fetched.left_out[eodhd_lists.INDICES.name] = "it only adds codes to FMP's indices"

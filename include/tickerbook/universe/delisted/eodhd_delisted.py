@@ -22,17 +22,15 @@ _TEST_SYMBOL = re.compile(r"[A-Z]TEST\b|Z[A-Z]ZZT$|Z(VV|XIET|IEXT|EXIT|BZX|TST|V
 
 
 def _parse_delisted(pulls: Sequence[Pull], _: Window) -> list[DelistedListing]:
-    delisted_listings = []
+    listings = []
     for row in symbol_rows(pulls, "Exchange", "Type"):
         code, exchange, type_ = text(row["Code"]), EXCHANGES.get(text(row["Exchange"])), text(row["Type"])
         symbol = _REUSED.sub("", code)
         if exchange and symbol and type_ in ETF_TYPES | STOCK_TYPES and not _TEST_SYMBOL.match(symbol):
             listing = (to_directory(symbol, "eodhd"), text(row["Name"]), exchange, type_ in ETF_TYPES)
             isin = identifier("isin", row.get("Isin"))
-            delisted_listings.append(
-                DelistedListing("eodhd_delisted", f"{code}.US", *listing, isin, is_reused=symbol != code)
-            )
-    return delisted_listings
+            listings.append(DelistedListing("eodhd_delisted", f"{code}.US", *listing, isin, is_reused=symbol != code))
+    return listings
 
 
 DELISTED = Source("eodhd_delisted", eodhd.NAME, request_symbols("US", delisted=1), _parse_delisted)

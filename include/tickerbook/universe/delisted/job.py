@@ -82,7 +82,7 @@ def _look_up_figis(
         *(each.finding.key for each in pending(run.conn, table)),
     }
     kinds = {f.isin: read_listing(f.ticker, f.name, f.is_etf).kind for f in listings if f.isin and f.isin not in done}
-    subjects = sorted((Target(*each) for each in kinds.items()), key=lambda each: urgency(each.kind, is_etf=False))
+    targets = sorted((Target(*each) for each in kinds.items()), key=lambda each: urgency(each.kind, is_etf=False))
     runner = LookupRunner(run, table, clock.today(), options)
-    runner.ask([(openfigi.BY_IDENTIFIER, subjects)])
+    runner.ask([(openfigi.BY_IDENTIFIER, targets)])
     runner.report(fetched)

@@ -1,6 +1,7 @@
 """The directories that were accepted, and those among them that wait for a landing."""
 
 from datetime import datetime
+from typing import NamedTuple
 
 from psycopg.types.json import Jsonb
 
@@ -8,6 +9,11 @@ from tickerbook.errors import SourceError
 from tickerbook.universe.listed.nasdaq_directory import Directory
 from tickerbook.universe.listed.shrinkage import count_by_exchange, implausible_loss
 from tickerbook.warehouse.connection import Connection, scalar
+
+
+class Capture(NamedTuple):
+    pull_id: int  # Of the newest accepted directory.
+    began_at: datetime  # When the latest accepted fetch began, which may have brought an older file.
 
 
 def check_plausible(conn: Connection, directory: Directory, way_out: str) -> None:
@@ -46,10 +52,9 @@ def take_pending(conn: Connection) -> list[int]:
     return [pull_id for (pull_id,) in rows]
 
 
-def newest_capture(conn: Connection) -> tuple[int, datetime] | None:
-    """The pull of the newest accepted directory, and when the latest accepted capture began."""
+def newest_capture(conn: Connection) -> Capture | None:
     pull_id = scalar(conn, "SELECT pull_id FROM universe.captures ORDER BY created_at DESC, pull_id DESC LIMIT 1")
-    return (pull_id, scalar(conn, "SELECT max(began_at) FROM universe.captures")) if pull_id else None
+    return Capture(pull_id, scalar(conn, "SELECT max(began_at) FROM universe.captures")) if pull_id else None
 
 
 def has_pending(conn: Connection) -> bool:

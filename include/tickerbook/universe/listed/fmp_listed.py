@@ -24,9 +24,8 @@ def exchange_named(code: str, *, is_etf: bool = False) -> str | None:
 
 def _request(run: Run, _: Window) -> Iterator[Answer]:
     """A capture is one pull, so it holds all the pages."""
-    yield Answer(
-        json.dumps([parse_text(page.body) for page in request_pages(run)]).encode(), request="company-screener"
-    )
+    pages = [parse_text(page.body) for page in request_pages(run)]
+    yield Answer(json.dumps(pages).encode(), request="company-screener")
 
 
 def _parse(pulls: Sequence[Pull], _: Window) -> Directory:

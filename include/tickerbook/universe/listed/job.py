@@ -35,12 +35,12 @@ def fetch_listed(table: str, run: Run, options: Options) -> FetchResult | None:
     capture = captures.newest_capture(run.conn)
     if capture is None or not (options.is_build or last_observed_day(run.conn)):
         return None
-    if unread_in_run(run.conn, run.job, run.run_id, since=capture[1]) and not captures.has_pending(run.conn):
+    if unread_in_run(run.conn, run.job, run.run_id, since=capture.began_at) and not captures.has_pending(run.conn):
         raise UnreadError("The directory is unread, and no earlier one waits to land. See: tickerbook issues")
     fetched = fetch(run, [table], sec.SOURCES)
     # The table is as fresh as its directory: a landing of earlier captures must not close a later outage.
-    pull = pulls.load(run.conn, capture[0])
-    fetched.pulls[pull.source], fetched.began_at = [capture[0]], capture[1]
+    pull = pulls.load(run.conn, capture.pull_id)
+    fetched.pulls[pull.source], fetched.began_at = [capture.pull_id], capture.began_at
     look_up_listings(run, table, parse_capture(pull).listings, pull.day, options, fetched)
     return fetched
 

@@ -8,7 +8,7 @@ from tickerbook.errors import SourceError
 from tickerbook.transport.messages import Answer, parse_json
 from tickerbook.universe.fields import Row, identifier, rows_of, stated, text
 from tickerbook.universe.identity.spelling import to_directory
-from tickerbook.universe.lookups.rules import LookupResult, Target
+from tickerbook.universe.lookups.rules import Finding, Target
 from tickerbook.universe.lookups.source import ALL_AT_ONCE, Lookup, Terms
 from tickerbook.vendors import eodhd
 from tickerbook.warehouse.pulls import Pull
@@ -23,12 +23,12 @@ def _terms(run: Run, due: int) -> Terms:
     return Terms(ALL_AT_ONCE if due > WORTH_PAGING else 1, threads=8)
 
 
-def _request(run: Run, subjects: Sequence[Target]) -> list[Answer]:
-    if len(subjects) > 1:
+def _request(run: Run, targets: Sequence[Target]) -> list[Answer]:
+    if len(targets) > 1:
         return list(_pages(run, {"filter[ex]": "US"}))
     answers: list[Answer] = []
-    for kind, value in (("figi", subjects[0].figi), ("isin", subjects[0].isin)):
-        if value and not any(_parse(list(map(CODES.as_pull, answers)), subjects)):
+    for kind, value in (("figi", targets[0].figi), ("isin", targets[0].isin)):
+        if value and not any(_parse(list(map(CODES.as_pull, answers)), targets)):
             answers += _pages(run, {f"filter[{kind}]": value})
     return answers
 
@@ -56,21 +56,21 @@ def _rows(body: bytes) -> list[Row]:
     return [] if eodhd.is_empty(body) else rows_of(body, "symbol", under=("data",))
 
 
-def _parse(pulls: Sequence[Pull], subjects: Sequence[Target]) -> Iterator[LookupResult]:
+def _parse(pulls: Sequence[Pull], targets: Sequence[Target]) -> Iterator[Finding]:
     by_identifier: dict[str | None, dict[str, Row]] = defaultdict(dict)
     for row in (row for pull in pulls for row in _rows(pull.body)):
         for kind in ("figi", "isin"):
             if (code := text(row["symbol"])).endswith(".US") and (value := identifier(kind, row.get(kind))):
                 by_identifier[value][code] = row
-    for subject in subjects:
-        rows = by_identifier.get(subject.figi) or by_identifier.get(subject.isin) or {}
+    for target in targets:
+        rows = by_identifier.get(target.figi) or by_identifier.get(target.isin) or {}
         # After a rename the old code can stay, with the same identifiers.
-        spelt_alike = [code for code in rows if to_directory(code.removesuffix(".US"), "eodhd") == subject.key]
+        spelt_alike = [code for code in rows if to_directory(code.removesuffix(".US"), "eodhd") == target.key]
         if spelt_alike or len(rows) == 1:
             code = min(spelt_alike or rows)
             isin, cusip = (identifier(kind, rows[code].get(kind)) for kind in ("isin", "cusip"))
             attributes = stated(eodhd_code=code, lei=text(rows[code].get("lei")))
-            yield LookupResult(subject.key, isin=isin, cusip=cusip, attributes=attributes)
+            yield Finding(target.key, isin=isin, cusip=cusip, attributes=attributes)
 
 
 CODES = Lookup(

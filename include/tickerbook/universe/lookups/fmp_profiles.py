@@ -9,7 +9,7 @@ from tickerbook.errors import SourceError
 from tickerbook.transport.messages import Answer
 from tickerbook.universe.fields import Row, day, identifier, number, rows_of, stated, text
 from tickerbook.universe.identity.spelling import from_directory
-from tickerbook.universe.lookups.rules import NOT_IN_PLAN, LookupResult, Target
+from tickerbook.universe.lookups.rules import NOT_IN_PLAN, Finding, Target
 from tickerbook.universe.lookups.source import APPLE, Lookup, Terms
 from tickerbook.vendors import fmp
 from tickerbook.warehouse.connection import scalar
@@ -19,9 +19,9 @@ from tickerbook.warehouse.pulls import Pull
 FREE_LOOKUPS_A_DAY = 200
 
 
-def _profile(ticker: str, row: Row) -> LookupResult:
+def _profile(ticker: str, row: Row) -> Finding:
     described = {name: text(row.get(name)) for name in ("sector", "industry", "country", "website", "description")}
-    return LookupResult(
+    return Finding(
         ticker,
         isin=identifier("isin", row.get("isin")),
         cusip=identifier("cusip", row.get("cusip")),
@@ -31,8 +31,8 @@ def _profile(ticker: str, row: Row) -> LookupResult:
     )
 
 
-def _sec_profile(ticker: str, row: Row) -> LookupResult:
-    return LookupResult(
+def _sec_profile(ticker: str, row: Row) -> Finding:
+    return Finding(
         ticker,
         figi=identifier("figi", row.get("openFigiComposite")),
         isin=identifier("isin", row.get("isin")),
@@ -45,8 +45,8 @@ def _sec_profile(ticker: str, row: Row) -> LookupResult:
     )
 
 
-def _etf_info(ticker: str, row: Row) -> LookupResult:
-    return LookupResult(
+def _etf_info(ticker: str, row: Row) -> Finding:
+    return Finding(
         ticker,
         isin=identifier("isin", row.get("isin")),
         cusip=identifier("cusip", row.get("securityCusip")),
@@ -70,29 +70,29 @@ def _terms(run: Run, _: int) -> Terms:
     return Terms(calls_left=max(0, FREE_LOOKUPS_A_DAY - scalar(run.conn, query, [midnight])) // 2)
 
 
-def _lookup(name: str, path: str, read_row: Callable[[str, Row], LookupResult], example: Target = APPLE) -> Lookup:
-    def request(run: Run, subjects: Sequence[Target]) -> list[Answer]:
-        return [fmp.ask(run, path, symbol=_symbol(subject)) for subject in subjects]
+def _lookup(name: str, path: str, read_row: Callable[[str, Row], Finding], example: Target = APPLE) -> Lookup:
+    def request(run: Run, targets: Sequence[Target]) -> list[Answer]:
+        return [fmp.ask(run, path, symbol=_symbol(target)) for target in targets]
 
-    def parse(pulls: Sequence[Pull], subjects: Sequence[Target]) -> Iterator[LookupResult]:
-        for subject, pull in zip(subjects, pulls, strict=True):
+    def parse(pulls: Sequence[Pull], targets: Sequence[Target]) -> Iterator[Finding]:
+        for target, pull in zip(targets, pulls, strict=True):
             if fmp.is_refused(pull.body):
-                yield LookupResult(subject.key, attributes={NOT_IN_PLAN: True})
-            elif row := _own_row(subject, pull.body):
-                yield read_row(subject.key, row)
+                yield Finding(target.key, attributes={NOT_IN_PLAN: True})
+            elif row := _own_row(target, pull.body):
+                yield read_row(target.key, row)
 
     return Lookup(name, fmp.NAME, request, parse, terms=_terms, example=example)
 
 
-def _symbol(subject: Target) -> str:
-    return from_directory(subject.key, "fmp", subject.kind)
+def _symbol(target: Target) -> str:
+    return from_directory(target.key, "fmp", target.kind)
 
 
-def _own_row(subject: Target, body: bytes) -> Row | None:
+def _own_row(target: Target, body: bytes) -> Row | None:
     rows = rows_of(body, "symbol")
-    row = next((row for row in rows if text(row["symbol"]).upper() == _symbol(subject)), None)
+    row = next((row for row in rows if text(row["symbol"]).upper() == _symbol(target)), None)
     if rows and row is None:
-        raise SourceError(f"asked about {_symbol(subject)}, it answered about {text(rows[0]['symbol'])}")
+        raise SourceError(f"asked about {_symbol(target)}, it answered about {text(rows[0]['symbol'])}")
     # A dead security still answers, and its identifiers are not those of its ticker's next holder.
     return None if row is None or False in (row.get("isActivelyTrading"), row.get("isActive")) else row
 

@@ -7,7 +7,7 @@ from tickerbook.errors import SourceError
 from tickerbook.transport.messages import Answer
 from tickerbook.universe.fields import Row, number, rows_of, stated, text
 from tickerbook.universe.identity.spelling import to_directory
-from tickerbook.universe.lookups.rules import LookupResult, Target
+from tickerbook.universe.lookups.rules import Finding, Target
 from tickerbook.universe.lookups.source import ALL_AT_ONCE, Lookup, Terms
 from tickerbook.vendors import fmp
 from tickerbook.warehouse.pulls import Pull
@@ -39,10 +39,10 @@ def rows_by_ticker(bodies: Sequence[bytes]) -> dict[str, Row]:
     return {to_directory(text(row["symbol"]), "fmp"): row for row in rows}
 
 
-def _parse(pulls: Sequence[Pull], _: Sequence[Target]) -> Iterator[LookupResult]:
+def _parse(pulls: Sequence[Pull], _: Sequence[Target]) -> Iterator[Finding]:
     for ticker, row in rows_by_ticker([pull.body for pull in pulls]).items():
         described = {name: text(row.get(name)) for name in ("sector", "industry", "country")}
-        yield LookupResult(ticker, attributes=stated(**described, market_cap=number(row.get("marketCap"))))
+        yield Finding(ticker, attributes=stated(**described, market_cap=number(row.get("marketCap"))))
 
 
 def _terms(run: Run, _: int) -> Terms:

@@ -17,16 +17,16 @@ def ask_openfigi(
     """The composite FIGI for each kind and value that OpenFIGI knows."""
     if run.settings.is_disabled(BY_IDENTIFIER.name):
         raise TickerbookError("OpenFIGI is switched off in TICKERBOOK_DISABLED_SOURCES.")
-    subjects = [Target(value) for kind, value in unknown if identifier(kind, value)]
-    size = BY_IDENTIFIER.terms(run, len(subjects)).batch_size
-    if len(subjects) > size * MOST_REQUESTS:
+    targets = [Target(value) for kind, value in unknown if identifier(kind, value)]
+    size = BY_IDENTIFIER.terms(run, len(targets)).batch_size
+    if len(targets) > size * MOST_REQUESTS:
         raise TickerbookError(
-            f"{len(subjects):,} identifiers are unknown, and at most {size * MOST_REQUESTS:,} can be asked."
+            f"{len(targets):,} identifiers are unknown, and at most {size * MOST_REQUESTS:,} can be asked."
         )
     figis: dict[str, str] = {}
-    for start in range(0, len(subjects), size):
-        show_progress(start, len(subjects))
-        batch = subjects[start : start + size]
+    for start in range(0, len(targets), size):
+        show_progress(start, len(targets))
+        batch = targets[start : start + size]
         findings = BY_IDENTIFIER.findings(batch, BY_IDENTIFIER.request(run, batch))
         figis |= {finding.key: finding.figi for finding in findings if finding.figi}
     return {(kind, value): figis[value] for kind, value in unknown if value in figis}

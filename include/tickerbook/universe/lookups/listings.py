@@ -35,7 +35,7 @@ TICKERS_SHARE = 0.8
 
 
 class _Candidate(NamedTuple):
-    subject: Target
+    target: Target
     urgency: int
     changed_on: date
     was_seen_arriving: bool
@@ -82,12 +82,12 @@ def _candidates(run: Run, table: str, listings: dict[str, Listing], day: date) -
             _Candidate(Target(ticker, kind, figi, isin), *about, asked[ticker], waiting.get(ticker, set()))
         )
     # Vendors sometimes give a stock's ISIN to its warrants and units too. Asking by it would give them its FIGI.
-    holders = Counter(each.subject.isin for each in candidates)
-    figi_holders = Counter(each.subject.figi for each in candidates if each.subject.figi)
+    holders = Counter(each.target.isin for each in candidates)
+    figi_holders = Counter(each.target.figi for each in candidates if each.target.figi)
     return [
         each._replace(
-            subject=each.subject._replace(isin=None) if holders[each.subject.isin] > 1 else each.subject,
-            shares_its_figi=figi_holders[each.subject.figi or ""] > 1,
+            target=each.target._replace(isin=None) if holders[each.target.isin] > 1 else each.target,
+            shares_its_figi=figi_holders[each.target.figi or ""] > 1,
         )
         for each in candidates
     ]
@@ -110,7 +110,7 @@ def _due(lookup: Lookup, candidates: Sequence[_Candidate], day: date, options: O
         asked = each.asked.get(lookup.name)
         answered_on = asked.day if asked and asked.day >= each.changed_on else date.min
         # Shuffled by the day, so that a run of symbols that always fail never stands in the same others' way.
-        return answered_on, each.urgency, -each.changed_on.toordinal(), zlib.crc32(f"{each.subject.key}{day}".encode())
+        return answered_on, each.urgency, -each.changed_on.toordinal(), zlib.crc32(f"{each.target.key}{day}".encode())
 
-    wanted = [each for each in candidates if lookup.can_ask(each.subject) and is_wanted(each)]
-    return [each.subject for each in sorted(wanted, key=place)]
+    wanted = [each for each in candidates if lookup.can_ask(each.target) and is_wanted(each)]
+    return [each.target for each in sorted(wanted, key=place)]

@@ -8,7 +8,7 @@ from tickerbook.errors import SourceError
 from tickerbook.transport.messages import Answer
 from tickerbook.universe.fields import Row, identifier, rows_of, stated, text
 from tickerbook.universe.identity.spelling import from_directory
-from tickerbook.universe.lookups.rules import LookupResult, Target
+from tickerbook.universe.lookups.rules import Finding, Target
 from tickerbook.universe.lookups.source import APPLE, Lookup, Terms
 from tickerbook.vendors import openfigi
 from tickerbook.warehouse.pulls import Pull
@@ -37,7 +37,7 @@ def _records(data: object) -> list[Row]:
     return [record for record in data if isinstance(record, dict)] if isinstance(data, list) else []
 
 
-def _us_listing(subject: Target, records: Sequence[Row]) -> LookupResult:
+def _us_listing(target: Target, records: Sequence[Row]) -> Finding:
     """The one US composite. A preferred has none, and goes by its own FIGI. Two candidates are no answer."""
     shares = [record for record in records if record.get("marketSector") in ("Equity", "Pfd", None)]
     shares = [record for record in shares if "Option" not in text(record.get("securityType"))]
@@ -45,65 +45,65 @@ def _us_listing(subject: Target, records: Sequence[Row]) -> LookupResult:
     chosen = in_the_us or [record for record in shares if record.get("marketSector") == "Pfd"]
     by_figi = {identifier("figi", record.get("compositeFIGI") or record.get("figi")): record for record in chosen}
     if len(by_figi) != 1:
-        return LookupResult(subject.key)
+        return Finding(target.key)
     ((figi, record),) = by_figi.items()
     attributes = stated(security_type=text(record.get("securityType")))
-    return LookupResult(subject.key, figi, identifier("figi", record.get("shareClassFIGI")), attributes=attributes)
+    return Finding(target.key, figi, identifier("figi", record.get("shareClassFIGI")), attributes=attributes)
 
 
-def _coins(subject: Target, records: Sequence[Row]) -> LookupResult:
+def _coins(target: Target, records: Sequence[Row]) -> Finding:
     """Every coin of that code, by FIGI, for the rules to choose by name. Currencies and pairs answer too."""
     names = {
         figi: text(record.get("name"))
         for record in records
         if (figi := identifier("figi", record.get("figi"))) and figi.startswith("KKG")
-        if text(record.get("ticker")).upper() in (subject.key, "")
+        if text(record.get("ticker")).upper() in (target.key, "")
     }
-    return LookupResult(subject.key, attributes={"coins": names} if names else {})
+    return Finding(target.key, attributes={"coins": names} if names else {})
 
 
 def _lookup(
     name: str,
     job: Callable[[Target], Job | None],
-    choose: Callable[[Target, Sequence[Row]], LookupResult] = _us_listing,
+    choose: Callable[[Target, Sequence[Row]], Finding] = _us_listing,
     example: Target = APPLE,
 ) -> Lookup:
-    def parse(pulls: Sequence[Pull], subjects: Sequence[Target]) -> Iterator[LookupResult]:
-        for subject, result in zip(subjects, read_results([pull.body for pull in pulls], len(subjects)), strict=True):
+    def parse(pulls: Sequence[Pull], targets: Sequence[Target]) -> Iterator[Finding]:
+        for target, result in zip(targets, read_results([pull.body for pull in pulls], len(targets)), strict=True):
             yield (
-                LookupResult(subject.key, attributes={"refused": result})
+                Finding(target.key, attributes={"refused": result})
                 if isinstance(result, str)
-                else choose(subject, result)
+                else choose(target, result)
             )
 
-    def request(run: Run, subjects: Sequence[Target]) -> list[Answer]:
-        return openfigi.ask(run, list(filter(None, map(job, subjects))))
+    def request(run: Run, targets: Sequence[Target]) -> list[Answer]:
+        return openfigi.ask(run, list(filter(None, map(job, targets))))
 
     return Lookup(
         name, openfigi.NAME, request, parse, terms=_terms, can_ask=lambda each: bool(job(each)), example=example
     )
 
 
-def _by_ticker(subject: Target) -> Job | None:
+def _by_ticker(target: Target) -> Job | None:
     """OpenFIGI has no ticker that we can spell for a preferred, a note, or an NYSE warrant, unit or right."""
-    has_suffix = not re.fullmatch(r"[A-Z0-9]+", subject.key)
-    if subject.kind in ("preferred", "note") or (has_suffix and subject.kind in ("warrant", "unit", "right")):
+    has_suffix = not re.fullmatch(r"[A-Z0-9]+", target.key)
+    if target.kind in ("preferred", "note") or (has_suffix and target.kind in ("warrant", "unit", "right")):
         return None
-    return {"idType": "TICKER", "idValue": from_directory(subject.key, "openfigi"), "exchCode": "US"}
+    return {"idType": "TICKER", "idValue": from_directory(target.key, "openfigi"), "exchCode": "US"}
 
 
-def _by_isin(subject: Target) -> Job | None:
-    if _by_ticker(subject) or not subject.isin:
+def _by_isin(target: Target) -> Job | None:
+    if _by_ticker(target) or not target.isin:
         return None
-    has_composite = subject.kind not in ("preferred", "note")
-    return {"idType": "ID_ISIN", "idValue": subject.isin} | ({"exchCode": "US"} if has_composite else {})
+    has_composite = target.kind not in ("preferred", "note")
+    return {"idType": "ID_ISIN", "idValue": target.isin} | ({"exchCode": "US"} if has_composite else {})
 
 
-def _by_identifier(subject: Target) -> Job:
+def _by_identifier(target: Target) -> Job:
     """Listed or not. A dead security is never asked for by ticker, which gives today's holder."""
-    id_type = "ID_ISIN" if len(subject.key) == 12 else "ID_CINS" if subject.key[:1].isalpha() else "ID_CUSIP"
-    job: Job = {"idType": id_type, "idValue": subject.key, "includeUnlistedEquities": True}
-    return job | ({} if subject.kind in ("preferred", "note") else {"exchCode": "US"})
+    id_type = "ID_ISIN" if len(target.key) == 12 else "ID_CINS" if target.key[:1].isalpha() else "ID_CUSIP"
+    job: Job = {"idType": id_type, "idValue": target.key, "includeUnlistedEquities": True}
+    return job | ({} if target.kind in ("preferred", "note") else {"exchCode": "US"})
 
 
 BY_TICKER = _lookup("openfigi", _by_ticker)

@@ -6,7 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from tickerbook.transport.messages import Answer
-from tickerbook.universe.lookups.rules import LookupResult, Target
+from tickerbook.universe.lookups.rules import Finding, Target
 from tickerbook.universe.lookups.source import Lookup
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection
@@ -15,15 +15,15 @@ from tickerbook.warehouse.connection import Connection
 class Answered(NamedTuple):
     source: str
     day: date
-    finding: LookupResult
+    finding: Finding
 
 
 def keep(
-    conn: Connection, table: str, lookup: Lookup, day: date, subjects: Sequence[Target], answers: Sequence[Answer]
+    conn: Connection, table: str, lookup: Lookup, day: date, targets: Sequence[Target], answers: Sequence[Answer]
 ) -> None:
     """Archive a batch's answers, and queue them for the table's next landing, whichever run makes it."""
     pull_ids = [pulls.archive(conn, lookup.name, answer.request, answer.body) for answer in answers]
-    findings = lookup.findings(subjects, answers)
+    findings = lookup.findings(targets, answers)
     conn.execute(
         "INSERT INTO universe.pending_findings VALUES (%s, %s, %s, %s, %s)",
         [pull_ids[0], table, lookup.name, day, json.dumps(findings, default=str)],
@@ -58,7 +58,7 @@ def note_backlog(conn: Connection, table: str, waiting: Mapping[str, int]) -> No
 def _answered(rows: Sequence[tuple[str, date, list[list[object]]]]) -> list[Answered]:
     answered = []
     for source, day, findings in rows:
-        for finding in map(LookupResult._make, findings):
+        for finding in map(Finding._make, findings):
             listed_on = finding.listed_on and date.fromisoformat(str(finding.listed_on))
             answered.append(Answered(source, day, finding._replace(listed_on=listed_on)))
     return answered

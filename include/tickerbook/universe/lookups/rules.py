@@ -18,8 +18,8 @@ class Target(NamedTuple):
     isin: str | None = None
 
 
-class LookupResult(NamedTuple):
-    """One source's answer about one subject. With only a key, it is a miss."""
+class Finding(NamedTuple):
+    """One source's answer about one target. With only a key, it is a miss."""
 
     key: str
     figi: str | None = None
@@ -35,7 +35,7 @@ class Asked(NamedTuple):
     """When a source was last asked about a ticker, and what it said."""
 
     day: date
-    finding: LookupResult
+    finding: Finding
 
 
 def is_due(

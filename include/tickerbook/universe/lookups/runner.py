@@ -1,4 +1,4 @@
-"""Asking vendors about many subjects: side by side, each at its pace, within a run's budget."""
+"""Asking vendors about many targets: side by side, each at its pace, within a run's budget."""
 
 import logging
 import threading
@@ -19,7 +19,7 @@ from tickerbook.universe.lookups.source import Lookup, Terms
 from tickerbook.universe.options import Options
 from tickerbook.universe.table_names import DELISTED_TABLES
 
-# A few subjects can fail for reasons of their own. This many failed calls in a row is an outage.
+# A few targets can fail for reasons of their own. This many failed calls in a row is an outage.
 OUTAGE = 10
 PAYMENT_REQUIRED = 402
 # A first build must soon give usable catalogs, and the morning's update must land before the open.
@@ -66,25 +66,25 @@ class LookupRunner:
         self._lock = threading.Lock()  # The run has one connection.
 
     def ask(self, questions: Sequence[tuple[Lookup, Sequence[Target]]], share: float = 1) -> None:
-        """Ask until `share` of the time is used. One vendor's sources go in turn, and subjects in the order given."""
+        """Ask until `share` of the time is used. One vendor's sources go in turn, and targets in the order given."""
         deadline = self._began + self._seconds * share
-        asked = [(self._begin(lookup, len(subjects)), subjects) for lookup, subjects in questions]
+        asked = [(self._begin(lookup, len(targets)), targets) for lookup, targets in questions]
         with ExitStack() as stack:
             pools: dict[str, ThreadPoolExecutor] = {}
             futures = []
-            for progress, subjects in (each for each in asked if not each[0].has_stopped):
-                if subjects:
+            for progress, targets in (each for each in asked if not each[0].has_stopped):
+                if targets:
                     log.info(
                         "%s: looking up %d, for at most %.0f s",
                         progress.lookup.name,
-                        len(subjects),
+                        len(targets),
                         deadline - time.monotonic(),
                     )
                 size, vendor = progress.terms.batch_size, progress.lookup.vendor
                 if vendor not in pools:
                     pools[vendor] = ThreadPoolExecutor(progress.terms.threads)
                     stack.callback(pools[vendor].shutdown, cancel_futures=True)
-                batches = [subjects[start : start + size] for start in range(0, len(subjects), size)]
+                batches = [targets[start : start + size] for start in range(0, len(targets), size)]
                 if (left := self._calls_left[vendor]) is not None:
                     batches = batches[:left]
                     self._calls_left[vendor] = left - len(batches)
@@ -145,9 +145,9 @@ class LookupRunner:
             with self._lock:
                 self._note_failure(progress, error, len(batch))
 
-    def _note_failure(self, progress: _Progress, error: SourceError, subjects: int) -> None:
+    def _note_failure(self, progress: _Progress, error: SourceError, targets: int) -> None:
         progress.fault = error
-        progress.failed += subjects
-        progress.failed_in_a_row += 1 if subjects == 1 else OUTAGE // 2
+        progress.failed += targets
+        progress.failed_in_a_row += 1 if targets == 1 else OUTAGE // 2
         is_final = isinstance(error, KeyRejectedError | ThrottledError) or error.status == PAYMENT_REQUIRED
         progress.has_stopped |= is_final or progress.failed_in_a_row >= OUTAGE

@@ -8,7 +8,7 @@ from tickerbook.core.run import Run
 from tickerbook.core.source import Source
 from tickerbook.errors import LeftOutError, SourceError
 from tickerbook.transport.messages import Answer
-from tickerbook.universe.lookups.rules import NOT_IN_PLAN, LookupResult, Target
+from tickerbook.universe.lookups.rules import NOT_IN_PLAN, Finding, Target
 
 ALL_AT_ONCE = 1_000_000
 APPLE = Target("AAPL", "common", "BBG000B9XRY4", "US0378331005")
@@ -23,16 +23,16 @@ class Terms(NamedTuple):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Lookup(Source[Sequence[Target], Iterable[LookupResult]]):
-    """A subject for which `parse` gives no finding is a miss."""
+class Lookup(Source[Sequence[Target], Iterable[Finding]]):
+    """A target for which `parse` gives no finding is a miss."""
 
-    terms: Callable[[Run, int], Terms]  # Given how many subjects are due. Raises `LeftOutError`.
+    terms: Callable[[Run, int], Terms]  # Given how many targets are due. Raises `LeftOutError`.
     can_ask: Callable[[Target], bool] = lambda _: True
     example: Target = APPLE  # What the doctor asks about.
 
-    def findings(self, subjects: Sequence[Target], answers: Iterable[Answer]) -> list[LookupResult]:
-        found = {finding.key: finding for finding in self.parse(list(map(self.as_pull, answers)), subjects)}
-        return [found.get(subject.key) or LookupResult(subject.key) for subject in subjects]
+    def findings(self, targets: Sequence[Target], answers: Iterable[Answer]) -> list[Finding]:
+        found = {finding.key: finding for finding in self.parse(list(map(self.as_pull, answers)), targets)}
+        return [found.get(target.key) or Finding(target.key) for target in targets]
 
     def probe(self, run: Run) -> str:
         self.terms(run, 1)

@@ -8,7 +8,7 @@ from psycopg.types.json import Jsonb
 
 from tickerbook.universe.identity.evidence import DIRECTORY, FOUND, Listing
 from tickerbook.universe.lookups.queue import Answered
-from tickerbook.universe.lookups.rules import NOT_IN_PLAN, Asked, LookupResult
+from tickerbook.universe.lookups.rules import NOT_IN_PLAN, Asked, Finding
 from tickerbook.warehouse.connection import Connection
 
 
@@ -38,7 +38,7 @@ def last_asked(conn: Connection) -> dict[str, dict[str, Asked]]:
     asked: dict[str, dict[str, Asked]] = defaultdict(dict)
     for ticker, source, day, figi, isin, is_refused, is_described in rows.fetchall():
         attributes = {NOT_IN_PLAN: True} if is_refused else {"is_described": True} if is_described else {}
-        asked[ticker][source] = Asked(day, LookupResult(ticker, figi, isin=isin, attributes=attributes))
+        asked[ticker][source] = Asked(day, Finding(ticker, figi, isin=isin, attributes=attributes))
     return asked
 
 

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 State = Literal["ok", "off", "warning", "failed"]
 
 
-class Finding(NamedTuple):
+class Diagnosis(NamedTuple):
     check: str
     state: State
     detail: str

@@ -51,8 +51,8 @@ ON_FAILURE = opens_unread(*TABLES)
 def plan() -> list[dict[str, Any]]:
     from tickerbook.financials.jobs.planning import plan_load
 
-    params = run_params()
     with task_run() as run:
+        params = run_params()
         scope = scope_of(params["table"], params["frequency"])
         tickers = named_tickers(params["tickers"]) if params["tickers"] else []
         return for_each_worker(plan_load(run, run_limits("refresh_after_days"), scope, tickers))

@@ -14,6 +14,7 @@ import logging
 
 from airflow.sdk import Param, dag, task
 
+from tickerbook.choices import not_a_choice
 from tickerbook.errors import TickerbookError
 from tickerbook.orchestration.house_rules import house_rules
 from tickerbook.orchestration.tasks import run_params, task_run
@@ -30,11 +31,15 @@ PARAMS = {
 
 @task
 def check_tables() -> None:
-    from tickerbook.book import warehouse_health
+    from tickerbook.book import table_names, warehouse_health
     from tickerbook.core.health import FAILING, why_check_fails
 
     with task_run() as run:
-        lines = [line for line in warehouse_health(run.conn) if line.name not in (run_params()["ignore"] or ())]
+        lines, ignored = warehouse_health(run.conn), run_params()["ignore"] or []
+        for name in ignored:
+            if name not in (known := table_names(lines)):
+                raise not_a_choice("table", name, known)
+        lines = [line for line in lines if line.name not in ignored]
         for line in lines:
             logging.getLogger(__name__).info("%s: %s. %s", line.name, line.state, line.note)
         if reason := why_check_fails(lines):

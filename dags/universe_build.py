@@ -6,7 +6,7 @@ left stays as an inactive era. Look-ups stop after `lookup_minutes`; later updat
 **A skipped fetch** means that its source was unread: nothing changed, and `tickerbook issues` says why. If a
 list really has shrunk that much, trigger this Airflow DAG again with `accept_shrink`.
 
-**A rerun is safe**, also beside an update. Clearing a write reuses its fetch.
+**A rerun is safe**, also beside an update. Clearing a landing reuses its fetch.
 """
 
 from airflow.sdk import dag

@@ -57,3 +57,8 @@ class Book(UniverseReads, FileReads, MembersReads, FinancialsReads, RatesReads):
 
 def warehouse_health(conn: Connection) -> list[Health]:
     return [line for area in AREAS for line in area_health(conn, area)]
+
+
+def table_names(lines: list[Health]) -> list[str]:
+    """Those that `status` shows, and those that it shows only once they have landed or failed."""
+    return sorted({line.name for line in lines} | {table.name for area in AREAS for table in area.tables})

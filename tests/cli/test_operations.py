@@ -46,3 +46,9 @@ for command in (["status"], ["resolve", "A"]):
 sys.exit("airflow" in sys.modules)
 """
     assert subprocess.run([sys.executable, "-c", script], capture_output=True).returncode == 0
+
+
+def test_a_mistyped_filter_of_issues_is_an_error_and_not_all_clear(url, cli):
+    assert "The nearest is unread" in cli("issues", "--kind", "unred", code=1).stderr
+    assert "The nearest is universe.listings" in cli("issues", "close", "--table", "universe.listing", code=1).stderr
+    assert cli("issues", "--kind", "UNREAD", "--table", "listings", "--format", "json").stdout.strip() == "[]"

@@ -27,3 +27,7 @@ def test_every_example_runs_on_the_sample(demo_home, tmp_path, monkeypatch):
     examples = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
     assert examples.returncode == 0, f"{shlex.join(examples.stdout.splitlines()[-1:])}\n{examples.stderr}"
     assert len(examples.stdout.splitlines()) > 15
+
+
+def test_the_story_has_no_raw_log_line(demo_home):
+    assert "0 changed" not in (demo_home.parent / "story").read_text()

@@ -59,6 +59,7 @@ def clear(airflow, metadata, monkeypatch):
         ("financial_data_etl", {"tickers": "AAPL;MSFT"}),
         ("active_tickers_check", {"file": "no-such-list.csv"}),
         ("rates_update", {"datasets": ["SOFR"]}),
+        ("health_check", {"ignore": ["universe.equity_univers"]}),
         ("listed_universe_update", {"listing_source": "fmp"}),
     ],
 )
@@ -148,6 +149,12 @@ def test_an_outage_fails_the_health_check_which_sends_its_reason(market, sandbox
     assert not run_dag("health_check", ignore=unread).failed
     run_dag("rates_update", datasets=["SOFR"])
     assert "There is no dataset 'sofr'" in alerts[1]["message"]
+
+
+@pytest.mark.parametrize("dag_id", ["rates_update", "financial_data_etl", "universe_update", "listed_universe_update"])
+def test_a_mistyped_name_in_a_trigger_fails_the_run_before_any_request(dag_id, airflow, url, sandbox, rows):
+    assert airflow.dag_bag().dags[dag_id].test(run_conf={"ticker": "AAPL"}).state == "failed"
+    assert (list(sandbox.calls), rows(OPEN)) == ([], [])
 
 
 def test_a_run_in_this_process_leaves_sigterm_as_it_was(market, run_dag):

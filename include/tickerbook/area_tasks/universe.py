@@ -18,8 +18,9 @@ def capture_directory() -> None:
     from tickerbook.universe.listed import capture
 
     with task_run(skip_if_unread=True) as run:
+        options = Options(**run_params())
         job.capture_adds_deletes(run)
-        capture.capture_directory(run, Options(**run_params()))
+        capture.capture_directory(run, options)
 
 
 @task(

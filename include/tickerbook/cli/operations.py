@@ -7,14 +7,16 @@ from typing import Annotated
 
 import typer
 
-from tickerbook.book import warehouse_health
+from tickerbook.book import table_names, warehouse_health
+from tickerbook.choices import not_a_choice
 from tickerbook.cli.options import moment_option
 from tickerbook.cli.output import Format, FormatOption, say, show, show_cursor
 from tickerbook.cli.warehouse import connected
 from tickerbook.core.health import why_check_fails
-from tickerbook.core.issue_search import IssueFilter, find_issues
+from tickerbook.core.issue_search import KINDS, IssueFilter, find_issues
 from tickerbook.core.issues import close_by_id
 from tickerbook.errors import TickerbookError
+from tickerbook.warehouse.connection import Connection
 from tickerbook.warehouse.reader import accept_infinity
 from tickerbook.warehouse.user_sql import run_read_only
 
@@ -53,7 +55,7 @@ def list_issues(
     """List the open issues that ask for a person, or close issues."""
     if context.invoked_subcommand is None:
         with connected() as conn:
-            wanted = IssueFilter(kind=kind, table=table, with_info=everything, with_closed=closed)
+            wanted = IssueFilter((), *_known(conn, kind, table), with_info=everything, with_closed=closed)
             show_cursor(find_issues(conn, wanted), format)
 
 
@@ -69,11 +71,25 @@ def close(
     if not (ids or kind or table or before):
         raise TickerbookError("Say which issues to close: ids, --kind, --table or --before.")
     with connected() as conn:
-        matches = [row[0] for row in find_issues(conn, IssueFilter(ids or (), kind, table, before, with_info=True))]
+        wanted = IssueFilter(ids or (), *_known(conn, kind, table), before, with_info=True)
+        matches = [issue_id for issue_id, *_ in find_issues(conn, wanted)]
         if missing := sorted(set(ids or ()) - set(matches)):
             raise TickerbookError(f"No open issue matches {', '.join(map(str, missing))}. Nothing was closed.")
         count = close_by_id(conn, matches, getpass.getuser(), note)
     say(f"Closed {count}.")
+
+
+def _known(conn: Connection, kind: str | None, table: str | None) -> tuple[str | None, str | None]:
+    """A mistyped filter would match nothing, which reads as all clear."""
+    stored = conn.execute("SELECT DISTINCT kind, table_name FROM ops.issues").fetchall()
+    kind, table = kind and kind.lower(), table and table.lower()
+    if kind and kind not in (kinds := sorted({*KINDS, *(each for each, _ in stored)})):
+        raise not_a_choice("kind of issue", kind, kinds)
+    if table:
+        tables = sorted({*table_names(warehouse_health(conn)), *(each for _, each in stored if each)})
+        if not any(table in (name, name.partition(".")[2]) for name in tables):
+            raise not_a_choice("table", table, tables)
+    return kind, table
 
 
 @app.command()

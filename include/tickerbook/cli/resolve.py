@@ -43,7 +43,7 @@ def resolve(
     ] = False,
     format: FormatOption = Format.TABLE,
 ) -> None:
-    """The id of the security that held each ticker on a day, or why there is none."""
+    """The id of the US stock or ETF that held each ticker on a day, or why there is none."""
     from tickerbook.universe.holdings.resolve_file import FileOptions
 
     if bool(file) == bool(tickers):

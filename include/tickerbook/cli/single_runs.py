@@ -1,5 +1,6 @@
 """Running DAGs from a command, with Airflow's own output kept in a log."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterator, Mapping
@@ -39,7 +40,10 @@ class Runner:
         with nullcontext() if self.is_verbose else _output_to(log, f"Running {dag_id}"):
             from tickerbook.orchestration.single_run import run_dag
 
+            # Importing Airflow sends our log to standard output for good, so it is turned down between runs.
+            logging.getLogger("tickerbook").setLevel(logging.INFO)
             outcome = run_dag(dag_id, conf)
+            logging.getLogger("tickerbook").setLevel(logging.WARNING)
         with connect(self.warehouse_url) as conn:
             unread = unread_in_run(conn, dag_id, outcome.run_id)
         return Report(outcome.states, outcome.failed, [] if unread else outcome.errors, unread, log)

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 from airflow.sdk import Asset, Context, Param, get_current_context
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
+from tickerbook.choices import not_a_choice
 from tickerbook.errors import ParamError, PrunedError, TickerbookError, UnreadError
 from tickerbook.orchestration.alerts import send_alert
 
@@ -97,7 +98,12 @@ def emit_changed(changed: Mapping[str, Counts]) -> None:
 
 
 def run_params() -> dict[str, Any]:
-    return dict(get_current_context()["params"])
+    """Airflow checks a trigger's values, but passes on a mistyped name, so that the run would do something else."""
+    context = get_current_context()
+    params, known = dict(context["params"]), list(context["dag"].params)
+    if unknown := sorted(params.keys() - known):
+        raise not_a_choice("param", unknown[0], known)
+    return params
 
 
 def number_param(default: float | None, least: int, most: int, about: str, kind: str = "integer") -> Param:

@@ -231,11 +231,11 @@ def test_a_look_up_that_was_not_asked_is_not_read(vendors, sandbox, build_listed
 def test_another_vendor_joins_a_catalog_with_one_entry(catalog, vendors, all_keys, land, rows, monkeypatch):
     from tickerbook.transport.messages import Answer
     from tickerbook.universe.catalogs.entries import Entry
-    from tickerbook.universe.catalogs.job import CATALOGS
+    from tickerbook.universe.catalogs.job import MADE_FROM
 
     source = Source(
-        "acme_list", "acme", lambda *_: [Answer(b"ZZZ")], lambda pulls, _: [Entry(pulls[0].body.decode(), "Zed")]
+        "acme_list", "acme", lambda *_: [Answer(b"ZZZ")], lambda pulls, _: [Entry("ZZZ", "Zed"), Entry("", "No code")]
     )
-    monkeypatch.setitem(CATALOGS, catalog, CATALOGS[catalog]._replace(sources=[*CATALOGS[catalog].sources, source]))
+    monkeypatch.setitem(MADE_FROM, catalog, MADE_FROM[catalog]._replace(sources=[*MADE_FROM[catalog].sources, source]))
     land(f"{catalog}_universe", is_build=True)
-    assert rows(f"SELECT sources FROM universe.{catalog}_universe WHERE ticker = 'ZZZ'") == [(["acme"],)]
+    assert rows(f"SELECT sources FROM universe.{catalog}_universe WHERE ticker IN ('ZZZ', '')") == [(["acme"],)]

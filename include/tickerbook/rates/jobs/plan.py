@@ -1,5 +1,6 @@
 """Which datasets a run takes up."""
 
+import logging
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -27,7 +28,9 @@ def plan(run: Run, names: Sequence[str] = (), window: Window = ALL_DAYS) -> list
         if reason := _why_unfetchable(run, want):
             wants.mark(run.conn, want, "declined", reason)
     is_forced = bool(names) or window != ALL_DAYS
-    return [dataset.key for dataset in chosen if is_forced or _is_due(run, dataset.declaration, clock.now())]
+    due = [dataset.key for dataset in chosen if is_forced or _is_due(run, dataset.declaration, clock.now())]
+    logging.getLogger(__name__).info("Due: %s", ", ".join(due) or "no dataset")
+    return due
 
 
 def why_left_out(run: Run, declaration: DatasetDeclaration) -> str | None:

@@ -48,7 +48,7 @@ def after_reading(
     spells: Sequence[CatalogSpell], source: str, entries: Iterable[Entry], day: date
 ) -> list[CatalogSpell]:
     """One source's spells, oldest first, once it has listed `entries` on `day`."""
-    listed = {entry.code: entry for entry in sorted(entries, key=lambda entry: entry[:2])}
+    listed = {entry.code: entry for entry in sorted(entries, key=lambda entry: (entry.code, entry.name)) if entry.code}
     result = []
     for spell in spells:
         if spell.first_missed not in (None, day):

@@ -39,7 +39,7 @@ def _indices(_: Connection, spells: list[CatalogSpell]) -> list[Item]:
     return match_indices([spell for spell in spells if spell.source != eodhd_lists.INDICES.name], codes)
 
 
-CATALOGS = {
+MADE_FROM = {
     "index": Catalog([fmp_lists.INDICES, eodhd_lists.INDICES], _indices),
     # Where coins that share a code arrive together, the earlier vendor's gets the plain code.
     "crypto": Catalog(
@@ -51,14 +51,14 @@ CATALOGS = {
 
 
 def sources_of(catalog: str) -> list[Source[Any, Any]]:
-    return [*CATALOGS[catalog].sources, *([openfigi.COINS] if catalog == "crypto" else [])]
+    return [*MADE_FROM[catalog].sources, *([openfigi.COINS] if catalog == "crypto" else [])]
 
 
 def fetch_catalog(catalog: str, run: Run, options: Options) -> FetchResult | None:
     table = catalog_table(catalog)
     if not options.is_build and not _was_built_or_tried(run.conn, table):
         return None
-    sources = [source.checked_by(partial(_check, run, options, source.name)) for source in CATALOGS[catalog].sources]
+    sources = [source.checked_by(partial(_check, run, options, source.name)) for source in MADE_FROM[catalog].sources]
     fetched = fetch(run, [table], sources)
     if fetched.pulls.keys() == {eodhd_lists.INDICES.name} and fmp_lists.INDICES.name in fetched.left_out:
         del fetched.pulls[eodhd_lists.INDICES.name]
@@ -72,12 +72,12 @@ def land_catalog(catalog: str, run: Run, fetched: FetchResult) -> Counts:
     table = catalog_table(catalog)
     with landing(run, table) as work:
         answers = work.current_pulls(table, fetched)
-        for source in CATALOGS[catalog].sources:
+        for source in MADE_FROM[catalog].sources:
             if read := answers.get(source.name):
                 store_list(run.conn, source.name, source.parse(read, fetched.window), read[0].day)
         store_figis(run.conn, take_pending(run.conn, table))
-        spells = stored_spells(run.conn, [source.name for source in CATALOGS[catalog].sources])
-        counts = write_catalog(run.conn, catalog, CATALOGS[catalog].items(run.conn, spells))
+        spells = stored_spells(run.conn, [source.name for source in MADE_FROM[catalog].sources])
+        counts = write_catalog(run.conn, catalog, MADE_FROM[catalog].items(run.conn, spells))
         work.file_receipt(table, counts, fetched)
     return counts
 
@@ -96,7 +96,7 @@ def _check(run: Run, options: Options, source: str, entries: list[Entry]) -> Non
 def _look_up_coins(run: Run, table: str, options: Options, fetched: FetchResult) -> None:
     codes = [
         entry.code
-        for source in CATALOGS["crypto"].sources
+        for source in MADE_FROM["crypto"].sources
         if source.name in fetched.pulls
         for entry in parse_fetched(run, source, fetched)
     ]

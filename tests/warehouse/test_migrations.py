@@ -53,6 +53,19 @@ def test_a_changed_view_is_replaced_under_a_users_own_view(conn, url, tmp_path, 
     assert scalar(conn, "SELECT answer + (SELECT count(*) FROM public.mine) FROM ops.answer") == 42
 
 
+def test_a_new_column_of_eras_takes_one_migration_and_one_view_file(conn, url, tmp_path, monkeypatch):
+    conn.execute("CREATE VIEW public.mine AS SELECT * FROM universe.eras")
+    conn.execute("INSERT INTO universe.coverage VALUES ('2022-01-03', '2022-01-03', 1)")
+    conn.execute("ALTER TABLE universe.era_rows ADD lei text")
+    eras = shutil.copytree(migrate.VIEWS, tmp_path / "views") / "10_eras.sql"
+    text = eras.read_text().replace("\nFROM universe.era_rows;", ", lei FROM universe.era_rows;")
+    eras.write_text(text.replace("d.is_when_issued\n    FROM", "d.is_when_issued, d.lei FROM"))
+    monkeypatch.setattr(migrate, "VIEWS", eras.parent)
+    migrate.upgrade(url)
+    for relation in ("eras", "listed_on('2022-01-03')", "equity_delisted"):
+        assert conn.execute(f"SELECT * FROM universe.{relation}").description[-1].name == "lei"
+
+
 def test_a_reader_gains_a_schema_that_an_upgrade_adds(conn, url, tmp_path, monkeypatch):
     role = f"reader_{conn.info.dbname}"
     roles.add_reader(conn, role)

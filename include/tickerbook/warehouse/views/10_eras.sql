@@ -29,6 +29,23 @@ CALL ops.describe('universe.eras', 'Each span in which one security was listed u
     'is_spac', 'True where its issuer was a blank-check company under its latest name in this span.',
     'is_when_issued', 'True for a temporary line that trades when issued, or without a distribution.');
 
+-- It returns the view's columns, so a column that is added above must be added here too.
+CREATE OR REPLACE FUNCTION universe.listed_on(day date) RETURNS SETOF universe.eras
+LANGUAGE plpgsql STABLE STRICT AS $$
+BEGIN
+    PERFORM universe.require_observed(day);
+    RETURN QUERY
+    SELECT e.security_id, e.catalog, e.ticker::text COLLATE "default", d.name, d.exchange, d.kind, e.valid_from, e.valid_to,
+           e.date_basis, e.valid_to IS NULL, d.cik, d.figi, d.isin, d.cusip, d.share_class_figi, d.series_id, d.class_id,
+           e.end_basis, e.began_by, e.ended_by, e.evidence, d.is_spac, d.is_when_issued
+    FROM universe.era_rows e, LATERAL jsonb_populate_record(e, coalesce(
+        (SELECT was FROM jsonb_array_elements(e.earlier) was WHERE day < (was ->> 'until')::date LIMIT 1), '{}')) d
+    WHERE e.space = 'listed' AND e.valid_from <= day AND (day < e.valid_to OR e.valid_to IS NULL);
+END $$;
+COMMENT ON FUNCTION universe.listed_on IS
+    'The equities and ETFs listed on a day, with that day''s names, kinds, exchanges and identifiers. A day before '
+    'coverage, inside a gap of more than 90 days, or more than 14 days after the last directory is an error.';
+
 -- Comments a view that shares columns with universe.eras: those get the same comments, and the rest are given.
 CREATE OR REPLACE PROCEDURE universe.describe_eras(relation regclass, about text, VARIADIC columns text[] DEFAULT '{}')
 LANGUAGE plpgsql AS $$

@@ -14,20 +14,18 @@ tries again at 02:00. If it really has shrunk that much, trigger a run with `acc
 
 from airflow.sdk import dag
 
-from tickerbook.area_tasks.universe import capture_directory, land_untold_changes, open_universe_issues
+from tickerbook.area_tasks.universe import ON_FAILURE, capture_directory, land_untold_changes, open_universe_issues
 from tickerbook.area_tasks.universe_params import DIRECTORY_PARAMS
 from tickerbook.orchestration.house_rules import crons_of, house_rules
 from tickerbook.orchestration.operators import FetchOperator, LandOperator
 from tickerbook.orchestration.sensor import TableSensor
-from tickerbook.orchestration.tasks import opens_unread
 from tickerbook.universe.spec import LISTED
 
 
 @dag(**house_rules(__doc__, tags=["universe", "update"], params=DIRECTORY_PARAMS, crons=crons_of(LISTED)))
 def listed_universe_update() -> None:
-    on_failure = opens_unread(*(table.name for table in LISTED))
     awaited = dict.fromkeys(other for table in LISTED for other in table.waits_for)
-    sensors = [TableSensor(table=each, trigger_rule="none_failed", on_failure_callback=on_failure) for each in awaited]
+    sensors = [TableSensor(table=each, trigger_rule="none_failed", on_failure_callback=ON_FAILURE) for each in awaited]
     capture_directory() >> sensors
     events = land_untold_changes()
     for table in LISTED:

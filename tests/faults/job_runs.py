@@ -111,7 +111,7 @@ class JobRun:
         return PLAIN_TASKS[task.task_id](self)
 
     def _poke(self, sensor):
-        if self.is_manual or sensor.table.schedule.last_tick(self.began_at).date() < clock.new_york_day(self.began_at):
+        if self.is_manual or not sensor.table.schedule.has_ticked_that_day(self.began_at):
             return True
         if has_landed := self.task(LISTED_TABLES, partial(_have_landed, [sensor.table], self.began_at)):
             return has_landed

@@ -9,10 +9,10 @@ from tickerbook.orchestration.tasks import emit_changed, opens_unread, run_param
 from tickerbook.universe.options import Options
 from tickerbook.universe.table_names import EVENT_TABLES, LISTED_TABLES
 
-_on_failure = opens_unread(*LISTED_TABLES)
+ON_FAILURE = opens_unread(*LISTED_TABLES)
 
 
-@task(on_failure_callback=_on_failure)
+@task(on_failure_callback=ON_FAILURE)
 def capture_directory() -> None:
     from tickerbook.universe.changes import job
     from tickerbook.universe.listed import capture
@@ -23,9 +23,7 @@ def capture_directory() -> None:
         capture.capture_directory(run, options)
 
 
-@task(
-    trigger_rule="none_failed", on_failure_callback=_on_failure, outlets=list(map(table_asset, EVENT_TABLES.values()))
-)
+@task(trigger_rule="none_failed", on_failure_callback=ON_FAILURE, outlets=list(map(table_asset, EVENT_TABLES.values())))
 def land_untold_changes() -> None:
     """Record the renames, listings and delistings that the directory shows and no vendor reported."""
     from tickerbook.core.receipts import changed_by
@@ -39,7 +37,7 @@ def land_untold_changes() -> None:
         emit_changed(changed_by(run))
 
 
-@task(on_failure_callback=_on_failure)
+@task(on_failure_callback=ON_FAILURE)
 def open_universe_issues() -> None:
     from tickerbook.universe.changes import job
 

@@ -11,12 +11,13 @@ import typer
 from tickerbook import clock
 from tickerbook.cli.options import DateOrderOption, day_option, moment_option
 from tickerbook.cli.output import Format, FormatOption, progress, say, show
+from tickerbook.cli.universe import say_when_observed
 from tickerbook.cli.warehouse import command_run, connected
 from tickerbook.days import as_day
 from tickerbook.errors import TickerbookError
 from tickerbook.universe.holdings.rules.holding import Holding
 from tickerbook.universe.identity.spelling import VENDORS
-from tickerbook.universe.reads.coverage import as_last_observed, is_long_ago, last_observed
+from tickerbook.universe.reads.coverage import last_observed
 
 if TYPE_CHECKING:
     from tickerbook.universe.holdings.resolve_file import FileOptions
@@ -89,5 +90,4 @@ def _resolve_tickers(
         listing, reason = candidates[holding].listing, candidates[holding].reason if holding.symbol else "no ticker"
         rows.append((ticker, holding.day, listing and listing.security_id, reason, listing and listing.name))
     show(["ticker", "day", "security_id", "reason", "matched_name"], rows, format)
-    if observed:
-        say(as_last_observed(observed, known_at), "yellow" if is_long_ago(observed, known_at) else "")
+    say_when_observed(observed, known_at)

@@ -37,7 +37,7 @@ Port = Annotated[int, typer.Option(envvar="TICKERBOOK_PORT", min=1, max=65535, h
 def up(port: Port = 8080) -> None:
     """Run PostgreSQL and Airflow on this machine until Ctrl-C. The first time, build the catalogs."""
     from tickerbook.local.first_start import first_start
-    from tickerbook.local.housekeeping import daily_pruning
+    from tickerbook.local.housekeeping import PRUNE_EVERY, prune_history
     from tickerbook.local.stack import running_stack
 
     settings = _with_contact(load_settings())
@@ -46,11 +46,12 @@ def up(port: Port = 8080) -> None:
         announce(stack)
         first_start(stack.api, stack.warehouse_url, stack.wait, say)
         say("The schedules are running. See `tickerbook status`. Ctrl-C stops everything.", "green")
-        prune_if_due = daily_pruning(stack.home, timedelta(days=settings.history_days), say)
         while True:
-            prune_if_due()
-            stack.processes.check()
-            time.sleep(1)
+            try:
+                prune_history(stack.home, timedelta(days=settings.history_days))
+            except TickerbookError as error:
+                say(f"Airflow's history was not pruned: {error}")
+            stack.pause(PRUNE_EVERY)
     say("Stopped.")
 
 

@@ -1,6 +1,6 @@
 """The identity reads: `history` and `listed`."""
 
-from datetime import date
+from datetime import date, datetime
 from typing import Annotated
 
 import typer
@@ -12,7 +12,6 @@ from tickerbook.days import as_day
 from tickerbook.universe.reads import history as lives
 from tickerbook.universe.reads import listed as universe
 from tickerbook.universe.reads.coverage import as_last_observed, is_long_ago, last_observed
-from tickerbook.warehouse.connection import Connection
 
 app = typer.Typer()
 
@@ -32,7 +31,7 @@ def history(
             span = f"from {start} to {until}" if start else "at some time"
             say(f"{ticker} was security {other_id} {span}" + (f": {name}" if name else ""))
         if lives.is_in_directory(conn, security_id):
-            _say_when_observed(conn)
+            say_when_observed(last_observed(conn))
 
 
 @app.command()
@@ -54,9 +53,9 @@ def listed(
     with connected() as conn:
         show_cursor(universe.listed(conn, asked, catalog, kind, exchange, operating=operating), format, hide_empty=True)
         if asked is None and universe.is_of_directory(catalog):
-            _say_when_observed(conn)
+            say_when_observed(last_observed(conn))
 
 
-def _say_when_observed(conn: Connection) -> None:
-    if observed := last_observed(conn):
-        say(as_last_observed(observed), "yellow" if is_long_ago(observed) else "")
+def say_when_observed(observed: date | None, known_at: datetime | None = None) -> None:
+    if observed:
+        say(as_last_observed(observed, known_at), "yellow" if is_long_ago(observed, known_at) else "")

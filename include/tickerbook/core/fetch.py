@@ -54,11 +54,12 @@ def fetch(
             fetched.left_out[source.name] = run.http.redact(str(reason))
             log.info("%s: left out (%s)", source.name, fetched.left_out[source.name])
         except SourceError as error:
-            log.warning("%s: failed: %s", source.name, run.http.redact(str(error)))
+            cause = run.http.redact(str(error))
+            log.warning("%s: failed: %s", source.name, cause)
             if source.is_required and not isinstance(error, KeyRejectedError):
-                failures.append(f"{source.name}: {run.http.redact(str(error))}")
+                failures.append(f"{source.name}: {cause}")
             else:
-                fetched.degraded[source.name] = run.http.redact(str(error))
+                fetched.degraded[source.name] = cause
                 fetched.is_partial |= source.is_required
     if failures:
         raise report_unread(run, tables, "; ".join(failures))

@@ -26,6 +26,9 @@ class Schedule:
         ticks = (datetime.combine(today - timedelta(days=back), self.at, NEW_YORK) for back in range(8))
         return next(tick for tick in ticks if tick <= moment and tick.isoweekday() in self.days)
 
+    def has_ticked_that_day(self, moment: datetime) -> bool:
+        return self.last_tick(moment).date() == moment.astimezone(NEW_YORK).date()
+
     def due(self, now: datetime) -> datetime:
         """Data that was read before this is stale."""
         return self.last_tick(now - self.grace)

@@ -2,12 +2,10 @@
 
 import shutil
 import time
-from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from tickerbook.errors import TickerbookError
 from tickerbook.local.airflow_home import AirflowHome
 
 LARGEST_LOG = 10 << 20
@@ -33,19 +31,3 @@ def prune_history(home: AirflowHome, kept: timedelta) -> None:
                     path.rmdir()
             elif path.lstat().st_mtime < cutoff.timestamp():
                 path.unlink()
-
-
-def daily_pruning(home: AirflowHome, kept: timedelta, warn: Callable[[str], None]) -> Callable[[], None]:
-    """A function to call often, which prunes once a day. A failure stops nothing, and is tried again the next."""
-    due = 0.0
-
-    def prune_if_due() -> None:
-        nonlocal due
-        if time.time() >= due:
-            due = time.time() + PRUNE_EVERY.total_seconds()
-            try:
-                prune_history(home, kept)
-            except TickerbookError as error:
-                warn(f"Airflow's history was not pruned: {error}")
-
-    return prune_if_due

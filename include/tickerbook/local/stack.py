@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
 from pathlib import Path
 
 from tickerbook.errors import TickerbookError
@@ -54,6 +55,11 @@ class Stack:
         while not condition():
             self.processes.check()
             time.sleep(1)
+
+    def pause(self, period: timedelta) -> None:
+        """By the wall clock, so that time counts while the machine sleeps."""
+        until = time.time() + period.total_seconds()
+        self.wait(lambda: time.time() >= until)
 
 
 @contextmanager

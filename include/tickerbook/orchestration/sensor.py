@@ -6,7 +6,6 @@ from typing import Any
 from airflow.providers.standard.sensors.external_task import ExternalTaskSensor
 from airflow.sdk import Context
 
-from tickerbook import clock
 from tickerbook.core.spec import TableSpec
 from tickerbook.orchestration.house_rules import is_paced
 from tickerbook.orchestration.tasks import task_run
@@ -38,15 +37,14 @@ class TableSensor(ExternalTaskSensor):
         self.table = table
 
     def poke(self, context: Context) -> bool:
-        from tickerbook.core.receipts import has_landed
+        from tickerbook.core.health import has_last_update
 
         assert self.table.schedule
         dag_run = context["dag_run"]
         tick = dag_run.logical_date or dag_run.run_after
-        awaited = self.table.schedule.last_tick(tick)
-        if dag_run.run_type != "scheduled" or awaited.date() < clock.new_york_day(tick):
+        if dag_run.run_type != "scheduled" or not self.table.schedule.has_ticked_that_day(tick):
             return True
         with task_run() as run:
-            if has_landed(run.conn, self.table.name, fetched_since=awaited):
+            if has_last_update(run.conn, self.table, tick):
                 return True
         return super().poke(context)

@@ -3,10 +3,11 @@
 import re
 from calendar import month_abbr
 from collections.abc import Iterable, Mapping
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import Literal, get_args
 
 from tickerbook import clock
+from tickerbook.days import as_day
 from tickerbook.errors import TickerbookError
 
 DateOrder = Literal["mdy", "dmy", "ymd"]
@@ -103,14 +104,14 @@ def _read(text: str, order: DateOrder) -> date | None:
 
 
 def _read_moment(text: str) -> date | None:
-    """A time with a zone counts as its day in New York. Midnight is how programs write a bare day, in any zone."""
+    """The day of a time with a zone, or of a Unix time."""
     if match := _ZONED.fullmatch(text):
         moment = datetime.fromisoformat(match[1] + ("Z" if match[2].isalpha() else match[2]))
     elif re.fullmatch(r"1\d{9}(\d{3})?", text):  # Unix time, in seconds or milliseconds.
         moment = datetime.fromtimestamp(int(text[:10]), UTC)
     else:
         return None
-    return moment.date() if moment.time() == time() else clock.new_york_day(moment)
+    return as_day(moment)
 
 
 def _read_day(text: str, order: DateOrder) -> date | None:

@@ -45,10 +45,10 @@ def check(settings: Settings, url: str | None) -> tuple[Settings, list[Diagnosis
     except Exception as error:  # Airflow has no one class for a setting or a database that it cannot use.
         advice = "Run: tickerbook up" if is_ours else "Check Airflow's settings with: airflow db check"
         return settings, [Diagnosis("installation", "failed", first_line(error), advice)]
-    return found.task_settings, list(_findings(found, url, is_ours))
+    return found.task_settings, list(_diagnoses(found, url, is_ours))
 
 
-def _findings(found: Installation, url: str | None, is_ours: bool) -> Iterator[Diagnosis]:
+def _diagnoses(found: Installation, url: str | None, is_ours: bool) -> Iterator[Diagnosis]:
     provision = f"Run: tickerbook {'up' if is_ours else 'provision'}"
     yield Diagnosis("installation", "ok", f"Airflow {found.version}, {found.executor}")
     if found.stopped:

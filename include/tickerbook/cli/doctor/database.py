@@ -23,7 +23,7 @@ def check(settings: Settings, stack: ExitStack) -> tuple[str | None, list[Diagno
     try:
         url = stack.enter_context(open_warehouse(settings))
         with connect(url) as conn:
-            return url, list(_findings(conn, "external" if settings.database_url else "embedded"))
+            return url, list(_diagnoses(conn, "external" if settings.database_url else "embedded"))
     except TickerbookError as error:
         detail, _, advice = str(error).partition(". ")
         return None, [Diagnosis("warehouse", "failed", detail, advice)]
@@ -38,7 +38,7 @@ def check(settings: Settings, stack: ExitStack) -> tuple[str | None, list[Diagno
         ]
 
 
-def _findings(conn: Connection, kind: str) -> Iterator[Diagnosis]:
+def _diagnoses(conn: Connection, kind: str) -> Iterator[Diagnosis]:
     info, size = conn.info, scalar(conn, "SELECT pg_size_pretty(pg_database_size(current_database()))")
     place = f"{info.dbname} on {info.host}:{info.port}"
     yield Diagnosis("warehouse", "ok", f"{kind} PostgreSQL {info.server_version // 10000}, {place}, {size}")

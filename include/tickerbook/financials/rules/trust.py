@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from tickerbook.financials.rules.figures import HEADLINES, Figures, Scope
 
 LONGEST_TRUSTED_SILENCE = 20
-FEWEST_WITNESSES = 5
+FEWEST_TO_TELL = 5
 
 
 def needs_canary(answers: Mapping[str, Figures], known_live: Collection[str]) -> bool:
@@ -23,9 +23,9 @@ def headlines_seen(answers: Sequence[Figures], scope: Scope, statements: Mapping
         if statement not in scope.statements:
             continue
         # Every company has annual statements, but many have no quarterly ones.
-        canaries = [m for m in companies if "annual" in scope.frequencies or statement in map(statements.get, m)]
+        could_have = [m for m in companies if "annual" in scope.frequencies or statement in map(statements.get, m)]
         if any(frequency + item in metrics for metrics in companies for frequency in scope.frequencies):
             seen[item] = True
-        elif len(canaries) >= FEWEST_WITNESSES:
+        elif len(could_have) >= FEWEST_TO_TELL:
             seen[item] = False
     return seen

@@ -34,26 +34,21 @@ def _dataset_health(conn: Connection, declaration: DatasetDeclaration) -> Health
     notes = [line.note, f"answered {new_york_time(state.answered_at)}"]
     if state.feed_delay is not None:
         notes.append(f"feed delay {_duration(state.feed_delay)}")
-    if overdue := timetable.overdue(newest, clock.now() - declaration.grace):
-        subject, day = next(iter(overdue.items()))
-        due = timetable.due_at(subject, day)
-        is_quiet = line.state != "unread" and state.polled_at and due and state.polled_at >= due
-        others = f" and {len(overdue) - 1} more" if len(overdue) > 1 else ""
-        verdict = "quiet: the publisher answers, but without" if is_quiet else "dead: no answer with"
-        advice = (
-            ""
-            if line.state == "unread"
-            else ". Each run asks again"
-            if is_quiet
-            else f": {has_not_run('rates_update')}"
-        )
-        notes.insert(0, f"{verdict} {subject} for {day}{others}{advice}")
-        line = line if line.state == "unread" else replace(line, state="stale")
     if covered := readings.covered(conn, declaration.key):
         holes = unread_spans(declaration, Span(covered[0].first, covered[-1].last), covered)
         notes.extend(f"nothing for {hole}" for hole in holes[:3])
         notes.extend(_unconfirmed_holes(conn, declaration, holes)[:3])
-    return replace(line, note="; ".join(filter(None, notes)))
+    line = replace(line, note="; ".join(filter(None, notes)))
+    if not (overdue := timetable.overdue(newest, clock.now() - declaration.grace)):
+        return line
+    subject, day = next(iter(overdue.items()))
+    due = timetable.due_at(subject, day)
+    lacking = f"{subject} for {day}" + (f" and {len(overdue) - 1} more" if len(overdue) > 1 else "")
+    if line.state == "unread":
+        return line.noting(f"dead: no answer with {lacking}")
+    if state.polled_at and due and state.polled_at >= due:
+        return line.turned_stale(f"quiet: the publisher answers, but without {lacking}. Each run asks again")
+    return line.turned_stale(f"dead: no answer with {lacking}: {has_not_run('rates_update')}")
 
 
 def _unconfirmed_holes(conn: Connection, declaration: DatasetDeclaration, reported: list[Span]) -> list[str]:

@@ -12,6 +12,7 @@ from tickerbook.errors import SourceError
 from tickerbook.transport.messages import Answer
 from tickerbook.universe.changes.reported import ReportedEvents
 from tickerbook.universe.fields import Row, day, rows_of, some_rows_of, text
+from tickerbook.universe.identity.calendar import DAY
 from tickerbook.universe.identity.delisted import DelistedListing
 from tickerbook.universe.identity.evidence import EventLine
 from tickerbook.universe.identity.spelling import to_directory
@@ -19,7 +20,6 @@ from tickerbook.universe.listed.fmp_listed import exchange_named
 from tickerbook.vendors import fmp
 from tickerbook.warehouse.pulls import Pull
 
-DAY = timedelta(days=1)
 ALL_RENAMES, DEFAULT_RENAMES = 100_000, 100
 LONGEST_IPO_WINDOW = timedelta(days=88)
 FIRST_IPO_DAY = date(2010, 1, 1)

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tickerbook.core.fetch import FetchResult, fetch
+from tickerbook.core.fetch import FetchResult, fetch, parse_fetched
 from tickerbook.core.issues import unread_in_run
 from tickerbook.core.landing import Landing, landing
 from tickerbook.core.receipts import Counts
@@ -82,12 +82,13 @@ def _observe_capture(run: Run, evidence: Evidence, capture: pulls.Pull) -> None:
 
 def _observe_sec(work: Landing, evidence: Evidence, fetched: FetchResult) -> None:
     """The SEC's files carry no date, so they count for the newest directory, which they were asked about."""
-    for source, read in sec.READERS.items():
-        if source not in fetched.pulls or any(work.is_overtaken(table, source, fetched) for table in LISTED_TABLES):
+    for source in sec.SOURCES:
+        name = source.name
+        if name not in fetched.pulls or any(work.is_overtaken(table, name, fetched) for table in LISTED_TABLES):
             continue
-        timeline = timelines(evidence)[source]
+        timeline = timelines(evidence)[name]
         day = max(evidence.directory.days[-1:] + timeline.days[-1:])
-        snapshot = read(pulls.load(work.run.conn, fetched.pulls[source][0]).body)
+        snapshot = parse_fetched(work.run, source, fetched)
         if day in timeline.days[-1:]:
             snapshot = {**timeline.snapshot(day), **snapshot}  # Absence from these files means nothing.
-        observe(work.run.conn, evidence, source, day, snapshot, "live")
+        observe(work.run.conn, evidence, name, day, snapshot, "live")

@@ -8,9 +8,9 @@ from statistics import median
 from typing import NamedTuple
 
 from tickerbook.errors import TickerbookError
+from tickerbook.universe.identity.calendar import DAY
 from tickerbook.universe.members.rules import INDEX_SIZES, MemberSpell, Move, is_sized_like
 
-DAY = timedelta(days=1)
 LONGEST_WITHOUT_REMOVAL = timedelta(days=730)
 LONGEST_WITHOUT_CHANGE = timedelta(days=550)
 LONG_WEEKEND = timedelta(days=4)
@@ -91,8 +91,8 @@ def with_changes(known: MembershipHistory, moves: Sequence[Move]) -> tuple[Membe
         reported = _apply(members, [m for m in moves if interval.first_day < m.day <= interval.last_day], misfits)
         unreported = _differences(members, known.members_on(interval.last_day), interval.last_day)
         dated = {move for move in dated if move.day != interval.last_day} | {*reported, *unreported}
-        is_told = not unreported and moves[0].day <= interval.last_day and interval.first_day < moves[-1].day
-        undated += [] if is_told else [interval]
+        is_dated = not unreported and moves[0].day <= interval.last_day and interval.first_day < moves[-1].day
+        undated += [] if is_dated else [interval]
     later = _apply(known.members_on(known.last_day), [move for move in moves if move.day > known.last_day], misfits)
     misfits += _holes(known, moves)
     last_day = max(known.last_day, moves[-1].day)

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from tickerbook.universe.identity.calendar import DAY
 from tickerbook.universe.identity.evidence import NEAR, EventLine
 from tickerbook.universe.identity.securities import Era
 from tickerbook.universe.members.rules import MemberSpell, Move
 
-DAY = timedelta(days=1)
 # An index can drop a member some days after the exchange has, and a source can date a rename late.
 LAG = timedelta(days=21)
 

@@ -9,10 +9,10 @@ from tickerbook import clock
 from tickerbook.errors import TickerbookError
 from tickerbook.universe.identity.names import KINDS
 from tickerbook.universe.reads.coverage import last_observed, require_observed
+from tickerbook.universe.table_names import OTHER_CATALOGS
 from tickerbook.warehouse.connection import Connection, scalar
 
 LISTED_CATALOGS = ("equity", "etf")
-OTHER_CATALOGS = ("index", "crypto", "commodity")
 _COLUMNS = """security_id, ticker, name, catalog, kind, exchange, valid_from, valid_to, cik, figi, isin, cusip,
               is_spac, is_when_issued, end_basis"""
 _OPERATING = "kind IN ('common', 'adr') AND NOT is_spac AND NOT is_when_issued"

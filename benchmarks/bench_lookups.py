@@ -10,12 +10,12 @@ from itertools import islice, product
 from string import ascii_uppercase
 
 from benchmarks.harness import Result, scratch_run
+from tests.keyed.fmp import FMP
+from tests.keyed.vendors import serve_vendors
 from tickerbook import clock
 from tickerbook.core.run import Run
-from tickerbook.sandbox.fmp import FMP
 from tickerbook.sandbox.market import Market, Row
 from tickerbook.sandbox.server import Call, Reply, Sandbox
-from tickerbook.sandbox.vendors import serve_vendors
 from tickerbook.universe.listed.capture import capture_directory
 from tickerbook.universe.options import Options
 from tickerbook.universe.spec import UNIVERSE

@@ -16,20 +16,20 @@ from typing import Any
 from airflow.sdk import Param, dag, task
 
 from tickerbook.area_tasks.financials import ALIASES, finish, for_each_worker, run_limits, sweep_params, work
-from tickerbook.financials.rules.figures import FREQUENCIES, StatementTable, scope_of
+from tickerbook.financials.rules.figures import FREQUENCIES, TABLES, scope_of
 from tickerbook.financials.rules.sweeps import LOAD_LIMITS
 from tickerbook.financials.rules.tickers import named_tickers
 from tickerbook.financials.spec import STATEMENTS
 from tickerbook.orchestration.house_rules import crons_of, house_rules
 from tickerbook.orchestration.tasks import opens_unread, run_params, table_asset, task_run
 
-TABLES = [table.name for table in STATEMENTS]
+WRITTEN = [table.name for table in STATEMENTS]
 PARAMS = {
     "table": Param(
         None,
         type=["null", "string"],
-        enum=[None, *map(str, StatementTable)],
-        description=f"Load only one of {', '.join(StatementTable)}. Empty loads all.",
+        enum=[None, *TABLES],
+        description=f"Load only one of {', '.join(TABLES)}. Empty loads all.",
     ),
     "frequency": Param(
         None,
@@ -44,7 +44,7 @@ PARAMS = {
     ),
     **sweep_params(LOAD_LIMITS, "refresh_after_days"),
 }
-ON_FAILURE = opens_unread(*TABLES)
+ON_FAILURE = opens_unread(*WRITTEN)
 
 
 @task(on_failure_callback=ON_FAILURE)
@@ -60,7 +60,7 @@ def plan() -> list[dict[str, Any]]:
 
 @dag(**house_rules(__doc__, tags=["financials"], params=PARAMS, crons=crons_of(STATEMENTS)))
 def financial_data_etl() -> None:
-    sweeps, assets = plan(), [table_asset(table) for table in (*TABLES, *ALIASES)]
+    sweeps, assets = plan(), [table_asset(table) for table in (*WRITTEN, *ALIASES)]
     workers = work.override(task_id="load", on_failure_callback=ON_FAILURE).expand(sweep=sweeps)
     workers >> finish.override(on_failure_callback=ON_FAILURE, outlets=assets)(sweeps)
 

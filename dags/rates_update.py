@@ -14,7 +14,6 @@ A failed `plan` or `verify` opens one on `rates.observations`, until a later run
 older answer never replaces a newer one. To read given days again, trigger it with `datasets`, `start` and `end`.
 """
 
-from dataclasses import asdict
 from typing import Any
 
 from airflow.providers.standard.operators.empty import EmptyOperator
@@ -80,21 +79,16 @@ def fetch(key: str) -> dict[str, Any]:
     return fetched.model_dump(mode="json")
 
 
-@task(
-    on_failure_callback=report_failure, outlets=[table_asset(OBSERVATIONS.name)], multiple_outputs=False, **PER_DATASET
-)
-def land(key: str, fetched: Any) -> dict[str, int]:
-    from tickerbook.core.receipts import changed_by
+@task(on_failure_callback=report_failure, outlets=[table_asset(OBSERVATIONS.name)], **PER_DATASET)
+def land(key: str, fetched: Any) -> None:
     from tickerbook.rates.jobs.fetch import RatesFetch
     from tickerbook.rates.jobs.land import land_dataset
     from tickerbook.rates.sources.registry import dataset_named
 
     label_task(key)
     with task_run() as run:
-        tally = land_dataset(run, dataset_named(key), RatesFetch.model_validate(fetched))
-        counts = changed_by(run).get(f"rates.{key}")
+        counts = land_dataset(run, dataset_named(key), RatesFetch.model_validate(fetched))
     emit_changed({OBSERVATIONS.name: counts} if counts else {})
-    return asdict(tally)
 
 
 @task(trigger_rule=TriggerRule.ALL_DONE, on_failure_callback=opens_unread(OBSERVATIONS.name))

@@ -1,11 +1,8 @@
 """The Python reads: what `tickerbook.connect()` returns."""
 
-from __future__ import annotations
-
-import warnings
 import weakref
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self
 
 from tickerbook.areas import AREAS
 from tickerbook.core.health import Health, area_health
@@ -18,11 +15,8 @@ from tickerbook.universe.holdings.frames import FileReads
 from tickerbook.universe.members.reads import MembersReads
 from tickerbook.universe.reads.frames import UniverseReads
 from tickerbook.warehouse.connection import Connection, connect
-from tickerbook.warehouse.reader import accept_infinity, as_frame, records_frame
+from tickerbook.warehouse.reader import Frame, accept_infinity, noted_frame, records_frame
 from tickerbook.warehouse.user_sql import run_read_only
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Book(UniverseReads, FileReads, MembersReads, FinancialsReads, RatesReads):
@@ -41,16 +35,11 @@ class Book(UniverseReads, FileReads, MembersReads, FinancialsReads, RatesReads):
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def sql(self, query: str, params: Any = None) -> pd.DataFrame:
+    def sql(self, query: str, params: Any = None) -> Frame:
         """The rows of one read-only statement. The server's warnings are raised, and kept in `attrs["notes"]`."""
-        found = run_read_only(self.conn, query, params)
-        for note in found.notes:
-            warnings.warn(note, stacklevel=2)
-        frame = as_frame(found.cursor)
-        frame.attrs["notes"] = found.notes
-        return frame
+        return noted_frame(run_read_only(self.conn, query, params))
 
-    def status(self) -> pd.DataFrame:
+    def status(self) -> Frame:
         """How fresh each table and dataset is."""
         return records_frame(Health, warehouse_health(self.conn))
 

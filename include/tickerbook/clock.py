@@ -20,6 +20,10 @@ def new_york_day(moment: datetime) -> date:
     return moment.astimezone(NEW_YORK).date()
 
 
+def new_york_time(moment: datetime) -> str:
+    return f"{moment.astimezone(NEW_YORK):%Y-%m-%d %H:%M %Z}"
+
+
 def end_of(day: date) -> datetime:
     """The last second of a New York day."""
     return datetime.combine(day, time(23, 59, 59), NEW_YORK)

@@ -8,10 +8,11 @@ from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
+from tests.keyed import eodhd, fmp
+from tests.keyed.vendors import serve_vendors
 from tickerbook import clock
-from tickerbook.sandbox import eodhd, fmp, rates, rates_sample, story, yahoo
+from tickerbook.sandbox import rates, rates_sample, story, yahoo
 from tickerbook.sandbox.market import Market, Row
-from tickerbook.sandbox.vendors import serve_vendors
 
 DAY = timedelta(days=1)
 BUILT_ON = date(2024, 6, 5)  # A Wednesday, within the reach of every source.

@@ -44,7 +44,7 @@ def test_python_gives_periods_across(restated, url):
         assert book.statements("X", on="2021-06-01", lag_days=90).attrs["assumed"] == ["2020-12-31"]
         assert book.statements("X", "cash_flow").empty
         assert list(book.statements_on("2022-07-01", metrics="annualDilutedEPS", tickers=["x"]).value) == [-0.004314]
-        with pytest.raises(tickerbook.TickerbookError, match="not one of annual, quarterly"):
+        with pytest.raises(tickerbook.TickerbookError, match="Choose from: annual, quarterly"):
             book.statements("X", frequency="monthly")
         with pytest.raises(tickerbook.TickerbookError, match="No statements are stored for Y"):
             book.statements("Y")

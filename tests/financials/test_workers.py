@@ -14,7 +14,7 @@ from tickerbook.errors import UnreadError
 from tickerbook.financials.jobs.planning import plan_check
 from tickerbook.financials.jobs.processes import run_sweep
 from tickerbook.financials.jobs.worker import finish, work
-from tickerbook.financials.rules.sweeps import CHECK_LIMITS, Mode
+from tickerbook.financials.rules.sweeps import CHECK_LIMITS
 from tickerbook.financials.tables import queue
 from tickerbook.sandbox.yahoo import TIMESERIES, symbol_of, timeseries
 from tickerbook.warehouse.connection import connect
@@ -76,7 +76,7 @@ def test_a_worker_waits_for_anothers_claim_and_takes_it_when_that_one_dies(yahoo
 def test_distributed_mode_works_in_several_processes(yahoo, stall, run, ticker_file, verdicts):
     sweep = plan_check(run, SMALL, ticker_file(TICKERS), print)
     with ThreadPoolExecutor() as pool:
-        running = pool.submit(run_sweep, run, sweep, Mode.DISTRIBUTED)
+        running = pool.submit(run_sweep, run, sweep, "distributed")
         wait_until(lambda: len(verdicts()) >= 50)  # One process is stalled, so another did these.
         stall.release.set()
         assert running.result().with_data == 60

@@ -9,6 +9,7 @@ from types import SimpleNamespace
 import pytest
 from typer.main import get_command
 
+from tests.keyed.vendors import serve_vendors
 from tests.universe.pipelines import TABLES
 from tickerbook import clock
 from tickerbook.cli.main import app
@@ -21,7 +22,6 @@ from tickerbook.rates.sources.registry import dataset_named
 from tickerbook.sandbox import rates, story, yahoo
 from tickerbook.sandbox.market import Market, Row
 from tickerbook.sandbox.server import Sandbox
-from tickerbook.sandbox.vendors import serve_vendors
 from tickerbook.settings import load_settings
 from tickerbook.universe.lookups.source import APPLE
 from tickerbook.universe.options import Options

@@ -7,11 +7,11 @@ import pytest
 from psycopg.conninfo import make_conninfo
 from typer.testing import CliRunner
 
+from tests.keyed.fmp import FMP
 from tests.operating.conftest import invoke, serve_everything
 from tickerbook.cli.doctor import airflow as airflow_checks
 from tickerbook.cli.doctor.settings import NAMES
 from tickerbook.cli.main import app
-from tickerbook.sandbox.fmp import FMP
 from tickerbook.sandbox.market import DIRECTORY, SEC_FUNDS, SEC_TICKERS
 from tickerbook.sandbox.server import Reply
 from tickerbook.settings import ENV_FILE_SETTING

@@ -9,10 +9,10 @@ from types import SimpleNamespace
 
 import pytest
 
+from tests.keyed.vendors import serve_vendors
 from tickerbook.book import warehouse_health
 from tickerbook.sandbox.market import ADDS_DELETES, Market, Row
 from tickerbook.sandbox.rates import serve_sample
-from tickerbook.sandbox.vendors import serve_vendors
 from tickerbook.warehouse.connection import connect
 
 OPEN = "SELECT table_name FROM ops.issues WHERE kind = 'unread' AND closed_at IS NULL ORDER BY 1"

@@ -116,10 +116,10 @@ def test_the_guides_publisher_runs_through_its_entry_point(example_package, run,
     travel("2024-01-10 12:00")
     sandbox.serve("rates.example.org", "date,rate\n2024-01-04,1.25\n2024-01-05,1.26\n")
     assert "example_bank" in plan(run)
-    assert update("example_bank").new == 0
+    assert update("example_bank").added == 0
     assert rows("SELECT kind, key FROM ops.issues ORDER BY 1") == [
         ("broken_publisher", "lost"),
         ("unknown_subject", "example_bank:EXON"),
     ]
     cli("rates", "add-subject", "EXON", "--name", "Example overnight rate", "--currency", "CHF")
-    assert update("example_bank").new == 2
+    assert update("example_bank").added == 2

@@ -8,6 +8,7 @@ from decimal import Decimal
 
 import pytest
 
+from tickerbook.core.receipts import Counts
 from tickerbook.rates.jobs.fetch import dry_run
 from tickerbook.rates.jobs.verify import verify
 from tickerbook.rates.rules.calendars import Calendar
@@ -112,9 +113,8 @@ def test_the_histories_load_through_the_dag_and_agree_with_their_publishers(
     assert scores == {name: (count, count) for name, count in whole.items()} | {"SONIA_INDEX": (1781, 1782)}
     assert rows("SELECT count(*) FROM ops.issues") == [(1,)]
 
-    for key, count in stored.items():
-        again = update(key, start="1962-01-01")
-        assert (again.new, again.revised, again.unchanged) == (0, 0, count)
+    for key in stored:
+        assert update(key, start="1962-01-01") == Counts()
 
 
 @pytest.mark.parametrize(

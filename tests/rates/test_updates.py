@@ -6,10 +6,10 @@ from decimal import Decimal
 import pytest
 
 from tickerbook.cli.doctor.sources import all_probes
+from tickerbook.core.receipts import Counts
 from tickerbook.errors import SourceError, UnreadError
 from tickerbook.rates.jobs.land import land_dataset
 from tickerbook.rates.jobs.verify import verify
-from tickerbook.rates.rules.rows import Tally
 from tickerbook.rates.sources import feed, nyfed
 from tickerbook.rates.sources.registry import BUILT_IN
 from tickerbook.rates.spec import RATES
@@ -35,8 +35,8 @@ def sofr(*fixings):
 def test_polls_before_and_after_the_revision_record_both_figures(publishers, travel, update, versions, conn):
     for moment in ("2022-06-08 15:00", "2022-06-09 08:10", "2022-06-09 14:40"):
         travel(moment)
-        tally = update("nyfed", "2022-05-25")
-    assert tally.revised == 5  # SOFR, its index and its three averages.
+        counts = update("nyfed", "2022-05-25")
+    assert counts.changed == 5  # SOFR, its index and its three averages.
     assert versions("SOFR", "2022-06-08") == [
         (1, Decimal("0.82"), "06-09 08:10", "first_seen"),
         (2, Decimal("0.79"), "06-09 14:40", "first_seen"),
@@ -70,11 +70,11 @@ def test_last_modified_dates_only_the_values_due_on_its_day(sandbox, travel, upd
 
 def test_only_a_changed_value_adds_a_version(sandbox, travel, update):
     travel("2022-03-03 09:00")
-    tallies = []
+    counts = []
     for rate in ("4.2", "4.20", "4.21", "4.2"):
         sandbox.serve(NYFED, sofr(("2022-03-01", rate)))
-        tallies.append(update("nyfed", "2022-03-01"))
-    assert tallies == [Tally(new=1), Tally(unchanged=1), Tally(revised=1), Tally(revised=1)]
+        counts.append(update("nyfed", "2022-03-01"))
+    assert counts == [Counts(added=1), Counts(), Counts(changed=1), Counts(changed=1)]
 
 
 def test_an_older_pull_undoes_nothing_and_still_lands_its_other_days(sandbox, travel, fetch, land, update, versions):
@@ -83,7 +83,7 @@ def test_an_older_pull_undoes_nothing_and_still_lands_its_other_days(sandbox, tr
     older = fetch("nyfed", "2022-02-01")
     sandbox.serve(NYFED, sofr(("2022-03-01", "0.07")))
     update("nyfed", "2022-03-01")
-    assert [land("nyfed", older), land("nyfed", older)] == [Tally(new=1, unchanged=1), Tally(unchanged=2)]
+    assert [land("nyfed", older), land("nyfed", older)] == [Counts(added=1), Counts()]
     assert [row[:2] for row in versions("SOFR", "2022-03-01")] == [(1, Decimal("0.07"))]
 
 
@@ -91,9 +91,9 @@ def test_two_landings_at_once_write_each_row_once(publishers, travel, fetch, new
     travel("2022-02-01 12:00")
     steps = [(new_run(), fetch("nyfed", "2022-01-03")) for _ in range(2)]
     with ThreadPoolExecutor(2) as pool:
-        tallies = list(pool.map(lambda job: land_dataset(job[0], nyfed.DATASET, job[1]), steps))
+        counts = list(pool.map(lambda job: land_dataset(job[0], nyfed.DATASET, job[1]), steps))
     [(count,)] = rows("SELECT count(*) FROM rates.versions")
-    assert set(tallies) == {Tally(new=count), Tally(unchanged=count)}
+    assert {each.added for each in counts} == {count, 0}
 
 
 def test_a_landing_is_batched_and_all_or_nothing(publishers, travel, fetch, land, conn, rows, monkeypatch):
@@ -106,7 +106,7 @@ def test_a_landing_is_batched_and_all_or_nothing(publishers, travel, fetch, land
         land("boc", step)
     assert rows("SELECT (SELECT count(*) FROM rates.points), (SELECT count(*) FROM rates.readings)") == [(0, 0)]
     conn.execute("ALTER TABLE rates.points DROP CONSTRAINT fault")
-    assert (land("boc", step), publishers.calls) == (Tally(new=20), [])
+    assert (land("boc", step), publishers.calls) == (Counts(added=20), [])
 
 
 def test_history_is_loaded_once_and_an_outage_leaves_no_gap(publishers, travel, update, rows):
@@ -129,7 +129,7 @@ def test_a_year_that_came_back_empty_is_asked_for_again(publishers, travel, upda
     )
     update("ust_real")
     publishers.heal()
-    assert update("ust_real").new == 5 * 250
+    assert update("ust_real").added == 5 * 250
 
 
 @pytest.mark.parametrize("dataset", BUILT_IN, ids=lambda dataset: dataset.key)
@@ -142,8 +142,8 @@ def test_a_bad_answer_is_unread_until_a_good_one_lands(publishers, travel, updat
             update(dataset.key, "2022-01-03")
     assert rows("SELECT kind, table_name FROM ops.issues") == [("unread", f"rates.{dataset.key}")]
     publishers.heal()
-    tally = update(dataset.key, "2022-01-03")
-    assert (tally.new, tally.revised, rows("SELECT FROM ops.issues WHERE closed_at IS NULL")) == (0, 0, [])
+    counts = update(dataset.key, "2022-01-03")
+    assert (counts.added, counts.changed, rows("SELECT FROM ops.issues WHERE closed_at IS NULL")) == (0, 0, [])
 
 
 def test_a_damaged_csv_is_unread_and_says_why(sandbox, travel, update):
@@ -169,7 +169,7 @@ def test_a_first_load_without_any_value_is_unread(sandbox, update):
 def test_an_unknown_column_opens_one_issue_and_stops_nothing(sandbox, travel, update, rows):
     travel("2022-03-03 09:00")
     sandbox.serve(TREASURY, 'Date,"1 Mo","2.5 Month","30 Yr"\n03/01/2022,0.11,0.2,2.11')
-    assert [update("ust_par", "2022-03-01") for _ in range(2)] == [Tally(new=2), Tally(unchanged=2)]
+    assert [update("ust_par", "2022-03-01") for _ in range(2)] == [Counts(added=2), Counts()]
     assert rows("SELECT kind, key FROM ops.issues") == [("unknown_column", "ust_par:2.5 Month")]
 
 

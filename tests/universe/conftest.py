@@ -1,8 +1,8 @@
 import pytest
 
+from tests.keyed.vendors import serve_vendors
 from tests.universe.pipelines import TABLES
 from tickerbook.sandbox.market import Market, Row
-from tickerbook.sandbox.vendors import serve_vendors
 from tickerbook.universe.changes import job as changes
 from tickerbook.universe.listed.capture import capture_directory
 from tickerbook.universe.options import Options

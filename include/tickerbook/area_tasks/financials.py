@@ -1,7 +1,7 @@
 """What the two Yahoo DAGs share: their params, and the tasks that follow a plan."""
 
 from datetime import timedelta
-from typing import Any
+from typing import Any, get_args
 
 from airflow.sdk import Param, task
 
@@ -19,7 +19,7 @@ def sweep_params(defaults: Limits, age: str) -> dict[str, Param]:
 
     modes = "`distributed` shares the tickers among `workers` tasks, and `single` gives them all to one."
     return {
-        "mode": Param(Mode.DISTRIBUTED.value, enum=[mode.value for mode in Mode], description=modes),
+        "mode": Param("distributed", enum=list(get_args(Mode)), description=modes),
         "workers": number_param(2, 1, 16, "How many tasks ask Yahoo. They share one pace, so more are seldom faster."),
         "threads": number_param(defaults.threads, 1, MAX_THREADS, "The most requests that each task has under way."),
         "batch_size": number_param(defaults.batch_size, 1, MAX_BATCH_SIZE, "How many tickers are saved at a time."),
@@ -37,7 +37,7 @@ def run_limits(age: str) -> Limits:
 
 def for_each_worker(sweep: Sweep) -> list[dict[str, Any]]:
     params = run_params()
-    workers: int = params["workers"] if params["mode"] == Mode.DISTRIBUTED else 1
+    workers: int = params["workers"] if params["mode"] == "distributed" else 1
     return [sweep.model_dump(mode="json")] * workers
 
 

@@ -11,7 +11,7 @@ from psycopg import sql
 
 from tickerbook.areas import AREAS
 from tickerbook.cli.options import Overwrite
-from tickerbook.cli.output import Format, FormatOption, progress, say, show
+from tickerbook.cli.output import FormatOption, progress, say, show
 from tickerbook.cli.warehouse import connected
 from tickerbook.errors import TickerbookError
 from tickerbook.local.files import whole_file
@@ -24,7 +24,7 @@ app = typer.Typer()
 
 
 @app.command()
-def tables(format: FormatOption = Format.TABLE) -> None:
+def tables(format: FormatOption = "table") -> None:
     """The public tables and views."""
     with connected() as conn:
         show(["table", "about"], public_tables(conn).items(), format)

@@ -32,7 +32,7 @@ def check_tickers(
     file: Annotated[
         str, typer.Option(help="A workbook or CSV file. Where the default is missing, the catalog's stocks.")
     ] = sweeps.DEFAULT_FILE,
-    mode: ModeOption = Mode.SINGLE,
+    mode: ModeOption = "single",
     threads: Threads = CHECK_LIMITS.threads,
     batch_size: BatchSize = CHECK_LIMITS.batch_size,
     max_batches: MaxBatches = None,
@@ -51,7 +51,7 @@ def load_financials(
     tickers: Annotated[
         str | None, typer.Option(help="Just these, due or not: AAPL,BRK.B. They then stay refreshed.")
     ] = None,
-    mode: ModeOption = Mode.SINGLE,
+    mode: ModeOption = "single",
     threads: Threads = LOAD_LIMITS.threads,
     batch_size: BatchSize = LOAD_LIMITS.batch_size,
     max_batches: MaxBatches = None,
@@ -68,16 +68,14 @@ def load_financials(
 def statements(
     ticker: Annotated[str | None, typer.Argument(help="Such as AAPL, BRK.B or 7203.T.", show_default=False)] = None,
     security_id: Annotated[int | None, typer.Option("--id", help="A security id, in place of a ticker.")] = None,
-    table: Annotated[
-        StatementTable, typer.Option(help="Which statement.", case_sensitive=False)
-    ] = StatementTable.INCOME_STMT,
-    frequency: Annotated[Frequency, typer.Option(help="Years or quarters.", case_sensitive=False)] = Frequency.ANNUAL,
+    table: Annotated[StatementTable, typer.Option(help="Which statement.", case_sensitive=False)] = "income_stmt",
+    frequency: Annotated[Frequency, typer.Option(help="Years or quarters.", case_sensitive=False)] = "annual",
     on: Annotated[date | None, day_option("--on", help="Only what had been seen by this day.")] = None,
     lag_days: Annotated[
         int | None,
         typer.Option(min=0, max=sweeps.MAX_DAYS, help="With --on: assume figures public this long after their period."),
     ] = None,
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = "table",
 ) -> None:
     """Show a company's statement, with periods across."""
     if (ticker is None) == (security_id is None):
@@ -116,7 +114,7 @@ def _cells(statement: Statement, format: Format) -> list[list[object]]:
     rows: list[list[object]] = [
         [Decimal(repr(cell)).normalize() if isinstance(cell, float) else cell for cell in row] for row in statement.rows
     ]
-    if format is Format.TABLE:
+    if format == "table":
         for column in range(2, len(statement.columns)):
             texts = ["" if row[column] is None else f"{row[column]:,f}" for row in rows]
             width = max(map(len, [statement.columns[column], *texts]))

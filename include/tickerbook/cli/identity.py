@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tickerbook.cli.options import day_option
-from tickerbook.cli.output import Format, FormatOption, progress, say, show, show_cursor
+from tickerbook.cli.output import FormatOption, progress, say, show, show_cursor
 from tickerbook.cli.warehouse import command_run, connected
 from tickerbook.errors import TickerbookError
 from tickerbook.warehouse.connection import scalar
@@ -29,7 +29,7 @@ def import_archive(
     accept_shrink: Annotated[
         bool, typer.Option("--accept-shrink", help="Accept implausibly short directories.")
     ] = False,
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = "table",
 ) -> None:
     """Load an archive of daily files, before or after running live. Safe to interrupt and to repeat."""
     from tickerbook.universe.history.importing import import_history
@@ -65,7 +65,7 @@ def split(ticker: Ticker = None, on: On = None, note: Note = "", undo: Undo = No
 
 
 @app.command()
-def rulings(format: FormatOption = Format.TABLE) -> None:
+def rulings(format: FormatOption = "table") -> None:
     """The rulings made with link and split."""
     with connected() as conn:
         show_cursor(conn.execute("SELECT * FROM universe.rulings ORDER BY ruling_id"), format)

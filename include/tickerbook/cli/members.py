@@ -36,7 +36,7 @@ def members(
     date_order: DateOrderOption = None,
     force: Annotated[bool, typer.Option("--force", help="Import a file that looks incomplete.")] = False,
     forget_import: Annotated[bool, typer.Option("--forget-import", help="Stop using the imported file.")] = False,
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = "table",
 ) -> None:
     """List an index's members on a day, by id and with that day's tickers."""
     index_code = index_named(index) if index else None

@@ -10,7 +10,7 @@ import typer
 from tickerbook.book import table_names, warehouse_health
 from tickerbook.choices import not_a_choice
 from tickerbook.cli.options import moment_option
-from tickerbook.cli.output import Format, FormatOption, say, show, show_cursor
+from tickerbook.cli.output import FormatOption, say, show, show_cursor
 from tickerbook.cli.warehouse import connected
 from tickerbook.core.health import why_check_fails
 from tickerbook.core.issue_search import KINDS, IssueFilter, find_issues
@@ -33,7 +33,7 @@ def status(
     check: Annotated[
         bool, typer.Option("--check", help="Exit 1 if anything is stale or unread, or nothing has landed.")
     ] = False,
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = "table",
 ) -> None:
     """How fresh each table and dataset is."""
     with connected() as conn:
@@ -50,7 +50,7 @@ def list_issues(
     table: TableName = None,
     everything: Annotated[bool, typer.Option("--all", help="Also info issues, such as new listings.")] = False,
     closed: Annotated[bool, typer.Option("--closed", help="Also closed issues.")] = False,
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = "table",
 ) -> None:
     """List the open issues that ask for a person, or close issues."""
     if context.invoked_subcommand is None:
@@ -95,7 +95,7 @@ def _known(conn: Connection, kind: str | None, table: str | None) -> tuple[str |
 @app.command()
 def sql(
     query: Annotated[str, typer.Argument(help="One statement, or - to read it from standard input.")],
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = "table",
 ) -> None:
     """Run read-only SQL."""
     with connected() as conn:

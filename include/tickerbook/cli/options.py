@@ -1,6 +1,5 @@
 """Values that several commands take."""
 
-from datetime import date, datetime
 from typing import Annotated, Any
 
 import typer
@@ -13,16 +12,8 @@ DateOrderOption = Annotated[DateOrder | None, typer.Option(help="How to read a d
 
 
 def day_option(*flags: str, help: str) -> Any:
-    return typer.Option(*flags, help=help, parser=_day, metavar="YYYY-MM-DD", show_default=False)
+    return typer.Option(*flags, help=help, parser=days.as_day, metavar="YYYY-MM-DD", show_default=False)
 
 
 def moment_option(*flags: str, help: str) -> Any:
-    return typer.Option(*flags, help=help, parser=_moment, metavar="TIME", show_default=False)
-
-
-def _day(text: str) -> date:
-    return days.as_day(text)
-
-
-def _moment(text: str) -> datetime:
-    return days.as_moment(text)
+    return typer.Option(*flags, help=help, parser=days.as_moment, metavar="TIME", show_default=False)

@@ -5,9 +5,8 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime
-from enum import StrEnum
 from itertools import chain
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import psycopg
 import typer
@@ -17,38 +16,32 @@ from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Table
 from rich.text import Text
 
-from tickerbook.clock import NEW_YORK
+from tickerbook.clock import new_york_time
 from tickerbook.sheets.writing import as_json, as_text, csv_lines
 
 # Laying out a table takes Rich about a millisecond a row, so longer ones are aligned plainly.
 LONGEST_RICH_TABLE = 300
 _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
-
-class Format(StrEnum):
-    TABLE = "table"
-    CSV = "csv"
-    JSON = "json"
-
-
+Format = Literal["table", "csv", "json"]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the rows.", case_sensitive=False)]
 
 
-def show(columns: Sequence[str], rows: Iterable[Sequence[Any]], format: Format = Format.TABLE) -> None:
-    if format is Format.CSV:
+def show(columns: Sequence[str], rows: Iterable[Sequence[Any]], format: Format = "table") -> None:
+    if format == "csv":
         lines = csv_lines(columns, rows)
         sys.stdout.writelines(map(printable, lines) if sys.stdout.isatty() else lines)
-    elif format is Format.JSON:
+    elif format == "json":
         objects = (as_json(dict(zip(columns, row, strict=True))) for row in rows)
         sys.stdout.writelines(chain(["[", next(objects, "")], (f",\n {text}" for text in objects), ["]\n"]))
     else:
         _show_table([printable(column) for column in columns], ([_table_cell(cell) for cell in row] for row in rows))
 
 
-def show_cursor(cursor: psycopg.Cursor[Any], format: Format = Format.TABLE, *, hide_empty: bool = False) -> None:
+def show_cursor(cursor: psycopg.Cursor[Any], format: Format = "table", *, hide_empty: bool = False) -> None:
     """With `hide_empty`, a table for reading leaves out the columns that have no value."""
     columns, rows = [column.name for column in cursor.description or []], cursor.fetchall()
-    if hide_empty and rows and format is Format.TABLE:
+    if hide_empty and rows and format == "table":
         shown = [index for index in range(len(columns)) if any(row[index] is not None for row in rows)]
         columns, rows = [columns[index] for index in shown], [[row[index] for index in shown] for row in rows]
     show(columns, rows, format)
@@ -99,5 +92,5 @@ def _show_table(columns: list[str], rows: Iterable[list[str]]) -> None:
 
 def _table_cell(cell: Any) -> str:
     if isinstance(cell, datetime) and cell.tzinfo:
-        return f"{cell.astimezone(NEW_YORK):%Y-%m-%d %H:%M %Z}"
+        return new_york_time(cell)
     return printable(as_text(cell)).replace("\n", " ")

@@ -1,7 +1,6 @@
 """The rates commands."""
 
 from datetime import date, datetime
-from enum import StrEnum
 from typing import Annotated
 
 import typer
@@ -9,6 +8,8 @@ import typer
 from tickerbook.cli.options import day_option, moment_option
 from tickerbook.cli.output import Format, FormatOption, say, show, show_cursor
 from tickerbook.cli.warehouse import connected
+from tickerbook.core.issues import open_keys
+from tickerbook.core.source import Window
 from tickerbook.days import as_day
 from tickerbook.errors import TickerbookError
 from tickerbook.rates.jobs import verify as verifying
@@ -17,6 +18,8 @@ from tickerbook.rates.reads.curve_history import curve_history as read_curve_his
 from tickerbook.rates.reads.datasets import DatasetLine, dataset_lines
 from tickerbook.rates.rules.accrual import AccrualLine, Loan
 from tickerbook.rates.rules.amounts import as_notional, as_percent
+from tickerbook.rates.rules.declaration import Licence
+from tickerbook.rates.rules.rows import SubjectType
 from tickerbook.rates.sources.registry import datasets_named
 from tickerbook.rates.tables import subjects as subject_table
 from tickerbook.rates.tables.datasets import configure as configure_dataset
@@ -39,18 +42,6 @@ TABLE_COLUMNS = (
 )
 
 
-class Licence(StrEnum):
-    OFF = "off"
-    INTERNAL = "internal"
-    OPEN = "open"
-
-
-class SubjectType(StrEnum):
-    INTEREST_RATE = "interest_rate"
-    RATE_CURVE = "rate_curve"
-    INDEX = "index"
-
-
 @app.command()
 def series(
     subjects: Annotated[list[str], typer.Argument(help="Symbols, FIGIs or ISINs. `rates subjects` lists them.")],
@@ -63,14 +54,12 @@ def series(
     as_of: AsOf = None,
     published_as_of: PublishedAsOf = None,
     all_versions: Annotated[bool, typer.Option("--all-versions", help="Also the values revised away.")] = False,
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = "table",
 ) -> None:
     """Rates, indexes or a curve's points, day by day."""
-    choice = values.Choice(dataset, as_of, published_as_of, side_by_side)
+    choice = values.Choice(dataset, as_of, published_as_of, side_by_side, all_versions)
     with connected() as conn:
-        found = values.several_series(
-            conn, subjects, start, end, tenor=tenor, kind=kind, choice=choice, all_versions=all_versions
-        )
+        found = values.series(conn, subjects, Window(start, end), tenor, kind, choice)
     _show_found(found, format, names_subjects=len(subjects) > 1)
 
 
@@ -83,7 +72,7 @@ def curve(
     side_by_side: SideBySide = False,
     as_of: AsOf = None,
     published_as_of: PublishedAsOf = None,
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = "table",
 ) -> None:
     """A curve on a day. On a holiday, the last one published."""
     choice = values.Choice(dataset, as_of, published_as_of, side_by_side)
@@ -100,11 +89,12 @@ def curve_history(
     dataset: DatasetKey = None,
     as_of: AsOf = None,
     published_as_of: PublishedAsOf = None,
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = "table",
 ) -> None:
     """A curve day by day, with its tenors across."""
     with connected() as conn:
-        history = read_curve_history(conn, subject, start, end, kind, values.Choice(dataset, as_of, published_as_of))
+        choice = values.Choice(dataset, as_of, published_as_of)
+        history = read_curve_history(conn, subject, Window(start, end), kind, choice)
     if not history.values:
         raise _nothing_matches(history.notes)
     show(["business_date", *history.tenors], [(day, *points) for day, points in history.values.items()], format)
@@ -127,7 +117,7 @@ def accrue(
     ] = None,
     as_of: AsOf = None,
     published_as_of: PublishedAsOf = None,
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = "table",
 ) -> None:
     """A loan's interest from the stored fixings, with its daily schedule."""
     least = None if floor is None else as_percent("floor", floor)
@@ -142,11 +132,11 @@ def accrue(
 
 
 @app.command()
-def datasets(format: FormatOption = Format.TABLE) -> None:
+def datasets(format: FormatOption = "table") -> None:
     """Each dataset's terms, licence setting and liveness."""
     with connected() as conn:
         lines = dataset_lines(conn)
-    if format is not Format.TABLE:
+    if format != "table":
         return show(DatasetLine._fields, lines, format)
     columns = [name for name in DatasetLine._fields if name not in ("subjects", "attribution", "terms")]
     show(columns, [[getattr(line, name) for name in columns] for line in lines])
@@ -169,12 +159,12 @@ def configure(
         raise TickerbookError("Say what to set: --licence or --priority.")
     with connected() as conn:
         for chosen in datasets_named([dataset]):
-            configure_dataset(conn, chosen.declaration, licence.value if licence else None, priority)
+            configure_dataset(conn, chosen.declaration, licence, priority)
             say(f"Set {chosen.key}.")
 
 
 @app.command()
-def subjects(format: FormatOption = Format.TABLE) -> None:
+def subjects(format: FormatOption = "table") -> None:
     """The rates, curves and indexes that can be read."""
     with connected() as conn:
         show_cursor(conn.execute("SELECT * FROM rates.subjects ORDER BY currency, subject"), format)
@@ -185,7 +175,7 @@ def add_subject(
     symbol: str,
     name: Annotated[str, typer.Option(help="Its full name.")],
     currency: Annotated[str, typer.Option(help="Such as JPY.")],
-    type: Annotated[SubjectType, typer.Option(case_sensitive=False)] = SubjectType.INTEREST_RATE,
+    type: Annotated[SubjectType, typer.Option(case_sensitive=False)] = "interest_rate",
     calendar: Annotated[str | None, typer.Option(help="Its business days, if not its dataset's.")] = None,
     convention: Annotated[str | None, typer.Option(help="Such as act_360/simple. Its indexes inherit it.")] = None,
     underlying: Annotated[str | None, typer.Option(help="The rate that an index or average compounds.")] = None,
@@ -195,19 +185,19 @@ def add_subject(
     """Add a subject for a new publisher's rows."""
     details = {"calendar": calendar, "convention": convention, "underlying": underlying, "isin": isin, "figi": figi}
     with connected() as conn:
-        subject_table.add_subject(conn, symbol, type.value, name, currency, **details)
+        subject_table.add_subject(conn, symbol, type, name, currency, **details)
     say("Added. The next run of rates_update lands any rows that were held back for it.")
 
 
 @app.command()
 def verify(
     check: Annotated[bool, typer.Option("--check", help="Exit 1 while a mismatch's issue is open.")] = False,
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = "table",
 ) -> None:
     """Recompute the indexes and averages from the stored fixings, and compare FRED with Treasury."""
     with connected() as conn:
         checks = verifying.verify(conn)
-        still_open = verifying.open_mismatches(conn)
+        still_open = open_keys(conn, verifying.MISMATCH)
     rows = [(c.name, c.dataset, c.checked, c.matched, [str(fault.day) for fault in c.mismatches]) for c in checks]
     show(["name", "dataset", "checked", "matched", "mismatches"], rows, format)
     for each in checks:
@@ -220,7 +210,7 @@ def verify(
 def _show_found(found: values.Found, format: Format, *, names_subjects: bool = False) -> None:
     if not found.rows:
         raise _nothing_matches(found.notes)
-    if format is Format.TABLE:
+    if format == "table":
         names = ("subject", *TABLE_COLUMNS) if names_subjects else TABLE_COLUMNS
         columns = {name: cells for name in names if set(cells := found.column(name)) != {None}}
         show(list(columns), zip(*columns.values(), strict=True))

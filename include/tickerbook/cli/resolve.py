@@ -42,7 +42,7 @@ def resolve(
     ask_openfigi: Annotated[
         bool, typer.Option("--ask-openfigi", help="Send a file's unknown CUSIPs and ISINs to OpenFIGI.")
     ] = False,
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = "table",
 ) -> None:
     """The id of the US stock or ETF that held each ticker on a day, or why there is none."""
     from tickerbook.universe.holdings.resolve_file import FileOptions

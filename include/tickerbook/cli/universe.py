@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from tickerbook.cli.options import day_option
-from tickerbook.cli.output import Format, FormatOption, say, show_cursor
+from tickerbook.cli.output import FormatOption, say, show_cursor
 from tickerbook.cli.warehouse import connected
 from tickerbook.days import as_day
 from tickerbook.universe.reads import history as lives
@@ -20,7 +20,7 @@ app = typer.Typer()
 def history(
     security: Annotated[str, typer.Argument(help="A security id, or any ticker that it has had.")],
     on: Annotated[date | None, day_option(help="The ticker's holder on this day, rather than its latest.")] = None,
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = "table",
 ) -> None:
     """One security's tickers, names, kinds, exchanges and identifiers over time, how it ended, and the evidence."""
     with connected() as conn:
@@ -46,7 +46,7 @@ def listed(
     operating: Annotated[
         bool, typer.Option("--operating", help="Only common stock and ADRs, less SPACs and when-issued lines.")
     ] = False,
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = "table",
 ) -> None:
     """The universe on a day, with that day's names, kinds and exchanges."""
     asked = on or (as_day(day) if day else None)

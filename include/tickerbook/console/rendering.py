@@ -8,7 +8,7 @@ import jinja2
 import psycopg
 from fastapi.responses import HTMLResponse
 
-from tickerbook.clock import NEW_YORK
+from tickerbook.clock import new_york_time
 
 HEADERS = {
     "Content-Security-Policy": (
@@ -25,7 +25,7 @@ def shown(value: Any) -> Any:
         case None:
             return ""
         case datetime():
-            return f"{value.astimezone(NEW_YORK):%Y-%m-%d %H:%M %Z}"
+            return new_york_time(value)
         case Decimal():
             return f"{value:f}"
     return value

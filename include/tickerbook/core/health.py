@@ -10,6 +10,7 @@ from datetime import datetime
 from typing import Literal
 
 from tickerbook import clock
+from tickerbook.clock import new_york_time
 from tickerbook.core import receipts
 from tickerbook.core.issues import UNREAD, Outage, outages
 from tickerbook.core.spec import Area, TableSpec
@@ -93,10 +94,6 @@ def why_check_fails(lines: Sequence[Health]) -> str | None:
     if failing := [line.name for line in lines if line.state in FAILING]:
         return f"Stale or unread: {', '.join(failing)}"
     return None if any(line.read_at for line in lines) else "Nothing has landed yet."
-
-
-def new_york_time(moment: datetime) -> str:
-    return f"{moment.astimezone(clock.NEW_YORK):%Y-%m-%d %H:%M %Z}"
 
 
 def _outage_note(outage: Outage) -> str:

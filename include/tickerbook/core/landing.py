@@ -2,16 +2,19 @@
 
 import logging
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from datetime import timedelta
+from datetime import date, timedelta
+from typing import Generic, NamedTuple
 
+from tickerbook import clock
 from tickerbook.core import receipts
 from tickerbook.core.fetch import FetchResult
 from tickerbook.core.issues import DEGRADED, Issue, end_issues, end_unread, open_issues
 from tickerbook.core.receipts import Counts
 from tickerbook.core.run import Run
+from tickerbook.core.source import Parsed, Source, Window
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import lock
 
@@ -20,18 +23,25 @@ WHILE_DEGRADED = "The table lands without it, and each run asks it again. If it 
 log = logging.getLogger(__name__)
 
 
+class Read(NamedTuple, Generic[Parsed]):
+    source: str
+    day: date
+    parsed: Parsed
+
+
 @dataclass(frozen=True)
 class Landing:
     run: Run
     _started: float = field(default_factory=time.monotonic)
 
-    def current_pulls(self, table: str, fetched: FetchResult) -> dict[str, list[pulls.Pull]]:
-        """The fetch's pulls by source, less each source of which a later fetch has already landed on this table."""
-        return {
-            source: [pulls.load(self.run.conn, pull_id) for pull_id in pull_ids]
-            for source, pull_ids in fetched.pulls.items()
-            if not self.is_overtaken(table, source, fetched)
-        }
+    def answers(
+        self, table: str, sources: Iterable[Source[Window, Parsed]], fetched: FetchResult
+    ) -> Iterator[Read[Parsed]]:
+        """What the fetch read, less each source of which a later fetch has already landed on this table."""
+        for source in sources:
+            if source.name in fetched.pulls and not self.is_overtaken(table, source.name, fetched):
+                read = [pulls.load(self.run.conn, pull_id) for pull_id in fetched.pulls[source.name]]
+                yield Read(source.name, read[0].day if read else clock.today(), source.parse(read, fetched.window))
 
     def is_overtaken(self, table: str, source: str, fetched: FetchResult) -> bool:
         read_at = receipts.last_read_at(self.run.conn, table, source)
@@ -43,6 +53,12 @@ class Landing:
         log.info("%s: %s", table, counts)
         if fetched:
             self._settle_outages(table, fetched)
+
+    def file_changes(self, counts: Mapping[str, Counts]) -> None:
+        """Receipts for those tables that have changed, though no source was asked for them."""
+        for table, count in counts.items():
+            if count:
+                self.file_receipt(table, count)
 
     def _settle_outages(self, table: str, fetched: FetchResult) -> None:
         conn = self.run.conn

@@ -22,6 +22,9 @@ class Counts:
     def __add__(self, other: "Counts") -> "Counts":
         return Counts(self.added + other.added, self.changed + other.changed, self.ended + other.ended)
 
+    def __bool__(self) -> bool:
+        return bool(self.added or self.changed or self.ended)
+
     def __str__(self) -> str:
         return f"{self.added:,} added, {self.changed:,} changed, {self.ended:,} ended"
 

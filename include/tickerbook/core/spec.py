@@ -54,7 +54,7 @@ class Hooks(NamedTuple):
     health: Callable[[Connection, TableSpec], list[Health]] | None = None  # A table's lines of `status`.
     probes: Callable[[], list[Probe]] = list  # For sources that no pipeline names.
     export: Callable[[Connection, str], Export] | None = None  # Which of a table's rows may leave the warehouse.
-    rederive: Callable[[Connection], None] = lambda _: None  # Applies a new release's rules at the end of an upgrade.
+    rederive: Callable[[Connection], object] = lambda _: None  # Applies a new release's rules at the end of an upgrade.
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,11 @@ from tickerbook.financials.rules.sweeps import ACTIVE_TICKERS, statement_tables
 
 
 def _hooks() -> Hooks:
-    from tickerbook.financials.jobs.probes import probes
+    from tickerbook.core.source import Probe
+    from tickerbook.financials.jobs.probes import probe
     from tickerbook.financials.reads.health import health
 
-    return Hooks(health=health, probes=probes)
+    return Hooks(health=health, probes=lambda: [Probe("yahoo", "yahoo", probe)])
 
 
 CHECKED = TableSpec(ACTIVE_TICKERS, "active_tickers_check", Schedule(time(6), SATURDAYS, grace=timedelta(days=1)))

@@ -32,15 +32,13 @@ class AirflowHome:
     metadata_url: str
     environment: dict[str, str]
 
-    def call(self, *args: str, typed: str = "") -> str:
-        """Run Airflow's command line, and return what it printed."""
-        result = subprocess.run(
-            [*AIRFLOW, *args], env=os.environ | self.environment, input=typed, capture_output=True, text=True
-        )
+    def call(self, program: str, *args: str) -> None:
+        """Run the command line of `airflow` or `tickerbook` on this installation."""
+        command = [sys.executable, "-m", program, *args]
+        result = subprocess.run(command, env=os.environ | self.environment, input="", capture_output=True, text=True)
         if result.returncode:
             last_line = (result.stderr.strip() or result.stdout.strip()).rpartition("\n")[2]
-            raise TickerbookError(f"airflow {' '.join(args[:2])} failed: {last_line}")
-        return result.stdout
+            raise TickerbookError(f"{program} {' '.join(args[:2])} failed: {last_line}")
 
     def migrate(self) -> None:
         """Airflow's migration takes seconds even with nothing to do, so the database notes the version that did it."""
@@ -48,7 +46,7 @@ class AirflowHome:
         with connect(self.metadata_url) as conn:
             conn.execute("SELECT pg_advisory_lock(hashtextextended('tickerbook.migrate', 0))")
             if scalar(conn, "SELECT obj_description('public'::regnamespace)") != version:
-                self.call("db", "migrate")
+                self.call("airflow", "db", "migrate")
                 conn.execute(sql.SQL("COMMENT ON SCHEMA public IS {}").format(version))
 
     def borrow_connections(self, live_url: str) -> None:

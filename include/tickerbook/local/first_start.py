@@ -32,11 +32,14 @@ def first_start(api: AirflowApi, warehouse_url: str, wait: Wait, tell: Callable[
     def is_built() -> bool:
         return all(_has_landed(warehouse_url, f"universe.{name}_universe") for name in ("equity", "etf"))
 
+    def wait_for_build(deadline: float) -> None:
+        wait(lambda: time.monotonic() > deadline or is_built())
+
     while not is_built():
         run("universe_build")
         if not is_built():
             tell(f"The catalogs did not land: see `tickerbook issues`. Trying again in {RETRY_AFTER // 60} minutes.")
-            wait(_either(is_built, time.monotonic() + RETRY_AFTER))
+            wait_for_build(time.monotonic() + RETRY_AFTER)
     if not _has_landed(warehouse_url, "universe.listings"):
         run("universe_changes_build")
     _unpause_new(api, expected)
@@ -50,10 +53,6 @@ def are_parsed(api: AirflowApi, dag_ids: set[str]) -> bool:
             cause = error["stack_trace"].strip().rpartition("\n")[2]
             raise TickerbookError(f"The DAG file {error['filename']} fails to import: {cause}")
     return not missing
-
-
-def _either(condition: Callable[[], bool], deadline: float) -> Callable[[], bool]:
-    return lambda: time.monotonic() > deadline or condition()
 
 
 def _has_landed(url: str, table: str) -> bool:

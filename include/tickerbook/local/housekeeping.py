@@ -23,7 +23,7 @@ def rotate(log: Path) -> None:
 def prune_history(home: AirflowHome, kept: timedelta) -> None:
     """Drop Airflow's record of older runs, and their logs. Receipts and issues are the warehouse's, and stay."""
     cutoff = datetime.now(UTC) - kept
-    home.call("db", "clean", "--clean-before-timestamp", cutoff.isoformat(), "--skip-archive", "--yes")
+    home.call("airflow", "db", "clean", "--clean-before-timestamp", cutoff.isoformat(), "--skip-archive", "--yes")
     for path in sorted((home.folder / "logs").rglob("*"), reverse=True):  # A folder's contents come before it.
         with suppress(OSError):  # A folder that is not empty, or a file that a task has just removed.
             if path.is_dir() and not path.is_symlink():

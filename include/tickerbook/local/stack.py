@@ -4,8 +4,6 @@ import fcntl
 import json
 import os
 import secrets
-import subprocess
-import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -70,7 +68,7 @@ def running_stack(settings: Settings, port: int, installation: str = LIVE) -> It
             raise TickerbookError(f"Port {port} is in use. Free it, or choose another with --port or TICKERBOOK_PORT.")
         with EmbeddedServer(settings.home).lease(), open_warehouse(settings) as url:
             home = ready_airflow(settings, installation)
-            _provision(home)
+            home.call("tickerbook", "provision")
             address = f"http://{LOOPBACK}:{port}"
             password_file = home.folder / "simple_auth_manager_passwords.json.generated"
             password = _password(password_file)
@@ -97,13 +95,6 @@ def _only_stack(home: Path) -> Iterator[None]:
         except BlockingIOError:
             raise TickerbookError(f"tickerbook is already up on {home}.") from None
         yield
-
-
-def _provision(home: AirflowHome) -> None:
-    command = [sys.executable, "-m", "tickerbook", "provision"]
-    result = subprocess.run(command, env=os.environ | home.environment, capture_output=True, text=True)
-    if result.returncode:
-        raise TickerbookError(f"Creating Airflow's pools and connections failed: {result.stderr.strip()[-500:]}")
 
 
 def _password(path: Path) -> str:

@@ -12,6 +12,7 @@ from typing import Any
 from psycopg.rows import dict_row
 
 from tickerbook import clock
+from tickerbook.core.receipts import Counts
 from tickerbook.core.run import Run, start_run
 from tickerbook.local.warehouse import open_warehouse
 from tickerbook.rates.jobs.fetch import RatesFetch
@@ -20,7 +21,7 @@ from tickerbook.rates.jobs.plan import why_left_out
 from tickerbook.rates.reads.exports import export_of
 from tickerbook.rates.rules.calendars import DAY
 from tickerbook.rates.rules.polling import REREAD
-from tickerbook.rates.rules.rows import Selection, Tally
+from tickerbook.rates.rules.rows import Selection
 from tickerbook.rates.rules.spans import Span
 from tickerbook.rates.sources.dataset import Dataset
 from tickerbook.rates.tables import datasets, subjects, wants
@@ -101,7 +102,7 @@ class _Trial:
         self.run, self.conn, self.dataset, self.sample = run, run.conn, dataset, sample
         self.subject: str = sample.expect["subject"]
 
-    def land(self, body: bytes | None = None) -> Tally:
+    def land(self, body: bytes | None = None) -> Counts:
         key, began_at = self.dataset.key, clock.now()
         pull_id = pulls.archive(self.conn, key, "sample", body or self.sample.body)
         reading = Reading(pull_id, Span(self.sample.day - REREAD, self.sample.day), began_at)
@@ -189,7 +190,7 @@ def _liveness(trial: _Trial) -> None:
     trial.expected_row()
     before, again = trial.state().answered_at, trial.land()
     after = trial.state().answered_at
-    _require(not (again.new or again.revised), f"the same answer twice gave {again}")
+    _require(not (again.added or again.changed), f"the same answer twice gave {again}")
     _require(before and after and after > before, "an answer with nothing new did not count as a sign of life")
 
 

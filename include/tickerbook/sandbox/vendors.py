@@ -1,10 +1,6 @@
-"""The vendors that describe a market: FMP, EODHD, OpenFIGI, Bitstamp and Nasdaq's web screener."""
-
-from typing import NamedTuple
+"""The vendors that describe a market and need no key: OpenFIGI, Bitstamp and Nasdaq's web screener."""
 
 from tickerbook.sandbox.bitstamp import BITSTAMP, Bitstamp
-from tickerbook.sandbox.eodhd import EODHD, Eodhd
-from tickerbook.sandbox.fmp import FMP, Fmp
 from tickerbook.sandbox.identifiers import Registry, is_etf
 from tickerbook.sandbox.market import Market
 from tickerbook.sandbox.openfigi import OPENFIGI, OpenFigi
@@ -14,24 +10,12 @@ from tickerbook.universe.identity.spelling import from_directory
 WEB_SCREENER = "api.nasdaq.com/api/screener/stocks"
 
 
-class Vendors(NamedTuple):
-    registry: Registry
-    fmp: Fmp
-    eodhd: Eodhd
-    openfigi: OpenFigi
-    bitstamp: Bitstamp
-
-
-def serve_vendors(sandbox: Sandbox, market: Market) -> Vendors:
-    """Each describes the market as it stands when asked. Any key is accepted."""
-    registry = Registry(market)
-    vendors = Vendors(registry, Fmp(registry), Eodhd(registry), OpenFigi(registry), Bitstamp())
-    sandbox.serve(FMP, vendors.fmp)
-    sandbox.serve(EODHD, vendors.eodhd)
-    sandbox.serve(OPENFIGI, vendors.openfigi)
-    sandbox.serve(BITSTAMP, vendors.bitstamp)
+def serve_keyless(sandbox: Sandbox, market: Market) -> tuple[OpenFigi, Bitstamp]:
+    """Each describes the market as it stands when asked."""
+    sandbox.serve(OPENFIGI, openfigi := OpenFigi(Registry(market)))
+    sandbox.serve(BITSTAMP, bitstamp := Bitstamp())
     sandbox.serve(WEB_SCREENER, lambda _: _web_screener(market))
-    return vendors
+    return openfigi, bitstamp
 
 
 def _web_screener(market: Market) -> Reply:

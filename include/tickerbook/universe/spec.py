@@ -42,7 +42,7 @@ def _delisted(catalog: str) -> Pipeline:
 
 
 def _hooks() -> Hooks:
-    from tickerbook.universe.history.upgrade import decide_again
+    from tickerbook.universe.listed.tables import decide_again
     from tickerbook.universe.reads.health import health
 
     return Hooks(health=health, rederive=decide_again)

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import psycopg
 from psycopg import sql
@@ -12,6 +12,11 @@ from psycopg.rows import TupleRow
 from tickerbook.errors import TickerbookError
 
 Connection = psycopg.Connection[TupleRow]
+
+
+class Noted(NamedTuple):
+    cursor: psycopg.Cursor[Any]
+    notes: list[str]  # What the reader should know of the rows, such as why there are none.
 
 
 def plain_url(url: str) -> str:
@@ -36,6 +41,22 @@ def scalar(conn: Connection, query: str | sql.Composed, params: Any = None) -> A
     """The first column of the first row, or None where there is no row."""
     row = conn.execute(query, params).fetchone()
     return row[0] if row else None
+
+
+def execute_noted(conn: Connection, query: str, params: Any = None) -> Noted:
+    """A query's rows with each distinct warning that its functions raise, which a client would otherwise drop."""
+    notes: list[str] = []
+
+    def note(notice: psycopg.errors.Diagnostic) -> None:
+        if notice.severity_nonlocalized == "WARNING" and notice.message_primary not in (None, *notes):
+            notes.append(str(notice.message_primary))
+
+    conn.add_notice_handler(note)
+    try:
+        with explained():
+            return Noted(conn.execute(query, params, prepare=False), notes)
+    finally:
+        conn.remove_notice_handler(note)
 
 
 def copy_rows(conn: Connection, table: str, columns: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:

@@ -1,21 +1,21 @@
 """The base of each area's Python reads: rows as DataFrames, whose dtypes do not depend on the values that came."""
 
-from __future__ import annotations
-
+import warnings
 from collections.abc import Iterable, Sequence
 from datetime import UTC, date, datetime
-from typing import TYPE_CHECKING, Any, get_args, get_type_hints
+from typing import TYPE_CHECKING, Any, TypeAlias, get_args, get_type_hints
 
 import psycopg
 from psycopg.abc import AdaptContext, Buffer
 from psycopg.adapt import Loader
 from psycopg.pq import Format
 
-from tickerbook.warehouse.connection import Connection
+from tickerbook.warehouse.connection import Connection, Noted
 
 if TYPE_CHECKING:
     import pandas as pd
 
+Frame: TypeAlias = "pd.DataFrame"  # pandas takes a second to import, so only a read that makes one does.
 # Microseconds are what pandas gives a parsed date, and unlike nanoseconds they reach the year 9999.
 DAY_DTYPE, MOMENT_DTYPE = "datetime64[us]", "datetime64[us, UTC]"
 _DTYPES = {
@@ -38,16 +38,22 @@ _INFINITIES = {
 class Reader:
     conn: Connection
 
-    def frame(self, query: str, params: Any = None) -> pd.DataFrame:
-        return as_frame(self.conn.execute(query, params))
 
-
-def as_frame(cursor: psycopg.Cursor[Any]) -> pd.DataFrame:
+def as_frame(cursor: psycopg.Cursor[Any]) -> Frame:
     """A query's rows. Dates are datetime64, whole numbers stay whole beside nulls, and numerics stay exact decimals."""
     return rows_frame(cursor.description or [], cursor.fetchall())
 
 
-def rows_frame(columns: Sequence[psycopg.Column], rows: Sequence[Sequence[Any]]) -> pd.DataFrame:
+def noted_frame(noted: Noted) -> Frame:
+    """The notes are raised as warnings, and kept in `attrs["notes"]`."""
+    for note in noted.notes:
+        warnings.warn(note, stacklevel=3)
+    frame = as_frame(noted.cursor)
+    frame.attrs["notes"] = noted.notes
+    return frame
+
+
+def rows_frame(columns: Sequence[psycopg.Column], rows: Sequence[Sequence[Any]]) -> Frame:
     """As `as_frame`, for rows that were already fetched."""
     # A type's display name may carry a precision, as in timestamp(3), which an array's brackets follow.
     types = (
@@ -56,14 +62,14 @@ def rows_frame(columns: Sequence[psycopg.Column], rows: Sequence[Sequence[Any]])
     return _frame([column.name for column in columns], map(_DTYPES.get, types), rows)
 
 
-def records_frame(record_type: type, records: Iterable[Any]) -> pd.DataFrame:
+def records_frame(record_type: type, records: Iterable[Any]) -> Frame:
     """Dataclasses or named tuples, a row each. A field that is annotated as a date or a time is datetime64."""
     fields = get_type_hints(record_type)
     dtypes = (_FIELD_DTYPES.get(next(iter(get_args(hint)), hint)) for hint in fields.values())
     return _frame(list(fields), dtypes, [[getattr(record, name) for name in fields] for record in records])
 
 
-def _frame(names: Sequence[str], dtypes: Iterable[str | None], rows: Sequence[Sequence[Any]]) -> pd.DataFrame:
+def _frame(names: Sequence[str], dtypes: Iterable[str | None], rows: Sequence[Sequence[Any]]) -> Frame:
     import pandas as pd
 
     columns = list(zip(*rows, strict=True)) or [()] * len(names)

@@ -5,14 +5,13 @@ end its other sessions or keep a lock that holds up every landing.
 """
 
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 import psycopg
 from psycopg.pq import ExecStatus
 
 from tickerbook.errors import TickerbookError
-from tickerbook.warehouse.cautions import cautions
-from tickerbook.warehouse.connection import Connection, scalar
+from tickerbook.warehouse.connection import Connection, Noted, execute_noted, scalar
 
 # PostgreSQL marks every function that has an effect as volatile. These volatile ones only look, or have an effect
 # that a read-only transaction refuses by itself.
@@ -24,20 +23,15 @@ HARMLESS_FUNCTIONS = (
 _WORD = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
-class UserRows(NamedTuple):
-    cursor: psycopg.Cursor[Any]
-    notes: list[str]  # The server's warnings, such as why there are no rows.
-
-
-def run_read_only(conn: Connection, query: str, params: Any = None) -> UserRows:
+def run_read_only(conn: Connection, query: str, params: Any = None) -> Noted:
     """The rows of one statement. One that gives no rows, or calls a function that has an effect, is never run."""
     if not _count_columns(conn, query, params):
         raise TickerbookError("This SQL is read-only, so it runs only a statement that returns rows, such as SELECT.")
     _refuse_effects(conn, query, params)
-    with cautions(conn) as notes, conn.transaction(force_rollback=True):
+    with conn.transaction(force_rollback=True):
         conn.execute("SET TRANSACTION READ ONLY")
         _shed_superuser(conn)
-        return UserRows(conn.execute(query, params, prepare=False), notes)
+        return execute_noted(conn, query, params)
 
 
 def _count_columns(conn: Connection, query: str, params: Any) -> int:

@@ -1,9 +1,9 @@
 import pytest
 
+from tests.keyed.vendors import serve_vendors
 from tests.universe.pipelines import TABLES
 from tickerbook.core.health import area_health
 from tickerbook.core.run import start_run
-from tickerbook.sandbox.vendors import serve_vendors
 from tickerbook.settings import load_settings
 from tickerbook.universe.listed.capture import capture_directory
 from tickerbook.universe.options import Options

@@ -6,11 +6,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tests.keyed import eodhd
+from tests.keyed.eodhd import EODHD
 from tests.universe.pipelines import TABLES
 from tickerbook.errors import UnreadError
-from tickerbook.sandbox import eodhd
 from tickerbook.sandbox.bitstamp import BITSTAMP
-from tickerbook.sandbox.eodhd import EODHD
 from tickerbook.sandbox.openfigi import OPENFIGI
 from tickerbook.universe.catalogs.coins import merge_coins
 from tickerbook.universe.catalogs.entries import Entry, after_reading, securities_of

@@ -5,12 +5,12 @@ from contextlib import suppress
 
 import pytest
 
+from tests.keyed.eodhd import EODHD
+from tests.keyed.fmp import FMP
 from tests.universe.pipelines import TABLES
 from tickerbook.core.run import start_run
 from tickerbook.errors import UnreadError
 from tickerbook.sandbox.bitstamp import BITSTAMP
-from tickerbook.sandbox.eodhd import EODHD
-from tickerbook.sandbox.fmp import FMP
 from tickerbook.sandbox.openfigi import OPENFIGI
 from tickerbook.settings import load_settings
 from tickerbook.universe.options import Options

@@ -4,9 +4,9 @@ from datetime import date
 
 import pytest
 
+from tests.keyed import eodhd, fmp
 from tests.universe.pipelines import TABLES
 from tickerbook.errors import TickerbookError
-from tickerbook.sandbox import eodhd, fmp
 from tickerbook.sandbox.identifiers import numbered
 from tickerbook.sandbox.market import Row
 from tickerbook.sandbox.openfigi import OPENFIGI

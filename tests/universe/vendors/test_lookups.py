@@ -6,8 +6,8 @@ from datetime import date
 
 import pytest
 
-from tickerbook.sandbox.eodhd import EODHD
-from tickerbook.sandbox.fmp import FMP
+from tests.keyed.eodhd import EODHD
+from tests.keyed.fmp import FMP
 from tickerbook.sandbox.identifiers import numbered
 from tickerbook.sandbox.market import Row
 from tickerbook.sandbox.openfigi import OPENFIGI

@@ -6,8 +6,8 @@ from datetime import date
 import pytest
 
 import tickerbook
+from tests.keyed.fmp import FMP, delisting, index_change, rename
 from tickerbook.errors import TickerbookError, UnreadError
-from tickerbook.sandbox.fmp import FMP, delisting, index_change, rename
 from tickerbook.sandbox.market import Row
 from tickerbook.universe.members.file import read_membership
 from tickerbook.universe.members.importing import ImportOptions, import_members, withdraw_import

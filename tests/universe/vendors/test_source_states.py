@@ -5,15 +5,15 @@ from datetime import date, timedelta
 
 import pytest
 
+from tests.keyed import eodhd, fmp
+from tests.keyed.eodhd import EODHD
+from tests.keyed.fmp import FMP, REFUSED_VALUE
 from tests.universe.pipelines import TABLES
 from tickerbook.cli.doctor.sources import all_probes
 from tickerbook.core.fetch import fetch as fetch_sources
 from tickerbook.core.source import ALL_DAYS, Source
 from tickerbook.errors import LeftOutError, UnreadError
-from tickerbook.sandbox import eodhd, fmp
 from tickerbook.sandbox.bitstamp import BITSTAMP
-from tickerbook.sandbox.eodhd import EODHD
-from tickerbook.sandbox.fmp import FMP, REFUSED_VALUE
 from tickerbook.sandbox.market import Row
 from tickerbook.sandbox.openfigi import OPENFIGI
 from tickerbook.sandbox.server import FAULTS, Reply, json_reply

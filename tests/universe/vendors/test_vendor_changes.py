@@ -4,9 +4,9 @@ from datetime import date, timedelta
 
 import pytest
 
+from tests.keyed import eodhd, fmp
+from tests.keyed.fmp import FMP
 from tickerbook.errors import TickerbookError, UnreadError
-from tickerbook.sandbox import eodhd, fmp
-from tickerbook.sandbox.fmp import FMP
 from tickerbook.sandbox.market import DIRECTORY, Row
 
 CHANGES = ("symbol_changes", "listings", "delistings")

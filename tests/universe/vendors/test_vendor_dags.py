@@ -6,9 +6,9 @@ from urllib.parse import quote, quote_plus
 
 import pytest
 
+from tests.keyed.eodhd import EODHD
+from tests.keyed.fmp import FMP
 from tickerbook.sandbox.bitstamp import BITSTAMP
-from tickerbook.sandbox.eodhd import EODHD
-from tickerbook.sandbox.fmp import FMP
 from tickerbook.sandbox.market import ADDS_DELETES, DIRECTORY
 from tickerbook.sandbox.openfigi import OPENFIGI
 from tickerbook.sandbox.server import Reply

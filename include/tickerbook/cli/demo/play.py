@@ -19,7 +19,7 @@ from tickerbook.local.postgres import WAREHOUSE, EmbeddedServer
 from tickerbook.sandbox import rates, story, yahoo
 from tickerbook.sandbox.market import DIRECTORY, Market
 from tickerbook.sandbox.server import Sandbox
-from tickerbook.sandbox.vendors import serve_vendors
+from tickerbook.sandbox.vendors import serve_keyless
 from tickerbook.settings import load_settings
 from tickerbook.universe.history.importing import import_history
 from tickerbook.universe.members.history import MembershipFiles
@@ -77,7 +77,7 @@ def serving_vendors(home: Path) -> Iterator[tuple[Market, Sandbox]]:
     market = Market()
     with Sandbox() as sandbox:
         market.serve(sandbox)
-        serve_vendors(sandbox, market)
+        serve_keyless(sandbox, market)
         rates.serve_sample(sandbox)
         yahoo.serve_sample(sandbox)
         sample.enter(home, sandbox.url)

@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from tickerbook.cli.doctor.diagnoses import Diagnosis, State
-from tickerbook.cli.output import Format, FormatOption, narrate, say, show
+from tickerbook.cli.output import FormatOption, narrate, say, show
 from tickerbook.errors import TickerbookError
 from tickerbook.settings import load_settings
 
@@ -21,7 +21,7 @@ Part = tuple[str, Iterable[Diagnosis]]
 @app.command()
 def doctor(
     offline: Annotated[bool, typer.Option("--offline", help="Ask no source.")] = False,
-    format: FormatOption = Format.TABLE,
+    format: FormatOption = "table",
 ) -> None:
     """Check the settings, the database, Airflow and each source. Exits 1 if a check failed."""
     rows = []
@@ -29,9 +29,9 @@ def doctor(
         for part, diagnoses in _parts(stack, offline):
             found = list(diagnoses)
             rows += [(part, *diagnosis) for diagnosis in found]
-            if format is Format.TABLE:
+            if format == "table":
                 _narrate(part, found)
-    if format is not Format.TABLE:
+    if format != "table":
         show(["part", *Diagnosis._fields], rows, format)
     states = Counter(state for _, _, state, *_ in rows)
     summary = ", ".join(f"{state}: {states[state]}" for state in STYLES if states[state])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import timedelta
 from itertools import groupby
 from typing import Any
@@ -12,6 +13,7 @@ from tickerbook import clock
 from tickerbook.console.access import Warehouse
 from tickerbook.console.charts import Chart, Line, Point, day_axis, label_axis, value_axis
 from tickerbook.console.rendering import records, render
+from tickerbook.core.source import Window
 from tickerbook.days import as_day
 from tickerbook.rates.reads import values
 from tickerbook.warehouse.connection import Connection
@@ -57,7 +59,9 @@ def series(
     subjects = _subjects(conn, only_curves=False)
     is_curve = any(each["subject"] == subject.upper() and each["type"] == "rate_curve" for each in subjects)
     tenor = (tenor or "10Y") if is_curve else ""
-    found = values.series(conn, subject, first, last, tenor=tenor or None, choice=LOOKING, all_versions=True)
+    found = values.series(
+        conn, [subject], Window(first, last), tenor or None, choice=replace(LOOKING, all_versions=True)
+    )
     kinds, kind = _kinds(_rows(found), kind)
     rows = [row for row in _rows(found) if row["kind"] == kind]
     days = [list(versions) for _, versions in groupby(rows, lambda row: row["business_date"])]

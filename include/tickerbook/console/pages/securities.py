@@ -10,6 +10,7 @@ from tickerbook.console.access import Warehouse
 from tickerbook.console.charts import Axis, Chart, Line, Point, day_axis, label_axis, value_axis
 from tickerbook.console.rendering import figure, records, render
 from tickerbook.financials.reads.statements import Company, Statement, read_statement
+from tickerbook.financials.rules.figures import Frequency
 from tickerbook.universe.members.reads import MEMBERSHIPS
 from tickerbook.universe.reads.coverage import as_last_observed, last_observed
 from tickerbook.universe.reads.history import find_security, history, is_in_directory, other_holders
@@ -32,7 +33,7 @@ def security(
     conn: Warehouse,
     id: int,
     table: Literal["income_stmt", "cash_flow", "balance_sheet"] = "income_stmt",
-    frequency: Literal["annual", "quarterly"] = "annual",
+    frequency: Frequency = "annual",
     item: str = "",
 ) -> Response:
     security_id = find_security(conn, id)

@@ -1,16 +1,11 @@
 """What `tickerbook doctor` asks Yahoo."""
 
 from tickerbook.core.run import Run
-from tickerbook.core.source import Probe
 from tickerbook.errors import SourceError
 from tickerbook.financials.rules.figures import HEADLINES
 
 
-def probes() -> list[Probe]:
-    return [Probe("yahoo", "yahoo", _probe)]
-
-
-def _probe(run: Run) -> str:
+def probe(run: Run) -> str:
     from tickerbook.financials.sources.yahoo import HEADLINE_TYPES, Yahoo
 
     figures = Yahoo(run.http, run.settings).figures("AAPL", HEADLINE_TYPES)

@@ -17,10 +17,10 @@ from tickerbook.settings import Settings
 MOST_PROCESSES = 4
 
 
-def run_sweep(run: Run, sweep: Sweep, mode: Mode = Mode.SINGLE, on_progress: OnProgress = lambda *_: None) -> Tally:
+def run_sweep(run: Run, sweep: Sweep, mode: Mode = "single", on_progress: OnProgress = lambda *_: None) -> Tally:
     """This process works too, so it takes over from any helper that dies, and meets any refusal itself."""
     batches = -(-queue.tally(run.conn, sweep).total // sweep.limits.batch_size)
-    processes = min(MOST_PROCESSES, max(2, os.cpu_count() or 2), batches) if mode is Mode.DISTRIBUTED else 1
+    processes = min(MOST_PROCESSES, max(2, os.cpu_count() or 2), batches) if mode == "distributed" else 1
     with ExitStack() as stack:
         stack.callback(_abandon, run, sweep)
         for _ in range(processes - 1):

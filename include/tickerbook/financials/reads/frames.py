@@ -1,18 +1,11 @@
 """The financials reads of `tickerbook.connect()`, as DataFrames."""
 
-from __future__ import annotations
-
-import warnings
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from tickerbook.days import Day, as_day
 from tickerbook.financials.reads.known_on import known_on
 from tickerbook.financials.reads.statements import Company, find_company, read_statement
-from tickerbook.warehouse.reader import Reader, as_frame
-
-if TYPE_CHECKING:
-    import pandas as pd
+from tickerbook.warehouse.reader import Frame, Reader, noted_frame
 
 
 class FinancialsReads(Reader):
@@ -24,7 +17,7 @@ class FinancialsReads(Reader):
         *,
         on: Day | None = None,
         lag_days: int | None = None,
-    ) -> pd.DataFrame:
+    ) -> Frame:
         """One statement of a ticker or a security id: a row an item, then its currency and a column a period.
 
         With `on`, the figures that we had seen by that day. `lag_days` adds those of periods that had ended so
@@ -47,17 +40,12 @@ class FinancialsReads(Reader):
         lag_days: int | None = None,
         metrics: str | Sequence[str] = (),
         tickers: str | Sequence[str] = (),
-    ) -> pd.DataFrame:
+    ) -> Frame:
         """The rows of `finance.statements_on`, of all companies and metrics unless some are named.
 
         Where there are no rows, or a ticker has no statements, a warning and `attrs["notes"]` say why.
         """
-        known = known_on(self.conn, as_day(day), lag_days, _listed(metrics), _listed(tickers))
-        if known.notes:
-            warnings.warn(" ".join(known.notes), stacklevel=2)
-        frame = as_frame(known.cursor)
-        frame.attrs["notes"] = known.notes
-        return frame
+        return noted_frame(known_on(self.conn, as_day(day), lag_days, _listed(metrics), _listed(tickers)))
 
 
 def _listed(names: str | Sequence[str]) -> list[str]:

@@ -2,7 +2,8 @@
 
 from datetime import timedelta
 
-from tickerbook.core.health import Health, new_york_time, spec_health, table_health
+from tickerbook.clock import new_york_time
+from tickerbook.core.health import Health, spec_health, table_health
 from tickerbook.core.spec import TableSpec
 from tickerbook.financials.rules.figures import scope_of
 from tickerbook.financials.rules.sweeps import ACTIVE_TICKERS, LOAD_LIMITS

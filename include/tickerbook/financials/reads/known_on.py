@@ -2,29 +2,22 @@
 
 from collections.abc import Sequence
 from datetime import date
-from typing import Any, NamedTuple
-
-import psycopg
+from typing import Any
 
 from tickerbook.choices import nearest
 from tickerbook.errors import TickerbookError
 from tickerbook.financials.reads.statements import Company, find_companies
 from tickerbook.financials.rules.figures import FREQUENCIES
-from tickerbook.warehouse.connection import Connection, scalar
+from tickerbook.warehouse.connection import Connection, Noted, scalar
 
 TICKERS_NAMED = 5
 COLUMNS = """ticker, frequency, report_date, metric, value, currency, insert_datetime, security_id, statement, item,
              fetched_as, basis, split_factor"""
 
 
-class KnownFigures(NamedTuple):
-    cursor: psycopg.Cursor[Any]  # Rows of `finance.statements_on`, with their `split_factor`.
-    notes: list[str]  # Why there are no rows, or none for a ticker.
-
-
 def known_on(
     conn: Connection, day: date, lag_days: int | None, metrics: Sequence[str], tickers: Sequence[str]
-) -> KnownFigures:
+) -> Noted:
     """Of all companies and metrics, unless some are named. A ticker means the company that had it on the day."""
     if lag_days is not None and lag_days < 0:
         raise TickerbookError("A lag cannot be negative.")
@@ -47,7 +40,7 @@ def known_on(
         notes[TICKERS_NAMED:] = [f"So too for {len(notes) - TICKERS_NAMED} more tickers."]
     if not cursor.rowcount and (companies or not tickers):
         notes.append(scalar(conn, "SELECT finance.why_nothing_on(%s, %s)", [day, lag_days]) or _no_match(day, lag_days))
-    return KnownFigures(cursor, notes)
+    return Noted(cursor, notes)
 
 
 def _metrics_named(conn: Connection, names: Sequence[str]) -> list[str]:

@@ -104,11 +104,12 @@ def read_statement(
     """The newest figures, or those known `on` a day. It has no lines where nothing is stored."""
     if lag_days is not None and (on is None or lag_days < 0):
         raise TickerbookError("A lag needs a day to count from, and cannot be negative.")
+    scope = scope_of(table, frequency)
     cursor = conn.cursor(row_factory=class_row(_Figure)).execute(
         """SELECT item, currency, report_date, value, basis, split_factor, finance.share_role(item) AS role
            FROM finance.served_figures_of(%s, universe.current_id(%s), coalesce(%s::date, 'infinity'), %s)
-           WHERE statement = ANY(%s) AND frequency = %s ORDER BY position, report_date DESC""",
-        [*company, on, lag_days, list(scope_of(table, frequency).statements), str(frequency)],
+           WHERE statement = %s AND frequency = %s ORDER BY position, report_date DESC""",
+        [*company, on, lag_days, *scope.statements, *scope.frequencies],
     )
     figures = cursor.fetchall()
     lines: dict[tuple[str, str | None], StatementLine] = {}

@@ -2,11 +2,9 @@
 
 from dataclasses import dataclass
 from datetime import date
-from enum import StrEnum
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
-from tickerbook.choices import nearest
-from tickerbook.errors import ParamError
+from tickerbook.choices import one_of
 
 # By metric, such as `annualTotalRevenue`, and report date: the value and its currency.
 Figures = dict[tuple[str, date], tuple[float, str | None]]
@@ -26,25 +24,11 @@ def is_news(figure: tuple[float, str | None], held: tuple[float, str | None] | N
     return figure != held
 
 
-class StatementTable(StrEnum):
-    INCOME_STMT = "income_stmt"
-    CASH_FLOW = "cash_flow"
-    BALANCE_SHEET = "balance_sheet"
-    FINANCIALS = "financials"
-
-    @property
-    def statement(self) -> str:
-        """`financials` is the income statement under another name."""
-        return StatementTable.INCOME_STMT.value if self is StatementTable.FINANCIALS else self.value
-
-
-class Frequency(StrEnum):
-    ANNUAL = "annual"
-    QUARTERLY = "quarterly"
-
-
-STATEMENTS = tuple(dict.fromkeys(table.statement for table in StatementTable))
-FREQUENCIES = tuple(frequency.value for frequency in Frequency)
+StatementTable = Literal["income_stmt", "cash_flow", "balance_sheet", "financials"]  # The last is the first again.
+Frequency = Literal["annual", "quarterly"]
+TABLES: tuple[str, ...] = get_args(StatementTable)
+STATEMENTS = TABLES[:-1]
+FREQUENCIES: tuple[str, ...] = get_args(Frequency)
 TRAILING = "trailing"
 
 # Nearly every company that has a statement has these lines of it.
@@ -82,12 +66,9 @@ class Scope:
 
 def scope_of(table: str | None, frequency: str | None) -> Scope:
     """The scope that a caller names. What is not named is all taken."""
-    for given, choices in ((table, list(StatementTable)), (frequency, list(Frequency))):
-        if given is not None and given not in choices:
-            raise ParamError(f"{given!r} is not one of {', '.join(choices)}. The nearest is {nearest(given, choices)}.")
-    return Scope(
-        (StatementTable(table).statement,) if table else STATEMENTS, (str(frequency),) if frequency else FREQUENCIES
-    )
+    statement = table and one_of("table", table, TABLES).replace("financials", "income_stmt")
+    frequencies = (one_of("frequency", frequency, FREQUENCIES),) if frequency else FREQUENCIES
+    return Scope((statement,) if statement else STATEMENTS, frequencies)
 
 
 def split_metric(name: str) -> Metric | None:

@@ -1,7 +1,6 @@
 """A sweep: one run's pass over the tickers that were due when it began."""
 
 from dataclasses import dataclass
-from enum import StrEnum
 from typing import Literal
 
 from pydantic import BaseModel
@@ -10,11 +9,7 @@ from tickerbook.financials.rules.figures import Scope
 
 ACTIVE_TICKERS = "finance.active_tickers"
 DEFAULT_FILE = "include/data/tickers_list.xlsx"
-
-
-class Mode(StrEnum):
-    SINGLE = "single"
-    DISTRIBUTED = "distributed"
+Mode = Literal["single", "distributed"]
 
 
 @dataclass(frozen=True)

@@ -1,18 +1,17 @@
 """Landing statements. A fetch keeps only the figures that are new or changed, and none is ever deleted."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
 from tickerbook import clock
 from tickerbook.core.receipts import Counts
-from tickerbook.financials.rules.figures import Figures, Metric, Scope, is_news
+from tickerbook.financials.rules.figures import Figures, Metric, Scope, is_news, split_metric
 from tickerbook.financials.rules.ownership import Previous, attribute
 from tickerbook.financials.tables import refreshes
-from tickerbook.financials.tables.metrics import metric_ids
 from tickerbook.universe.reads.holders import holders
-from tickerbook.warehouse.connection import Connection, scalar
+from tickerbook.warehouse.connection import Connection, copy_rows, scalar
 
 HAND_OVER_LAG = timedelta(days=14)
 STILL_THE_LAST_HOLDERS = "Yahoo still serves the statements of the company that last had this ticker"
@@ -37,7 +36,7 @@ class Fetch:
 
 def land(conn: Connection, fetches: list[Fetch], scope: Scope, known: Mapping[str, Metric]) -> Landed:
     landed = Landed()
-    ids = metric_ids(conn, {metric for fetch in fetches for metric, _ in fetch.figures}, known)
+    ids = _metric_ids(conn, {metric for fetch in fetches for metric, _ in fetch.figures}, known)
     writer = _Writer(conn, ids, known, landed)
     by_day = defaultdict(list)
     for fetch in fetches:
@@ -53,6 +52,17 @@ def land(conn: Connection, fetches: list[Fetch], scope: Scope, known: Mapping[st
         done = [ticker for ticker in tickers if ticker not in landed.postponed]
         refreshes.record(conn, done, held, scope, min(fetch.fetched_at for fetch in of_day))
     return landed
+
+
+def _metric_ids(conn: Connection, names: Collection[str], known: Mapping[str, Metric]) -> dict[str, int]:
+    """The small id that stands for each metric in storage, after adding those of `names` that are new."""
+    query = "SELECT metric, metric_id FROM finance.metrics"
+    ids: dict[str, int] = dict(conn.execute(query).fetchall())
+    if not (new := sorted({*names, *known} - ids.keys())):
+        return ids
+    described = ((name, known.get(name) or split_metric(name)) for name in new)
+    copy_rows(conn, "finance.metrics", ["metric", *Metric._fields], ((name, *m) for name, m in described if m))
+    return dict(conn.execute(query).fetchall())
 
 
 class _Writer:

@@ -9,7 +9,7 @@ from tickerbook.core.receipts import Counts
 from tickerbook.core.run import Run
 from tickerbook.rates.jobs.fetch import RatesFetch
 from tickerbook.rates.rules.polling import covered_by
-from tickerbook.rates.rules.rows import Subject, Tally
+from tickerbook.rates.rules.rows import Subject
 from tickerbook.rates.sources.dataset import Dataset
 from tickerbook.rates.sources.feed import Feed
 from tickerbook.rates.tables import datasets, readings, subjects, versions, wants
@@ -17,14 +17,14 @@ from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection
 
 
-def land_dataset(run: Run, dataset: Dataset, fetched: RatesFetch) -> Tally:
+def land_dataset(run: Run, dataset: Dataset, fetched: RatesFetch) -> Counts:
     """Land the fetch's pulls, after any rows that were held back for a subject which now resolves."""
     declaration = dataset.declaration
     with landing(run, declaration.table) as landed:
         datasets.register(run.conn, declaration)
-        tally = _Lander(run.conn, dataset, fetched).land() if fetched.readings else Tally()
-        landed.file_receipt(declaration.table, Counts(added=tally.new, changed=tally.revised), fetched)
-    return tally
+        counts = _Lander(run.conn, dataset, fetched).land() if fetched.readings else Counts()
+        landed.file_receipt(declaration.table, counts, fetched)
+    return counts
 
 
 class _Lander:
@@ -37,13 +37,13 @@ class _Lander:
         self._answered_at = fetched.began_at
         self._releases: list[datetime] = []
 
-    def land(self) -> Tally:
+    def land(self) -> Counts:
         conn, key, fetched = self._conn, self._dataset.key, self._fetched
         newest_before = versions.newest_days(conn, key)
         retried = subjects.missed_identifiers(conn, key, is_retry_due=True)
         resolved = [identifier for identifier in retried if self._find_subject(identifier)]
         # The pulls of an overtaken fetch still land: they may hold days that no later fetch asked for.
-        tally = sum(map(self._land_pull, [*readings.holding(conn, key, resolved), *fetched.readings]), Tally())
+        counts = sum(map(self._land_pull, [*readings.holding(conn, key, resolved), *fetched.readings]), Counts())
         subjects.forget_misses(conn, key, resolved)
         subjects.note_misses(conn, self._dataset.declaration, sorted(self._missed))
         has_news = fetched.is_poll and self._releases and versions.newest_days(conn, key) != newest_before
@@ -51,23 +51,23 @@ class _Lander:
         datasets.note_answer(conn, key, self._answered_at, fetched.began_at if fetched.is_poll else None, delay)
         for want in self._wants:
             self._settle(want)
-        return tally
+        return counts
 
-    def _land_pull(self, reading: readings.Reading) -> Tally:
+    def _land_pull(self, reading: readings.Reading) -> Counts:
         conn, dataset = self._conn, self._dataset
         pull = pulls.load(conn, reading.pull_id)
         writer = versions.VersionWriter(conn, self._timetable, pull, reading, self._wants)
         feed = Feed(dataset.declaration, reading.asked, self._find_subject, writer.write)
-        tally = feed.record(dataset.rows(feed, pull.body))
+        counts = feed.record(dataset.rows(feed, pull.body))
         readings.save(conn, dataset.key, reading, covered_by(feed.rows_by_day, reading.asked), feed.held_subjects)
         readings.save_blank_days(conn, dataset.key, feed.blank_days)
-        if tally.new or tally.revised or feed.held_subjects:
+        if counts.added or counts.changed or feed.held_subjects:
             pulls.keep(conn, pull.pull_id)
         open_issues(conn, [self._unknown_column(name, pull) for name in sorted(feed.unknown_columns)])
         self._answered_at = max(self._answered_at, pull.fetched_at)
         if writer.newest_release:
             self._releases.append(writer.newest_release)
-        return tally
+        return counts
 
     def _find_subject(self, identifier: str) -> Subject | None:
         if identifier in self._backing_off or identifier in self._missed:

@@ -7,7 +7,7 @@ from itertools import groupby
 
 from tickerbook import clock
 from tickerbook.core.health import table_health
-from tickerbook.core.issues import Issue, end_unread, open_keys, reconcile_issues
+from tickerbook.core.issues import Issue, end_unread, reconcile_issues
 from tickerbook.rates.rules.compounding import FAMILIES, Family
 from tickerbook.rates.rules.oracle import Check, Mismatch, check_family, compare_sources
 from tickerbook.rates.sources import fred, treasury
@@ -40,10 +40,6 @@ def verify(conn: Connection) -> list[Check]:
             conn, MISMATCH, issues, "the stored values have changed", lambda key: key.partition(":")[0] in ran
         )
     return checks
-
-
-def open_mismatches(conn: Connection) -> list[str]:
-    return open_keys(conn, MISMATCH)
 
 
 def explain(check: Check, mismatch: Mismatch) -> str:

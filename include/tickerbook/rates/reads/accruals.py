@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date, timedelta
 
+from tickerbook.core.source import Window
 from tickerbook.errors import TickerbookError
 from tickerbook.rates.reads import values
 from tickerbook.rates.reads.datasets import carriers
@@ -31,7 +32,7 @@ def accrue(
     """The accrual, and the attribution of its fixings. `closed_days` are closures that the calendar does not know."""
     known = subject_named(conn, subject)
     earliest = loan.start - timedelta(days=2 * loan.lookback) - 2 * REREAD
-    found = values.series(conn, subject, earliest, loan.end, choice=replace(choice, files_wants=False))
+    found = values.series(conn, [subject], Window(earliest, loan.end), choice=replace(choice, files_wants=False))
     if known.type != "interest_rate" or set(found.column("kind")) - {"fixing"}:
         raise TickerbookError(f"{known.symbol} is not an overnight rate. Accrue one such as SOFR, ESTR or SONIA.")
     fixings = {

@@ -4,10 +4,10 @@ from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
+from tickerbook.core.source import Window
 from tickerbook.errors import TickerbookError
 from tickerbook.rates.reads import values
 from tickerbook.rates.rules.tenors import tenor_days
-from tickerbook.rates.tables.subjects import subject_named
 from tickerbook.warehouse.connection import Connection
 
 
@@ -19,12 +19,10 @@ class CurveHistory(NamedTuple):
 
 
 def curve_history(
-    conn: Connection, subject: str, start: date | None, end: date | None, kind: str | None, choice: values.Choice
+    conn: Connection, subject: str, days: Window, kind: str | None, choice: values.Choice
 ) -> CurveHistory:
-    known = subject_named(conn, subject)
-    if known.type != "rate_curve":
-        raise TickerbookError(f"{known.symbol} is not a curve. Read it as a series.")
-    found = values.series(conn, subject, start, end, kind=kind, choice=choice)
+    known = values.curve_named(conn, subject)
+    found = values.series(conn, [subject], days, kind=kind, choice=choice)
     if len(kinds := sorted(set(found.column("kind")))) > 1:
         raise TickerbookError(f"{known.symbol} has the kinds {' and '.join(kinds)}. Name one as the kind.")
     points: dict[date, dict[str, Decimal]] = {}

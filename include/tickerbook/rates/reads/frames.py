@@ -1,20 +1,15 @@
 """The rates reads of `tickerbook.connect()`, as DataFrames. `attrs` holds each answer's `notes` and `sources`."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
+from tickerbook.core.source import Window
 from tickerbook.days import Day, Moment, as_day, as_moment
 from tickerbook.rates.reads import accruals, values
 from tickerbook.rates.reads.curve_history import curve_history
 from tickerbook.rates.reads.datasets import DatasetLine, dataset_lines
 from tickerbook.rates.rules.accrual import AccrualLine, Loan
 from tickerbook.rates.rules.amounts import Amount, as_notional, as_percent
-from tickerbook.warehouse.reader import DAY_DTYPE, Reader, records_frame, rows_frame
-
-if TYPE_CHECKING:
-    import pandas as pd
+from tickerbook.warehouse.reader import DAY_DTYPE, Frame, Reader, records_frame, rows_frame
 
 
 class RatesReads(Reader):
@@ -32,18 +27,14 @@ class RatesReads(Reader):
         side_by_side: bool = False,
         all_versions: bool = False,
         floats: bool = False,
-    ) -> pd.DataFrame:
+    ) -> Frame:
         """One or several rates, indexes or curves from `start` to `end`, both included: a row a value.
 
         Values are exact decimals, or with `floats` float64.
         """
         subjects = [subject] if isinstance(subject, str) else list(subject)
-        first, last = (as_day(day) if day else None for day in (start, end))
-        choice = _choice(dataset, as_of, published_as_of, side_by_side)
-        found = values.several_series(
-            self.conn, subjects, first, last, tenor=tenor, kind=kind, choice=choice, all_versions=all_versions
-        )
-        return _frame(found, floats)
+        choice = _choice(dataset, as_of, published_as_of, side_by_side, all_versions)
+        return _frame(values.series(self.conn, subjects, _window(start, end), tenor, kind, choice), floats)
 
     def curve(
         self,
@@ -56,7 +47,7 @@ class RatesReads(Reader):
         published_as_of: Moment | None = None,
         side_by_side: bool = False,
         floats: bool = False,
-    ) -> pd.DataFrame:
+    ) -> Frame:
         """A curve on a day, or the newest. On a holiday it is the last one published, and `note` says so."""
         choice = _choice(dataset, as_of, published_as_of, side_by_side)
         return _frame(values.curve(self.conn, subject, as_day(day) if day else None, kind=kind, choice=choice), floats)
@@ -72,12 +63,11 @@ class RatesReads(Reader):
         as_of: Moment | None = None,
         published_as_of: Moment | None = None,
         floats: bool = True,
-    ) -> pd.DataFrame:
+    ) -> Frame:
         """A curve over days: a row a business date and a column a tenor, the shortest first."""
         import pandas as pd
 
-        first, last = (as_day(day) if day else None for day in (start, end))
-        history = curve_history(self.conn, subject, first, last, kind, _choice(dataset, as_of, published_as_of))
+        history = curve_history(self.conn, subject, _window(start, end), kind, _choice(dataset, as_of, published_as_of))
         frame = pd.DataFrame(
             list(history.values.values()),
             index=pd.Index(list(history.values), dtype=DAY_DTYPE, name="business_date"),
@@ -102,7 +92,7 @@ class RatesReads(Reader):
         closed_days: Iterable[Day] = (),
         as_of: Moment | None = None,
         published_as_of: Moment | None = None,
-    ) -> pd.DataFrame:
+    ) -> Frame:
         """A loan's daily schedule, with `interest` and `rate` in `attrs`.
 
         Write the floor and the spread as "25bp" or "1.25%". A bare number is in percent, and must be under 10.
@@ -123,19 +113,21 @@ class RatesReads(Reader):
         frame.attrs = {"interest": accrual.interest, "rate": accrual.rate, "sources": sources}
         return frame
 
-    def datasets(self) -> pd.DataFrame:
+    def datasets(self) -> Frame:
         """Each rates dataset, with its terms, licence setting and liveness."""
         return records_frame(DatasetLine, dataset_lines(self.conn))
 
 
-def _choice(
-    dataset: str | None, as_of: Moment | None, published_as_of: Moment | None, side_by_side: bool = False
-) -> values.Choice:
+def _window(start: Day | None, end: Day | None) -> Window:
+    return Window(as_day(start) if start else None, as_day(end) if end else None)
+
+
+def _choice(dataset: str | None, as_of: Moment | None, published_as_of: Moment | None, *more: bool) -> values.Choice:
     recorded, published = (as_moment(moment) if moment else None for moment in (as_of, published_as_of))
-    return values.Choice(dataset, recorded, published, side_by_side)
+    return values.Choice(dataset, recorded, published, *more)
 
 
-def _frame(found: values.Found, floats: bool) -> pd.DataFrame:
+def _frame(found: values.Found, floats: bool) -> Frame:
     frame = rows_frame(found.description, found.rows)
     if floats:
         decimals = [column.name for column in found.description if column.type_display == "numeric"]

@@ -4,7 +4,8 @@ from dataclasses import replace
 from datetime import date, timedelta
 
 from tickerbook import clock
-from tickerbook.core.health import Health, has_not_run, new_york_time, table_health
+from tickerbook.clock import new_york_time
+from tickerbook.core.health import Health, has_not_run, table_health
 from tickerbook.core.spec import TableSpec
 from tickerbook.rates.rules.declaration import DatasetDeclaration
 from tickerbook.rates.rules.holes import denials

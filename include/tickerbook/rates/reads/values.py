@@ -10,6 +10,7 @@ import psycopg
 
 from tickerbook import clock
 from tickerbook.choices import not_a_choice
+from tickerbook.core.source import ALL_DAYS, Window
 from tickerbook.errors import TickerbookError
 from tickerbook.rates.reads.datasets import attributions, carriers, require_served
 from tickerbook.rates.reads.missing import explain_unpublished, want_missing_days
@@ -17,8 +18,7 @@ from tickerbook.rates.rules import tenors
 from tickerbook.rates.rules.calendars import Calendar
 from tickerbook.rates.rules.rows import DETAIL_COLUMNS, Kind, Selection, Subject
 from tickerbook.rates.tables.subjects import subject_named
-from tickerbook.warehouse.cautions import cautions
-from tickerbook.warehouse.connection import Connection, explained, scalar
+from tickerbook.warehouse.connection import Connection, execute_noted, scalar
 
 SERIES_COLUMNS = (
     *("business_date", "subject", "kind", "tenor", "maturity_date", "value", "unit", "convention", "dataset"),
@@ -35,6 +35,7 @@ class Choice:
     as_of: datetime | None = None
     published_as_of: datetime | None = None
     side_by_side: bool = False
+    all_versions: bool = False  # Also those that were revised away.
     files_wants: bool = True
 
     @property
@@ -64,19 +65,10 @@ class Found(NamedTuple):
         return [row[position] for row in self.rows]
 
 
-def series(
-    conn: Connection,
-    subject: str,
-    start: date | None = None,
-    end: date | None = None,
-    *,
-    tenor: str | None = None,
-    kind: str | None = None,
-    choice: Choice = NEWEST,
-    all_versions: bool = False,
+def _one_series(
+    conn: Connection, known: Subject, days: Window, tenor: str | None, kind: str | None, choice: Choice
 ) -> Found:
-    """A subject's values from `start` to `end`, both included. `all_versions` adds those that were revised away."""
-    known = subject_named(conn, subject)
+    start, end = days
     if start and end and end < start:
         raise TickerbookError(f"The end, {end}, is before the start, {start}.")
     if tenor and known.type != "rate_curve":
@@ -89,7 +81,7 @@ def series(
         + (
             """ s JOIN rates.versions v USING (series_id, business_date) WHERE v.version <= s.version
                 ORDER BY v.business_date, v.kind, v.tenor_days, v.priority, v.version"""
-            if all_versions
+            if choice.all_versions
             else " v ORDER BY v.business_date, v.kind, v.tenor_days, v.priority"
         ),
         known,
@@ -106,34 +98,22 @@ def series(
     return found
 
 
-def several_series(
+def series(
     conn: Connection,
     subjects: Sequence[str],
-    start: date | None = None,
-    end: date | None = None,
-    *,
+    days: Window = ALL_DAYS,
     tenor: str | None = None,
     kind: str | None = None,
     choice: Choice = NEWEST,
-    all_versions: bool = False,
 ) -> Found:
-    """`series` of each subject, by day and then in the order given. `tenor` applies to the curves among them."""
+    """The subjects' values, by day and then in the order given. `tenor` applies to the curves among them."""
     known = list(dict.fromkeys(subject_named(conn, subject) for subject in subjects))
     if not known:
         raise TickerbookError("Name at least one subject.")
     has_curve = any(subject.type == "rate_curve" for subject in known)
     each = [
-        series(
-            conn,
-            subject.symbol,
-            start,
-            end,
-            tenor=None if has_curve and subject.type != "rate_curve" else tenor,
-            kind=kind,
-            choice=choice,
-            all_versions=all_versions,
-        )
-        for subject in known
+        _one_series(conn, one, days, None if has_curve and one.type != "rate_curve" else tenor, kind, choice)
+        for one in known
     ]
     return Found(
         each[0].description,
@@ -147,9 +127,7 @@ def curve(
     conn: Connection, subject: str, day: date | None = None, *, kind: str | None = None, choice: Choice = NEWEST
 ) -> Found:
     """A curve on a day, else the last one of the ten days before. Without a day, the newest."""
-    known = subject_named(conn, subject)
-    if known.type != "rate_curve":
-        raise TickerbookError(f"{known.symbol} is not a curve. Read it as a series.")
+    known = curve_named(conn, subject)
     found = _run(conn, f"SELECT * FROM rates.curve(%(subject)s, %(day)s, {_CHOICE})", known, kind, choice, {"day": day})
     shown: date | None = found.column("business_date")[0] if found.rows else None
     calendar = Calendar(known.calendar or "weekdays")
@@ -168,6 +146,12 @@ def curve(
     return found
 
 
+def curve_named(conn: Connection, subject: str) -> Subject:
+    if (known := subject_named(conn, subject)).type != "rate_curve":
+        raise TickerbookError(f"{known.symbol} is not a curve. Read it as a series.")
+    return known
+
+
 def _run(
     conn: Connection, query: str, subject: Subject, kind: str | None, choice: Choice, params: dict[str, Any]
 ) -> Found:
@@ -177,8 +161,7 @@ def _run(
     is_loaded = "SELECT true FROM rates.series_keys WHERE subject = %s AND dataset = %s LIMIT 1"
     if choice.dataset and not scalar(conn, is_loaded, [subject.symbol, choice.dataset]):
         query += " LIMIT 0"  # SQL knows only the datasets that have been loaded, and would take this one for a typo.
-    with explained(), cautions(conn) as notes:
-        cursor = conn.execute(query, {**vars(choice), **params, "subject": subject.symbol, "kind": kind}, prepare=False)
+    cursor, notes = execute_noted(conn, query, {**vars(choice), **params, "subject": subject.symbol, "kind": kind})
     found = Found(cursor.description or [], cursor.fetchall(), notes, [])
     used = found.column("dataset")
     found.sources.extend(attributions(conn, set(used)))

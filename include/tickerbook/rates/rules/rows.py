@@ -1,6 +1,5 @@
 """The typed rows that sources build and tables store."""
 
-from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal, InvalidOperation
 from typing import Literal, NamedTuple
@@ -82,16 +81,6 @@ FIGURE_COLUMNS = ("value", "unit", "index_base", "is_preliminary", *DETAIL_COLUM
 class IndexLevel(NamedTuple):
     value: Figure
     base: str
-
-
-@dataclass(frozen=True)
-class Tally:
-    new: int = 0
-    revised: int = 0
-    unchanged: int = 0
-
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(self.new + other.new, self.revised + other.revised, self.unchanged + other.unchanged)
 
 
 def index_level(value: Figure, base: str) -> IndexLevel:

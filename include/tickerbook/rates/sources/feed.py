@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from itertools import islice
 
+from tickerbook.core.receipts import Counts
 from tickerbook.errors import SourceError, TickerbookError
 from tickerbook.rates.rules import tenors
 from tickerbook.rates.rules.conventions import Convention
@@ -18,7 +19,6 @@ from tickerbook.rates.rules.rows import (
     Rate,
     Series,
     Subject,
-    Tally,
     exact,
 )
 from tickerbook.rates.rules.spans import Span
@@ -34,7 +34,7 @@ class Feed:
         declaration: DatasetDeclaration,
         asked: Span,
         find_subject: Callable[[str], Subject | None],
-        write: Callable[[Sequence[Rate]], Tally] = lambda batch: Tally(),
+        write: Callable[[Sequence[Rate]], Counts] = lambda batch: Counts(),
     ) -> None:
         self._declaration, self._asked, self._find_subject, self._write = declaration, asked, find_subject, write
         self._subjects: dict[str, Subject | None] = {}
@@ -110,12 +110,12 @@ class Feed:
         """Report something in the answer that the module cannot place. It opens an issue and stops nothing."""
         self.unknown_columns.add(name[:80])
 
-    def record(self, rows: Iterable[Rate | None]) -> Tally:
+    def record(self, rows: Iterable[Rate | None]) -> Counts:
         """Land the rows of the days that were asked for, in batches."""
-        tally, wanted = Tally(), self._distinct(rows)
+        counts, wanted = Counts(), self._distinct(rows)
         while batch := list(islice(wanted, BATCH_ROWS)):
-            tally += self._write(batch)
-        return tally
+            counts += self._write(batch)
+        return counts
 
     @property
     def held_subjects(self) -> list[str]:

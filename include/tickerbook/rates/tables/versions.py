@@ -5,9 +5,10 @@ from datetime import date, datetime
 from typing import Any
 
 from tickerbook import clock
+from tickerbook.core.receipts import Counts
 from tickerbook.rates.rules.declaration import DatasetDeclaration
 from tickerbook.rates.rules.publication import Publication, Sighting
-from tickerbook.rates.rules.rows import FIGURE_COLUMNS, Rate, Selection, Series, Tally
+from tickerbook.rates.rules.rows import FIGURE_COLUMNS, Rate, Selection, Series
 from tickerbook.rates.rules.spans import Span
 from tickerbook.rates.rules.tenors import tenor_days
 from tickerbook.rates.rules.timetable import Timetable
@@ -37,7 +38,7 @@ class VersionWriter:
         self._first_publications: dict[tuple[str, date, bool], Publication] = {}
         self.newest_release: datetime | None = None  # Of the new rows, as stated or scheduled.
 
-    def write(self, batch: Sequence[Rate]) -> Tally:
+    def write(self, batch: Sequence[Rate]) -> Counts:
         series_ids = [self._series_id(row.series) for row in batch]
         stored = self._newest_versions(series_ids, [row.business_date for row in batch])
         recorded_at = clock.now().isoformat()
@@ -55,7 +56,7 @@ class VersionWriter:
             points.append((series_id, day, version, *publication, recorded_at, self._pull_id, want_id, *figures))
         if points:
             copy_rows(self._conn, "rates.points", COLUMNS, points)
-        return Tally(len(points) - revised, revised, len(batch) - len(points))
+        return Counts(added=len(points) - revised, changed=revised)
 
     def _newest_versions(self, series_ids: list[int], days: list[date]) -> dict[tuple[int, date], tuple[Any, ...]]:
         rows = self._conn.execute(

@@ -71,10 +71,8 @@ def fetch_catalog(catalog: str, run: Run, options: Options) -> FetchResult | Non
 def land_catalog(catalog: str, run: Run, fetched: FetchResult) -> Counts:
     table = catalog_table(catalog)
     with landing(run, table) as work:
-        answers = work.current_pulls(table, fetched)
-        for source in MADE_FROM[catalog].sources:
-            if read := answers.get(source.name):
-                store_list(run.conn, source.name, source.parse(read, fetched.window), read[0].day)
+        for source, day, entries in work.answers(table, MADE_FROM[catalog].sources, fetched):
+            store_list(run.conn, source, entries, day)
         store_figis(run.conn, take_pending(run.conn, table))
         spells = stored_spells(run.conn, [source.name for source in MADE_FROM[catalog].sources])
         counts = write_catalog(run.conn, catalog, MADE_FROM[catalog].items(run.conn, spells))

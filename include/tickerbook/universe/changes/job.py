@@ -18,11 +18,10 @@ from tickerbook.universe.changes.nasdaq_adds_deletes import ADDS_DELETES
 from tickerbook.universe.changes.nasdaq_status import status_updates
 from tickerbook.universe.changes.reported import ReportedEvents, check_events
 from tickerbook.universe.identity.evidence import PAIRING, EventKind, EventLine
-from tickerbook.universe.listed.job import file_side_receipts
 from tickerbook.universe.listed.tables import reconcile
 from tickerbook.universe.options import Options
 from tickerbook.universe.store.event_lines import replace_lines
-from tickerbook.universe.store.events import record_unreported, stored_listed_eras, write_events
+from tickerbook.universe.store.events import write_events
 from tickerbook.universe.store.evidence import last_observed_day, load_evidence
 from tickerbook.universe.store.notices import raise_notices
 from tickerbook.universe.table_names import DELISTED_TABLES, EVENT_TABLES, LISTED_LOCK
@@ -61,44 +60,38 @@ def fetch_changes(kind: EventKind, run: Run, options: Options) -> FetchResult:
 def land_changes(kind: EventKind, run: Run, fetched: FetchResult) -> Counts:
     table = EVENT_TABLES[kind]
     with landing(run, LISTED_LOCK) as work:
-        answers = work.current_pulls(table, fetched)
-        has_news = False
-        for source in SOURCES[kind]:
-            if source.name in answers and not is_outdated(work, kind, source.name, fetched):
-                reported = source.parse(answers[source.name], fetched.window)
-                unlanded = _unlanded_adds_deletes(run.conn, table) if source is ADDS_DELETES else []
-                has_news |= replace_lines(run.conn, kind, source.name, [*unlanded, *reported.lines], reported.replaces)
-        if has_news:
-            file_side_receipts(work, reconcile(run.conn, load_evidence(run.conn)))
-        counts = {EVENT_TABLES[each]: n for each, n in write_events(run.conn, stored_listed_eras(run.conn)).items()}
+        if land_lines(work, table, kind, SOURCES[kind], fetched):
+            work.file_changes(reconcile(run.conn, load_evidence(run.conn)))
+        counts = write_events(run.conn)
         own = counts.pop(table)
         work.file_receipt(table, own, fetched)
-        file_side_receipts(work, counts)
+        work.file_changes(counts)
     return own
 
 
-def is_outdated(work: Landing, kind: EventKind, source: str, fetched: FetchResult) -> bool:
-    """Whether a later fetch has landed the source's lines. The delisted builds land FMP's delistings too."""
-    return any(work.is_overtaken(table, source, fetched) for table in (EVENT_TABLES[kind], *DELISTED_TABLES.values()))
+def land_lines(
+    work: Landing, table: str, kind: EventKind, sources: Sequence[Source[Window, ReportedEvents]], fetched: FetchResult
+) -> bool:
+    """Store the sources' lines, and say if any changed. FMP's delistings also land with the delisted builds."""
+    conn, has_news = work.run.conn, False
+    for source, _, reported in work.answers(table, sources, fetched):
+        if not any(
+            work.is_overtaken(each, source, fetched) for each in (EVENT_TABLES[kind], *DELISTED_TABLES.values())
+        ):
+            unlanded = _unlanded_adds_deletes(conn, table) if source == ADDS_DELETES.name else []
+            has_news |= replace_lines(conn, kind, source, [*unlanded, *reported.lines], reported.replaces)
+    return has_news
 
 
 def land_unreported_changes(run: Run) -> None:
     with landing(run, LISTED_LOCK) as work:
-        write_unreported_changes(work)
-
-
-def write_unreported_changes(work: Landing, *, quietly: bool = False) -> None:
-    """Record what the eras show and no vendor reported, and give each event its id. `quietly`: no empty receipt."""
-    listed_eras = stored_listed_eras(work.run.conn)
-    record_unreported(work.run.conn, listed_eras)
-    for kind, counts in write_events(work.run.conn, listed_eras).items():
-        if counts != Counts() or not quietly:
-            work.file_receipt(EVENT_TABLES[kind], counts)
+        for table, counts in write_events(run.conn, with_unreported=True).items():
+            work.file_receipt(table, counts)
 
 
 def open_universe_issues(run: Run) -> int:
     with landing(run, LISTED_LOCK):
-        return raise_notices(run.conn, stored_listed_eras(run.conn))
+        return raise_notices(run.conn)
 
 
 def _update_start(conn: Connection, table: str, lookback: date) -> date:

@@ -9,14 +9,13 @@ from tickerbook.core.fetch import FetchResult, fetch, parse_fetched
 from tickerbook.core.landing import landing
 from tickerbook.core.receipts import Counts
 from tickerbook.core.run import Run
-from tickerbook.core.source import ALL_DAYS, Source, Window
+from tickerbook.core.source import Source, Window
 from tickerbook.universe.changes import fmp_events
-from tickerbook.universe.changes.job import is_outdated, require_catalogs
+from tickerbook.universe.changes.job import land_lines, require_catalogs
 from tickerbook.universe.changes.reported import check_events
 from tickerbook.universe.delisted import eodhd_delisted
 from tickerbook.universe.identity.delisted import DelistedListing
 from tickerbook.universe.identity.names import read_listing
-from tickerbook.universe.listed.job import file_side_receipts
 from tickerbook.universe.listed.tables import reconcile
 from tickerbook.universe.lookups import openfigi
 from tickerbook.universe.lookups.queue import pending, take_pending
@@ -25,10 +24,9 @@ from tickerbook.universe.lookups.runner import LookupRunner
 from tickerbook.universe.lookups.tables import figis_asked, store_figis
 from tickerbook.universe.options import Options, check_loss
 from tickerbook.universe.store.delisted import delisted_count, store_delisted
-from tickerbook.universe.store.event_lines import replace_lines
-from tickerbook.universe.store.events import stored_listed_eras, write_events
+from tickerbook.universe.store.events import write_events
 from tickerbook.universe.store.evidence import load_evidence
-from tickerbook.universe.table_names import DELISTED_TABLES, EVENT_TABLES, LISTED_LOCK, catalog_table
+from tickerbook.universe.table_names import DELISTED_TABLES, LISTED_LOCK, catalog_table
 
 SOURCES: list[Source[Any, Any]] = [fmp_events.DELISTINGS, eodhd_delisted.DELISTED]
 
@@ -50,21 +48,14 @@ def fetch_delisted(catalog: str, run: Run, options: Options) -> FetchResult:
 def land_delisted(catalog: str, run: Run, fetched: FetchResult) -> Counts:
     table = DELISTED_TABLES[catalog]
     with landing(run, LISTED_LOCK) as work:
-        answers = work.current_pulls(table, fetched)
-        for source in (fmp_events.DELISTED, eodhd_delisted.DELISTED):
-            if read := answers.get(source.name):
-                today = read[0].day
-                listings = [row for row in source.parse(read, ALL_DAYS) if (row.delisted_on or today) <= today]
-                store_delisted(run.conn, source.name, listings, is_etf=catalog == "etf")
-        name = fmp_events.DELISTINGS.name
-        if name in answers and not is_outdated(work, "delisting", name, fetched):
-            reported = fmp_events.DELISTINGS.parse(answers[name], ALL_DAYS)
-            replace_lines(run.conn, "delisting", name, reported.lines, reported.replaces)
+        for source, today, rows in work.answers(table, [fmp_events.DELISTED, eodhd_delisted.DELISTED], fetched):
+            listings = [row for row in rows if (row.delisted_on or today) <= today]
+            store_delisted(run.conn, source, listings, is_etf=catalog == "etf")
+        land_lines(work, table, "delisting", [fmp_events.DELISTINGS], fetched)
         store_figis(run.conn, take_pending(run.conn, table))
-        counts = reconcile(run.conn, load_evidence(run.conn))
-        counts |= {EVENT_TABLES[kind]: n for kind, n in write_events(run.conn, stored_listed_eras(run.conn)).items()}
+        counts = reconcile(run.conn, load_evidence(run.conn)) | write_events(run.conn)
         work.file_receipt(table, counts[catalog_table(catalog)], fetched)
-        file_side_receipts(work, counts)
+        work.file_changes(counts)
     return counts[catalog_table(catalog)]
 
 

@@ -1,1 +1,1 @@
-"""Changing the past: importing an archive, an operator's rulings, and a new release's rules."""
+"""Changing the past: importing an archive, and an operator's rulings."""

@@ -13,17 +13,14 @@ from tickerbook.core.landing import Landing, landing
 from tickerbook.core.receipts import Counts, count_receipts
 from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
-from tickerbook.universe.changes.job import write_unreported_changes
 from tickerbook.universe.history.archive import Folder, find_days, read_files
 from tickerbook.universe.identity.evidence import DIRECTORY
 from tickerbook.universe.identity.neighbours import Neighbours
 from tickerbook.universe.identity.securities import LISTED
 from tickerbook.universe.listed import captures, sec
 from tickerbook.universe.listed.nasdaq_directory import read_directory
-from tickerbook.universe.listed.tables import reconcile
-from tickerbook.universe.store.events import stored_listed_eras
+from tickerbook.universe.listed.tables import decide_again, reconcile
 from tickerbook.universe.store.evidence import Origin, load_evidence, observe, timelines
-from tickerbook.universe.store.notices import raise_notices
 from tickerbook.universe.store.securities import latest_knowledge
 from tickerbook.universe.table_names import LISTED_LOCK, LISTED_TABLES
 from tickerbook.warehouse import pulls
@@ -132,12 +129,7 @@ class _Import:
     def finish(self) -> None:
         """Works from what is stored, so it also completes an import that was interrupted."""
         with self._landing() as work:
-            counts = reconcile(self.run.conn, self.evidence)
-            for table, count in counts.items():
-                if count != Counts():
-                    work.file_receipt(table, count)
-            write_unreported_changes(work, quietly=True)
-            raise_notices(self.run.conn, stored_listed_eras(self.run.conn))
+            work.file_changes(decide_again(self.run.conn, self.evidence))
 
     def _observe(self, source: str, day: date, paths: list[Path], origin: Origin) -> set[str]:
         conn = self.run.conn

@@ -3,18 +3,15 @@
 import getpass
 from datetime import date
 
-from tickerbook.core.landing import Landing, landing
+from tickerbook.core.landing import landing
 from tickerbook.core.run import Run
 from tickerbook.errors import TickerbookError
-from tickerbook.universe.changes.job import write_unreported_changes
 from tickerbook.universe.identity.calendar import DAY
 from tickerbook.universe.identity.evidence import Evidence, Ruling
 from tickerbook.universe.identity.spells import read_spells
-from tickerbook.universe.listed.tables import reconcile
+from tickerbook.universe.listed.tables import decide_again
 from tickerbook.universe.reads.spelling import directory_ticker
-from tickerbook.universe.store.events import stored_listed_eras
 from tickerbook.universe.store.evidence import load_evidence
-from tickerbook.universe.store.notices import raise_notices
 from tickerbook.universe.store.rulings import add_ruling, undo_ruling
 from tickerbook.universe.table_names import LISTED_LOCK
 
@@ -33,14 +30,14 @@ def rule(run: Run, ticker: str, day: date | None, *, old_ticker: str | None = No
             raise TickerbookError(f"We never saw {old_ticker} listed before {day}.")
         _refuse_contradiction(evidence, Ruling(0, day, ticker, old_ticker))
         evidence.rulings.append(add_ruling(run.conn, day, ticker, old_ticker, note, getpass.getuser()))
-        _apply(work, evidence)
+        work.file_changes(decide_again(run.conn, evidence))
     return evidence.rulings[-1]
 
 
 def undo(run: Run, ruling_id: int) -> None:
     with landing(run, LISTED_LOCK) as work:
         undo_ruling(run.conn, ruling_id)
-        _apply(work, load_evidence(run.conn))
+        work.file_changes(decide_again(run.conn))
 
 
 def _ruled_day(evidence: Evidence, ticker: str, day: date | None) -> date:
@@ -69,11 +66,3 @@ def _refuse_contradiction(evidence: Evidence, new: Ruling) -> None:
             raise TickerbookError(
                 f"Ruling {old.ruling_id} already settles that. First run: tickerbook {command} --undo {old.ruling_id}"
             )
-
-
-def _apply(work: Landing, evidence: Evidence) -> None:
-    conn = work.run.conn
-    for table, counts in reconcile(conn, evidence).items():
-        work.file_receipt(table, counts)
-    write_unreported_changes(work, quietly=True)
-    raise_notices(conn, stored_listed_eras(conn))

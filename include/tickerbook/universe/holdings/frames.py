@@ -1,17 +1,11 @@
 """A user's file with ids added, as a DataFrame."""
 
-from __future__ import annotations
-
 import warnings
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from tickerbook.days import Day, Moment, as_day, as_moment
 from tickerbook.sheets.dates import DateOrder
-from tickerbook.warehouse.reader import DAY_DTYPE, Reader
-
-if TYPE_CHECKING:
-    import pandas as pd
+from tickerbook.warehouse.reader import DAY_DTYPE, Frame, Reader
 
 
 class FileReads(Reader):
@@ -24,7 +18,7 @@ class FileReads(Reader):
         date_order: DateOrder | None = None,
         ticker_column: str | None = None,
         date_column: str | None = None,
-    ) -> pd.DataFrame:
+    ) -> Frame:
         """A file of holdings or trades, with `security_id`, `reason`, `matched_name` and `resolved_on` added.
 
         The file's own columns stay text. `frame.attrs["summary"]` counts the ids and the reasons.

@@ -59,16 +59,9 @@ def land_listed(table: str, run: Run, fetched: FetchResult) -> Counts:
         counts = reconcile(run.conn, evidence)
         # A sector or a market value is part of the catalog, though it changes no era.
         described = Counts(changed=len({each.finding.key for each in profiles if each.finding.attributes}))
-        work.file_receipt(table, described if counts[table] == Counts() else counts[table], fetched)
-        file_side_receipts(work, {name: n for name, n in counts.items() if name != table})
+        work.file_receipt(table, counts[table] or described, fetched)
+        work.file_changes({name: n for name, n in counts.items() if name != table})
     return counts[table]
-
-
-def file_side_receipts(work: Landing, counts: dict[str, Counts]) -> None:
-    """Receipts for the tables that a landing changed besides its own."""
-    for table, count in counts.items():
-        if count != Counts():
-            work.file_receipt(table, count)
 
 
 def _observe_capture(run: Run, evidence: Evidence, capture: pulls.Pull) -> None:

@@ -13,10 +13,12 @@ from tickerbook.universe.identity.evidence import Evidence
 from tickerbook.universe.identity.securities import LISTED
 from tickerbook.universe.members.tables import write_members
 from tickerbook.universe.store.delisted import stored_delisted
-from tickerbook.universe.store.evidence import date_new_days
+from tickerbook.universe.store.events import write_events
+from tickerbook.universe.store.evidence import date_new_days, load_evidence
+from tickerbook.universe.store.notices import raise_notices
 from tickerbook.universe.store.securities import after_all_known, write_securities
-from tickerbook.universe.table_names import CONSTITUENTS, EQUITIES, LISTED_TABLES, catalog_table
-from tickerbook.warehouse.connection import Connection, scalar
+from tickerbook.universe.table_names import CONSTITUENTS, EQUITIES, LISTED_LOCK, LISTED_TABLES, catalog_table
+from tickerbook.warehouse.connection import Connection, lock, scalar
 
 AMBIGUOUS = "ambiguous_identity"
 
@@ -36,8 +38,16 @@ def reconcile(
     counts = {table: Counts() for table in LISTED_TABLES} | {catalog_table(name): n for name, n in written.items()}
     if tickers is None:
         _raise_doubts(conn, decision.doubts)
-        if (members := write_members(conn)) != Counts():
+        if members := write_members(conn):
             counts[CONSTITUENTS] = members
+    return counts
+
+
+def decide_again(conn: Connection, evidence: Evidence | None = None) -> dict[str, Counts]:
+    """Eras, members, events and notices at once, after a change of evidence or rules outside the night's run."""
+    lock(conn, LISTED_LOCK)
+    counts = reconcile(conn, evidence or load_evidence(conn)) | write_events(conn, with_unreported=True)
+    raise_notices(conn)
     return counts
 
 

@@ -26,11 +26,9 @@ def fetch_constituents(run: Run, options: Options) -> FetchResult:
 
 def land_constituents(run: Run, fetched: FetchResult) -> Counts:
     with landing(run, LISTED_LOCK) as work:
-        answers = work.current_pulls(CONSTITUENTS, fetched)
         for index_code, source in SOURCES.items():
-            if read := answers.get(source.name):
-                members, moves = source.parse(read, fetched.window)
-                replace_history(run.conn, IndexHistory(index_code, FMP, read[0].day, members, moves))
+            for _, day, (members, moves) in work.answers(CONSTITUENTS, [source], fetched):
+                replace_history(run.conn, IndexHistory(index_code, FMP, day, members, moves))
         counts = write_members(run.conn)
         work.file_receipt(CONSTITUENTS, counts, fetched)
     return counts

@@ -1,49 +1,30 @@
 """Who was in an index on a day."""
 
-from __future__ import annotations
-
-import warnings
 from datetime import date
-from typing import TYPE_CHECKING, NamedTuple
-
-import psycopg
 
 from tickerbook import clock
 from tickerbook.days import Day, as_day
 from tickerbook.universe.members.rules import index_named
-from tickerbook.warehouse.cautions import cautions
-from tickerbook.warehouse.connection import Connection, explained
-from tickerbook.warehouse.reader import Reader, as_frame
-
-if TYPE_CHECKING:
-    import pandas as pd
+from tickerbook.warehouse.connection import Connection, Noted, execute_noted
+from tickerbook.warehouse.reader import Frame, Reader, as_frame, noted_frame
 
 MEMBERSHIPS = """SELECT index_code, added_on, removed_on, ticker, source FROM universe.memberships
                  WHERE security_id = universe.current_id(%s) ORDER BY index_code, added_on NULLS FIRST, source"""
 
 
-class Members(NamedTuple):
-    cursor: psycopg.Cursor[tuple[object, ...]]
-    cautions: list[str]  # Why the list may not be the index's on that day.
-
-
-def members_on(conn: Connection, index_code: str, day: date) -> Members:
-    with explained(), cautions(conn) as messages:
-        cursor = conn.execute("SELECT * FROM universe.members_on(%s, %s)", [index_named(index_code), day])
-    return Members(cursor, messages)
+def members_on(conn: Connection, index_code: str, day: date) -> Noted:
+    """The notes say why the list may not be the index's on that day."""
+    return execute_noted(conn, "SELECT * FROM universe.members_on(%s, %s)", [index_named(index_code), day])
 
 
 class MembersReads(Reader):
-    def members(self, index_code: str, on: Day | None = None) -> pd.DataFrame:
+    def members(self, index_code: str, on: Day | None = None) -> Frame:
         """An index's members on a day, or today. One that we cannot identify has a `reason` in place of an id.
 
         A list that is short, or that is an earlier day's snapshot, comes with a warning.
         """
-        members = members_on(self.conn, index_code, as_day(on) if on else clock.today())
-        for caution in members.cautions:
-            warnings.warn(caution, stacklevel=2)
-        return as_frame(members.cursor)
+        return noted_frame(members_on(self.conn, index_code, as_day(on) if on else clock.today()))
 
-    def memberships(self, security_id: int) -> pd.DataFrame:
+    def memberships(self, security_id: int) -> Frame:
         """Each spell that a security has had in an index."""
-        return self.frame(MEMBERSHIPS, [int(security_id)])
+        return as_frame(self.conn.execute(MEMBERSHIPS, [int(security_id)]))

@@ -1,20 +1,14 @@
 """The universe's reads of `tickerbook.connect()`, as DataFrames."""
 
-from __future__ import annotations
-
 import warnings
 from collections.abc import Iterable
 from datetime import datetime
-from typing import TYPE_CHECKING
 
 from tickerbook.days import Day, Moment, as_day, as_moment
 from tickerbook.universe.reads.coverage import as_last_observed, is_long_ago, last_observed
 from tickerbook.universe.reads.history import find_security, history, is_in_directory
 from tickerbook.universe.reads.listed import is_of_directory, listed
-from tickerbook.warehouse.reader import Reader, as_frame
-
-if TYPE_CHECKING:
-    import pandas as pd
+from tickerbook.warehouse.reader import Frame, Reader, as_frame
 
 
 class UniverseReads(Reader):
@@ -24,7 +18,7 @@ class UniverseReads(Reader):
         on: Day | Iterable[Day] | None = None,
         known_at: Moment | None = None,
         spelling: str | None = None,
-    ) -> pd.DataFrame:
+    ) -> Frame:
         """Each ticker's `security_id` on its day, and the `reason` where there is none.
 
         Without a day, the answer is as last observed, and `day` says when that was. With `known_at`, the answers that
@@ -45,7 +39,7 @@ class UniverseReads(Reader):
         exchange: str | None = None,
         *,
         operating: bool = False,
-    ) -> pd.DataFrame:
+    ) -> Frame:
         """The universe on a day, or as last observed. A day that was not observed is an error.
 
         With `operating`, only operating companies' stock: common shares and ADRs, less SPACs and when-issued lines.
@@ -54,7 +48,7 @@ class UniverseReads(Reader):
             self._warn_if_long_ago()
         return as_frame(listed(self.conn, as_day(on) if on else None, catalog, kind, exchange, operating=operating))
 
-    def history(self, security: int | str, on: Day | None = None) -> pd.DataFrame:
+    def history(self, security: int | str, on: Day | None = None) -> Frame:
         """A security's tickers, names, kinds, exchanges and identifiers over time, by id or by ticker."""
         security_id = find_security(self.conn, security, as_day(on) if on else None)
         if not on and is_in_directory(self.conn, security_id):

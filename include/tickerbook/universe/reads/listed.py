@@ -6,6 +6,7 @@ from typing import Any
 import psycopg
 
 from tickerbook import clock
+from tickerbook.choices import one_of
 from tickerbook.errors import TickerbookError
 from tickerbook.universe.identity.names import KINDS
 from tickerbook.universe.reads.coverage import last_observed, require_observed
@@ -31,7 +32,7 @@ def listed(
 
     Without a day they are as last observed, and the `day` column says when that was.
     """
-    catalog = _one_of("catalog", catalog, (*LISTED_CATALOGS, *OTHER_CATALOGS))
+    catalog = catalog and one_of("catalog", catalog, (*LISTED_CATALOGS, *OTHER_CATALOGS))
     day = day or (last_observed(conn) if is_of_directory(catalog) else None) or clock.today()
     eras = "universe.listed_on(%(day)s)"
     if catalog in OTHER_CATALOGS:
@@ -41,13 +42,13 @@ def listed(
             raise TickerbookError(f"{day} is before the {catalog} catalog's coverage, {coverage}.")
         eras = "(SELECT * FROM universe.eras WHERE valid_from <= %(day)s AND (%(day)s < valid_to OR is_active)) e"
     else:
-        kind = _one_of("kind", kind, KINDS)
+        kind = kind and one_of("kind", kind, KINDS)
         require_observed(conn, day)
     if operating and (catalog not in (None, "equity") or kind not in (None, "common", "adr")):
         raise TickerbookError("Operating companies' stock is in the equity catalog, and of kind common or adr.")
     if exchange:
         exchanges = scalar(conn, "SELECT array_agg(DISTINCT exchange) FROM universe.era_details WHERE exchange <> ''")
-        exchange = _one_of("exchange", exchange, exchanges or [exchange])
+        exchange = one_of("exchange", exchange, exchanges or [exchange])
     return conn.execute(
         f"""SELECT {_COLUMNS}, %(day)s AS day FROM {eras}
             WHERE catalog = coalesce(%(catalog)s, catalog) AND kind = coalesce(%(kind)s, kind)
@@ -60,12 +61,3 @@ def listed(
 def is_of_directory(catalog: str | None) -> bool:
     """Whether a catalog, as a user typed it, is made from Nasdaq's directory."""
     return (catalog or "").strip().lower() not in OTHER_CATALOGS
-
-
-def _one_of(what: str, typed: str | None, choices: Any) -> str | None:
-    if typed is None:
-        return None
-    match = next((choice for choice in choices if choice.lower() == typed.strip().lower()), None)
-    if match is None:
-        raise TickerbookError(f"There is no {what} {typed!r}. Choose from: {', '.join(choices)}.")
-    return str(match)

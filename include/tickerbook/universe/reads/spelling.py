@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 
+from tickerbook.choices import one_of
 from tickerbook.errors import TickerbookError
 from tickerbook.universe.identity.spelling import VENDORS
 from tickerbook.warehouse.connection import Connection
@@ -18,9 +19,7 @@ def with_class_parted(ticker: str) -> str:
 
 class Spellings:
     def __init__(self, conn: Connection, vendor: str | None = None) -> None:
-        self._vendor = vendor and vendor.lower()
-        if self._vendor and self._vendor not in VENDORS:
-            raise TickerbookError(f"There is no spelling {vendor!r}. Choose from: {', '.join(VENDORS)}.")
+        self._vendor = vendor and one_of("spelling", vendor, VENDORS)
         self._meanings: dict[str, list[str]] = defaultdict(list)
         for spelling, ticker in conn.execute(
             "SELECT DISTINCT spelling, ticker FROM universe.spellings WHERE vendor = coalesce(%s, vendor) ORDER BY 2",

@@ -2,9 +2,10 @@
 
 from tickerbook.core.issues import Issue, reconcile_issues
 from tickerbook.universe.identity.calendar import DAY
-from tickerbook.universe.identity.events import Held, ListedEras
+from tickerbook.universe.identity.events import Held
 from tickerbook.universe.identity.evidence import DIRECTORY, EventLine
 from tickerbook.universe.identity.securities import Era
+from tickerbook.universe.store.events import stored_listed_eras
 from tickerbook.universe.table_names import catalog_table
 from tickerbook.warehouse.connection import Connection
 
@@ -14,13 +15,13 @@ RAISED_FOR = {"live": {"listing", "symbol_change", "delisting"}, "imported": {"s
 DISPROVED = "disproved by later evidence or a ruling"
 
 
-def raise_notices(conn: Connection, listed_eras: ListedEras) -> int:
+def raise_notices(conn: Connection) -> int:
     """Raise each once for its era, and close those that later evidence has disproved. Return how many are new."""
     origins: dict[object, str] = dict(
         conn.execute("SELECT day, origin FROM universe.observed_days WHERE source = %s", [DIRECTORY]).fetchall()
     )
     due = {}
-    for line, held in listed_eras.observed_events():
+    for line, held in stored_listed_eras(conn).observed_events():
         seen = held.era.first_missed if line.kind == "delisting" else held.era.first_seen
         if line.kind in RAISED_FOR.get(origins.get(seen, ""), ()):
             issue = _issue(line, held, f"{held.era.ticker}:{seen}")

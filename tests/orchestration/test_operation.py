@@ -151,6 +151,17 @@ def test_an_outage_fails_the_health_check_which_sends_its_reason(market, sandbox
     assert "There is no dataset 'sofr'" in alerts[1]["message"]
 
 
+@pytest.mark.parametrize("address", ["json://127.0.0.1:9/hook", "jsno://127.0.0.1/hook"])
+def test_an_alert_that_reaches_nobody_opens_an_issue_until_one_does(address, run_dag, alerts, monkeypatch, rows, cli):
+    with monkeypatch.context() as patch:
+        patch.setenv("TICKERBOOK_ALERT_URL", address)
+        run_dag("health_check")
+        assert rows("SELECT kind FROM ops.issues WHERE closed_at IS NULL") == [("lost_alert",)]
+        assert "failed  alerts" in cli("doctor", "--offline", "--send-alert", code=1).stdout
+    run_dag("health_check")
+    assert (len(alerts), rows(OPEN)) == (1, [])
+
+
 @pytest.mark.parametrize("dag_id", ["rates_update", "financial_data_etl", "universe_update", "listed_universe_update"])
 def test_a_mistyped_name_in_a_trigger_fails_the_run_before_any_request(dag_id, airflow, url, sandbox, rows):
     assert airflow.dag_bag().dags[dag_id].test(run_conf={"ticker": "AAPL"}).state == "failed"

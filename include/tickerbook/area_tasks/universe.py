@@ -5,6 +5,7 @@ import logging
 from airflow.sdk import task
 from airflow.sdk.exceptions import AirflowSkipException
 
+from tickerbook import clock
 from tickerbook.orchestration.tasks import emit_changed, opens_unread, run_params, table_asset, task_run
 from tickerbook.universe.options import Options
 from tickerbook.universe.table_names import EVENT_TABLES, LISTED_TABLES
@@ -33,8 +34,9 @@ def land_untold_changes() -> None:
     with task_run() as run:
         if last_observed_day(run.conn) is None:
             raise AirflowSkipException("The listed catalogs were never built.")
+        began_at = clock.now()
         job.land_unreported_changes(run)
-        emit_changed(changed_by(run))
+        emit_changed(changed_by(run, since=began_at))
 
 
 @task(on_failure_callback=ON_FAILURE)

@@ -9,7 +9,15 @@ import psycopg
 from tickerbook.warehouse.connection import Connection
 
 KINDS = (
-    *("unread", "missing_item", "broken_publisher", "degraded", "ambiguous_identity", "membership_mismatch"),
+    *(
+        "unread",
+        "lost_alert",
+        "missing_item",
+        "broken_publisher",
+        "degraded",
+        "ambiguous_identity",
+        "membership_mismatch",
+    ),
     *("rate_mismatch", "unknown_column", "unknown_subject", "new_listing", "rename", "delisting"),
 )
 

@@ -93,12 +93,13 @@ def last_read_at(conn: Connection, table: str, source: str | None = None) -> dat
     return moment
 
 
-def changed_by(run: Run) -> dict[str, Counts]:
-    """The tables in which this run has changed rows so far."""
+def changed_by(run: Run, since: datetime | None = None) -> dict[str, Counts]:
+    """The tables in which this run has changed rows: so far, or since a moment."""
     rows = run.conn.execute(
         """SELECT table_name, sum(rows_added), sum(rows_changed), sum(rows_ended) FROM ops.receipts
-           WHERE job = %s AND run_id = %s AND rows_added + rows_changed + rows_ended > 0 GROUP BY 1""",
-        [run.job, run.run_id],
+           WHERE job = %s AND run_id = %s AND landed_at >= coalesce(%s::timestamptz, '-infinity')
+             AND rows_added + rows_changed + rows_ended > 0 GROUP BY 1""",
+        [run.job, run.run_id, since],
     )
     return {table: Counts(added, changed, ended) for table, added, changed, ended in rows}
 

@@ -5,6 +5,7 @@ from typing import Any
 from airflow.sdk import BaseOperator, Context
 from airflow.sdk.exceptions import AirflowSkipException
 
+from tickerbook import clock
 from tickerbook.core.spec import TableSpec
 from tickerbook.orchestration.tasks import emit_changed, opens_unread, run_params, table_asset, task_run
 
@@ -45,5 +46,6 @@ class LandOperator(BaseOperator):
         (fetch_id,) = self.upstream_task_ids
         fetched = FetchResult.model_validate(context["ti"].xcom_pull(task_ids=fetch_id))
         with task_run() as run:
+            began_at = clock.now()
             self.table.load_pipeline().land(run, fetched)
-            emit_changed(changed_by(run))
+            emit_changed(changed_by(run, since=began_at))

@@ -21,12 +21,13 @@ Part = tuple[str, Iterable[Diagnosis]]
 @app.command()
 def doctor(
     offline: Annotated[bool, typer.Option("--offline", help="Ask no source.")] = False,
+    send_alert: Annotated[bool, typer.Option("--send-alert", help="Send a trial alert.")] = False,
     format: FormatOption = "table",
 ) -> None:
     """Check the settings, the database, Airflow and each source. Exits 1 if a check failed."""
     rows = []
     with ExitStack() as stack:
-        for part, diagnoses in _parts(stack, offline):
+        for part, diagnoses in _parts(stack, offline=offline, send_alert=send_alert):
             found = list(diagnoses)
             rows += [(part, *diagnosis) for diagnosis in found]
             if format == "table":
@@ -40,7 +41,7 @@ def doctor(
     say(f"No check failed ({summary}).", "green")
 
 
-def _parts(stack: ExitStack, offline: bool) -> Iterator[Part]:
+def _parts(stack: ExitStack, *, offline: bool, send_alert: bool) -> Iterator[Part]:
     from tickerbook.cli.doctor import airflow, database, settings, sources
 
     try:
@@ -48,7 +49,7 @@ def _parts(stack: ExitStack, offline: bool) -> Iterator[Part]:
     except TickerbookError as error:
         yield "settings", [Diagnosis("values", "failed", str(error), "Correct it, in the environment or in .env.")]
         return
-    yield "settings", settings.check(given)
+    yield "settings", settings.check(given, send_alert=send_alert)
     url, diagnoses = database.check(given, stack)
     yield "database", diagnoses
     given, diagnoses = airflow.check(given, url)

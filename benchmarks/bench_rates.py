@@ -12,11 +12,12 @@ from sqlalchemy import create_engine
 from benchmarks.harness import SHARED, Result, scratch_run, seconds
 from tickerbook import clock
 from tickerbook.core.run import Run
-from tickerbook.rates.jobs.fetch import RatesFetch, dry_run
+from tickerbook.rates.jobs.fetch import RatesFetch, read_unstored
 from tickerbook.rates.jobs.land import land_dataset
 from tickerbook.rates.rules.spans import Span
 from tickerbook.rates.sources.treasury import PAR
 from tickerbook.rates.tables.readings import Reading
+from tickerbook.transport.messages import Answer
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import connect, scalar
 
@@ -29,7 +30,7 @@ def load_with_tickerbook(run: Run, body: bytes) -> None:
     """All that a fetch and a landing do once the answer has come: archive, check, compare and write."""
     began_at = clock.now()
     pull_id = pulls.archive(run.conn, PAR.key, "benchmark", body)
-    dry_run(run, PAR, DAYS, body)
+    read_unstored(run, PAR, DAYS, Answer(body))
     land_dataset(run, PAR, RatesFetch(pulls={PAR.key: [pull_id]}, readings=(Reading(pull_id, DAYS, began_at),)))
 
 

@@ -1,7 +1,8 @@
 """Finds the tickers for which Yahoo has financial statements.
 
 **Writes** `finance.active_tickers`, batch by batch. The list is `file` or, where the default file is missing, the
-catalog's active stocks. A ticker is asked again once its verdict is `recheck_after_days` old.
+catalog's active stocks, the largest first, whose statements the same request loads. It runs each morning, and asks a
+ticker again once its verdict is `recheck_after_days` old.
 
 **A failed `plan`** names what is wrong with the list. **A failed `check`** means that Yahoo kept refusing: an `unread`
 issue is open, and no ticker was marked inactive for it. Blocks last from minutes to a day; if they recur, lower
@@ -19,7 +20,7 @@ from tickerbook.area_tasks.financials import finish, for_each_worker, run_limits
 from tickerbook.financials.rules.sweeps import CHECK_LIMITS, DEFAULT_FILE
 from tickerbook.financials.spec import CHECKED
 from tickerbook.orchestration.house_rules import crons_of, house_rules
-from tickerbook.orchestration.tasks import opens_unread, run_params, table_asset, task_run
+from tickerbook.orchestration.tasks import opens_unread, run_params, task_run
 
 PARAMS = {
     "file": Param(
@@ -45,7 +46,7 @@ def plan() -> list[dict[str, Any]]:
 def active_tickers_check() -> None:
     sweeps = plan()
     workers = work.override(task_id="check", on_failure_callback=ON_FAILURE).expand(sweep=sweeps)
-    workers >> finish.override(on_failure_callback=ON_FAILURE, outlets=[table_asset(CHECKED.name)])(sweeps)
+    workers >> finish.override(on_failure_callback=ON_FAILURE)(sweeps)
 
 
 active_tickers_check()

@@ -15,15 +15,14 @@ from typing import Any
 
 from airflow.sdk import Param, dag, task
 
-from tickerbook.area_tasks.financials import ALIASES, finish, for_each_worker, run_limits, sweep_params, work
+from tickerbook.area_tasks.financials import finish, for_each_worker, run_limits, sweep_params, work
 from tickerbook.financials.rules.figures import FREQUENCIES, TABLES, scope_of
 from tickerbook.financials.rules.sweeps import LOAD_LIMITS
 from tickerbook.financials.rules.tickers import named_tickers
 from tickerbook.financials.spec import STATEMENTS
 from tickerbook.orchestration.house_rules import crons_of, house_rules
-from tickerbook.orchestration.tasks import opens_unread, run_params, table_asset, task_run
+from tickerbook.orchestration.tasks import opens_unread, run_params, task_run
 
-WRITTEN = [table.name for table in STATEMENTS]
 PARAMS = {
     "table": Param(
         None,
@@ -42,9 +41,12 @@ PARAMS = {
         type=["null", "string"],
         description="Load just these, due or not, with commas between: AAPL,BRK.B. Empty loads all that are due.",
     ),
+    "accept_implausible": Param(
+        False, type="boolean", description="With `tickers`: land an answer that is held as another company's."
+    ),
     **sweep_params(LOAD_LIMITS, "refresh_after_days"),
 }
-ON_FAILURE = opens_unread(*WRITTEN)
+ON_FAILURE = opens_unread(*(table.name for table in STATEMENTS))
 
 
 @task(on_failure_callback=ON_FAILURE)
@@ -55,14 +57,15 @@ def plan() -> list[dict[str, Any]]:
         params = run_params()
         scope = scope_of(params["table"], params["frequency"])
         tickers = named_tickers(params["tickers"]) if params["tickers"] else []
-        return for_each_worker(plan_load(run, run_limits("refresh_after_days"), scope, tickers))
+        limits, is_waived = run_limits("refresh_after_days"), params["accept_implausible"]
+        return for_each_worker(plan_load(run, limits, scope, tickers, is_waived=is_waived))
 
 
 @dag(**house_rules(__doc__, tags=["financials"], params=PARAMS, crons=crons_of(STATEMENTS)))
 def financial_data_etl() -> None:
-    sweeps, assets = plan(), [table_asset(table) for table in (*WRITTEN, *ALIASES)]
+    sweeps = plan()
     workers = work.override(task_id="load", on_failure_callback=ON_FAILURE).expand(sweep=sweeps)
-    workers >> finish.override(on_failure_callback=ON_FAILURE, outlets=assets)(sweeps)
+    workers >> finish.override(on_failure_callback=ON_FAILURE)(sweeps)
 
 
 financial_data_etl()

@@ -3,11 +3,12 @@
 **Writes** `rates.versions`, and so `rates.observations`. Receipts and issues name each dataset as `rates.<key>`.
 
 `plan` picks the datasets that are due, so most runs fetch one or none. A dataset's first fetch loads its whole
-history, which takes a few minutes. Later ones re-read ten days and fill any gap. `verify` then recomputes the
-published indexes and averages from the stored fixings.
+history, newest first, which takes a few minutes. Later ones re-read ten days and fill any gap. `verify` then recomputes
+the published indexes and averages from the stored fixings.
 
 **A skipped fetch** means that the publisher gave no plausible answer. An `unread` issue is open on that dataset, the
-others land, and each following run tries again. Nothing needs doing unless it lasts: see `tickerbook doctor`.
+others land, and later runs try again, at most six hours apart. If it lasts, see `tickerbook doctor`. A single
+implausible value is held back with a `held_answer` issue, which says how to accept it.
 A failed `plan` or `verify` opens one on `rates.observations`, until a later run gets through both.
 
 **A rerun is safe**, and so is clearing any task of any old Airflow run: only a changed value adds a version, and an
@@ -43,6 +44,9 @@ PARAMS = {
         format="date",
         description="Read again up to and including this day. Empty is today.",
     ),
+    "accept_implausible": Param(
+        False, type="boolean", description="Land the values that are held as implausible, since they are right."
+    ),
 }
 # Each quarter of an hour from the ECB's morning to Treasury's evening, and otherwise hourly.
 CRONS = ["10,25,40,55 2-19 * * 1-5", "10 * * * *"]
@@ -75,7 +79,9 @@ def fetch(key: str) -> dict[str, Any]:
 
     label_task(key)
     with task_run(skip_if_unread=True) as run:
-        fetched = fetch_dataset(run, dataset_named(key), Window(date_param("start"), date_param("end")))
+        params, window = run_params(), Window(date_param("start"), date_param("end"))
+        options = {"insists": bool(params["datasets"]), "accept_implausible": params["accept_implausible"]}
+        fetched = fetch_dataset(run, dataset_named(key), window, **options)
     return fetched.model_dump(mode="json")
 
 

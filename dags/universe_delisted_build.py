@@ -4,7 +4,7 @@
 `universe.delistings`. A security that we already hold is not added again. Without either key it adds nothing.
 
 **If a fetch fails**, the catalogs are empty: run the Airflow DAG `universe_build` first. A skipped fetch means that a
-list was unread: `tickerbook issues` says why. No repair covers this DAG, so trigger it again.
+list was unread: `tickerbook issues` says why. The Airflow DAG `universe_delisted_repair` tries again at night.
 
 **A rerun is safe**, and carries on with the FIGI look-ups that `lookup_minutes` cut short.
 """

@@ -35,7 +35,7 @@ SHOP = Source(
 
 def land(run, fetched):
     with landing(run, TOYS.name) as work:
-        ((_, _, names),) = work.answers(TOYS.name, [SHOP], fetched)
+        (names,) = (read.parsed for read in work.answers(TOYS.name, [SHOP], fetched))
         added = run.conn.execute("INSERT INTO play.toys SELECT unnest(%s::text[]) ON CONFLICT DO NOTHING", [names])
         work.file_receipt(TOYS.name, Counts(added=added.rowcount), fetched)
 

@@ -12,7 +12,7 @@ from tickerbook.warehouse.public_tables import public_tables
 
 # These record how and when we learnt things.
 LOGS = {
-    *("ops.pulls", "ops.receipts", "ops.issues", "finance.refreshes"),
+    *("ops.pulls", "ops.receipts", "ops.issues", "ops.retractions", "finance.refreshes"),
     *("universe.beliefs", "universe.id_changes", "universe.securities", "universe.event_lines"),
 }
 VARYING_COLUMNS = {
@@ -42,11 +42,12 @@ def _read(conn):
     cursor = conn.cursor(row_factory=dict_row)
     names = dict(
         conn.execute(
-            """SELECT DISTINCT ON (security_id) security_id, concat_ws(' ', catalog, ticker, name) FROM universe.eras
-               ORDER BY security_id, valid_from"""
+            """SELECT security_id, concat_ws(' ', label, nullif(rank() OVER (PARTITION BY label ORDER BY since), 1))
+               FROM (SELECT DISTINCT ON (security_id) security_id, concat_ws(' ', catalog, ticker, name) AS label,
+                            valid_from AS since
+                     FROM universe.eras ORDER BY security_id, valid_from) first_eras"""
         )
     )
-    assert len(set(names.values())) == len(names), "two ids stand for one security"
     queries = {table: f"SELECT * FROM {table}" for table in public_tables(conn) if table not in LOGS} | QUERIES
     tables = {}
     for table, query in queries.items():

@@ -2,6 +2,7 @@ import shutil
 import tempfile
 import uuid
 from functools import cache
+from itertools import islice
 from pathlib import Path
 
 import pytest
@@ -34,7 +35,7 @@ class Theatre:
         print(f"Replay: make faults SEED={world.seed} WEEKS={world.weeks} RUNS=1", disturbances, sep="\n")
         play = self._act(kind, kind.play, world, self.copy(self.built(world)), disturbances)
         found = differences(snapshot(self.undisturbed(world)), snapshot(play.url), world, disturbances)
-        assert not found, "\n".join([f"{len(found)} differences:", *found[:40]])
+        assert not found, "\n".join([f"{len(found)} differences:", *islice(dict.fromkeys(found), 40)])
         return play
 
     def _build(self, world):

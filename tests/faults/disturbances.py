@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, time, timedelta
 from typing import Literal, NamedTuple
 
+from tests.keyed.fred import FRED_API
 from tickerbook import clock
 from tickerbook.sandbox.market import ADDS_DELETES, DIRECTORY, STATUS_PAGE
 from tickerbook.sandbox.server import FAULTS
@@ -14,7 +15,7 @@ SEC, EODHD, BITSTAMP, TREASURY = "www.sec.gov", "eodhd.com", "www.bitstamp.net",
 VENDORS = (
     *(DIRECTORY, ADDS_DELETES, STATUS_PAGE, SEC, FMP, EODHD, OPENFIGI, BITSTAMP, YAHOO, TREASURY),
     *("markets.newyorkfed.org", "data-api.ecb.europa.eu", "www.bankofengland.co.uk", "www.bankofcanada.ca"),
-    "fred.stlouisfed.org",
+    FRED_API,
 )
 # A DAG and a request of its fetch, or a table that it lands. Each look-up here follows others that were answered.
 FETCHES = [
@@ -72,6 +73,8 @@ class Disturbances:
     blows: list[Blow] = field(default_factory=list)
     crowded: list[date] = field(default_factory=list)  # On these nights, updates and builds run beside the repairs.
     cleared: list[date] = field(default_factory=list)  # On these evenings, old runs are cleared.
+    wrong: dict = field(default_factory=dict)  # The wrong answers, by name.
+    waived: list[date] = field(default_factory=list)  # On these evenings, an old run with `accept_shrink` is cleared.
     missed: list[date] = field(default_factory=list)  # Nothing runs on these days.
 
     def next_day_with_coins(self, day):

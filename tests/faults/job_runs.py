@@ -40,6 +40,8 @@ class JobRun:
     dag_id: str
     attempt: Callable
     is_manual: bool = False
+    params: dict = field(default_factory=dict)
+    is_cleared: bool = False
     began_at: datetime = field(default_factory=clock.now)
     results: dict = field(default_factory=dict)  # By task id.
     writes: list = field(default_factory=list)  # Each with what its fetch handed it, for clearing.
@@ -47,6 +49,12 @@ class JobRun:
     @property
     def is_waiting(self):
         return WAITING in self.results.values()
+
+    @property
+    def params_in_force(self):
+        from tickerbook.orchestration.tasks import params_in_force
+
+        return params_in_force(self.params, is_cleared=self.is_cleared)
 
     def start(self):
         self.results = {}
@@ -100,7 +108,7 @@ class JobRun:
         match task.task_type:
             case "FetchOperator":
                 pipeline = task.table.pipeline()
-                work = partial(pipeline.fetch, options=pipeline.options(is_build=task.is_build))
+                work = partial(pipeline.fetch, options=pipeline.options(is_build=task.is_build, **self.params_in_force))
                 return self.task([task.table.name], work, may_skip=True) or SKIPPED
             case "LandOperator":
                 return self.write([task.table.name], partial(task.table.pipeline().land, fetched=before[0]))
@@ -131,9 +139,9 @@ def _have_landed(tables, moment, run):
     return all(has_last_update(run.conn, table, moment) for table in tables)
 
 
-def _capture(run):
+def _capture(params, run):
     changes.capture_adds_deletes(run)
-    capture.capture_directory(run, Options())
+    capture.capture_directory(run, Options(**params))
 
 
 def _sweep(tables, plan_sweep, dag):
@@ -167,7 +175,7 @@ def _verify(keys, run):
 
 PLAIN_TASKS = {
     "read_catalogs": lambda dag: dag.task([], changes.require_catalogs),
-    "capture_directory": lambda dag: dag.task(LISTED_TABLES, _capture, may_skip=True),
+    "capture_directory": lambda dag: dag.task(LISTED_TABLES, partial(_capture, dag.params_in_force), may_skip=True),
     "changes_have_landed": lambda dag: dag.task([], partial(_have_landed, EVENTS, clock.now())),
     "land_untold_changes": lambda dag: dag.write(LISTED_TABLES, changes.land_unreported_changes),
     "open_universe_issues": lambda dag: dag.write(LISTED_TABLES, changes.open_universe_issues),

@@ -18,7 +18,7 @@ from tickerbook.universe.table_names import ETFS
 
 BUILDS = ("universe_build", "universe_changes_build", "universe_delisted_build")
 UPDATES = ("universe_changes_update", "universe_update", "listed_universe_update")
-REPAIRS = ("universe_changes_repair", "universe_repair", "listed_universe_repair")
+REPAIRS = ("universe_changes_repair", "universe_repair", "universe_delisted_repair", "listed_universe_repair")
 
 
 def _timetable():
@@ -40,7 +40,7 @@ class Play:
         self.struck = []
         self._setenv, self._stage, self._runs = setenv, Stage(world, vendors), []
         self.is_down, self._armed = False, []
-        vendors.outages = self.plan.outages
+        vendors.outages, vendors.wrong = self.plan.outages, self.plan.wrong
 
     def build(self):
         self._turn_to(at(BUILT_ON, 21))
@@ -52,6 +52,9 @@ class Play:
             for start, days_by_dag in _timetable():
                 dag_ids = tuple(dag_id for dag_id, days in days_by_dag.items() if day.isoweekday() in days)
                 self._tick(at(day, start.hour, start.minute), dag_ids)
+            if day in self.plan.waived:
+                self._turn_to(at(day, 22))
+                JobRun("listed_universe_update", self._attempt, params={"accept_shrink": True}, is_cleared=True).start()
             if day in self.plan.cleared:
                 self._turn_to(at(day, 22))
                 for run in self._clear_old_writes():
@@ -105,9 +108,7 @@ class Play:
     def _crowd(self):
         """One landing is held until three others queue behind it, so that they do overlap."""
         self._armed = []
-        # Nothing but an operator runs the delisted build again, so it is not started into an outage.
-        builds = BUILDS[:2] if any(outage.is_on() for outage in self.plan.outages) else BUILDS
-        runs = [JobRun(dag_id, self._attempt, is_manual=dag_id not in REPAIRS) for dag_id in REPAIRS + UPDATES + builds]
+        runs = [JobRun(dag_id, self._attempt, is_manual=dag_id not in REPAIRS) for dag_id in REPAIRS + UPDATES + BUILDS]
         with ThreadPoolExecutor(len(runs)) as pool, holding_landings(self.url, ETFS) as waiting:
             started = [pool.submit(run.start) for run in runs]
             comes_true(lambda: waiting() >= min(4, sum(not each.done() for each in started)), unless=lambda: False)

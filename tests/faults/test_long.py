@@ -39,7 +39,7 @@ def test_each_vendor_answers_with(theatre, fault):
     """Each fails with the others, and again with half of them. An unread directory would hide the look-ups."""
     together, directory, monday, *halves = WORLD.trading_days[:5]
     others = [vendor for vendor in VENDORS if vendor != DIRECTORY]
-    # Yahoo is asked by Saturday's check, and on a day when a rename could be proven.
+    # Yahoo is asked about Friday's listing on Saturday, and on a day when a rename could be proven.
     outages = [outage(directory, DIRECTORY, fault), *(outage(day, YAHOO, fault) for day in (monday - 2 * DAY, monday))]
     outages += [outage(day, vendor, fault) for vendor, half in zip(others, cycle(halves)) for day in (together, half)]
     play = theatre.play(WORLD, Disturbances(outages))

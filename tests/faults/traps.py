@@ -18,11 +18,11 @@ CREATE TRIGGER pause BEFORE INSERT ON ops.receipts FOR EACH ROW EXECUTE FUNCTION
 
 
 class Vendors(Sandbox):
-    """A sandbox with outages by the clock, which can hold a request."""
+    """A sandbox with outages and wrong answers by the clock, which can hold a request."""
 
     def __init__(self):
         super().__init__()
-        self.outages, self.served = [], set()
+        self.outages, self.wrong, self.served = [], {}, set()
         self._held = None
 
     def answer(self, call):
@@ -35,7 +35,12 @@ class Vendors(Sandbox):
             if call.path.startswith(outage.vendor) and outage.is_on():
                 self.served.add((outage.vendor, outage.fault))
                 return FAULTS[outage.fault]
-        return super().answer(call)
+        reply = super().answer(call)
+        for name, wrong in self.wrong.items():
+            if call.path.startswith(wrong.prefix) and wrong.is_on():
+                right, reply = reply, wrong.applied_to(call, reply)
+                self.served |= {name} if reply != right else set()
+        return reply
 
     @contextmanager
     def holding(self, prefix):

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
 from functools import cached_property
-from itertools import product
+from itertools import islice, product
 from typing import NamedTuple
 
 from tests.keyed import eodhd, fmp
+from tests.keyed.fred import serve_fred_api
 from tests.keyed.vendors import serve_vendors
 from tickerbook import clock
 from tickerbook.sandbox import rates, rates_sample, story, yahoo
@@ -32,10 +33,11 @@ class Event(NamedTuple):
 
 @dataclass(frozen=True)
 class World:
-    """A build, some weeks of events, and three calm days that end with the weekly check's Saturday."""
+    """A build, some weeks of events, and three calm days."""
 
     seed: int
     weeks: int = 1
+    quiet_rows: int = 0  # Listings to which nothing happens. The checks of a directory's size need a thousand.
 
     @property
     def eventful_days(self):
@@ -81,7 +83,17 @@ class World:
             Row("SPY", "SPDR S&P 500 ETF Trust", "P", cik=884394, fund=1),
         ]
         rows = [event.new if event.day <= day else event.old for event in self.events]
-        return {row.ticker: row for row in (*lasting, *rows) if row}
+        return {row.ticker: row for row in (*lasting, *self.quiet, *rows) if row}
+
+    @cached_property
+    def quiet(self):
+        """A few stocks, which Yahoo is asked about, and else ETFs and warrants."""
+        rows = []
+        for place, row in enumerate(islice(_made_up_rows(), 400, 400 + self.quiet_rows)):
+            kind = "Common Stock" if place < 40 else "ETF" if place % 4 == 0 else "Warrant"
+            row = replace(row, ticker=f"Q{row.ticker}", name=row.name.replace("Common Stock", kind))
+            rows.append(replace(row, fund=row.cik) if kind == "ETF" else row)
+        return rows
 
 
 def _made_up_rows():
@@ -100,6 +112,7 @@ class Stage:
         self._vendors = serve_vendors(sandbox, self._market)
         self._first_coins = dict(self._vendors.bitstamp.coins)
         rates.serve_values(sandbox, _rates)
+        serve_fred_api(sandbox, _rates)
         yahoo.serve_series(sandbox, self._statements)
         for event in world.events:
             if event.is_told:

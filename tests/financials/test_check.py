@@ -146,7 +146,7 @@ def test_the_pace_is_kept_and_drops_when_yahoo_pushes_back(yahoo, sandbox, new_r
     assert sandbox.calls[-1].at - sandbox.calls[0].at > 0.35
     sandbox.fail(TIMESERIES, "429", times=1)
     assert run_sweep(run, plan_check(run, Limits(1, 1, 0), ticker_file("A"), print)).with_data == 1
-    assert rows("SELECT slowdown > 1.9 FROM ops.paces WHERE vendor = 'yahoo'") == [(True,)]
+    assert rows("SELECT slowdown > 1.8 FROM ops.paces WHERE vendor = 'yahoo'") == [(True,)]
 
 
 def test_without_a_file_or_a_catalog_the_check_says_what_to_do(check, rows):

@@ -88,8 +88,9 @@ def test_a_ticker_loaded_by_name_stays_refreshed(yahoo, sandbox, check, load, tr
     assert refreshed() == ["DOWN", "LATE", "X"]
     assert (2022, 2122) in rows(REVENUE)
     del yahoo["X"]
-    travel("2022-06-20")
-    check(["X"])  # A later check that finds it dead ends that.
+    for day in (20, 21, 22):
+        travel(f"2022-06-{day}")
+        check(["X"])  # A later check that finds it dead ends that.
     assert refreshed() == ["DOWN", "LATE"]
 
 
@@ -98,7 +99,7 @@ def test_a_ticker_without_data_does_not_hold_up_the_queue(yahoo, check, load):
     check(list("AB"))
     del yahoo["A"]
     tallies = [load(batch_size=1, max_batches=1) for _ in range(3)]
-    assert [(tally.empty, tally.with_data) for tally in tallies] == [(1, 0), (0, 1), (0, 0)]
+    assert [(tally.empty, tally.with_data) for tally in tallies] == [(1, 0), (0, 1), (1, 0)]  # A is in doubt.
 
 
 def test_a_narrow_load_leaves_the_other_statements_due(sandbox, check, load, rows):

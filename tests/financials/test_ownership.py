@@ -71,6 +71,9 @@ def test_without_a_file_the_catalogs_stocks_are_checked_and_carry_their_ids(
     evening("2022-06-06")
     yahoo.add("BRK-B", "BRK.B")
     check()
+    assert verdicts() == {"AAPL": True, "BRK-B": True}  # One empty answer settles nothing about a listed stock.
+    evening("2022-06-07")
+    check()
     assert verdicts() == {"AAPL": True, "BRK-B": True, "FB": False, "TWTR": False}
     load()
     berkshire = holder("BRK.B", "2022-06-06")

@@ -138,7 +138,7 @@ def play_an_outage(api, warehouse, airflow, sandbox, market, wait):
     # The last missed tick may be a morning's, which never waits, so the evening's is made here.
     evening = {"logical_date": WEEKDAY_EVENINGS.last_tick(clock.now()).isoformat()}
     run_id = api.call("POST", "dags/listed_universe_update/dagRuns", evening)["dag_run_id"]
-    airflow.execute("UPDATE dag_run SET run_type = 'scheduled' WHERE run_id = %s", [run_id])
+    airflow.execute("UPDATE dag_run SET run_type = 'scheduled', run_after = logical_date WHERE run_id = %s", [run_id])
     api.unpause("listed_universe_update")
     wait(lambda: state("listed_universe_update", "wait_for_listings") == "up_for_reschedule")
     assert state("listed_universe_update", "capture_directory") == "success"

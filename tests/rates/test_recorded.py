@@ -9,7 +9,7 @@ from decimal import Decimal
 import pytest
 
 from tickerbook.core.receipts import Counts
-from tickerbook.rates.jobs.fetch import dry_run
+from tickerbook.rates.jobs.fetch import read_unstored
 from tickerbook.rates.jobs.verify import verify
 from tickerbook.rates.rules.calendars import Calendar
 from tickerbook.rates.rules.compounding import ESTR, SOFR, SONIA
@@ -18,6 +18,7 @@ from tickerbook.rates.rules.spans import Span
 from tickerbook.rates.sources.registry import dataset_named
 from tickerbook.sandbox.rates import serve_values
 from tickerbook.sandbox.server import Reply
+from tickerbook.transport.messages import Answer
 
 EVER = Span(date(1990, 1, 1), date(2026, 12, 1))
 EXPORTS = [
@@ -171,5 +172,5 @@ def test_the_raw_answers_are_read_whole(run, recorded):
         ("boe", "boe/api_sonia_index_2024-10.csv", 23),
         ("ust_par", "treasury/par_month_202310_to_27.csv", 19 * 13),
     ]:
-        feed = dry_run(run, dataset_named(key), EVER, recorded(name))
+        feed = read_unstored(run, dataset_named(key), EVER, Answer(recorded(name)))
         assert (feed.rows_by_day.total(), feed.unknown_columns, feed.held_subjects) == (count, set(), []), name

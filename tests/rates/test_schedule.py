@@ -55,7 +55,7 @@ def test_good_friday_brings_effr_and_no_alarm_for_sofr(loaded, ticks, status, ro
 
 
 def test_status_tells_a_quiet_feed_from_a_dead_one(loaded, publishers, ticks, travel, status, run, update):
-    yesterdays = run.http.get(nyfed.DATASET.vendor, nyfed.urls("2022-03-01", "2022-04-13")[0]).body
+    yesterdays = next(nyfed.DATASET.ask(run, ("2022-03-01", "2022-04-13"))).body
     travel("2022-04-14 10:00")
     assert status("nyfed").state == "fresh"  # Within its grace.
     travel("2022-04-14 12:10")

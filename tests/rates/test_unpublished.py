@@ -73,9 +73,9 @@ def test_the_days_on_either_side_of_the_gap_keep_their_yield(load, served):
 
 def test_a_blank_is_not_filled_and_an_unread_day_is(load, served, book, conn):
     days = dict.fromkeys(["2008-12-09", "2008-12-10", "2008-12-11", "2008-12-12"], "0.02")
-    lines = ['Date,"2 Mo","3 Mo"', "12/11/2008,,", "12/10/2008,0.05,", "12/09/2008,0.05,0.02"]
+    lines = ['Date,"1 Mo","3 Mo"', "12/11/2008,,", "12/10/2008,0.05,", "12/09/2008,0.05,0.02"]
     load(2008, {"DGS3MO": days}, *lines)
-    expected = [("2008-12-09", "2M"), ("2008-12-09", "3M"), ("2008-12-10", "2M"), ("2008-12-12", "3M")]
+    expected = [("2008-12-09", "1M"), ("2008-12-09", "3M"), ("2008-12-10", "1M"), ("2008-12-12", "3M")]
     assert [point[:2] for point in served()] == expected
     three_months = book.series("UST_PAR", "2008-12-09", "2008-12-12", tenor="3M")
     assert list(three_months.dataset) == ["ust_par", "fred"]

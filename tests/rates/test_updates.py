@@ -10,7 +10,7 @@ from tickerbook.core.receipts import Counts
 from tickerbook.errors import SourceError, UnreadError
 from tickerbook.rates.jobs.land import land_dataset
 from tickerbook.rates.jobs.verify import verify
-from tickerbook.rates.sources import feed, nyfed
+from tickerbook.rates.sources import nyfed
 from tickerbook.rates.sources.registry import BUILT_IN
 from tickerbook.rates.spec import RATES
 from tickerbook.sandbox.server import Reply
@@ -96,9 +96,8 @@ def test_two_landings_at_once_write_each_row_once(publishers, travel, fetch, new
     assert {each.added for each in counts} == {count, 0}
 
 
-def test_a_landing_is_batched_and_all_or_nothing(publishers, travel, fetch, land, conn, rows, monkeypatch):
+def test_a_landing_is_all_or_nothing(publishers, travel, fetch, land, conn, rows):
     travel("2022-02-01 12:00")
-    monkeypatch.setattr(feed, "BATCH_ROWS", 7)
     step = fetch("boc", "2022-01-03")
     publishers.calls.clear()
     conn.execute("ALTER TABLE rates.points ADD CONSTRAINT fault CHECK (business_date < '2022-01-28')")
@@ -116,9 +115,9 @@ def test_history_is_loaded_once_and_an_outage_leaves_no_gap(publishers, travel, 
         update("boc")
         return [(call.query["start_date"], call.query["end_date"]) for call in publishers.calls]
 
-    assert poll("2022-02-01 12:00")[0][0] == "1997-08-12"
+    assert poll("2022-02-01 12:00")[-1][0] == "1997-08-12"
     assert poll("2022-02-02 12:00") == [("2022-01-21", "2022-02-02")]
-    assert poll("2022-04-01 12:00")[-1] == ("2022-01-22", "2022-04-01")
+    assert poll("2022-04-01 12:00")[0] == ("2022-01-22", "2022-04-01")
     assert rows("SELECT count(*) FROM rates.versions") == [(62,)]
 
 

@@ -144,11 +144,12 @@ def test_earlier_captures_land_beside_an_unread_one_and_close_nothing(built, san
 
 def test_a_shrunken_directory_needs_an_operator(built, evening, rows):
     built.add(*(Row(f"T{number}", f"Issuer {number}") for number in range(51)))
-    evening("2022-06-07")
+    for day in ("2022-06-07", "2022-06-08", "2022-06-09"):
+        evening(day)
     built.remove(*(f"T{number}" for number in range(51)))
     with pytest.raises(UnreadError, match="accept_shrink"):
-        evening("2022-06-08")
-    evening("2022-06-09", accept_shrink=True)
+        evening("2022-06-10")
+    evening("2022-06-13", accept_shrink=True)
     assert rows("SELECT count(*) FROM universe.delistings") == [(51,)]
 
 

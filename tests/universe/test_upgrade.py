@@ -27,7 +27,7 @@ READS = (
     "SELECT * FROM universe.delistings",
     "SELECT * FROM universe.securities ORDER BY security_id",
     "SELECT * FROM universe.beliefs ORDER BY security_id, known_from",
-    "SELECT * FROM ops.receipts ORDER BY receipt_id",
+    "SELECT to_jsonb(r) - 'pull_ids' FROM ops.receipts r ORDER BY receipt_id",
     "SELECT key, detail FROM ops.issues ORDER BY issue_id",
     "SELECT universe.resolve(ticker, valid_from, known_from), universe.last_observed(known_from) FROM universe.beliefs"
     " ORDER BY security_id, known_from",

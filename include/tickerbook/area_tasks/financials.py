@@ -6,12 +6,15 @@ from typing import Any, get_args
 from airflow.sdk import Param, task
 
 from tickerbook.financials.rules.sweeps import MAX_BATCH_SIZE, MAX_DAYS, MAX_THREADS, Limits, Mode, Sweep
+from tickerbook.financials.spec import FINANCIALS
 from tickerbook.orchestration.pools import YAHOO_POOL
-from tickerbook.orchestration.tasks import emit_changed, number_param, run_params, task_run
+from tickerbook.orchestration.tasks import emit_changed, number_param, run_params, table_asset, task_run
 
 # A first pass over the full list takes days at the pace that Yahoo tolerates.
 LONGEST_SWEEP = timedelta(days=6)
 ALIASES = {"finance.financials": "finance.income_stmt"}  # A second name of a table has an Asset too.
+# Checking the catalog loads its statements, and a load can settle a verdict.
+ASSETS = [table_asset(name) for name in (*(table.name for table in FINANCIALS.tables), *ALIASES)]
 
 
 def sweep_params(defaults: Limits, age: str) -> dict[str, Param]:
@@ -51,7 +54,7 @@ def work(sweep: dict[str, Any]) -> None:
         worker.work(run, Sweep.model_validate(sweep))
 
 
-@task
+@task(outlets=ASSETS)
 def finish(sweeps: Any) -> str:
     from tickerbook.core.receipts import changed_by
     from tickerbook.financials.jobs import worker

@@ -7,7 +7,7 @@ from tickerbook.orchestration.tasks import number_param
 _ACCEPT_SHRINK = Param(
     False,
     type="boolean",
-    description="A list that has lost many rows is refused as cut short. Switch this on if the loss is real.",
+    description="A list that has lost or gained implausibly many rows is refused. Switch this on if that is real.",
 )
 _AHEAD = number_param(30, 0, 366, "How many days ahead to ask for announced listings and delistings.")
 

@@ -56,12 +56,16 @@ def load_financials(
     batch_size: BatchSize = LOAD_LIMITS.batch_size,
     max_batches: MaxBatches = None,
     refresh_after_days: Age = LOAD_LIMITS.due_after_days,
+    accept_implausible: Annotated[
+        bool, typer.Option("--accept-implausible", help="With --tickers: land an answer that looks like another's.")
+    ] = False,
 ) -> None:
     """Load the active tickers' statements from Yahoo. Nothing stored is ever deleted."""
     limits = Limits(batch_size, threads, refresh_after_days, max_batches)
     named = [] if tickers is None else named_tickers(tickers)
     with command_run("financial_data_etl") as run:
-        _sweep(run, plan_load(run, limits, scope_of(table, frequency), named), mode, "Loaded", needs_all=bool(named))
+        sweep = plan_load(run, limits, scope_of(table, frequency), named, is_waived=accept_implausible)
+        _sweep(run, sweep, mode, "Loaded", needs_all=bool(named))
 
 
 @app.command()

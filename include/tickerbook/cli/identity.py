@@ -27,15 +27,18 @@ def import_archive(
     archive: Annotated[Path, typer.Argument(help="A folder of YYYY-MM-DD folders with Nasdaq's and the SEC's files.")],
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")] = False,
     accept_shrink: Annotated[
-        bool, typer.Option("--accept-shrink", help="Accept implausibly short directories.")
+        bool, typer.Option("--accept-shrink", help="Accept directories of an implausible size.")
     ] = False,
+    replace: Annotated[bool, typer.Option("--replace", help="Retract what we hold for a day that it has too.")] = False,
     format: FormatOption = "table",
 ) -> None:
     """Load an archive of daily files, before or after running live. Safe to interrupt and to repeat."""
     from tickerbook.universe.history.importing import import_history
 
     with command_run("import-history") as run, progress("Importing days") as on_progress:
-        report = import_history(run, archive, dry_run=dry_run, accept_shrink=accept_shrink, on_progress=on_progress)
+        report = import_history(
+            run, archive, dry_run=dry_run, accept_shrink=accept_shrink, replace=replace, on_progress=on_progress
+        )
     for line in report.skipped:
         say(f"Skipped {line}", "yellow")
     files = [(f"files {state}", count) for state, count in report.files.items() if count]

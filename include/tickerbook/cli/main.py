@@ -21,6 +21,7 @@ from tickerbook.cli import (
     operations,
     rates,
     resolve,
+    retract,
     stack,
     universe,
 )
@@ -34,7 +35,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (demo, stack, operations, doctor, export, resolve, universe, identity, members, financials):
+for commands in (demo, stack, operations, retract, doctor, export, resolve, universe, identity, members, financials):
     app.add_typer(commands.app)
 app.add_typer(rates.app, name="rates", help="Interest rates: series, curves, accruals and checks.")
 app.add_typer(database.app, name="db", help="The warehouse's server and schema.")

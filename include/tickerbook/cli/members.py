@@ -1,13 +1,13 @@
 """Index members: read them, or load them from files."""
 
-from datetime import date
+from datetime import date, datetime
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from tickerbook import clock
-from tickerbook.cli.options import DateOrderOption, day_option
+from tickerbook.cli.options import DateOrderOption, day_option, moment_option
 from tickerbook.cli.output import Format, FormatOption, say, show
 from tickerbook.cli.warehouse import command_run, connected
 from tickerbook.errors import TickerbookError
@@ -23,6 +23,7 @@ def members(
         str | None, typer.Argument(help="sp500, nasdaq100, dow30, or a name of your own.", show_default=False)
     ] = None,
     on: Annotated[date | None, day_option("--on", help="The day. Default: today.")] = None,
+    known_at: Annotated[datetime | None, moment_option(help="Answer as the warehouse would have then.")] = None,
     files: Annotated[
         list[Path] | None,
         typer.Option("--import", help="Load a CSV file or workbook of spells, snapshots or changes. Repeatable."),
@@ -40,8 +41,8 @@ def members(
 ) -> None:
     """List an index's members on a day, by id and with that day's tickers."""
     index_code = index_named(index) if index else None
-    if files and (on or forget_import):
-        raise TickerbookError("--import goes with neither --on nor --forget-import.")
+    if files and (on or known_at or forget_import):
+        raise TickerbookError("--import goes with none of --on, --known-at and --forget-import.")
     if files:
         from tickerbook.universe.members.file import read_membership
         from tickerbook.universe.members.importing import ImportOptions, import_members
@@ -64,12 +65,12 @@ def members(
             withdraw_import(run, index_code)
         say(f"The file imported for {index_code} is no longer used.")
     else:
-        _show(index_code, on or clock.today(), format)
+        _show(index_code, on or clock.new_york_day(known_at or clock.now()), known_at, format)
 
 
-def _show(index_code: str, day: date, format: Format) -> None:
+def _show(index_code: str, day: date, known_at: datetime | None, format: Format) -> None:
     with connected() as conn:
-        cursor, cautions = members_on(conn, index_code, day)
+        cursor, cautions = members_on(conn, index_code, day, known_at)
         columns, rows = [column.name for column in cursor.description or []], cursor.fetchall()
     show(columns, rows, format)
     if unknown := sum(row[columns.index("security_id")] is None for row in rows):

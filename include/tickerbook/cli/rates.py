@@ -19,6 +19,7 @@ from tickerbook.rates.reads.datasets import DatasetLine, dataset_lines
 from tickerbook.rates.rules.accrual import AccrualLine, Loan
 from tickerbook.rates.rules.amounts import as_notional, as_percent
 from tickerbook.rates.rules.declaration import Licence
+from tickerbook.rates.rules.oracle import MISMATCH
 from tickerbook.rates.rules.rows import SubjectType
 from tickerbook.rates.sources.registry import datasets_named
 from tickerbook.rates.tables import subjects as subject_table
@@ -197,14 +198,14 @@ def verify(
     """Recompute the indexes and averages from the stored fixings, and compare FRED with Treasury."""
     with connected() as conn:
         checks = verifying.verify(conn)
-        still_open = open_keys(conn, verifying.MISMATCH)
+        still_open = open_keys(conn, MISMATCH)
     rows = [(c.name, c.dataset, c.checked, c.matched, [str(fault.day) for fault in c.mismatches]) for c in checks]
     show(["name", "dataset", "checked", "matched", "mismatches"], rows, format)
     for each in checks:
         for mismatch in each.mismatches:
             say(verifying.explain(each, mismatch), "yellow")
     if check and still_open:
-        raise TickerbookError(f"Open mismatches: {len(still_open)}. See: tickerbook issues --kind {verifying.MISMATCH}")
+        raise TickerbookError(f"Open mismatches: {len(still_open)}. See: tickerbook issues --kind {MISMATCH}")
 
 
 def _show_found(found: values.Found, format: Format, *, names_subjects: bool = False) -> None:

@@ -16,14 +16,18 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from pydantic import ValidationError
 
+from tickerbook.book import warehouse_health
 from tickerbook.cli.output import say, show
 from tickerbook.cli.single_runs import dag_runner
+from tickerbook.core.health import FAILING, left_out_notes
 from tickerbook.errors import TickerbookError
 from tickerbook.local.airflow_home import AIRFLOW, DAGS_FOLDER, LIVE, SINGLE_RUNS, ready_airflow
 from tickerbook.local.files import write_private
 from tickerbook.local.postgres import EmbeddedServer
 from tickerbook.local.warehouse import open_warehouse
+from tickerbook.rates.spec import OBSERVATIONS
 from tickerbook.settings import Settings, load_settings, own_env_file
+from tickerbook.warehouse.connection import connect
 
 if TYPE_CHECKING:
     from tickerbook.local.stack import Stack
@@ -44,8 +48,10 @@ def up(port: Port = 8080) -> None:
     say("Starting PostgreSQL and Airflow.")
     with suppress(KeyboardInterrupt), running_stack(settings, port) as stack:
         announce(stack)
-        first_start(stack.api, stack.warehouse_url, stack.wait, say)
+        is_first = first_start(stack.api, stack.warehouse_url, stack.wait, say)
         say("The schedules are running. See `tickerbook status`. Ctrl-C stops everything.", "green")
+        if is_first:
+            _report_first_loads(stack)
         while True:
             try:
                 prune_history(stack.home, timedelta(days=settings.history_days))
@@ -53,6 +59,21 @@ def up(port: Port = 8080) -> None:
                 say(f"Airflow's history was not pruned: {error}")
             stack.pause(PRUNE_EVERY)
     say("Stopped.")
+
+
+def _report_first_loads(stack: "Stack") -> None:
+    """Say what is left out and what is failing, once the rates have had their first run. The statements take hours."""
+    say("Loading the rates, which takes a few minutes.")
+    stack.wait(
+        lambda: stack.api.dags()[OBSERVATIONS.job]["is_paused"] or stack.api.has_finished_a_run(OBSERVATIONS.job)
+    )
+    with connect(stack.warehouse_url) as conn:
+        lines = warehouse_health(conn)
+    for note in left_out_notes({source: reason for line in lines for source, reason in line.left_out.items()}):
+        say(note)
+    for line in (failing := [line for line in lines if line.state in (*FAILING, "degraded")]):
+        say(f"{line.name} is {line.state}: {line.note}", "yellow")
+    say(f"The first loads are done, and {'the schedules try those again' if failing else 'nothing is failing'}.")
 
 
 def announce(stack: "Stack", path: str = "") -> None:

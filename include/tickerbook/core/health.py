@@ -4,8 +4,8 @@ A table is as fresh as its data: the time at which the sources that it needs wer
 clearing an old task does not change that.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Literal
 
@@ -29,6 +29,7 @@ class Health:
     job: str | None = None  # With `run_id`, the run that failed where it is unread, and else the last that landed.
     run_id: str | None = None
     read_at: datetime | None = None  # The time of its data.
+    left_out: Mapping[str, str] = field(default_factory=dict)  # By source, the reason.
 
     def noting(self, *notes: str) -> "Health":
         return replace(self, note="; ".join(filter(None, [*notes, self.note])))
@@ -54,9 +55,12 @@ def has_last_update(conn: Connection, table: TableSpec, moment: datetime) -> boo
 
 
 def needs_repair(conn: Connection, table: TableSpec) -> bool:
-    """Whether it is unread, or has missed its last update. A run that lost the database could open no issue."""
-    has_missed = receipts.has_landed(conn, table.name) and not has_last_update(conn, table, clock.now())
-    return has_missed or table_health(conn, table.name).state == "unread"
+    """Whether it is unread, lacks one of its lists, or has missed its last update, as when the database was down."""
+    newest = receipts.newest_fetch(conn, table.name)
+    is_behind = newest and (
+        not has_last_update(conn, table, clock.now()) or (newest.degraded and not newest.is_complete)
+    )
+    return bool(is_behind) or table_health(conn, table.name).state == "unread"
 
 
 def table_health(conn: Connection, table: str, due: datetime | None = None, job: str = "") -> Health:
@@ -71,9 +75,8 @@ def table_health(conn: Connection, table: str, due: datetime | None = None, job:
         state: State = (
             "degraded" if troubles else "fresh" if newest.sources_read or not newest.left_out else "no source"
         )
-        line = Health(
-            table, state, newest.landed_at, _left_out_notes(newest.left_out), newest.job, newest.run_id, read_at
-        )
+        line = Health(table, state, newest.landed_at, "", newest.job, newest.run_id, read_at, newest.left_out)
+        line = line.noting(*left_out_notes(newest.left_out))
     line = line.noting(*map(_outage_note, troubles))
     if troubles and troubles[0].kind == UNREAD:
         return replace(line, state="unread", job=troubles[0].job, run_id=troubles[0].run_id)
@@ -101,8 +104,8 @@ def _outage_note(outage: Outage) -> str:
     return f"{note}. {outage.action}" if outage.action else note
 
 
-def _left_out_notes(left_out: dict[str, str]) -> str:
+def left_out_notes(left_out: Mapping[str, str]) -> list[str]:
     sources_by_reason: dict[str, list[str]] = {}
     for source, reason in sorted(left_out.items()):
         sources_by_reason.setdefault(reason, []).append(source)
-    return "; ".join(f"{', '.join(sources)} left out ({reason})" for reason, sources in sources_by_reason.items())
+    return [f"{', '.join(sources)} left out ({reason})" for reason, sources in sources_by_reason.items()]

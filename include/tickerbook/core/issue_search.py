@@ -18,7 +18,8 @@ KINDS = (
         "ambiguous_identity",
         "membership_mismatch",
     ),
-    *("rate_mismatch", "unknown_column", "unknown_subject", "new_listing", "rename", "delisting"),
+    *("held_answer", "replaced_statements", "rate_mismatch", "unknown_column", "unknown_subject"),
+    *("new_listing", "rename", "delisting"),
 )
 
 

@@ -16,7 +16,7 @@ from tickerbook import clock
 from tickerbook.warehouse.connection import Connection, scalar
 
 Severity = Literal["error", "warning", "info"]
-UNREAD, DEGRADED = "unread", "degraded"
+UNREAD, DEGRADED, HELD = "unread", "degraded", "held_answer"
 
 _CLOSED_BY_A_PERSON = "closed_at IS NOT NULL AND closed_at IS DISTINCT FROM ended_at"
 # A later outage has the same key as an earlier one, so closing one must not silence the next. Any other key names
@@ -44,6 +44,7 @@ class Outage(NamedTuple):
     detail: str
     action: str | None
     opened_at: datetime
+    last_seen_at: datetime
     job: str | None
     run_id: str | None
 
@@ -117,6 +118,13 @@ def open_keys(conn: Connection, kind: str) -> list[str]:
     return scalar(conn, query, [kind]) or []
 
 
+def open_evidence(conn: Connection, kind: str) -> list[tuple[datetime, Any]]:
+    """Each open issue's time of opening, and its evidence."""
+    return conn.execute(
+        "SELECT opened_at, evidence FROM ops.issues WHERE kind = %s AND closed_at IS NULL", [kind]
+    ).fetchall()
+
+
 def evidence_closed_by_people(conn: Connection, kind: str) -> dict[str, Any]:
     """By key, what those who closed an issue had before them."""
     query = f"SELECT key, evidence FROM ops.issues WHERE kind = %s AND {_CLOSED_BY_A_PERSON}"
@@ -125,7 +133,8 @@ def evidence_closed_by_people(conn: Connection, kind: str) -> dict[str, Any]:
 
 def outages(conn: Connection, table: str) -> list[Outage]:
     """Those that make the table unread come first, and the latest first among them."""
-    query = """SELECT kind, detail, action, opened_at, evidence ->> 'job' AS job, evidence ->> 'run_id' AS run_id
+    query = """SELECT kind, detail, action, opened_at, last_seen_at,
+                      evidence ->> 'job' AS job, evidence ->> 'run_id' AS run_id
                FROM ops.issues WHERE table_name = %s AND kind IN (%s, %s) AND ended_at IS NULL
                ORDER BY kind DESC, last_seen_at DESC, key"""
     return conn.cursor(row_factory=class_row(Outage)).execute(query, [table, UNREAD, DEGRADED]).fetchall()

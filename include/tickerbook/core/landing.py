@@ -2,8 +2,8 @@
 
 import logging
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Generic, NamedTuple
@@ -15,6 +15,7 @@ from tickerbook.core.issues import DEGRADED, Issue, end_issues, end_unread, open
 from tickerbook.core.receipts import Counts
 from tickerbook.core.run import Run
 from tickerbook.core.source import Parsed, Source, Window
+from tickerbook.errors import PrunedError
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import lock
 
@@ -24,9 +25,12 @@ log = logging.getLogger(__name__)
 
 
 class Read(NamedTuple, Generic[Parsed]):
+    """One source's answer. A landing keeps its pulls for good if it changes anything, so that it can be replayed."""
+
     source: str
     day: date
     parsed: Parsed
+    pull_ids: Sequence[int]
 
 
 @dataclass(frozen=True)
@@ -37,11 +41,21 @@ class Landing:
     def answers(
         self, table: str, sources: Iterable[Source[Window, Parsed]], fetched: FetchResult
     ) -> Iterator[Read[Parsed]]:
-        """What the fetch read, less each source of which a later fetch has already landed on this table."""
+        """What the fetch read, less what is retracted, and each source of which a later fetch has already landed."""
         for source in sources:
             if source.name in fetched.pulls and not self.is_overtaken(table, source.name, fetched):
-                read = [pulls.load(self.run.conn, pull_id) for pull_id in fetched.pulls[source.name]]
-                yield Read(source.name, read[0].day if read else clock.today(), source.parse(read, fetched.window))
+                yield from self._read(source, fetched.pulls[source.name], fetched.window)
+
+    def standing_answers(self, source: Source[Window, Parsed], tables: Sequence[str]) -> Iterator[Read[Parsed]]:
+        """All that landed from a source and is not retracted, oldest first. A pruned answer had changed nothing."""
+        for answer in receipts.landed_answers(self.run.conn, source.name, tables):
+            with suppress(PrunedError):
+                yield from self._read(source, answer.pull_ids, answer.window)
+
+    def _read(self, source: Source[Window, Parsed], pull_ids: Sequence[int], window: Window) -> Iterator[Read[Parsed]]:
+        if not pulls.any_retracted(self.run.conn, pull_ids):
+            read = [pulls.load(self.run.conn, pull_id) for pull_id in pull_ids]
+            yield Read(source.name, read[0].day if read else clock.today(), source.parse(read, window), pull_ids)
 
     def is_overtaken(self, table: str, source: str, fetched: FetchResult) -> bool:
         read_at = receipts.last_read_at(self.run.conn, table, source)

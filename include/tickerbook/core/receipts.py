@@ -1,5 +1,6 @@
 """Receipts: a row for each table that a landing touched. All SQL on them is here, so that they have one meaning."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import NamedTuple
@@ -10,6 +11,7 @@ from psycopg.types.json import Jsonb
 from tickerbook import clock
 from tickerbook.core.fetch import FetchResult
 from tickerbook.core.run import Run
+from tickerbook.core.source import Window
 from tickerbook.warehouse.connection import Connection, scalar
 
 
@@ -37,15 +39,22 @@ class Receipt(NamedTuple):
     sources_read: list[str]
     left_out: dict[str, str]
     degraded: dict[str, str]
+    is_complete: bool
+
+
+class LandedAnswer(NamedTuple):
+    began_at: datetime
+    window: Window
+    pull_ids: list[int]
 
 
 def write_receipt(run: Run, table: str, counts: Counts, fetched: FetchResult | None, duration: timedelta) -> None:
     sources = fetched or FetchResult()
     run.conn.execute(
         """INSERT INTO ops.receipts (table_name, job, run_id, fetch_began_at, landed_at, window_start, window_end,
-               sources_read, left_out, degraded, rows_added, rows_changed, rows_ended, duration, is_complete)
+               sources_read, left_out, degraded, rows_added, rows_changed, rows_ended, duration, is_complete, pull_ids)
            VALUES (%(table)s, %(job)s, %(run_id)s, %(began_at)s, %(now)s, %(start)s, %(end)s, %(read)s, %(left_out)s,
-               %(degraded)s, %(added)s, %(changed)s, %(ended)s, %(duration)s, %(is_complete)s)""",
+               %(degraded)s, %(added)s, %(changed)s, %(ended)s, %(duration)s, %(is_complete)s, %(pull_ids)s)""",
         {
             "table": table,
             "job": run.job,
@@ -53,6 +62,7 @@ def write_receipt(run: Run, table: str, counts: Counts, fetched: FetchResult | N
             "began_at": fetched and fetched.began_at,
             "now": clock.now(),
             "read": sorted(sources.pulls),
+            "pull_ids": [pull_id for of_source in sources.pulls.values() for pull_id in of_source],
             "left_out": Jsonb(sources.left_out),
             "degraded": Jsonb(sources.degraded),
             "duration": duration,
@@ -83,14 +93,29 @@ def first_fetched_at(conn: Connection, table: str) -> datetime | None:
 
 
 def last_read_at(conn: Connection, table: str, source: str | None = None) -> datetime | None:
-    """When one source was last read for the table, or else all that it needs: the time of its data."""
+    """When one source was last read for the table, or else all that it needs: the time of its data.
+
+    A read whose answer is retracted does not count.
+    """
     moment: datetime | None = scalar(
         conn,
         """SELECT max(fetch_began_at) FROM ops.receipts WHERE table_name = %(table)s
-           AND CASE WHEN %(source)s::text IS NULL THEN is_complete ELSE %(source)s = ANY(sources_read) END""",
+           AND CASE WHEN %(source)s::text IS NULL THEN is_complete ELSE %(source)s = ANY(sources_read) END
+           AND NOT pull_ids && ARRAY(TABLE ops.retracted_pulls)""",
         {"table": table, "source": source},
     )
     return moment
+
+
+def landed_answers(conn: Connection, source: str, tables: Sequence[str]) -> list[LandedAnswer]:
+    """Each answer of a source that has landed on these tables, in the order of asking."""
+    rows = conn.execute(
+        """SELECT DISTINCT fetch_began_at, window_start, window_end, array_agg(pull_id ORDER BY pull_id)
+           FROM ops.receipts r JOIN ops.pulls p ON p.pull_id = ANY(r.pull_ids) AND p.source = %s
+           WHERE table_name = ANY(%s) GROUP BY receipt_id ORDER BY 1""",
+        [source, list(tables)],
+    )
+    return [LandedAnswer(began_at, Window(start, end), pull_ids) for began_at, start, end, pull_ids in rows]
 
 
 def changed_by(run: Run, since: datetime | None = None) -> dict[str, Counts]:

@@ -5,7 +5,7 @@ from datetime import datetime, time, timedelta
 
 from tickerbook.clock import NEW_YORK
 
-EVERY_DAY, WEEKDAYS, SATURDAYS = range(1, 8), range(1, 6), range(6, 7)  # Monday is 1.
+EVERY_DAY, WEEKDAYS = range(1, 8), range(1, 6)  # Monday is 1.
 
 
 @dataclass(frozen=True)
@@ -17,7 +17,7 @@ class Schedule:
 
     @property
     def crons(self) -> list[str]:
-        days = "*" if self.days == EVERY_DAY else "-".join(map(str, sorted({self.days[0], self.days[-1]})))
+        days = "*" if self.days == EVERY_DAY else f"{self.days[0]}-{self.days[-1]}"
         return [f"{at.minute} {at.hour} * * {days}" for at in (*self.also_at, self.at)]
 
     def last_tick(self, moment: datetime) -> datetime:

@@ -37,6 +37,8 @@ class Source(Generic[Question, Parsed]):
     parse: Callable[[Sequence[Pull], Question], Parsed]  # It refuses an answer that is not whole.
     check: Callable[[Parsed], None] = lambda _: None  # It refuses one that is implausible beside what is stored.
     is_required: bool = True  # False where it only adds detail: its failure degrades the table, and stops nothing.
+    may_stay_silent: bool = False  # True where it may never answer us at all: see `core/silence.py`.
+    lacks: Callable[[Parsed], str | None] = lambda _: None  # What an answer that can land in part is missing.
     keep_forever: bool = False  # True where the vendor cannot be asked for the same answer later.
 
     def checked_by(self, check: Callable[[Parsed], None]) -> Self:

@@ -15,6 +15,7 @@ from tickerbook.core.schedule import Schedule
 if TYPE_CHECKING:
     from tickerbook.core.fetch import FetchResult
     from tickerbook.core.health import Health
+    from tickerbook.core.retraction import Replay
     from tickerbook.core.run import Run
     from tickerbook.core.source import Probe, Source
     from tickerbook.warehouse.connection import Connection
@@ -54,6 +55,7 @@ class Hooks(NamedTuple):
     health: Callable[[Connection, TableSpec], list[Health]] | None = None  # A table's lines of `status`.
     probes: Callable[[], list[Probe]] = list  # For sources that no pipeline names.
     export: Callable[[Connection, str], Export] | None = None  # Which of a table's rows may leave the warehouse.
+    replays: Callable[[], Mapping[str, Replay]] = dict  # By source: how its tables follow a retraction.
     rederive: Callable[[Connection], object] = lambda _: None  # Applies a new release's rules at the end of an upgrade.
 
 

@@ -6,8 +6,6 @@ import requests
 
 from tickerbook.errors import TickerbookError
 
-UNFINISHED = ("queued", "running")
-
 
 class AirflowApi:
     def __init__(self, address: str, user: str, password: str) -> None:
@@ -46,5 +44,11 @@ class AirflowApi:
         self.call("POST", f"dags/{dag_id}/dagRuns", {"logical_date": None})
 
     def is_running(self, dag_id: str) -> bool:
-        states = "&".join(f"state={state}" for state in UNFINISHED)
-        return bool(self.call("GET", f"dags/{dag_id}/dagRuns?{states}")["dag_runs"])
+        return self._has_run(dag_id, "queued", "running")
+
+    def has_finished_a_run(self, dag_id: str) -> bool:
+        return self._has_run(dag_id, "success", "failed")
+
+    def _has_run(self, dag_id: str, *states: str) -> bool:
+        query = "&".join(f"state={state}" for state in states)
+        return bool(self.call("GET", f"dags/{dag_id}/dagRuns?{query}")["dag_runs"])

@@ -17,8 +17,11 @@ RETRY_AFTER = 600
 Wait = Callable[[Callable[[], bool]], None]  # Returns once the condition holds.
 
 
-def first_start(api: AirflowApi, warehouse_url: str, wait: Wait, tell: Callable[[str], None]) -> None:
-    """Do whichever of those steps is still to do. Unpausing a DAG fires its last missed tick, so it comes last."""
+def first_start(api: AirflowApi, warehouse_url: str, wait: Wait, tell: Callable[[str], None]) -> bool:
+    """Do whichever of those steps is still to do, and say if there was a build among them.
+
+    Unpausing a DAG fires its last missed tick, so it comes last.
+    """
     expected = our_dag_ids()
     wait(lambda: are_parsed(api, expected))
 
@@ -35,6 +38,7 @@ def first_start(api: AirflowApi, warehouse_url: str, wait: Wait, tell: Callable[
     def wait_for_build(deadline: float) -> None:
         wait(lambda: time.monotonic() > deadline or is_built())
 
+    is_first = not is_built()
     while not is_built():
         run("universe_build")
         if not is_built():
@@ -43,6 +47,7 @@ def first_start(api: AirflowApi, warehouse_url: str, wait: Wait, tell: Callable[
     if not _has_landed(warehouse_url, "universe.listings"):
         run("universe_changes_build")
     _unpause_new(api, expected)
+    return is_first
 
 
 def are_parsed(api: AirflowApi, dag_ids: set[str]) -> bool:

@@ -103,7 +103,14 @@ def run_params() -> dict[str, Any]:
     params, known = dict(context["params"]), list(context["dag"].params)
     if unknown := sorted(params.keys() - known):
         raise not_a_choice("param", unknown[0], known)
-    return params
+    return params_in_force(params, is_cleared=bool(context["dag_run"].clear_number))
+
+
+def params_in_force(params: Mapping[str, Any], *, is_cleared: bool) -> dict[str, Any]:
+    """An `accept_` param vouches for the answers that its operator had seen. A cleared run fetches others."""
+    if spent := [name for name, value in params.items() if is_cleared and value and name.startswith("accept_")]:
+        logging.getLogger(__name__).warning("%s holds only until a run is cleared. Trigger a new run.", spent[0])
+    return {**params, **dict.fromkeys(spent, False)}
 
 
 def number_param(default: float | None, least: int, most: int, about: str, kind: str = "integer") -> Param:

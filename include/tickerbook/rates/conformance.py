@@ -105,7 +105,8 @@ class _Trial:
     def land(self, body: bytes | None = None) -> Counts:
         key, began_at = self.dataset.key, clock.now()
         pull_id = pulls.archive(self.conn, key, "sample", body or self.sample.body)
-        reading = Reading(pull_id, Span(self.sample.day - REREAD, self.sample.day), began_at)
+        # The cases try the reader, so a sample's figures need not be plausible.
+        reading = Reading(pull_id, Span(self.sample.day - REREAD, self.sample.day), began_at, is_waived=True)
         want_ids = tuple(want.want_id for want in wants.open_wants(self.conn, key))
         fetched = RatesFetch(began_at=began_at, pulls={key: [pull_id]}, readings=(reading,), want_ids=want_ids)
         return land_dataset(self.run, self.dataset, fetched)
@@ -190,7 +191,7 @@ def _liveness(trial: _Trial) -> None:
     trial.expected_row()
     before, again = trial.state().answered_at, trial.land()
     after = trial.state().answered_at
-    _require(not (again.added or again.changed), f"the same answer twice gave {again}")
+    _require(not again, f"the same answer twice gave {again}")
     _require(before and after and after > before, "an answer with nothing new did not count as a sign of life")
 
 

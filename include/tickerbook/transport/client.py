@@ -49,6 +49,7 @@ class Vendor:
     check: Callable[[Answer], None] = check_status
     send: Callable[[Request], Answer] = wire.send
     attempts: int = 4
+    patience: float = 1  # As a multiple of the setting for the timeout.
 
 
 class Client:
@@ -74,7 +75,8 @@ class Client:
         return redact(text, self._keys)
 
     def _request(self, vendor: Vendor, method: str, url: str, headers: Mapping[str, str], body: bytes | None) -> Answer:
-        request = Request(method, url, headers, body, self._settings.http_timeout, self._settings.max_body_mb << 20)
+        timeout = self._settings.http_timeout * vendor.patience
+        request = Request(method, url, headers, body, timeout, self._settings.max_body_mb << 20)
         retrying = tenacity.Retrying(
             retry=tenacity.retry_if_exception_type(TransientError),
             stop=tenacity.stop_after_attempt(vendor.attempts if self._retries else 1),

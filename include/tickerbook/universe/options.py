@@ -1,5 +1,6 @@
 """What a universe run was asked to do: its DAG's params, and the check of a list that one of them waives."""
 
+from collections.abc import Set
 from datetime import date
 from typing import Literal
 
@@ -21,11 +22,17 @@ class Options(BaseModel):
     lookup_calls: int | None = None
 
 
+def count_believed(held: Set[object], just_added: Set[object], offered: Set[object]) -> int:
+    """How many rows a new list is held to. If it lacks most of what the last one added, that one was the wrong one."""
+    is_undone = 2 * len(just_added & offered) < len(just_added)
+    return len((is_undone and held - just_added) or held)
+
+
 def check_loss(
     options: Options, had: int, has: int, what: str = "rows", few: int = FEW_ROWS, share: float = LARGEST_LOSS
 ) -> None:
     if not options.accept_shrink and had - has > max(few, had * share):
         raise SourceError(
             f"the list is implausibly short: it went from {had:,} {what} to {has:,}. "
-            "If that is right, run again with the param accept_shrink"
+            "If that is right, trigger a new run with the param accept_shrink"
         )

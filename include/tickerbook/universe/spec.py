@@ -44,8 +44,9 @@ def _delisted(catalog: str) -> Pipeline:
 def _hooks() -> Hooks:
     from tickerbook.universe.listed.tables import decide_again
     from tickerbook.universe.reads.health import health
+    from tickerbook.universe.retraction.replays import replays
 
-    return Hooks(health=health, rederive=decide_again)
+    return Hooks(health=health, replays=replays, rederive=decide_again)
 
 
 LISTED_SCHEDULE = replace(WEEKDAY_EVENINGS, also_at=(time(8, 30),))
@@ -71,6 +72,6 @@ DELISTED = tuple(
 )
 
 BUILDS = ("universe_build", "universe_changes_build")
-REPAIRS = ("universe_repair", "universe_changes_repair", "listed_universe_repair")
+REPAIRS = ("universe_repair", "universe_changes_repair", "listed_universe_repair", "universe_delisted_repair")
 
 UNIVERSE = Area("universe", (*LISTED, *CATALOGS, *CHANGES, *DELISTED), other_dags=BUILDS + REPAIRS, hooks=_hooks)

@@ -58,35 +58,42 @@ class Session:
         self.closed = threading.Event()
         self._http = http
         self._vendor = Vendor("yahoo", 1 / settings.yahoo_requests_per_second, _check, self._send, attempts=3)
-        self._crumb = ""
-        self._crumb_lock = threading.Lock()
+        self._crumb, self._crumb_lock = "", threading.Lock()
+        self._was_refused = self._has_tried_cookie = False
 
     def get(self, url: str) -> Answer:
-        """Yahoo mostly answers without a crumb, so one is fetched only when it asks for it."""
+        """Yahoo mostly answers without a cookie and a crumb, so they are fetched only when it asks or refuses."""
         crumb = self._crumb
         try:
-            return self._get_with(url, crumb)
+            return self._http.get(self._vendor, url, headers=BROWSER_HEADERS)
         except SourceError as error:
             if error.status != 401:
                 raise
         with self._crumb_lock:
             if self._crumb == crumb:
                 self._crumb = self._new_crumb()
-        return self._get_with(url, self._crumb)
+        return self._http.get(self._vendor, url, headers=BROWSER_HEADERS)
 
-    def _get_with(self, url: str, crumb: str) -> Answer:
-        full_url = f"{url}&crumb={quote(crumb, safe='')}" if crumb else url
-        return self._http.get(self._vendor, full_url, headers=BROWSER_HEADERS)
-
-    def _new_crumb(self) -> str:
+    def _new_crumb(self, attempts: int = 3) -> str:
+        self._has_tried_cookie, vendor = True, replace(self._vendor, send=self._send_plainly, attempts=attempts)
         with suppress(SourceError):  # The cookie comes with an error page.
-            self._http.get(replace(self._vendor, attempts=1), COOKIE_URL, headers=BROWSER_HEADERS)
-        body = self._http.get(self._vendor, CRUMB_URL, headers=BROWSER_HEADERS).body
+            self._http.get(replace(vendor, attempts=1, check=check_status), COOKIE_URL, headers=BROWSER_HEADERS)
+        body = self._http.get(vendor, CRUMB_URL, headers=BROWSER_HEADERS).body
         if not re.fullmatch(r"[^\s{}<>]{1,64}", crumb := parse_text(body).strip()):
             raise SourceError(f"expected a crumb, got {excerpt(body)}", 401)
         return crumb
 
     def _send(self, request: Request) -> Answer:
+        """One attempt. The one after a first refusal brings the cookie, which other clients fetch before anything."""
+        with self._crumb_lock, suppress(SourceError):
+            if self._was_refused and not self._has_tried_cookie:
+                self._crumb = self._new_crumb(attempts=1)
+        crumb = f"&crumb={quote(self._crumb, safe='')}" if self._crumb else ""
+        answer = self._send_plainly(replace(request, url=request.url + crumb))
+        self._was_refused |= answer.status in (403, 429)
+        return answer
+
+    def _send_plainly(self, request: Request) -> Answer:
         if self.closed.is_set():
             raise SourceError("not asked, since the run has stopped")
         return _send_as_a_browser(request)
@@ -103,6 +110,8 @@ def _check(answer: Answer) -> None:
 def _send_as_a_browser(request: Request) -> Answer:
     """One attempt, through stockdex's session. Yahoo throttles a client that does not look like a browser."""
     body = bytearray()
+    # The session sends the agent of the Chrome that it imitates. Another would claim two versions at once.
+    headers = {name: text for name, text in request.headers.items() if name != "User-Agent"}
 
     def receive(chunk: bytes) -> int:
         body.extend(chunk)
@@ -111,7 +120,7 @@ def _send_as_a_browser(request: Request) -> Answer:
     try:
         response = stockdex.Ticker.session.get(
             request.url,
-            headers=dict(request.headers),
+            headers=headers,
             timeout=request.timeout,
             allow_redirects=False,
             quote=False,

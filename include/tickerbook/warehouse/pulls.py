@@ -1,12 +1,14 @@
-"""The archive of raw answers."""
+"""The archive of raw answers, and which of them are retracted."""
 
+import getpass
 import gzip
 import hashlib
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
 from tickerbook import clock
-from tickerbook.errors import PrunedError
+from tickerbook.errors import PrunedError, SourceError
 from tickerbook.warehouse.connection import Connection, scalar
 
 PRUNED_AFTER = timedelta(days=30)
@@ -61,9 +63,51 @@ def load(conn: Connection, pull_id: int) -> Pull:
     return Pull(pull_id, source, request, day, fetched_at, gzip.decompress(gzipped))
 
 
-def keep(conn: Connection, pull_id: int) -> None:
-    """Spare a pull's body from pruning, now that stored rows depend on it."""
-    conn.execute("UPDATE ops.pulls SET is_kept_forever = true WHERE pull_id = %s", [pull_id])
+def keep(conn: Connection, *pull_ids: int) -> None:
+    """Spare the pulls' bodies from pruning, now that stored rows depend on them."""
+    query = "UPDATE ops.pulls SET is_kept_forever = true WHERE pull_id = ANY(%s) AND sha256 IS NOT NULL"
+    conn.execute(query, [list(pull_ids)])
+
+
+def standing(conn: Connection, source: str, day: date | None = None) -> list[int]:
+    """A source's pulls that are in the archive and not retracted: all, or those of one day."""
+    query = """SELECT array_agg(pull_id ORDER BY pull_id) FROM ops.pulls WHERE source = %s AND day = coalesce(%s, day)
+               AND sha256 IS NOT NULL AND pull_id NOT IN (TABLE ops.retracted_pulls)"""
+    return scalar(conn, query, [source, day]) or []
+
+
+def any_retracted(conn: Connection, pull_ids: Iterable[int]) -> bool:
+    return bool(scalar(conn, "SELECT true FROM ops.retracted_pulls WHERE pull_id = ANY(%s)", [list(pull_ids)]))
+
+
+def retracted_twin(conn: Connection, source: str, request: str, body: bytes) -> int | None:
+    """The retracted pull that an answer repeats, byte for byte."""
+    query = """SELECT max(pull_id) FROM ops.retracted_pulls JOIN ops.pulls USING (pull_id)
+               WHERE (source, request, sha256) = (%s, %s, %s)"""
+    twin: int | None = scalar(conn, query, [source, request, hashlib.sha256(body).digest()])
+    return twin
+
+
+def refuse_retracted(conn: Connection, source: str, request: str, body: bytes) -> None:
+    """Or a vendor that still serves a wrong answer would undo its retraction with the next run."""
+    if twin := retracted_twin(conn, source, request, body):
+        raise SourceError(
+            f"it repeats a retracted answer. If that is right after all: tickerbook retract --undo {twin}"
+        )
+
+
+def mark_retracted(conn: Connection, pull_ids: Sequence[int], note: str, by: str | None = None) -> None:
+    keep(conn, *pull_ids)  # Undoing it needs them.
+    conn.execute(
+        """INSERT INTO ops.retractions (pull_id, note, retracted_by, retracted_at)
+           SELECT unnest(%s::bigint[]), %s, %s, %s ON CONFLICT DO NOTHING""",
+        [list(pull_ids), note, by or getpass.getuser(), clock.now()],
+    )
+
+
+def mark_restored(conn: Connection, pull_ids: Sequence[int]) -> None:
+    query = "UPDATE ops.retractions SET restored_at = %s WHERE pull_id = ANY(%s) AND restored_at IS NULL"
+    conn.execute(query, [clock.now(), list(pull_ids)])
 
 
 def prune(conn: Connection) -> int:

@@ -2,7 +2,7 @@ import pytest
 
 from tickerbook.universe.identity.names import issuer_key, read_listing
 from tickerbook.universe.identity.spelling import from_directory, to_directory
-from tickerbook.universe.listed.shrinkage import implausible_loss
+from tickerbook.universe.listed.sizes import Size, implausible_loss
 
 
 @pytest.mark.parametrize(
@@ -147,4 +147,4 @@ def test_every_real_symbol_converts_as_the_directory_itself_does(recorded):
     ],
 )
 def test_shrinkage(before, after, days, is_refused):
-    assert bool(implausible_loss(before, after, days)) == is_refused
+    assert bool(implausible_loss(Size(before, None), Size(after, None), days)) == is_refused

@@ -10,7 +10,6 @@ from tests.keyed import eodhd
 from tests.keyed.eodhd import EODHD
 from tests.universe.pipelines import TABLES
 from tickerbook.errors import UnreadError
-from tickerbook.sandbox.bitstamp import BITSTAMP
 from tickerbook.sandbox.openfigi import OPENFIGI
 from tickerbook.universe.catalogs.coins import merge_coins
 from tickerbook.universe.catalogs.entries import Entry, after_reading, securities_of
@@ -124,9 +123,10 @@ def test_eodhd_only_degrades_the_indices_and_an_unread_first_build_is_made_good(
     land("index_universe", is_build=True)
     assert status("index_universe").state == "degraded"
     sandbox.heal()
-    sandbox.fail(BITSTAMP, times=4)
+    sandbox.fail("")
     with pytest.raises(UnreadError):
         land("crypto_universe", is_build=True)
+    sandbox.heal()
     land("crypto_universe")
     assert status("crypto_universe").state == "fresh"
 

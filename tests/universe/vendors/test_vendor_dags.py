@@ -43,7 +43,13 @@ def test_every_dag_runs(
         sandbox.fail(outage)
     for dag_id in UPDATES:
         assert not run_dag(dag_id).failed
-    assert "universe.crypto_universe" in open_issues("unread")
+    # The other vendors' coins land, where there are any.
+    kind, key = (
+        ("unread", "universe.crypto_universe")
+        if setup == "no keys"
+        else ("degraded", "universe.crypto_universe:bitstamp")
+    )
+    assert key in open_issues(kind)
     sandbox.heal()
     for dag_id in REPAIRS:
         assert set(run_dag(dag_id).states.values()) == {"success"}

@@ -14,9 +14,9 @@ from tickerbook.financials.rules.sweeps import Sweep
 from tickerbook.financials.rules.tickers import Candidate
 from tickerbook.financials.rules.trust import needs_canary
 from tickerbook.financials.sources.stockdex_seam import known_metrics
-from tickerbook.financials.sources.yahoo import HEADLINE_TYPES, Yahoo, statement_types
+from tickerbook.financials.sources.yahoo import HEADLINE_TYPES, UnreadableError, Yahoo, statement_types
 from tickerbook.financials.tables import verdicts
-from tickerbook.financials.tables.figures import Fetch
+from tickerbook.financials.tables.fetches import Fetch
 from tickerbook.vendors.yahoo import is_refusal
 
 LIVE_TICKERS = ("AAPL", "MSFT")
@@ -32,6 +32,7 @@ class Batch:
     began_at: datetime = field(default_factory=clock.now)
     fetches: list[Fetch] = field(default_factory=list)
     failures: dict[str, str] = field(default_factory=dict)  # By ticker, while Yahoo answered for others.
+    unreadable: dict[str, bytes] = field(default_factory=dict)  # The bodies of those that failed to parse.
     refusal: str | None = None  # Why the run must stop. Tickers with no fetch and no failure stay queued.
     disbelieved: list[str] = field(default_factory=list)  # Empty answers that landed before a silence was noticed.
 
@@ -56,16 +57,18 @@ class Asker:
         if self._yahoo.session.closed.is_set():
             return SourceError("not asked")
         try:
-            figures = self._yahoo.figures(ticker, self._types)
+            figures, body = self._yahoo.ask(ticker, self._types)
         except SourceError as error:
             return error
         if self._unwanted:
             figures = {key: figure for key, figure in figures.items() if key[0] not in self._unwanted}
-        return Fetch(ticker, clock.now(), figures)
+        return Fetch(ticker, clock.now(), figures, body)
 
     def _collect(self, batch: Batch, outcomes: Iterator[Fetch | SourceError], on_answer: Callable[[], None]) -> Batch:
         streak: list[SourceError] = []
         for candidate, outcome in zip(batch.candidates, outcomes, strict=True):
+            if isinstance(outcome, UnreadableError):
+                batch.unreadable[candidate.ticker] = outcome.body
             if isinstance(outcome, Fetch):
                 batch.fetches.append(outcome)
                 streak.clear()
@@ -101,7 +104,7 @@ class Asker:
         types = list(dict.fromkeys([*HEADLINE_TYPES, *self._types]))
         for ticker in self._known_live():
             try:
-                if self._yahoo.figures(ticker, types):
+                if self._yahoo.ask(ticker, types).figures:
                     self._canaries = [ticker, *LIVE_TICKERS]
                     return None
             except SourceError as error:

@@ -1,7 +1,9 @@
 """Landing one batch: its verdicts or figures, its receipts and its place in the queue, all or nothing."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
+from tickerbook import clock
 from tickerbook.core.fetch import FetchResult
 from tickerbook.core.issues import Issue, end_issues, open_issues
 from tickerbook.core.landing import landing
@@ -10,10 +12,14 @@ from tickerbook.core.run import Run
 from tickerbook.financials.jobs.asking import Batch
 from tickerbook.financials.rules.figures import HEADLINES, Scope
 from tickerbook.financials.rules.sweeps import ACTIVE_TICKERS, Sweep
-from tickerbook.financials.rules.trust import headlines_seen
+from tickerbook.financials.rules.trust import EMPTY_DAYS_IF_LISTED, EMPTY_DAYS_IF_ONCE_ACTIVE, headlines_seen
 from tickerbook.financials.sources.stockdex_seam import known_metrics
-from tickerbook.financials.tables import figures, refreshes, undecided, verdicts
+from tickerbook.financials.tables import figures, refreshes, replacements, undecided, verdicts
+from tickerbook.financials.tables.fetches import SOURCE
 from tickerbook.financials.tables.queue import Claims
+from tickerbook.financials.tables.undecided import Undecided
+from tickerbook.universe.reads.holders import holders
+from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection
 
 
@@ -21,35 +27,51 @@ def land_batch(run: Run, sweep: Sweep, batch: Batch, claims: Claims) -> None:
     if batch.disbelieved:
         with landing(run, f"finance.{sweep.job}"):
             (verdicts.withdraw if sweep.job == "check" else refreshes.withdraw)(run.conn, batch.disbelieved)
+    for ticker, body in batch.unreadable.items():
+        pulls.archive(run.conn, SOURCE, ticker, body)
     if not (batch.fetches or batch.failures):
         return
     with landing(run, f"finance.{sweep.job}") as books:
-        counts, postponed = _land_verdicts(run, batch) if sweep.job == "check" else _land_figures(run, sweep, batch)
-        failures = {**batch.failures, **postponed}
-        answers = {fetch.ticker: fetch.figures for fetch in batch.fetches if fetch.ticker not in failures}
-        undecided.record(run.conn, sweep.job, answers, failures)
-        fetched = FetchResult(
-            began_at=batch.began_at, pulls={"yahoo": []}, is_partial=sweep.limits.max_batches is not None
-        )
-        if trouble := undecided.summary(run.conn, sweep.job):
-            fetched.degraded["yahoo"] = trouble
+        conn, counts = run.conn, defaultdict[str, Counts](Counts)
+        in_doubt = undecided.empty_days(conn, sweep.job, [fetch.ticker for fetch in batch.fetches])
+        doubted = _doubted_empties(conn, sweep, batch, in_doubt)
+        believed = [fetch for fetch in batch.fetches if fetch.ticker not in doubted]
+        failures = {ticker: Undecided(reason) for ticker, reason in batch.failures.items()}
+        if sweep.job == "load":
+            landed = figures.land(conn, believed, sweep, known_metrics())
+            _report_headlines(conn, batch, sweep.scope)
+            counts |= {f"finance.{statement}": count for statement, count in landed.counts.items()}
+            failures |= landed.postponed
+        answers = {fetch.ticker: bool(fetch.figures) for fetch in believed if fetch.ticker not in failures}
+        judged = {ticker for ticker in answers if ACTIVE_TICKERS in sweep.tables or ticker in in_doubt}
+        found = {each: answers[each.ticker] for each in batch.candidates if each.ticker in judged}
+        counts[ACTIVE_TICKERS] = verdicts.land(conn, found if sweep.scope == Scope() else {}, batch.began_at)
+        replacements.release(conn, answers if sweep.job == "load" else ())
+        undecided.record(conn, sweep.job, answers, failures | doubted)
+        fetched = FetchResult(began_at=batch.began_at, pulls={SOURCE: []}, is_partial=bool(sweep.limits.max_batches))
+        if trouble := undecided.summary(conn, sweep.job):
+            fetched.degraded[SOURCE] = trouble
         for table in sweep.tables:
-            books.file_receipt(table, counts[table], fetched)
-        with_data = {ticker for ticker, answer in answers.items() if answer}
-        claims.settle(with_data, answers.keys() - with_data, failures)
+            books.file_receipt(table, counts.pop(table, Counts()), fetched)
+        books.file_changes({ACTIVE_TICKERS: counts[ACTIVE_TICKERS]})
+        with_data = {ticker for ticker, has_figures in answers.items() if has_figures}
+        claims.settle(with_data, {*answers, *doubted} - with_data, failures)
 
 
-def _land_verdicts(run: Run, batch: Batch) -> tuple[dict[str, Counts], Mapping[str, str]]:
-    candidates = {candidate.ticker: candidate for candidate in batch.candidates}
-    found = {candidates[fetch.ticker]: bool(fetch.figures) for fetch in batch.fetches}
-    return {ACTIVE_TICKERS: verdicts.land(run.conn, found, batch.began_at)}, {}
-
-
-def _land_figures(run: Run, sweep: Sweep, batch: Batch) -> tuple[dict[str, Counts], Mapping[str, str]]:
-    landed = figures.land(run.conn, batch.fetches, sweep.scope, known_metrics())
-    _report_headlines(run.conn, batch, sweep.scope)
-    counts = {table: landed.counts[name] for table, name in zip(sweep.tables, sweep.scope.statements, strict=True)}
-    return counts, landed.postponed
+def _doubted_empties(conn: Connection, sweep: Sweep, batch: Batch, in_doubt: Mapping[str, int]) -> dict[str, Undecided]:
+    """Yahoo says "no data" in the same words for a fault, so it must say so on several days of a likely live ticker."""
+    empty = [fetch.ticker for fetch in batch.fetches if not fetch.figures]
+    if not empty or sweep.scope != Scope():  # Many a live company lacks one statement or one frequency.
+        return {}
+    was_active, listed = verdicts.were_active(conn, empty), holders(conn, empty, clock.today(), spelling="yahoo")
+    doubted = {}
+    for ticker in empty:
+        days = in_doubt.get(ticker, 1)
+        if was_active.get(ticker) and days < EMPTY_DAYS_IF_ONCE_ACTIVE:
+            doubted[ticker] = Undecided(undecided.WAS_ACTIVE, days)
+        elif ticker in listed and ticker not in was_active and days < EMPTY_DAYS_IF_LISTED:
+            doubted[ticker] = Undecided(undecided.NEW_AND_EMPTY, days)
+    return doubted
 
 
 def _report_headlines(conn: Connection, batch: Batch, scope: Scope) -> None:

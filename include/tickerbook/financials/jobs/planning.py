@@ -2,16 +2,17 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tickerbook.core.run import Run
 from tickerbook.errors import ParamError, TickerbookError
 from tickerbook.financials.reads.spelling import in_yahoo_spelling, tickers_to_load
 from tickerbook.financials.rules.figures import Scope
-from tickerbook.financials.rules.sweeps import DEFAULT_FILE, Limits, Sweep
+from tickerbook.financials.rules.sweeps import CHECK_LIMITS, DEFAULT_FILE, Limits, Sweep
 from tickerbook.financials.rules.tickers import Candidate
 from tickerbook.financials.sources.ticker_list import read_candidates
-from tickerbook.financials.tables import queue, refreshes, verdicts
+from tickerbook.financials.tables import queue, refreshes, undecided, verdicts
 from tickerbook.settings import CHECKOUT
 from tickerbook.universe.reads.holders import active_stocks
 
@@ -22,21 +23,30 @@ _US = (None, "US", "USA", "UNITED STATES")
 
 
 def plan_check(run: Run, limits: Limits, file: str | None, warn: Callable[[str], None]) -> Sweep:
+    """Without a list, the catalog's stocks are checked, by loading their statements."""
     left_out = SWITCHED_OFF if run.settings.is_disabled("yahoo") else None
+    candidates = [] if left_out else _listed_in(run, file or DEFAULT_FILE, warn)
+    if candidates is None:
+        return _plan_catalog(run, limits)
     with run.conn.transaction():
         sweep = Sweep(sweep_id=queue.new_sweep_id(run.conn), job="check", limits=limits, left_out=left_out)
         if not left_out:
-            verdicts.queue_due(run.conn, sweep, _candidates(run, file or DEFAULT_FILE, warn))
+            verdicts.queue_due(run.conn, sweep, candidates)
     return sweep
 
 
-def plan_load(run: Run, limits: Limits, scope: Scope, tickers: Sequence[str] = ()) -> Sweep:
+def plan_load(run: Run, limits: Limits, scope: Scope, tickers: Sequence[str] = (), *, is_waived: bool = False) -> Sweep:
     """Named tickers are all due, whether or not they are known to be active. Later runs then keep them refreshed."""
+    if is_waived and not tickers:
+        raise ParamError("To accept an implausible answer, name its ticker.")
     left_out = SWITCHED_OFF if run.settings.is_disabled("yahoo") else None
     if not (left_out or tickers or refreshes.has_candidates(run.conn)):
+        if scope == Scope() and active_stocks(run.conn):  # The first load need not wait for a check.
+            return _plan_catalog(run, replace(limits, due_after_days=CHECK_LIMITS.due_after_days))
         left_out = "no ticker is known to be active: run check-tickers"
     with run.conn.transaction():
-        sweep = Sweep(sweep_id=queue.new_sweep_id(run.conn), job="load", limits=limits, scope=scope, left_out=left_out)
+        sweep_id = queue.new_sweep_id(run.conn)
+        sweep = Sweep(sweep_id=sweep_id, job="load", limits=limits, scope=scope, is_waived=is_waived, left_out=left_out)
         if tickers and not left_out:
             refreshes.queue_named(run.conn, sweep, tickers_to_load(run.conn, tickers))
         elif not left_out:
@@ -44,21 +54,28 @@ def plan_load(run: Run, limits: Limits, scope: Scope, tickers: Sequence[str] = (
     return sweep
 
 
-def _candidates(run: Run, file: str, warn: Callable[[str], None]) -> Iterable[Candidate]:
+def _plan_catalog(run: Run, limits: Limits) -> Sweep:
+    if not (stocks := active_stocks(run.conn, spelling="yahoo")):
+        raise TickerbookError(
+            f"There is no {DEFAULT_FILE}, and the catalog has no stocks yet. Name a file, or run universe_build."
+        )
+    with run.conn.transaction():
+        sweep = Sweep(sweep_id=queue.new_sweep_id(run.conn), job="load", limits=limits, is_of_catalog=True)
+        undecided.forget_unlisted(run.conn, [stock.ticker for stock in stocks])
+        verdicts.queue_due(run.conn, sweep, (Candidate(s.ticker, s.name, s.exchange, country="USA") for s in stocks))
+    return sweep
+
+
+def _listed_in(run: Run, file: str, warn: Callable[[str], None]) -> list[Candidate] | None:
+    """None where the default list is missing."""
     path = Path(file).expanduser()
     # An Airflow worker's folder is anywhere, so a relative path may also start at the repository.
     if CHECKOUT and not path.exists() and (CHECKOUT / path).exists():
         path = CHECKOUT / path
-    if path.exists() or file != DEFAULT_FILE:
-        try:
-            return _respelled(run, read_candidates(path, warn))
-        except TickerbookError as error:
-            raise error if file == DEFAULT_FILE else ParamError(str(error)) from None
-    if stocks := active_stocks(run.conn, spelling="yahoo"):
-        return [Candidate(stock.ticker, stock.name, stock.exchange, country="USA") for stock in stocks]
-    raise TickerbookError(
-        f"There is no {DEFAULT_FILE}, and the catalog has no stocks yet. Name a file, or run universe_build."
-    )
+    try:
+        return _respelled(run, read_candidates(path, warn)) if path.exists() or file != DEFAULT_FILE else None
+    except TickerbookError as error:
+        raise error if file == DEFAULT_FILE else ParamError(str(error)) from None
 
 
 def _respelled(run: Run, candidates: Iterable[Candidate]) -> list[Candidate]:

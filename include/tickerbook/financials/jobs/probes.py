@@ -8,7 +8,7 @@ from tickerbook.financials.rules.figures import HEADLINES
 def probe(run: Run) -> str:
     from tickerbook.financials.sources.yahoo import HEADLINE_TYPES, Yahoo
 
-    figures = Yahoo(run.http, run.settings).figures("AAPL", HEADLINE_TYPES)
+    figures = Yahoo(run.http, run.settings).ask("AAPL", HEADLINE_TYPES).figures
     metrics = {metric for metric, _ in figures}
     if missing := [item for item in HEADLINES if f"annual{item}" not in metrics]:
         raise SourceError(f"AAPL has no annual {', '.join(missing)}: Yahoo may have moved them to new codes")

@@ -8,14 +8,17 @@ from tickerbook.core.spec import TableSpec
 from tickerbook.financials.rules.figures import scope_of
 from tickerbook.financials.rules.sweeps import ACTIVE_TICKERS, LOAD_LIMITS
 from tickerbook.financials.tables import refreshes
-from tickerbook.warehouse.connection import Connection
+from tickerbook.warehouse.connection import Connection, scalar
 
 # A full pass at Yahoo's pace takes a day, and may start a day after a ticker fell due.
 GRACE = timedelta(days=2)
 
 
 def health(conn: Connection, table: TableSpec) -> list[Health]:
-    return [spec_health(conn, table) if table.name == ACTIVE_TICKERS else _statement_health(conn, table)]
+    if table.name != ACTIVE_TICKERS:
+        return [_statement_health(conn, table)]
+    queued = scalar(conn, "SELECT count(DISTINCT ticker) FROM finance.queue")
+    return [spec_health(conn, table).noting(f"{queued:,} tickers are still to be asked" if queued else "")]
 
 
 def _statement_health(conn: Connection, table: TableSpec) -> Health:

@@ -38,6 +38,9 @@ class Sweep(BaseModel, frozen=True):
     job: Literal["check", "load"]
     limits: Limits
     scope: Scope = Scope()
+    # The catalog's stocks nearly all have statements, so one request both loads them and gives their verdict.
+    is_of_catalog: bool = False
+    is_waived: bool = False  # An operator vouches for answers that look like another company's.
     left_out: str | None = None  # Why Yahoo is not asked at all.
 
     @property
@@ -47,7 +50,9 @@ class Sweep(BaseModel, frozen=True):
 
     @property
     def tables(self) -> list[str]:
-        return [ACTIVE_TICKERS] if self.job == "check" else statement_tables(self.scope)
+        if self.job == "check":
+            return [ACTIVE_TICKERS]
+        return [*statement_tables(self.scope), *([ACTIVE_TICKERS] if self.is_of_catalog else [])]
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,8 @@ from tickerbook.financials.rules.figures import HEADLINES, Figures, Scope
 
 LONGEST_TRUSTED_SILENCE = 20
 FEWEST_TO_TELL = 5
+# On how many days a ticker must come back empty before it counts as having no statements.
+EMPTY_DAYS_IF_ONCE_ACTIVE, EMPTY_DAYS_IF_LISTED = 3, 2
 
 
 def needs_canary(answers: Mapping[str, Figures], known_live: Collection[str]) -> bool:

@@ -6,8 +6,7 @@ from functools import cache
 from urllib.parse import quote
 
 from tickerbook import clock
-from tickerbook.financials.rules.figures import FREQUENCIES, Figures, Metric
-from tickerbook.financials.sources.timeseries import parse_figures
+from tickerbook.financials.rules.figures import FREQUENCIES, Metric
 from tickerbook.transport.messages import Answer
 from tickerbook.vendors.yahoo import stockdex
 
@@ -28,7 +27,7 @@ config = importlib.import_module("stockdex.config")
 
 
 class MergedTicker(stockdex.Ticker):  # type: ignore[misc]
-    """A `Ticker` that asks for any statements in one request, through our client, and keeps each currency."""
+    """A `Ticker` that asks for any statements in one request, through our client, and leaves the answer as it came."""
 
     def __init__(self, ticker: str, get: Callable[[str], Answer]) -> None:
         super().__init__(ticker)
@@ -39,8 +38,8 @@ class MergedTicker(stockdex.Ticker):  # type: ignore[misc]
         window = f"period1={EARLIEST}&period2={int(clock.now().timestamp())}"
         return f"{config.FUNDAMENTALS_BASE_URL}/{symbol}?symbol={symbol}&type={','.join(types)}&{window}"
 
-    def figures(self, types: Sequence[str]) -> Figures:
-        return parse_figures(self.get_response(self.build_url(types)).body, self.ticker)
+    def ask(self, types: Sequence[str]) -> bytes:
+        return self.get_response(self.build_url(types)).body
 
 
 @cache

@@ -1,8 +1,9 @@
 """Reading Yahoo's fundamentals time series."""
 
+import json
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date
 from decimal import Decimal
 from functools import lru_cache
@@ -35,6 +36,16 @@ def wire_types(metrics: Iterable[Metric]) -> list[str]:
     metrics = list(metrics)
     codes = [f"{CODES[m.item]}_{PERIODS[m.frequency]}" for m in metrics if m.item in CODES]
     return codes + [metric.name for metric in metrics]
+
+
+def as_one_body(parts: Sequence[bytes]) -> bytes:
+    """A company's answer as it is archived. One that came in several requests is a list of them."""
+    return parts[0] if len(parts) == 1 else b"[" + b",".join(parts) + b"]"
+
+
+def parse_archived(body: bytes, ticker: str) -> Figures:
+    parts = [json.dumps(part).encode() for part in parse_json(body)] if body.startswith(b"[") else [body]
+    return {key: figure for part in parts for key, figure in parse_figures(part, ticker).items()}
 
 
 def parse_figures(body: bytes, ticker: str) -> Figures:

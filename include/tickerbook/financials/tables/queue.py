@@ -91,7 +91,7 @@ class Claims:
             ).fetchall()
         return [Candidate(*row[1:]) for row in sorted(claimed)]
 
-    def settle(self, with_data: Collection[str], empty: Collection[str], undecided: Mapping[str, str]) -> None:
+    def settle(self, with_data: Collection[str], empty: Collection[str], undecided: Collection[str]) -> None:
         """Take the tickers off every sweep that asks the same question. Call it last in the batch's landing."""
         params = {"with_data": list(with_data), "empty": list(empty), "undecided": list(undecided)}
         shared = {"job": self.sweep.job, "question": self.sweep.question, "now": clock.now()}

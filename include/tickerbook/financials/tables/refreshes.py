@@ -8,13 +8,15 @@ from tickerbook import clock
 from tickerbook.financials.rules.figures import Scope
 from tickerbook.financials.rules.sweeps import Sweep
 from tickerbook.financials.tables import queue
+from tickerbook.financials.tables.undecided import NEW_AND_EMPTY
 from tickerbook.universe.reads.holders import active_stocks
 from tickerbook.warehouse.connection import Connection, scalar
 
 _NO_DETAILS = "NULL AS name, NULL AS exchange, NULL AS category_name, NULL AS country"
 # A ticker that was loaded by name has no verdict, or an older one that its figures have disproved. It is dropped once
 # its company has been fetched under another ticker. One on which Yahoo failed has no fetch yet, and stays due.
-_LOADED_BY_NAME = """
+# A new listing that came back empty is left to the next check.
+_LOADED_BY_NAME = f"""
     SELECT ticker FROM (
         SELECT DISTINCT ON (ticker) ticker, security_id FROM finance.owned_fetches f
         WHERE NOT EXISTS (SELECT FROM finance.active_tickers v WHERE v.ticker = f.ticker
@@ -22,7 +24,7 @@ _LOADED_BY_NAME = """
         ORDER BY ticker, fetched_at DESC) last_fetch
     WHERE security_id IS NULL OR finance.last_ticker(security_id, 'infinity') = ticker
     UNION
-    SELECT ticker FROM finance.undecided u WHERE job = 'load' AND NOT EXISTS (
+    SELECT ticker FROM finance.undecided u WHERE job = 'load' AND reason <> '{NEW_AND_EMPTY}' AND NOT EXISTS (
         SELECT FROM finance.active_tickers v
         WHERE v.ticker = u.ticker AND v.upsert_datetime AT TIME ZONE 'UTC' > u.failed_at)"""
 # The active tickers, those loaded by name, and the new tickers of renamed companies, with when each was last refreshed.
@@ -56,8 +58,12 @@ def has_candidates(conn: Connection) -> bool:
 
 
 def queue_due(conn: Connection, sweep: Sweep) -> None:
-    due = f"""SELECT ticker, {_NO_DETAILS}, asked_at, 0 AS line FROM ({_WANTED}) wanted
-              WHERE asked_at IS NULL OR asked_at <= %(cutoff)s"""
+    """The stocks are numbered by size, so that of those never asked the largest come first."""
+    due = f"""SELECT ticker, {_NO_DETAILS}, asked_at, line FROM ({_WANTED}) wanted LEFT JOIN (
+                  SELECT ticker, min(line) AS line FROM unnest(%(tickers)s::text[]) WITH ORDINALITY AS s (ticker, line)
+                  GROUP BY ticker) sized USING (ticker)
+              WHERE asked_at IS NULL OR asked_at <= %(cutoff)s
+                 OR ticker IN (SELECT ticker FROM finance.undecided WHERE job = 'load')"""
     queue.fill(conn, sweep, due, _params(conn, sweep.scope, timedelta(days=sweep.limits.due_after_days)))
 
 

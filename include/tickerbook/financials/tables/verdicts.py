@@ -12,7 +12,10 @@ from tickerbook.warehouse.connection import Connection, copy_rows, scalar
 
 
 def queue_due(conn: Connection, sweep: Sweep, candidates: Iterable[Candidate]) -> None:
-    """Queue each candidate that has no verdict, or an old one. Of duplicates, the first row that has a name counts."""
+    """Queue each candidate that has no verdict, an old one, or one in doubt.
+
+    Of duplicates, the first row that has a name counts.
+    """
     with conn.transaction():
         conn.execute(
             """CREATE TEMP TABLE candidates (
@@ -28,14 +31,25 @@ def queue_due(conn: Connection, sweep: Sweep, candidates: Iterable[Candidate]) -
             """SELECT c.*, v.upsert_datetime AS asked_at
                FROM (SELECT DISTINCT ON (ticker) * FROM candidates ORDER BY ticker, name IS NULL, line) c
                LEFT JOIN finance.active_tickers v ON v.ticker = c.ticker
-               WHERE v.ticker IS NULL OR v.upsert_datetime AT TIME ZONE 'UTC' <= %(cutoff)s""",
+               WHERE v.ticker IS NULL OR v.upsert_datetime AT TIME ZONE 'UTC' <= %(cutoff)s
+                  OR c.ticker IN (SELECT ticker FROM finance.undecided WHERE job = %(job)s)""",
             {"cutoff": clock.now() - timedelta(days=sweep.limits.due_after_days)},
         )
 
 
 def active_among(conn: Connection, tickers: Sequence[str]) -> set[str]:
-    query = "SELECT ticker FROM finance.active_tickers WHERE is_active AND ticker = ANY(%s)"
-    return {ticker for (ticker,) in conn.execute(query, [list(tickers)])}
+    """Those that are known to be live, or that are too likely so for one empty answer to have settled it."""
+    query = """SELECT ticker FROM finance.active_tickers WHERE is_active AND ticker = ANY(%(tickers)s)
+               UNION SELECT ticker FROM finance.undecided WHERE empty_days > 0 AND ticker = ANY(%(tickers)s)"""
+    return {ticker for (ticker,) in conn.execute(query, {"tickers": list(tickers)})}
+
+
+def were_active(conn: Connection, tickers: Sequence[str]) -> dict[str, bool]:
+    """By its verdict, or without one by its having statements. A ticker with neither is left out."""
+    query = """SELECT ticker, true FROM finance.fetches WHERE ticker = ANY(%(tickers)s)
+               UNION SELECT ticker, is_active FROM finance.active_tickers WHERE ticker = ANY(%(tickers)s)
+               ORDER BY 2 DESC"""
+    return dict(conn.execute(query, {"tickers": list(tickers)}).fetchall())
 
 
 def last_found_active(conn: Connection) -> str | None:

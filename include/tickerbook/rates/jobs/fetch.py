@@ -1,6 +1,7 @@
 """Asking one dataset's publisher, and archiving what it answers."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime
 from email.utils import parsedate_to_datetime
 from functools import partial
@@ -9,26 +10,33 @@ from tickerbook import clock
 from tickerbook.core.fetch import FetchResult, fetch
 from tickerbook.core.run import Run
 from tickerbook.core.source import ALL_DAYS, Source, Window
-from tickerbook.errors import LeftOutError, SourceError
+from tickerbook.errors import KeyRejectedError, LeftOutError, SourceError, ThrottledError, TransientError
 from tickerbook.rates.jobs.plan import why_left_out
-from tickerbook.rates.rules.holes import is_due
+from tickerbook.rates.jobs.verify import mismatched_days
+from tickerbook.rates.rules.holes import Hole, is_due
+from tickerbook.rates.rules.plausibility import looks_slid
 from tickerbook.rates.rules.polling import REREAD, spans_to_poll
+from tickerbook.rates.rules.rows import Selection
 from tickerbook.rates.rules.spans import Span, bridged, by_years, merged
 from tickerbook.rates.sources.dataset import Dataset
 from tickerbook.rates.sources.feed import Feed
 from tickerbook.rates.tables import readings, subjects, versions, wants
+from tickerbook.rates.tables.held import held_days
 from tickerbook.rates.tables.holes import find_holes
 from tickerbook.rates.tables.readings import Reading
 from tickerbook.transport.messages import Answer
+from tickerbook.warehouse import pulls
 
 
 class RatesFetch(FetchResult):
-    readings: tuple[Reading, ...] = ()
+    readings: Sequence[Reading] = ()
     want_ids: tuple[int, ...] = ()
     is_poll: bool = True  # False for a window that the operator chose.
 
 
-def fetch_dataset(run: Run, dataset: Dataset, window: Window = ALL_DAYS) -> RatesFetch:
+def fetch_dataset(
+    run: Run, dataset: Dataset, window: Window = ALL_DAYS, *, insists: bool = False, accept_implausible: bool = False
+) -> RatesFetch:
     """Fetch the window, or without one whatever the store lacks and the recent days again."""
     declaration, now, is_poll = dataset.declaration, clock.now(), window == ALL_DAYS
     history = declaration.history(now)
@@ -38,52 +46,110 @@ def fetch_dataset(run: Run, dataset: Dataset, window: Window = ALL_DAYS) -> Rate
         known = readings.known(run.conn, dataset.key)
         lacking = [
             *(want.days.within(history) for want in wanted),
-            *_holes_due(run, dataset, now, newest or history.last),
+            *_days_due_again(run, dataset, now, newest or history.last),
         ]
         spans = spans_to_poll(declaration, now, newest, known, lacking)
     else:
         spans = merged([Span(window.start or history.first, window.end or history.last).within(history)])
-    asked: list[tuple[Span, datetime | None]] = []
-
-    def request(run: Run, _: Window) -> Iterator[Answer]:
-        if reason := why_left_out(run, declaration):
-            raise LeftOutError(reason)
-        total = 0
-        for span in (piece for days in spans for piece in by_years(days, dataset.years_per_request)):
-            count = 0
-            for url in dataset.urls(*span):
-                answer = run.http.get(dataset.vendor, url)
-                asked.append((span, _last_modified(answer)))
-                yield answer
-                count += dry_run(run, dataset, span, answer.body).rows_by_day.total()
-            if count < (stored := versions.count_rows(run.conn, dataset.key, span)) / 2:
-                raise SourceError(f"{count} values for {span}, where {stored} are stored")
-            total += count
-        if is_poll and spans and not total:
-            raise SourceError(f"no values at all for {Span(spans[0].first, spans[-1].last)}")
-
-    whole = Window(spans[0].first, spans[-1].last) if spans else window
-    # Each answer is parsed as it arrives, so that a bad one spares the publisher the remaining requests.
-    source = Source(dataset.key, declaration.vendor, request, parse=lambda pulls, _: pulls)
-    fetched = fetch(run, [declaration.table], [source], whole)
-    made = tuple(
-        Reading(pull_id, span, fetched.began_at, stated_at)
-        for pull_id, (span, stated_at) in zip(fetched.pulls.get(dataset.key, []), asked, strict=False)
+    pieces = [piece for days in spans for piece in by_years(days, dataset.years_per_request)]
+    asking = _Asking(dataset, pieces[::-1], needs_values=is_poll, is_waived=accept_implausible)
+    source = Source(
+        dataset.key,
+        declaration.vendor,
+        asking.request,
+        parse=lambda pulls, _: pulls,  # Each answer is parsed as it arrives.
+        may_stay_silent=bool(declaration.republishes),
+        lacks=lambda _: asking.shortfall(),
     )
-    return RatesFetch(**dict(fetched), readings=made, want_ids=tuple(want.want_id for want in wanted), is_poll=is_poll)
+    whole = Window(spans[0].first, spans[-1].last) if spans else window
+    fetched = fetch(run, [declaration.table], [source], whole, insists=insists or not is_poll)
+    pull_ids = fetched.pulls.get(dataset.key, [])
+    made = [
+        Reading(pull_ids[position], span, fetched.began_at, stated_at, accept_implausible)
+        for position, span, stated_at in (asking.read if pull_ids else ())
+    ]
+    fetched.is_partial |= bool(pieces) and pieces[-1] in asking.unread
+    # A want is declined where a fetch does not bring it, so only one that read all its days takes wants up.
+    want_ids = () if asking.unread else tuple(want.want_id for want in wanted)
+    return RatesFetch(**dict(fetched), readings=made, want_ids=want_ids, is_poll=is_poll and not fetched.is_partial)
 
 
-def _holes_due(run: Run, dataset: Dataset, now: datetime, newest: date) -> list[Span]:
-    history, asks = dataset.declaration.history(now), readings.asks(run.conn, dataset.key)
+@dataclass
+class _Asking:
+    """Asks for each span, the newest first. One that fails is left as a gap, which a later run asks for."""
+
+    dataset: Dataset
+    spans: Sequence[Span]
+    needs_values: bool
+    is_waived: bool
+    read: list[tuple[int, Span, datetime | None]] = field(default_factory=list)  # By position among the answers.
+    unread: dict[Span, SourceError] = field(default_factory=dict)
+    _answers: int = 0
+    _values: int = 0
+
+    def request(self, run: Run, _: Window) -> Iterator[Answer]:
+        if reason := why_left_out(run, self.dataset.declaration):
+            raise LeftOutError(reason)
+        for position, span in enumerate(self.spans):
+            try:
+                yield from self._ask(run, span)
+            except SourceError as error:
+                self.unread[span] = error
+                if self._is_down(error):
+                    self.unread |= dict.fromkeys(self.spans[position:], error)
+                    break
+        if self.unread and not self._values:
+            raise next(iter(self.unread.values()))
+        if self.needs_values and self.spans and not self._values:
+            raise SourceError(f"no values at all for {Span(self.spans[-1].first, self.spans[0].last)}")
+
+    def shortfall(self) -> str | None:
+        if not self.unread:
+            return None
+        days = ", ".join(map(str, merged(self.unread)[-3:]))
+        return f"no answer yet for {days}: {next(iter(self.unread.values()))}"
+
+    def _ask(self, run: Run, span: Span) -> Iterator[Answer]:
+        read, count = [], 0
+        for answer in self.dataset.ask(run, span):
+            read.append((self._answers, span, _last_modified(answer)))
+            self._answers += 1
+            yield answer
+            pulls.refuse_retracted(run.conn, self.dataset.key, answer.request, answer.body)
+            count += read_unstored(run, self.dataset, span, answer, is_waived=self.is_waived).rows_by_day.total()
+        if count < (stored := versions.count_rows(run.conn, self.dataset.key, span)) / 2 and not self.is_waived:
+            raise SourceError(f"{count} values for {span}, where {stored} are stored")
+        self.read += read
+        self._values += count
+
+    def _is_down(self, error: SourceError) -> bool:
+        """Whether the fault is the publisher's as a whole, so that asking on would only cost time."""
+        is_slow = isinstance(error, TransientError) and error.status is None
+        failures_allowed = (0 if is_slow else 1) if not self.read else (1 if is_slow else len(self.spans))
+        return isinstance(error, KeyRejectedError | ThrottledError) or len(self.unread) > failures_allowed
+
+
+def _days_due_again(run: Run, dataset: Dataset, now: datetime, newest: date) -> list[Span]:
+    """The holes, the held values and the mismatches that are due to be asked about again."""
+    conn, declaration = run.conn, dataset.declaration
+    doubted = held_days(conn, dataset.key) + mismatched_days(conn, declaration)
+    holes = find_holes(conn, declaration) + [Hole(Selection(""), Span(day, day), since) for day, since in doubted]
     # The days that every poll reads again need no request of their own.
-    older = [hole for hole in find_holes(run.conn, dataset.declaration) if hole.days.first < newest - REREAD]
-    return bridged((hole.days for hole in older if is_due(hole, asks, now)), history, dataset.years_per_request)
+    older, asks = [hole for hole in holes if hole.days.first < newest - REREAD], readings.asks(conn, dataset.key)
+    due = (hole.days for hole in older if is_due(hole, asks, now))
+    return bridged(due, declaration.history(now), dataset.years_per_request)
 
 
-def dry_run(run: Run, dataset: Dataset, span: Span, body: bytes) -> Feed:
+def read_unstored(run: Run, dataset: Dataset, span: Span, answer: Answer, *, is_waived: bool = False) -> Feed:
     """Read an answer as a landing would, and write nothing."""
-    feed = Feed(dataset.declaration, span, partial(subjects.find_subject, run.conn))
-    feed.record(dataset.rows(feed, body))
+    feed = Feed(dataset.declaration, span, partial(subjects.find_subject, run.conn), answer.request)
+    rows = dataset.rows(feed, answer.body)
+    if dataset.is_whole(span) and not is_waived and any(row.series.tenor for row in rows):
+        present = versions.Stored.beside(run.conn, dataset, span, rows).present
+        if why := looks_slid(dataset.declaration, rows, present):
+            raise SourceError(
+                f"its columns seem to have slid: {why}. If it is right, pass the param accept_implausible"
+            )
     return feed
 
 

@@ -1,6 +1,7 @@
 """Landing one dataset's pulls."""
 
-from datetime import datetime
+from collections.abc import Sequence
+from datetime import date, datetime
 
 from tickerbook import clock
 from tickerbook.core.issues import Issue, open_issues
@@ -8,11 +9,14 @@ from tickerbook.core.landing import landing
 from tickerbook.core.receipts import Counts
 from tickerbook.core.run import Run
 from tickerbook.rates.jobs.fetch import RatesFetch
+from tickerbook.rates.rules.news import News, news_of
 from tickerbook.rates.rules.polling import covered_by
+from tickerbook.rates.rules.publication import Sighting
 from tickerbook.rates.rules.rows import Subject
+from tickerbook.rates.rules.spans import Span
 from tickerbook.rates.sources.dataset import Dataset
 from tickerbook.rates.sources.feed import Feed
-from tickerbook.rates.tables import datasets, readings, subjects, versions, wants
+from tickerbook.rates.tables import datasets, held, readings, subjects, versions, wants
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection
 
@@ -44,6 +48,7 @@ class _Lander:
         resolved = [identifier for identifier in retried if self._find_subject(identifier)]
         # The pulls of an overtaken fetch still land: they may hold days that no later fetch asked for.
         counts = sum(map(self._land_pull, [*readings.holding(conn, key, resolved), *fetched.readings]), Counts())
+        held.report_held(conn, self._dataset.declaration)
         subjects.forget_misses(conn, key, resolved)
         subjects.note_misses(conn, self._dataset.declaration, sorted(self._missed))
         has_news = fetched.is_poll and self._releases and versions.newest_days(conn, key) != newest_before
@@ -54,14 +59,26 @@ class _Lander:
         return counts
 
     def _land_pull(self, reading: readings.Reading) -> Counts:
-        conn, dataset = self._conn, self._dataset
+        conn, dataset, asked = self._conn, self._dataset, reading.asked
+        if pulls.any_retracted(conn, [reading.pull_id]):
+            return Counts()
         pull = pulls.load(conn, reading.pull_id)
-        writer = versions.VersionWriter(conn, self._timetable, pull, reading, self._wants)
-        feed = Feed(dataset.declaration, reading.asked, self._find_subject, writer.write)
-        counts = feed.record(dataset.rows(feed, pull.body))
-        readings.save(conn, dataset.key, reading, covered_by(feed.rows_by_day, reading.asked), feed.held_subjects)
+        feed = Feed(dataset.declaration, asked, self._find_subject, pull.request)
+        rows = dataset.rows(feed, pull.body)
+        stored = versions.Stored.beside(conn, dataset, asked, rows)
+        news = news_of(dataset.declaration, rows, stored.present, asked, is_waived=reading.is_waived)
+        if overtaken := readings.covered(conn, dataset.key, since=reading.fetch_began_at):
+            news = _only_additions(news, stored, overtaken)
+        else:
+            only = None if dataset.is_whole(asked) else {row.series for row in rows}
+            held.replace_held(conn, dataset.key, asked, only, news.held)
+        looks = readings.looks_before(conn, dataset.key, reading.fetch_began_at)
+        sighting = Sighting(pull.fetched_at, reading.stated_at, looks)
+        writer = versions.VersionWriter(conn, self._timetable, pull.pull_id, sighting, self._wants)
+        counts = writer.write(news.rows, stored) + versions.withdraw(conn, stored, news.withdrawn)
+        readings.save(conn, dataset.key, reading, covered_by(feed.rows_by_day, asked), feed.held_subjects)
         readings.save_blank_days(conn, dataset.key, feed.blank_days)
-        if counts.added or counts.changed or feed.held_subjects:
+        if counts or feed.held_subjects:
             pulls.keep(conn, pull.pull_id)
         open_issues(conn, [self._unknown_column(name, pull) for name in sorted(feed.unknown_columns)])
         self._answered_at = max(self._answered_at, pull.fetched_at)
@@ -99,3 +116,15 @@ class _Lander:
             wants.mark(self._conn, want, "withdrawn", "nobody has asked again")
         else:
             wants.mark(self._conn, want, "open")
+
+
+def _only_additions(news: News, stored: versions.Stored, overtaken: Sequence[Span]) -> News:
+    """For the days that a later fetch has answered, an older one may only add what was never stored."""
+
+    def is_open(day: date) -> bool:
+        return not any(span.holds(day) for span in overtaken)
+
+    rows = [
+        row for row in news.rows if is_open(row.business_date) or (row.series, row.business_date) not in stored.newest
+    ]
+    return News(rows, [(series, day) for series, day in news.withdrawn if is_open(day)], [])

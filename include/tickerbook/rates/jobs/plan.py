@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from tickerbook import clock
+from tickerbook.core import silence
 from tickerbook.core.health import table_health
-from tickerbook.core.issues import Issue, reconcile_issues
+from tickerbook.core.issues import Issue, outages, reconcile_issues
 from tickerbook.core.run import Run
 from tickerbook.core.source import ALL_DAYS, Window
 from tickerbook.errors import ParamError
 from tickerbook.rates.rules.declaration import DatasetDeclaration
-from tickerbook.rates.rules.polling import LATE_POLL_INTERVAL, REREAD, is_poll_due
+from tickerbook.rates.rules.polling import LATE_POLL_INTERVAL, REREAD, is_poll_due, is_retry_due
 from tickerbook.rates.sources.registry import all_datasets, datasets_named, registry
 from tickerbook.rates.tables import datasets, subjects, versions, wants
 
@@ -44,7 +45,14 @@ def _is_due(run: Run, declaration: DatasetDeclaration, now: datetime) -> bool:
     state = table_health(conn, declaration.table).state
     if why_left_out(run, declaration):
         return state != "no source"  # Once, so that a receipt says why.
-    if state in ("unread", "no source") or subjects.missed_identifiers(conn, key, is_retry_due=True):
+    if silence.why_resting(conn, key):
+        return False
+    if failures := outages(conn, declaration.table):
+        if is_retry_due(failures[0].opened_at, failures[0].last_seen_at, now):
+            return True
+        if state == "unread":
+            return False
+    if state == "no source" or subjects.missed_identifiers(conn, key, is_retry_due=True):
         return True
     if any(not want.tried_at or now - want.tried_at >= LATE_POLL_INTERVAL for want in wants.open_wants(conn, key)):
         return True

@@ -6,7 +6,7 @@ from tickerbook import clock
 from tickerbook.core.run import Run
 from tickerbook.core.source import Probe
 from tickerbook.errors import LeftOutError, SourceError
-from tickerbook.rates.jobs.fetch import dry_run
+from tickerbook.rates.jobs.fetch import read_unstored
 from tickerbook.rates.jobs.plan import why_left_out
 from tickerbook.rates.rules.polling import REREAD
 from tickerbook.rates.rules.spans import Span, by_years
@@ -25,7 +25,7 @@ def _probe(dataset: Dataset, run: Run) -> str:
     today = dataset.declaration.day_at(clock.now())
     pieces = by_years(Span(today - 2 * REREAD, today), dataset.years_per_request)
     span = max(pieces, key=lambda piece: piece.last - piece.first)
-    feed = dry_run(run, dataset, span, run.http.get(dataset.vendor, dataset.urls(*span)[0]).body)
+    feed = read_unstored(run, dataset, span, next(dataset.ask(run, span)))
     if not (days := feed.rows_by_day):
         raise SourceError(f"no values for {span}")
     unplaced = sorted({*feed.unknown_columns, *feed.held_subjects})

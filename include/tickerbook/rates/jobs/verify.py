@@ -1,22 +1,21 @@
 """Checking the store against the publishers' own arithmetic, and FRED against Treasury."""
 
 from collections.abc import Sequence
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 from itertools import groupby
 
 from tickerbook import clock
 from tickerbook.core.health import table_health
-from tickerbook.core.issues import Issue, end_unread, reconcile_issues
+from tickerbook.core.issues import Issue, end_unread, open_evidence, reconcile_issues
 from tickerbook.rates.rules.compounding import FAMILIES, Family
-from tickerbook.rates.rules.oracle import Check, Mismatch, check_family, compare_sources
+from tickerbook.rates.rules.declaration import DatasetDeclaration
+from tickerbook.rates.rules.oracle import MISMATCH, Check, Mismatch, check_family, compare_sources
 from tickerbook.rates.sources import fred, treasury
 from tickerbook.rates.sources.registry import dataset_named
 from tickerbook.rates.spec import OBSERVATIONS
 from tickerbook.rates.tables import readings, subjects
 from tickerbook.warehouse.connection import Connection, lock
-
-MISMATCH = "rate_mismatch"
 
 
 def verify_update(conn: Connection, keys: Sequence[str]) -> list[Check] | None:
@@ -42,6 +41,13 @@ def verify(conn: Connection) -> list[Check]:
     return checks
 
 
+def mismatched_days(conn: Connection, declaration: DatasetDeclaration) -> list[tuple[date, datetime]]:
+    """The days on which a dataset's values may be the wrong ones, each with since when that has been so."""
+    keys = {declaration.key, *([fred.DATASET.key] if declaration.key == treasury.PAR.key else [])}
+    mismatches = open_evidence(conn, MISMATCH)
+    return [(date.fromisoformat(each["day"]), since) for since, each in mismatches if each.get("dataset") in keys]
+
+
 def explain(check: Check, mismatch: Mismatch) -> str:
     if mismatch.found is None:
         fault = "no fixing is stored for this business day"
@@ -49,7 +55,8 @@ def explain(check: Check, mismatch: Mismatch) -> str:
         other = "Treasury has" if check.dataset == fred.DATASET.key else "the stored fixings give"
         fault = f"published as {mismatch.found}, but {other} {mismatch.expected}"
     more = f" So too on the next {mismatch.days - 1} days checked." if mismatch.days > 1 else ""
-    return f"{check.name} on {mismatch.day}: {fault}.{more}"
+    blame = f" The fixing of {mismatch.fixings[0]} is in doubt." if mismatch.fixings else ""
+    return f"{check.name} on {mismatch.day}: {fault}.{more}{blame}"
 
 
 def _check_family(conn: Connection, family: Family) -> list[Check]:
@@ -85,6 +92,6 @@ def _issue(check: Check, mismatch: Mismatch) -> Issue:
         "warning",
         explain(check, mismatch),
         f"rates.{check.dataset}",
-        action="Run rates_update for these days again. If the publisher's own figures disagree, close this.",
-        evidence=mismatch._asdict(),
+        action="Later runs ask for these days again. If the publisher's own figures disagree, close this.",
+        evidence={**mismatch._asdict(), "dataset": check.dataset, "name": check.name},
     )

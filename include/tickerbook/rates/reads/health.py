@@ -14,6 +14,7 @@ from tickerbook.rates.rules.rows import Selection
 from tickerbook.rates.rules.spans import Span
 from tickerbook.rates.sources.registry import all_datasets
 from tickerbook.rates.tables import datasets, readings, subjects, versions
+from tickerbook.rates.tables.held import held_days
 from tickerbook.rates.tables.holes import find_holes
 from tickerbook.warehouse.connection import Connection
 
@@ -35,6 +36,8 @@ def _dataset_health(conn: Connection, declaration: DatasetDeclaration) -> Health
     notes = [line.note, f"answered {new_york_time(state.answered_at)}"]
     if state.feed_delay is not None:
         notes.append(f"feed delay {_duration(state.feed_delay)}")
+    if days := held_days(conn, declaration.key):
+        notes.append(f"implausible values of {len(days):,} days are held: see tickerbook issues")
     if covered := readings.covered(conn, declaration.key):
         holes = unread_spans(declaration, Span(covered[0].first, covered[-1].last), covered)
         notes.extend(f"nothing for {hole}" for hole in holes[:3])

@@ -72,7 +72,7 @@ def explain_unpublished(
     left_out = conn.execute(
         """SELECT v.dataset, v.tenor, e.reason, array_agg(business_date ORDER BY business_date)
            FROM (SELECT min(dataset) AS dataset, min(series_id) AS series_id, tenor, business_date FROM rates.versions
-                 WHERE subject = %(subject)s AND business_date BETWEEN %(first)s AND %(last)s
+                 WHERE subject = %(subject)s AND business_date BETWEEN %(first)s AND %(last)s AND withdrawn_at IS NULL
                    AND kind = coalesce(%(kind)s, kind) AND tenor IS NOT DISTINCT FROM coalesce(%(tenor)s, tenor)
                  GROUP BY kind, tenor, maturity_date, business_date HAVING min(series_id) = max(series_id) OFFSET 0) v
            LEFT JOIN rates.estimates e ON (e.dataset, e.subject, e.tenor) = (v.dataset, %(subject)s, v.tenor)
@@ -94,7 +94,7 @@ def _stored_days(conn: Connection, wanted: Selection, dataset: str | None, start
     rows = conn.execute(
         """SELECT DISTINCT business_date FROM rates.versions
            WHERE subject = %s AND kind = coalesce(%s, kind) AND tenor IS NOT DISTINCT FROM coalesce(%s, tenor)
-             AND dataset = coalesce(%s, dataset) AND business_date BETWEEN %s AND %s""",
+             AND dataset = coalesce(%s, dataset) AND business_date BETWEEN %s AND %s AND withdrawn_at IS NULL""",
         [*wanted, dataset, start or date.min, last],
         prepare=False,
     )

@@ -38,6 +38,8 @@ class DatasetDeclaration(BaseModel):
     gap_recovery: Literal["backfill", "stream_only", "none"] = "backfill"
     releases: dict[str, Release] = Field(min_length=1)  # By subject symbol.
     tenors: dict[str, tuple[str, ...]] = {}  # By subject symbol: the points that a curve must have.
+    quoted_since: dict[str, date] = {}  # By tenor. A value for an earlier day is implausible.
+    highest_percent: int = 100  # So is a value beyond this.
     grace: timedelta = timedelta(hours=3)  # How late a value may be before the dataset counts as stale.
     terms: str = Field(min_length=1, max_length=2000)
     attribution: str = Field(min_length=1)

@@ -16,12 +16,15 @@ Values = Mapping[date, Decimal]
 # Two levels, each rounded to eight places.
 STEP_TOLERANCE = Decimal("1.01e-8")
 
+MISMATCH = "rate_mismatch"  # The kind of its issue.
+
 
 class Mismatch(NamedTuple):
     day: date
     found: Decimal | None  # None for a fixing that is missing.
     expected: Decimal | None
     days: int = 1  # One wrong fixing spoils many days in a row, and is reported once.
+    fixings: tuple[date, ...] = ()  # The days whose fixings the index contradicts.
 
 
 @dataclass
@@ -73,6 +76,7 @@ def check_family(
             checks[family.rate].count(day, fixings.get(day), fixings.get(day))
         missing = [day for day in days if day not in fixings]
         _check_index(checks[family.index], family, growth, levels, missing)
+        _blame_fixings(checks[family.index], growth, levels, list(fixings), missing)
         closures = frozenset(calendar.open_days(days[0], days[-1])) - set(days)
         observed = replace(calendar, also_closed=closures, also_open=frozenset(days))
         for name, window_start in family.averages.items():
@@ -117,6 +121,27 @@ def _check_index(check: Check, family: Family, growth: Growth, levels: Values, m
         elif stepped is not None:
             check.count(day, level, rounded(stepped, INDEX_PLACES) if is_step_wrong else level, is_in_hole=is_in_hole)
         before, was_step_wrong = day, is_step_wrong or (is_in_hole and was_step_wrong)
+
+
+def _blame_fixings(
+    check: Check, growth: Growth, levels: Values, fixings: Sequence[date], missing: Sequence[date]
+) -> None:
+    """A wrong step from one level to the next blames its fixings, unless a step across one of the two is right."""
+    days = list(levels)
+
+    def is_right(start: int, end: int) -> bool:
+        if start < 0 or end >= len(days):
+            return False
+        carried = growth.level(days[start], levels[days[start]], days[end])
+        return abs(levels[days[end]] - carried) <= STEP_TOLERANCE
+
+    for end in range(1, len(days)) if check.mismatches else ():
+        spans = ((end - 1, end), (end - 1, end + 1), (end - 2, end))
+        begun = [place for place, mismatch in enumerate(check.mismatches) if mismatch.day <= days[end]]
+        if begun and not any(is_right(*span) for span in spans) and not _any_between(missing, *days[end - 1 : end + 1]):
+            blamed = fixings[bisect_left(fixings, days[end - 1]) : bisect_left(fixings, days[end])]
+            mismatch = check.mismatches[begun[-1]]
+            check.mismatches[begun[-1]] = mismatch._replace(fixings=(*mismatch.fixings, *blamed))
 
 
 def _any_between(days: Sequence[date], start: date, end: date) -> bool:

@@ -12,6 +12,7 @@ REREAD = timedelta(days=10)
 LONGEST_CLOSURE = timedelta(days=7)
 # A little under an hour, so that an hourly schedule does not miss it by seconds.
 LATE_POLL_INTERVAL = timedelta(minutes=55)
+LONGEST_WAIT, SLACK = timedelta(hours=6), timedelta(minutes=5)
 SUBJECT_BACKOFF = tuple(timedelta(minutes=minutes) for minutes in (5, 15, 60))
 
 
@@ -20,6 +21,11 @@ def is_poll_due(timetable: Timetable, polled_at: datetime | None, newest: Mappin
     if polled_at is None or polled_at < timetable.last_release(now):
         return True
     return bool(timetable.overdue(newest, now)) and now - polled_at >= LATE_POLL_INTERVAL
+
+
+def is_retry_due(first_failed_at: datetime, last_failed_at: datetime, now: datetime) -> bool:
+    """Each wait is as long as the outage had lasted, so the waits double, up to a limit."""
+    return now - last_failed_at >= min(last_failed_at - first_failed_at - SLACK, LONGEST_WAIT)
 
 
 def spans_to_poll(

@@ -36,6 +36,9 @@ class Series(NamedTuple):
     tenor: str | None = None
     maturity_date: date | None = None
 
+    def __str__(self) -> str:
+        return " ".join(map(str, filter(None, (self.subject, self.tenor or self.maturity_date, self.kind))))
+
 
 class Selection(NamedTuple):
     """A subject's series, or only those of one kind or tenor."""
@@ -73,6 +76,10 @@ class Rate(NamedTuple):
     def figures(self) -> tuple[object, ...]:
         """What a new version differs in. Decimals compare as numbers, so 4.2 is 4.20."""
         return (self.value, self.unit, self.index_base, self.is_preliminary, *self.details)
+
+    @property
+    def percentiles(self) -> tuple[Decimal | None, ...]:
+        return self.details[-len(PERCENTILES) :]
 
 
 FIGURE_COLUMNS = ("value", "unit", "index_base", "is_preliminary", *DETAIL_COLUMNS)

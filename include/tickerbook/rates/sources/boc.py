@@ -29,6 +29,7 @@ DECLARATION = DatasetDeclaration(
         "customers who pay for it that the Bank gives it away free."
     ),
     attribution="Source: Bank of Canada, from which it is available free of charge.",
+    highest_percent=25,
     licence="open",
     priority=10,
 )

@@ -39,6 +39,7 @@ DECLARATION = DatasetDeclaration(
         f"{ATTRIBUTION} The Bank is not affiliated with tickerbook and does not endorse it. It may block heavy use."
     ),
     attribution=ATTRIBUTION,
+    highest_percent=25,
     licence="open",
     priority=10,
 )

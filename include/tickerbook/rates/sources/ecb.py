@@ -32,6 +32,7 @@ COMMON: dict[str, Any] = {
         "for it must be told that the ECB gives it away free."
     ),
     "attribution": "Source: European Central Bank, from which it is available free of charge.",
+    "highest_percent": 25,
     "licence": "open",
     "priority": 10,
 }

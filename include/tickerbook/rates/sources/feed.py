@@ -1,11 +1,9 @@
 """What a publisher's module builds its rows with."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date
-from itertools import islice
 
-from tickerbook.core.receipts import Counts
 from tickerbook.errors import SourceError, TickerbookError
 from tickerbook.rates.rules import tenors
 from tickerbook.rates.rules.conventions import Convention
@@ -23,8 +21,6 @@ from tickerbook.rates.rules.rows import (
 )
 from tickerbook.rates.rules.spans import Span
 
-BATCH_ROWS = 5000
-
 
 class Feed:
     """One answer on its way into the store."""
@@ -34,9 +30,10 @@ class Feed:
         declaration: DatasetDeclaration,
         asked: Span,
         find_subject: Callable[[str], Subject | None],
-        write: Callable[[Sequence[Rate]], Counts] = lambda batch: Counts(),
+        request: str = "",
     ) -> None:
-        self._declaration, self._asked, self._find_subject, self._write = declaration, asked, find_subject, write
+        self._declaration, self._asked, self._find_subject = declaration, asked, find_subject
+        self.request = request  # The URL that was asked, without any key.
         self._subjects: dict[str, Subject | None] = {}
         self._series: dict[tuple[object, ...], Series] = {}
         self._recorded: dict[tuple[Series, date], Rate] = {}
@@ -110,12 +107,15 @@ class Feed:
         """Report something in the answer that the module cannot place. It opens an issue and stops nothing."""
         self.unknown_columns.add(name[:80])
 
-    def record(self, rows: Iterable[Rate | None]) -> Counts:
-        """Land the rows of the days that were asked for, in batches."""
-        counts, wanted = Counts(), self._distinct(rows)
-        while batch := list(islice(wanted, BATCH_ROWS)):
-            counts += self._write(batch)
-        return counts
+    def record(self, rows: Iterable[Rate | None]) -> list[Rate]:
+        """The rows of the days that were asked for, each once."""
+        first, last = self._asked
+        for row in rows:
+            if row and first <= row.business_date <= last:
+                earlier = self._recorded.setdefault((row.series, row.business_date), row)
+                if earlier is not row and earlier.figures != row.figures:
+                    raise SourceError(f"two different values of {row.series.subject} for {row.business_date}")
+        return list(self._recorded.values())
 
     @property
     def held_subjects(self) -> list[str]:
@@ -132,18 +132,6 @@ class Feed:
     def rows_by_day(self) -> Counter[date]:
         """The answer's rows so far, held ones too."""
         return Counter(day for _, day in self._recorded) + self._held_days
-
-    def _distinct(self, rows: Iterable[Rate | None]) -> Iterator[Rate]:
-        first, last = self._asked
-        for row in rows:
-            if row is None or not first <= row.business_date <= last:
-                continue
-            key = (row.series, row.business_date)
-            if (earlier := self._recorded.get(key)) is None:
-                self._recorded[key] = row
-                yield row
-            elif earlier.figures != row.figures:
-                raise SourceError(f"two different values of {row.series.subject} for {row.business_date}")
 
     def _known(self, subject: Subject | str) -> Subject | None:
         return self.subject(subject) if isinstance(subject, str) else subject

@@ -45,6 +45,7 @@ DECLARATION = DatasetDeclaration(
         f"rates may be stored and passed on, under no stricter terms than its own, with this notice: {ATTRIBUTION}"
     ),
     attribution=ATTRIBUTION,
+    highest_percent=25,
     licence="open",
     priority=10,
 )

@@ -23,6 +23,11 @@ SIX_WEEK_BILL = {"1.5 month": "6W", "1.5 mo": "6W"}
 BILL_COLUMN = re.compile(r"([1-9]\d*) WEEKS (BANK DISCOUNT|COUPON EQUIVALENT)", re.IGNORECASE)
 # A bill of up to half a year has no coupon date to compound over.
 SHORT_BILL, LONGEST_SHORT_BILL_WEEKS = Convention("act_act", "simple"), 26
+QUOTED_SINCE = {
+    "ust_par": dict.fromkeys(("3M", "6M", "1Y", "2Y", "3Y", "5Y", "7Y", "10Y", "30Y"), date.min)
+    | {"20Y": date(1993, 10, 1), "1M": date(2001, 7, 31), "2M": date(2018, 10, 16), "4M": date(2022, 10, 19)}
+    | {"6W": date(2025, 2, 18)}
+}
 
 
 def _days(body: bytes) -> Iterator[tuple[date, dict[str, str]]]:
@@ -64,6 +69,8 @@ def _dataset(
         grace=timedelta(hours=6),
         terms=TERMS,
         attribution="Source: US Department of the Treasury.",
+        quoted_since=QUOTED_SINCE.get(key, {}),
+        highest_percent=25,
         licence="open",
         priority=10,
     )

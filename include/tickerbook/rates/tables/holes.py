@@ -14,13 +14,14 @@ from tickerbook.warehouse.connection import Connection
 _SERIES = """SELECT subject, kind, tenor, array_agg(series_id), min(first_day), max(last_day)
              FROM rates.series_keys k, LATERAL (
                  SELECT min(business_date) AS first_day, max(business_date) AS last_day
-                 FROM rates.points p WHERE p.series_id = k.series_id) ends
+                 FROM rates.points p WHERE p.series_id = k.series_id AND withdrawn_at IS NULL) ends
              WHERE dataset = %s AND first_day IS NOT NULL GROUP BY 1, 2, 3 ORDER BY min(series_id)"""
 _BREAKS = """SELECT before + 1, day - 1, (
                  SELECT min(fetch_began_at) FROM rates.points JOIN rates.readings USING (pull_id)
                  WHERE series_id = ANY(%(ids)s::integer[]) AND business_date = day)
              FROM (SELECT business_date AS day, lag(business_date, 1, %(first)s::date - 1) OVER (ORDER BY business_date)
-                   FROM rates.points WHERE series_id = ANY(%(ids)s::integer[])) AS steps (day, before)
+                   FROM rates.points WHERE series_id = ANY(%(ids)s::integer[]) AND withdrawn_at IS NULL
+                  ) AS steps (day, before)
              WHERE day - before > %(days)s AND NOT (day - before = 3 AND date_part('isodow', day) = 1)"""
 
 

@@ -1,6 +1,6 @@
 """`rates.readings`: which days each landed pull was asked for, and which it answered."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
@@ -21,16 +21,18 @@ class Reading(NamedTuple):
     asked: Span
     fetch_began_at: datetime
     stated_at: datetime | None = None
+    is_waived: bool = False  # An operator has vouched for whatever is implausible in it.
 
 
 def save(conn: Connection, dataset: str, reading: Reading, covered: Span | None, held_subjects: list[str]) -> None:
     conn.execute(
-        """INSERT INTO rates.readings (pull_id, dataset, fetch_began_at, stated_at, asked, covered, held_subjects)
-           VALUES (%s, %s, %s, %s, %s, %s, %s)
+        """INSERT INTO rates.readings
+               (pull_id, dataset, fetch_began_at, stated_at, asked, covered, held_subjects, is_waived)
+           VALUES (%s, %s, %s, %s, %s, %s, %s, %s)
            ON CONFLICT (pull_id) DO UPDATE SET held_subjects = excluded.held_subjects""",
         [
             *(reading.pull_id, dataset, reading.fetch_began_at, reading.stated_at),
-            *(_range(reading.asked), _range(covered), held_subjects),
+            *(_range(reading.asked), _range(covered), held_subjects, reading.is_waived),
         ],
     )
 
@@ -46,7 +48,7 @@ def save_blank_days(conn: Connection, dataset: str, days: Iterable[CurveDay]) ->
 
 def covered(conn: Connection, dataset: str, since: datetime | None = None) -> list[Span]:
     """The days that have been answered: ever, or by a fetch that began after `since`."""
-    query = """SELECT range_agg(covered) FROM rates.readings
+    query = """SELECT range_agg(covered) FROM rates.standing_readings
                WHERE dataset = %s AND fetch_began_at > coalesce(%s::timestamptz, '-infinity')"""
     return _spans(scalar(conn, query, [dataset, since]))
 
@@ -55,22 +57,22 @@ def known(conn: Connection, dataset: str) -> list[Span]:
     """The days that are left to each series' holes. That the history starts late is believed for a week at a time."""
     if not (answered := covered(conn, dataset)):
         return []
-    query = (
-        "SELECT range_agg(asked * daterange(NULL, %s)) FROM rates.readings WHERE dataset = %s AND fetch_began_at > %s"
-    )
+    query = """SELECT range_agg(asked * daterange(NULL, %s)) FROM rates.standing_readings
+               WHERE dataset = %s AND fetch_began_at > %s"""
     before = _spans(scalar(conn, query, [answered[0].first, dataset, clock.now() - LONGEST_CLOSURE]))
     return [*before, Span(answered[0].first, answered[-1].last)]
 
 
 def asks(conn: Connection, dataset: str) -> list[Ask]:
     """The landed fetches, newest first."""
-    query = "SELECT fetch_began_at, range_agg(asked) FROM rates.readings WHERE dataset = %s GROUP BY 1 ORDER BY 1 DESC"
+    query = """SELECT fetch_began_at, range_agg(asked) FROM rates.standing_readings WHERE dataset = %s
+               GROUP BY 1 ORDER BY 1 DESC"""
     return [Ask(at, _spans(asked)) for at, asked in conn.execute(query, [dataset])]
 
 
 def looks_before(conn: Connection, dataset: str, moment: datetime) -> list[Look]:
     rows = conn.execute(
-        """SELECT max(fetch_began_at), asked FROM rates.readings
+        """SELECT max(fetch_began_at), asked FROM rates.standing_readings
            WHERE dataset = %s AND fetch_began_at >= %s AND fetch_began_at < %s AND NOT isempty(covered)
            GROUP BY asked""",
         [dataset, moment - REREAD, moment],
@@ -80,12 +82,21 @@ def looks_before(conn: Connection, dataset: str, moment: datetime) -> list[Look]
 
 def holding(conn: Connection, dataset: str, identifiers: list[str]) -> list[Reading]:
     """The readings that hold back rows of these subjects, oldest first."""
-    rows = conn.execute(
-        """SELECT pull_id, asked, fetch_began_at, stated_at FROM rates.readings
-           WHERE dataset = %s AND held_subjects && %s ORDER BY fetch_began_at, pull_id""",
-        [dataset, identifiers],
-    )
-    return [Reading(pull_id, _span(asked), began_at, stated_at) for pull_id, asked, began_at, stated_at in rows]
+    return _readings(conn, "dataset = %s AND held_subjects && %s", [dataset, identifiers])
+
+
+def overlapping(conn: Connection, dataset: str, span: Span) -> list[Reading]:
+    """Those that were asked for any of these days, oldest first."""
+    return _readings(conn, "dataset = %s AND asked && %s", [dataset, _range(span)])
+
+
+def days_asked(conn: Connection, pull_ids: Sequence[int]) -> list[Span]:
+    return _spans(scalar(conn, "SELECT range_agg(asked) FROM rates.readings WHERE pull_id = ANY(%s)", [list(pull_ids)]))
+
+
+def _readings(conn: Connection, where: str, params: Sequence[object]) -> list[Reading]:
+    query = f"SELECT {', '.join(Reading._fields)} FROM rates.standing_readings WHERE {where} ORDER BY 3, 1"
+    return [Reading(pull_id, _span(asked), *rest) for pull_id, asked, *rest in conn.execute(query, params)]
 
 
 def _range(span: Span | None) -> Range[date]:

@@ -1,71 +1,104 @@
-"""Writing versions: only a changed value adds one, and none is ever changed."""
+"""Writing versions: only a changed value adds one, and none is ever deleted."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import date, datetime
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 from tickerbook import clock
 from tickerbook.core.receipts import Counts
 from tickerbook.rates.rules.declaration import DatasetDeclaration
+from tickerbook.rates.rules.polling import REREAD
 from tickerbook.rates.rules.publication import Publication, Sighting
 from tickerbook.rates.rules.rows import FIGURE_COLUMNS, Rate, Selection, Series
 from tickerbook.rates.rules.spans import Span
 from tickerbook.rates.rules.tenors import tenor_days
 from tickerbook.rates.rules.timetable import Timetable
-from tickerbook.rates.tables import readings
+from tickerbook.rates.sources.dataset import Dataset
 from tickerbook.rates.tables.wants import Want
 from tickerbook.warehouse.connection import Connection, copy_rows, scalar
-from tickerbook.warehouse.pulls import Pull
 
 COLUMNS = (
     *("series_id", "business_date", "version", "published_at", "published_basis"),
     *("recorded_at", "pull_id", "want_id", *FIGURE_COLUMNS),
 )
+_NEWEST_DAY = """max((SELECT max(business_date) FROM rates.points p
+                      WHERE p.series_id = k.series_id AND withdrawn_at IS NULL))"""
+
+
+class Newest(NamedTuple):
+    version: int
+    published_at: datetime
+    figures: tuple[Any, ...] | None  # None where the value is withdrawn.
+
+
+class Stored:
+    """A dataset's newest versions within some days, of some series or of all."""
+
+    def __init__(self, conn: Connection, dataset: str, days: Span, only: Collection[Series] | None = None) -> None:
+        query = f"SELECT series_id, {', '.join(Series._fields)} FROM rates.series_keys WHERE dataset = %s"
+        self.series_ids = {Series(*key): series_id for series_id, *key in conn.execute(query, [dataset])}
+        by_id = {number: series for series, number in self.series_ids.items() if only is None or series in only}
+        rows = conn.execute(
+            f"""SELECT series_id, business_date, version, published_at, withdrawn_at, {", ".join(FIGURE_COLUMNS)}
+                FROM rates.points WHERE series_id = ANY(%s::integer[]) AND business_date BETWEEN %s AND %s
+                ORDER BY version""",
+            [list(by_id), *days],
+            prepare=False,  # A plan kept from when the table was empty would scan all of it for each answer.
+        )
+        self.newest = {
+            (by_id[series_id], day): Newest(version, published_at, None if withdrawn_at else tuple(figures))
+            for series_id, day, version, published_at, withdrawn_at, *figures in rows.fetchall()
+        }
+        self.present: dict[Series, dict[date, tuple[Any, ...]]] = {}
+        for (series, day), newest in self.newest.items():
+            if newest.figures:
+                self.present.setdefault(series, {})[day] = newest.figures
+
+    @classmethod
+    def beside(cls, conn: Connection, dataset: Dataset, asked: Span, rows: Sequence[Rate]) -> Self:
+        """What an answer is compared with."""
+        only = None if dataset.is_whole(asked) else {row.series for row in rows}
+        return cls(conn, dataset.key, Span(asked.first - REREAD, asked.last), only)
+
+
+def withdraw(conn: Connection, stored: Stored, points: Collection[tuple[Series, date]]) -> Counts:
+    """Stop serving the values, with all their versions. A read of an earlier moment still has them."""
+    conn.cursor().executemany(
+        """UPDATE rates.points SET withdrawn_at = %s
+           WHERE (series_id, business_date) = (%s, %s) AND withdrawn_at IS NULL""",
+        [(clock.now(), stored.series_ids[series], day) for series, day in points],
+    )
+    return Counts(ended=len(points))
 
 
 class VersionWriter:
-    """Writes the rows of one pull. The caller holds the dataset's lock."""
+    """Writes the rows of one pull, as seen at one moment. The caller holds the dataset's lock."""
 
     def __init__(
-        self, conn: Connection, timetable: Timetable, pull: Pull, reading: readings.Reading, wants: Sequence[Want]
+        self, conn: Connection, timetable: Timetable, pull_id: int, sighting: Sighting, wants: Sequence[Want] = ()
     ) -> None:
-        self._conn, self._timetable, self._pull_id, self._wants = conn, timetable, pull.pull_id, wants
-        self._dataset = timetable.declaration.key
-        looks = readings.looks_before(conn, self._dataset, reading.fetch_began_at)
-        self._sighting = Sighting(pull.fetched_at, reading.stated_at, looks)
-        self._overtaken = readings.covered(conn, self._dataset, since=reading.fetch_began_at)
-        self._series_ids: dict[Series, int] = {}
+        self._conn, self._timetable, self._pull_id, self._sighting = conn, timetable, pull_id, sighting
+        self._dataset, self._wants = timetable.declaration.key, wants
         self._first_publications: dict[tuple[str, date, bool], Publication] = {}
         self.newest_release: datetime | None = None  # Of the new rows, as stated or scheduled.
 
-    def write(self, batch: Sequence[Rate]) -> Counts:
-        series_ids = [self._series_id(row.series) for row in batch]
-        stored = self._newest_versions(series_ids, [row.business_date for row in batch])
+    def write(self, rows: Sequence[Rate], stored: Stored) -> Counts:
+        """Add a version for each row."""
         recorded_at = clock.now().isoformat()
         points, revised = [], 0
-        for series_id, row in zip(series_ids, batch, strict=True):
-            day, figures = row.business_date, row.figures
-            if (newest := stored.get((series_id, day))) is None:
+        for row in rows:
+            day = row.business_date
+            if (newest := stored.newest.get((row.series, day))) is None:
                 version, publication = 1, self._first_publication(row)
-            elif newest[2:] == figures or any(span.holds(day) for span in self._overtaken):
-                continue
             else:
-                version, publication = newest[0] + 1, self._sighting.of_revision(newest[1])
+                version, publication = newest.version + 1, self._sighting.of_revision(newest.published_at)
                 revised += 1
+            series_id = stored.series_ids.get(row.series) or self._add_series(row.series, stored)
             want_id = self._want_id(row) if self._wants else None
-            points.append((series_id, day, version, *publication, recorded_at, self._pull_id, want_id, *figures))
+            points.append((series_id, day, version, *publication, recorded_at, self._pull_id, want_id, *row.figures))
         if points:
             copy_rows(self._conn, "rates.points", COLUMNS, points)
         return Counts(added=len(points) - revised, changed=revised)
-
-    def _newest_versions(self, series_ids: list[int], days: list[date]) -> dict[tuple[int, date], tuple[Any, ...]]:
-        rows = self._conn.execute(
-            f"""SELECT series_id, business_date, version, published_at, {", ".join(FIGURE_COLUMNS)} FROM rates.points
-                WHERE series_id = ANY(%s::integer[]) AND business_date BETWEEN %s AND %s ORDER BY version""",
-            [list(set(series_ids)), min(days), max(days)],
-            prepare=False,  # A plan kept from when the table was empty would scan all of it for each batch.
-        )
-        return {row[:2]: row[2:] for row in rows.fetchall()}
 
     def _first_publication(self, row: Rate) -> Publication:
         subject, day, is_revised = key = (row.series.subject, row.business_date, row.is_revised)
@@ -80,34 +113,21 @@ class VersionWriter:
         answered = (want for want in self._wants if want.selection.holds(row.series))
         return next((want.want_id for want in answered if want.days.holds(row.business_date)), None)
 
-    def _series_id(self, series: Series) -> int:
-        if series_id := self._series_ids.get(series):
-            return series_id
-        self._series_ids[series] = scalar(
+    def _add_series(self, series: Series, stored: Stored) -> int:
+        series_id: int = scalar(
             self._conn,
-            """WITH found AS (
-                   SELECT series_id FROM rates.series_keys
-                   WHERE (subject, dataset, series, kind, convention)
-                         = (%(subject)s, %(dataset)s, %(series)s, %(kind)s, %(convention)s)
-                     AND (tenor, maturity_date) IS NOT DISTINCT FROM (%(tenor)s::text, %(maturity_date)s::date)),
-               added AS (
-                   INSERT INTO rates.series_keys
-                       (dataset, subject, series, kind, convention, tenor, maturity_date, tenor_days)
-                   SELECT %(dataset)s, %(subject)s, %(series)s, %(kind)s, %(convention)s, %(tenor)s,
-                          %(maturity_date)s, %(tenor_days)s
-                   WHERE NOT EXISTS (SELECT FROM found) RETURNING series_id)
-               TABLE found UNION ALL TABLE added""",
-            series._asdict() | {"dataset": self._dataset, "tenor_days": series.tenor and tenor_days(series.tenor)},
+            f"""INSERT INTO rates.series_keys (dataset, tenor_days, {", ".join(Series._fields)})
+                VALUES (%s, %s, %s, %s, %s, %s, %s, %s) RETURNING series_id""",
+            [self._dataset, series.tenor and tenor_days(series.tenor), *series],
         )
-        return self._series_ids[series]
+        stored.series_ids[series] = series_id
+        return series_id
 
 
 def newest_days(conn: Connection, dataset: str) -> dict[str, date]:
     """Each subject's newest stored day."""
     rows = conn.execute(
-        """SELECT subject, max((SELECT max(business_date) FROM rates.points p WHERE p.series_id = k.series_id))
-           FROM rates.series_keys k WHERE dataset = %s GROUP BY subject""",
-        [dataset],
+        f"SELECT subject, {_NEWEST_DAY} FROM rates.series_keys k WHERE dataset = %s GROUP BY subject", [dataset]
     )
     return {subject: day for subject, day in rows if day}
 
@@ -115,8 +135,7 @@ def newest_days(conn: Connection, dataset: str) -> dict[str, date]:
 def newest_complete_days(conn: Connection, declaration: DatasetDeclaration) -> dict[str, date]:
     """Each subject's newest stored day. A curve is only as new as the oldest of its declared tenors."""
     rows = conn.execute(
-        """SELECT subject, tenor, max((SELECT max(business_date) FROM rates.points p WHERE p.series_id = k.series_id))
-           FROM rates.series_keys k WHERE dataset = %s GROUP BY subject, tenor""",
+        f"SELECT subject, tenor, {_NEWEST_DAY} FROM rates.series_keys k WHERE dataset = %s GROUP BY subject, tenor",
         [declaration.key],
     )
     by_tenor = {Selection(subject, tenor=tenor): day for subject, tenor, day in rows}
@@ -128,6 +147,7 @@ def newest_complete_days(conn: Connection, declaration: DatasetDeclaration) -> d
 
 
 def count_rows(conn: Connection, dataset: str, span: Span) -> int:
-    query = """SELECT count(*) FROM rates.points JOIN rates.series_keys USING (series_id)
-               WHERE dataset = %s AND business_date BETWEEN %s AND %s AND version = 1"""
+    query = """SELECT count(DISTINCT (series_id, business_date))
+               FROM rates.points JOIN rates.series_keys USING (series_id)
+               WHERE dataset = %s AND business_date BETWEEN %s AND %s AND withdrawn_at IS NULL"""
     return int(scalar(conn, query, [dataset, *span]))

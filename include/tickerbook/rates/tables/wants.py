@@ -72,7 +72,8 @@ def is_answered(conn: Connection, want: Want) -> bool:
     """Whether any of its days has landed since it was filed."""
     query = """SELECT true FROM rates.wants w JOIN rates.series_keys k USING (subject, dataset)
                JOIN rates.points p USING (series_id)
-               WHERE w.want_id = %s AND p.business_date BETWEEN w.first_day AND coalesce(w.last_day, 'infinity')
+               WHERE w.want_id = %s AND p.withdrawn_at IS NULL
+                 AND p.business_date BETWEEN w.first_day AND coalesce(w.last_day, 'infinity')
                  AND (w.kind IS NULL OR k.kind = w.kind) AND (w.tenor IS NULL OR k.tenor = w.tenor)
                  AND (p.business_date = w.first_day OR (p.version = 1 AND p.recorded_at >= w.filed_at)) LIMIT 1"""
     return bool(scalar(conn, query, [want.want_id]))

@@ -48,6 +48,7 @@ def after_reading(
     spells: Sequence[CatalogSpell], source: str, entries: Iterable[Entry], day: date
 ) -> list[CatalogSpell]:
     """One source's spells, oldest first, once it has listed `entries` on `day`."""
+    day = max([day, *(spell.first_missed or spell.first_seen for spell in spells)])
     listed = {entry.code: entry for entry in sorted(entries, key=lambda entry: (entry.code, entry.name)) if entry.code}
     result = []
     for spell in spells:
@@ -61,6 +62,20 @@ def after_reading(
     return result + [
         CatalogSpell(source, e.code, day, None, (e.name,), e.attributes, not spells) for e in listed.values()
     ]
+
+
+def before_day(spells: Iterable[CatalogSpell], day: date) -> list[CatalogSpell]:
+    """The spells as they stood before any list of a day was read."""
+    return [
+        spell._replace(first_missed=None) if (spell.first_missed or day) >= day else spell
+        for spell in spells
+        if spell.first_seen < day
+    ]
+
+
+def is_news(before: Sequence[CatalogSpell], after: Sequence[CatalogSpell]) -> bool:
+    """Whether a list changed more than attributes, some of which change daily."""
+    return [spell._replace(attributes={}) for spell in before] != [spell._replace(attributes={}) for spell in after]
 
 
 def by_code(spells: Iterable[CatalogSpell]) -> list[Item]:

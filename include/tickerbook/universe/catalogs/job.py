@@ -9,7 +9,7 @@ from tickerbook import clock
 from tickerbook.core.fetch import FetchResult, fetch, parse_fetched
 from tickerbook.core.issues import was_ever_unread
 from tickerbook.core.landing import landing
-from tickerbook.core.receipts import Counts, has_landed
+from tickerbook.core.receipts import Counts, has_landed, last_read_at
 from tickerbook.core.run import Run
 from tickerbook.core.source import Source, Window
 from tickerbook.errors import SourceError
@@ -17,13 +17,13 @@ from tickerbook.universe.catalogs import bitstamp, eodhd_lists, fmp_lists
 from tickerbook.universe.catalogs.coins import merge_coins
 from tickerbook.universe.catalogs.entries import CatalogSpell, Entry, Item, by_code
 from tickerbook.universe.catalogs.indices import match_indices
-from tickerbook.universe.catalogs.tables import listed_count, store_list, stored_spells, write_catalog
+from tickerbook.universe.catalogs.tables import store_list, stored_spells, write_catalog
 from tickerbook.universe.lookups import openfigi
 from tickerbook.universe.lookups.queue import pending, take_pending
 from tickerbook.universe.lookups.rules import Target
 from tickerbook.universe.lookups.runner import LookupRunner
 from tickerbook.universe.lookups.tables import coin_candidates, figis_asked, store_figis
-from tickerbook.universe.options import Options, check_loss
+from tickerbook.universe.options import Options, check_loss, count_believed
 from tickerbook.universe.table_names import catalog_table
 from tickerbook.warehouse.connection import Connection
 
@@ -58,8 +58,8 @@ def fetch_catalog(catalog: str, run: Run, options: Options) -> FetchResult | Non
     table = catalog_table(catalog)
     if not options.is_build and not _was_built_or_tried(run.conn, table):
         return None
-    sources = [source.checked_by(partial(_check, run, options, source.name)) for source in MADE_FROM[catalog].sources]
-    fetched = fetch(run, [table], sources)
+    sources = [each.checked_by(partial(_check, run, options, table, each.name)) for each in MADE_FROM[catalog].sources]
+    fetched = fetch(run, [table], sources, needs_all=catalog != "crypto")  # Each list of coins stands by itself.
     if fetched.pulls.keys() == {eodhd_lists.INDICES.name} and fmp_lists.INDICES.name in fetched.left_out:
         del fetched.pulls[eodhd_lists.INDICES.name]
         fetched.left_out[eodhd_lists.INDICES.name] = "it only adds codes to FMP's indices"
@@ -71,13 +71,16 @@ def fetch_catalog(catalog: str, run: Run, options: Options) -> FetchResult | Non
 def land_catalog(catalog: str, run: Run, fetched: FetchResult) -> Counts:
     table = catalog_table(catalog)
     with landing(run, table) as work:
-        for source, day, entries in work.answers(table, MADE_FROM[catalog].sources, fetched):
-            store_list(run.conn, source, entries, day)
+        for read in work.answers(table, MADE_FROM[catalog].sources, fetched):
+            store_list(run.conn, read)
         store_figis(run.conn, take_pending(run.conn, table))
-        spells = stored_spells(run.conn, [source.name for source in MADE_FROM[catalog].sources])
-        counts = write_catalog(run.conn, catalog, MADE_FROM[catalog].items(run.conn, spells))
-        work.file_receipt(table, counts, fetched)
+        work.file_receipt(table, counts := decide_catalog(run.conn, catalog), fetched)
     return counts
+
+
+def decide_catalog(conn: Connection, catalog: str) -> Counts:
+    spells = stored_spells(conn, [source.name for source in MADE_FROM[catalog].sources])
+    return write_catalog(conn, catalog, MADE_FROM[catalog].items(conn, spells))
 
 
 def _was_built_or_tried(conn: Connection, table: str) -> bool:
@@ -85,10 +88,13 @@ def _was_built_or_tried(conn: Connection, table: str) -> bool:
     return has_landed(conn, table) or was_ever_unread(conn, table)
 
 
-def _check(run: Run, options: Options, source: str, entries: list[Entry]) -> None:
+def _check(run: Run, options: Options, table: str, source: str, entries: list[Entry]) -> None:
     if not entries:
         raise SourceError("the list has no row of the kind that we keep")
-    check_loss(options, listed_count(run.conn, source), len({entry.code for entry in entries}), few=5)
+    held = {spell.code: spell.first_seen for spell in stored_spells(run.conn, [source]) if not spell.first_missed}
+    last_read = clock.new_york_day(last_read_at(run.conn, table, source) or clock.now())
+    just_added, offered = {code for code, day in held.items() if day >= last_read}, {entry.code for entry in entries}
+    check_loss(options, count_believed(held.keys(), just_added, offered), len(offered), few=5)
 
 
 def _look_up_coins(run: Run, table: str, options: Options, fetched: FetchResult) -> None:

@@ -6,47 +6,56 @@ from typing import Any
 
 from psycopg.types.json import Jsonb
 
+from tickerbook.core.landing import Read
 from tickerbook.core.receipts import Counts
-from tickerbook.universe.catalogs.entries import CatalogSpell, Entry, Item, after_reading, securities_of
+from tickerbook.universe.catalogs.entries import CatalogSpell, Entry, Item, after_reading, is_news, securities_of
+from tickerbook.universe.store.era_rows import stored_eras
 from tickerbook.universe.store.securities import write_securities
-from tickerbook.warehouse.connection import Connection, scalar
+from tickerbook.warehouse import pulls
+from tickerbook.warehouse.connection import Connection
 
 
 def stored_spells(conn: Connection, sources: Sequence[str]) -> list[CatalogSpell]:
     """Oldest first."""
     rows = conn.execute(
-        f"SELECT {', '.join(CatalogSpell._fields)} FROM universe.list_spells WHERE source = ANY(%s) ORDER BY spell_id",
+        f"""SELECT {", ".join(CatalogSpell._fields)} FROM universe.list_spells WHERE source = ANY(%s)
+            ORDER BY first_seen, spell_id""",
         [list(sources)],
     )
     return [spell._replace(names=tuple(spell.names)) for spell in map(CatalogSpell._make, rows.fetchall())]
 
 
-def listed_count(conn: Connection, source: str) -> int:
-    query = "SELECT count(*) FROM universe.list_spells WHERE source = %s AND first_missed IS NULL"
-    return int(scalar(conn, query, [source]))
+def store_list(conn: Connection, read: Read[list[Entry]]) -> None:
+    stored = stored_spells(conn, [read.source])
+    spells = after_reading(stored, read.source, read.parsed, read.day)
+    if is_news(stored, spells):
+        pulls.keep(conn, *read.pull_ids)
+    store_spells(conn, stored, spells)
 
 
-def store_list(conn: Connection, source: str, entries: Sequence[Entry], day: date) -> None:
-    stored = stored_spells(conn, [source])
-    day = max([day, *(spell.first_missed or spell.first_seen for spell in stored)])
-    before = {spell.key: spell for spell in stored}
+def store_spells(conn: Connection, stored: Sequence[CatalogSpell], spells: Sequence[CatalogSpell]) -> None:
+    before, kept = {spell.key: spell for spell in stored}, {spell.key for spell in spells}
+    conn.cursor().executemany(
+        "DELETE FROM universe.list_spells WHERE (source, code, first_seen) = (%s, %s, %s)",
+        [(spell.source, spell.code, spell.first_seen) for spell in stored if spell.key not in kept],
+    )
     conn.cursor().executemany(
         f"""INSERT INTO universe.list_spells ({", ".join(CatalogSpell._fields)}) VALUES (%s, %s, %s, %s, %s, %s, %s)
-            ON CONFLICT (source, code, first_seen) DO UPDATE
-            SET (first_missed, names, attributes) = (excluded.first_missed, excluded.names, excluded.attributes)""",
+            ON CONFLICT (source, code, first_seen) DO UPDATE SET (first_missed, names, attributes, is_founding)
+                = (excluded.first_missed, excluded.names, excluded.attributes, excluded.is_founding)""",
         [
             (*spell[:4], list(spell.names), Jsonb(spell.attributes), spell.is_founding)
-            for spell in after_reading(stored, source, entries, day)
+            for spell in spells
             if spell != before.get(spell.key)
         ],
     )
 
 
 def write_catalog(conn: Connection, catalog: str, items: Sequence[Item]) -> Counts:
-    counts = write_securities(conn, catalog, securities_of(catalog, items))
-    query = "SELECT anchor_key, security_id FROM universe.securities WHERE space = %s AND merged_into IS NULL"
-    ids: dict[str, int] = dict(conn.execute(query, [catalog]).fetchall())
-    wanted = {next(ids[s.key] for s in item.spells if s.key in ids): _attributes(item) for item in items}
+    securities = securities_of(catalog, items)
+    counts = write_securities(conn, catalog, securities)
+    ids = {era: security_id for security_id, era in stored_eras(conn, catalog)}
+    wanted = {ids[security.eras[0]]: _attributes(item) for security, item in zip(securities, items, strict=True)}
     query = "SELECT security_id, attributes FROM universe.item_attributes WHERE security_id = ANY(%s)"
     stored: dict[int, object] = dict(conn.execute(query, [list(wanted)]).fetchall())
     conn.cursor().executemany(

@@ -106,11 +106,11 @@ def _delisted_in_the_us(pulls: Sequence[Pull]) -> Iterator[DelistedListing]:
         name, code = text(row.get("companyName")), text(row["exchange"])
         is_etf = bool(_ETF_NAME.search(name))
         exchange = "OTC" if code in OVER_THE_COUNTER else exchange_named(code, is_etf=is_etf)
-        if exchange and (on := day(row["delistedDate"])) and (ticker := _ticker(row["symbol"])):
+        on, listed_on = day(row["delistedDate"]), day(row.get("ipoDate"))
+        # A row that is listed and delisted on one day has the first day of a security that still trades.
+        if exchange and on and on != listed_on and (ticker := _ticker(row["symbol"])):
             listing = (ticker, name, exchange, is_etf)
-            yield DelistedListing(
-                "fmp_delisted", f"{ticker}:{on}", *listing, listed_on=day(row.get("ipoDate")), delisted_on=on
-            )
+            yield DelistedListing("fmp_delisted", f"{ticker}:{on}", *listing, listed_on=listed_on, delisted_on=on)
 
 
 def _parse_delistings(pulls: Sequence[Pull], window: Window) -> ReportedEvents:

@@ -1,7 +1,6 @@
 """The symbol changes, listings and delistings that vendors report, and those that only the catalogs show."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import replace
 from datetime import date, timedelta
 from functools import partial
@@ -11,13 +10,12 @@ from tickerbook.core.fetch import FetchResult, fetch
 from tickerbook.core.landing import Landing, landing
 from tickerbook.core.receipts import Counts, last_read_at, newest_fetch
 from tickerbook.core.run import Run
-from tickerbook.core.source import ALL_DAYS, Source, Window
-from tickerbook.errors import SourceError, TickerbookError
-from tickerbook.universe.changes import eodhd_renames, fmp_events
-from tickerbook.universe.changes.nasdaq_adds_deletes import ADDS_DELETES
-from tickerbook.universe.changes.nasdaq_status import status_updates
+from tickerbook.core.source import Source, Window
+from tickerbook.errors import TickerbookError
+from tickerbook.universe.changes import eodhd_renames, fmp_events, nasdaq_status
+from tickerbook.universe.changes.nasdaq_adds_deletes import ADDS_DELETES, archived_lines
 from tickerbook.universe.changes.reported import ReportedEvents, check_events
-from tickerbook.universe.identity.evidence import PAIRING, EventKind, EventLine
+from tickerbook.universe.identity.evidence import EventKind
 from tickerbook.universe.listed.tables import reconcile
 from tickerbook.universe.options import Options
 from tickerbook.universe.store.event_lines import replace_lines
@@ -26,13 +24,12 @@ from tickerbook.universe.store.evidence import last_observed_day, load_evidence
 from tickerbook.universe.store.notices import raise_notices
 from tickerbook.universe.table_names import DELISTED_TABLES, EVENT_TABLES, LISTED_LOCK
 from tickerbook.warehouse import pulls
-from tickerbook.warehouse.connection import Connection, scalar
+from tickerbook.warehouse.connection import Connection
 
 SOURCES: dict[EventKind, Sequence[Source[Window, ReportedEvents]]] = {
     "symbol_change": [fmp_events.RENAMES, eodhd_renames.RENAMES],
-    "listing": [ADDS_DELETES, status_updates(), fmp_events.IPOS],
-    # A symbol can stay in the directory for months after its suspension.
-    "delisting": [ADDS_DELETES, status_updates(reach_back=PAIRING), fmp_events.DELISTINGS],
+    "listing": [ADDS_DELETES, nasdaq_status.status_updates(EVENT_TABLES["listing"]), fmp_events.IPOS],
+    "delisting": [ADDS_DELETES, nasdaq_status.status_updates(EVENT_TABLES["delisting"]), fmp_events.DELISTINGS],
 }
 LONGEST_CATCH_UP = timedelta(days=366)
 
@@ -54,7 +51,7 @@ def fetch_changes(kind: EventKind, run: Run, options: Options) -> FetchResult:
     )
     window = Window(start, today + timedelta(options.ahead_days))
     sources = [source.checked_by(partial(check_events, run, options, kind, source.name)) for source in SOURCES[kind]]
-    return fetch(run, [table], sources, window)
+    return fetch(run, [table], sources, window, insists=options.is_build)
 
 
 def land_changes(kind: EventKind, run: Run, fetched: FetchResult) -> Counts:
@@ -62,6 +59,8 @@ def land_changes(kind: EventKind, run: Run, fetched: FetchResult) -> Counts:
     with landing(run, LISTED_LOCK) as work:
         if land_lines(work, table, kind, SOURCES[kind], fetched):
             work.file_changes(reconcile(run.conn, load_evidence(run.conn)))
+        if nasdaq_status.NAME in {*fetched.degraded, *fetched.left_out} - fetched.pulls.keys():
+            nasdaq_status.note_backlog(run.conn, table, nasdaq_status.first_day(run.conn, table, fetched.window))
         counts = write_events(run.conn)
         own = counts.pop(table)
         work.file_receipt(table, own, fetched)
@@ -74,12 +73,18 @@ def land_lines(
 ) -> bool:
     """Store the sources' lines, and say if any changed. FMP's delistings also land with the delisted builds."""
     conn, has_news = work.run.conn, False
-    for source, _, reported in work.answers(table, sources, fetched):
-        if not any(
-            work.is_overtaken(each, source, fetched) for each in (EVENT_TABLES[kind], *DELISTED_TABLES.values())
-        ):
-            unlanded = _unlanded_adds_deletes(conn, table) if source == ADDS_DELETES.name else []
-            has_news |= replace_lines(conn, kind, source, [*unlanded, *reported.lines], reported.replaces)
+    for source, _, reported, pull_ids in work.answers(table, sources, fetched):
+        if any(work.is_overtaken(each, source, fetched) for each in (EVENT_TABLES[kind], *DELISTED_TABLES.values())):
+            continue
+        lines = list(reported.lines)
+        if source == ADDS_DELETES.name:
+            # A one-day file is gone tomorrow, so one that never landed lands with the next.
+            lines += archived_lines(conn, since=last_read_at(conn, table, source))
+        if source == nasdaq_status.NAME:
+            nasdaq_status.note_backlog(conn, table, reported.unread_from)
+        if replace_lines(conn, kind, source, lines, reported.replaces):
+            pulls.keep(conn, *pull_ids)
+            has_news = True
     return has_news
 
 
@@ -102,18 +107,3 @@ def _update_start(conn: Connection, table: str, lookback: date) -> date:
     reads = filter(None, (last_read_at(conn, table, source) for source in newest.degraded))
     last_whole = min(map(clock.new_york_day, reads), default=lookback)
     return min(lookback, clock.new_york_day(newest.fetch_began_at), max(last_whole, lookback - LONGEST_CATCH_UP))
-
-
-def _unlanded_adds_deletes(conn: Connection, table: str) -> list[EventLine]:
-    """A one-day file is gone tomorrow, so what a capture or a failed night fetched lands with the next."""
-    pull_ids = scalar(
-        conn,
-        """SELECT array_agg(pull_id ORDER BY pull_id) FROM ops.pulls
-           WHERE source = %s AND fetched_at >= coalesce(%s::timestamptz, '-infinity')""",
-        [ADDS_DELETES.name, last_read_at(conn, table, ADDS_DELETES.name)],
-    )
-    lines: list[EventLine] = []
-    for pull_id in pull_ids or ():
-        with suppress(SourceError):  # Among the pulls of failed fetches, some were the reason.
-            lines += ADDS_DELETES.parse([pulls.load(conn, pull_id)], ALL_DAYS).lines
-    return lines

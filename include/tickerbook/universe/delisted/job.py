@@ -6,7 +6,7 @@ from typing import Any
 
 from tickerbook import clock
 from tickerbook.core.fetch import FetchResult, fetch, parse_fetched
-from tickerbook.core.landing import landing
+from tickerbook.core.landing import Read, landing
 from tickerbook.core.receipts import Counts
 from tickerbook.core.run import Run
 from tickerbook.core.source import Source, Window
@@ -27,8 +27,11 @@ from tickerbook.universe.store.delisted import delisted_count, store_delisted
 from tickerbook.universe.store.events import write_events
 from tickerbook.universe.store.evidence import load_evidence
 from tickerbook.universe.table_names import DELISTED_TABLES, LISTED_LOCK, catalog_table
+from tickerbook.warehouse import pulls
+from tickerbook.warehouse.connection import Connection
 
 SOURCES: list[Source[Any, Any]] = [fmp_events.DELISTINGS, eodhd_delisted.DELISTED]
+LISTS = [fmp_events.DELISTED, eodhd_delisted.DELISTED]
 
 
 def fetch_delisted(catalog: str, run: Run, options: Options) -> FetchResult:
@@ -48,15 +51,20 @@ def fetch_delisted(catalog: str, run: Run, options: Options) -> FetchResult:
 def land_delisted(catalog: str, run: Run, fetched: FetchResult) -> Counts:
     table = DELISTED_TABLES[catalog]
     with landing(run, LISTED_LOCK) as work:
-        for source, today, rows in work.answers(table, [fmp_events.DELISTED, eodhd_delisted.DELISTED], fetched):
-            listings = [row for row in rows if (row.delisted_on or today) <= today]
-            store_delisted(run.conn, source, listings, is_etf=catalog == "etf")
+        for read in work.answers(table, LISTS, fetched):
+            land_list(run.conn, catalog, read)
         land_lines(work, table, "delisting", [fmp_events.DELISTINGS], fetched)
         store_figis(run.conn, take_pending(run.conn, table))
         counts = reconcile(run.conn, load_evidence(run.conn)) | write_events(run.conn)
         work.file_receipt(table, counts[catalog_table(catalog)], fetched)
         work.file_changes(counts)
     return counts[catalog_table(catalog)]
+
+
+def land_list(conn: Connection, catalog: str, read: Read[list[DelistedListing]]) -> None:
+    listings = [row for row in read.parsed if (row.delisted_on or read.day) <= read.day]
+    if store_delisted(conn, read.source, listings, is_etf=catalog == "etf"):
+        pulls.keep(conn, *read.pull_ids)
 
 
 def _check_eodhd(run: Run, options: Options, is_etf: bool, listings: list[DelistedListing]) -> None:

@@ -14,13 +14,14 @@ from tickerbook.core.receipts import Counts, count_receipts
 from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
 from tickerbook.universe.history.archive import Folder, find_days, read_files
+from tickerbook.universe.identity.calendar import DAY
 from tickerbook.universe.identity.evidence import DIRECTORY
 from tickerbook.universe.identity.neighbours import Neighbours
 from tickerbook.universe.identity.securities import LISTED
 from tickerbook.universe.listed import captures, sec
 from tickerbook.universe.listed.nasdaq_directory import read_directory
 from tickerbook.universe.listed.tables import decide_again, reconcile
-from tickerbook.universe.store.evidence import Origin, load_evidence, observe, timelines
+from tickerbook.universe.store.evidence import Origin, drop_eve, forget, load_evidence, observe, timelines
 from tickerbook.universe.store.securities import latest_knowledge
 from tickerbook.universe.table_names import LISTED_LOCK, LISTED_TABLES
 from tickerbook.warehouse import pulls
@@ -52,13 +53,14 @@ def import_history(
     *,
     dry_run: bool = False,
     accept_shrink: bool = False,
+    replace: bool = False,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> ImportReport:
     """Each day is a landing of its own, so an interrupted import resumes. A dry run is the same work, rolled back."""
     folders, passed_over = find_days(archive)
     with run.conn.transaction(force_rollback=True) if dry_run else nullcontext(), rare_collections(MANY_OBJECTS):
         before = {name: scalar(run.conn, query) for name, query in TOTALS.items()}
-        work = _Import(run, ImportReport(skipped=passed_over), accept_shrink)
+        work = _Import(run, ImportReport(skipped=passed_over), accept_shrink, replace)
         plan = work.plan(folders)
         for done, (folder, origin) in enumerate(plan, 1):
             work.land_day(folder, origin)
@@ -71,8 +73,8 @@ def import_history(
 class _Import:
     """Holds the evidence in memory from day to day, and loads it again when anything else has landed meanwhile."""
 
-    def __init__(self, run: Run, report: ImportReport, accept_shrink: bool) -> None:
-        self.run, self.report, self.accept_shrink = run, report, accept_shrink
+    def __init__(self, run: Run, report: ImportReport, accept_shrink: bool, replace: bool) -> None:
+        self.run, self.report, self.accept_shrink, self.replace = run, report, accept_shrink, replace
         self._load()
 
     def _load(self) -> None:
@@ -98,13 +100,27 @@ class _Import:
         newest = {source: max(held, default=date.min) for source, held in days.items()}
         plan: list[tuple[Folder, Origin]] = []
         for folder in folders:
-            new = {source: paths for source, paths in folder.paths.items() if folder.day not in days[source]}
+            new = {
+                source: paths
+                for source, paths in folder.paths.items()
+                if folder.day not in days[source] or self._replaces(source, folder.day, paths)
+            }
             self.report.files["already held"] += len(folder.paths) - len(new)
-            older = {source: paths for source, paths in new.items() if folder.day < newest[source]}
+            older = {source: paths for source, paths in new.items() if folder.day <= newest[source]}
             newer = {source: paths for source, paths in new.items() if source not in older}
             plan += [(Folder(folder.day, newer), "imported")] if newer else []
             plan += [(Folder(folder.day, older), "joined")] if older else []
         return sorted(plan, key=lambda step: step[1] == "joined")
+
+    def _replaces(self, source: str, day: date, paths: list[Path]) -> bool:
+        """Whether a day that we hold is to give way to these files, which it does unless it was made from them."""
+        if not self.replace:
+            return False
+        held = {pulls.load(self.run.conn, pull_id).body for pull_id in pulls.standing(self.run.conn, source, day)}
+        try:
+            return held != {file.body for file in read_files(source, paths)}
+        except SourceError:
+            return True  # Its landing says what is wrong with it.
 
     def land_day(self, folder: Folder, origin: Origin) -> None:
         with self._landing() as work:
@@ -112,8 +128,11 @@ class _Import:
             has_landed = False
             for source, paths in folder.paths.items():
                 try:
-                    touched |= self._observe(source, folder.day, paths, origin)
+                    with self.run.conn.transaction():
+                        touched |= self._observe(source, folder.day, paths, origin)
                 except SourceError as error:
+                    if self.replace:  # What it had retracted stands again.
+                        self._load()
                     self.report.skipped.append(f"{folder.day} {source}: {error}")
                 else:
                     has_landed = True
@@ -135,7 +154,9 @@ class _Import:
         conn = self.run.conn
         if day > clock.today():
             raise SourceError("that day has not come yet")
-        if timelines(self.evidence)[source].day_from(day) == day and (source, day) != (DIRECTORY, self.evidence.eve):
+        is_eve = source == DIRECTORY and day == self.evidence.eve
+        is_held = timelines(self.evidence)[source].day_from(day) == day and not is_eve
+        if is_held and not self.replace:
             raise SourceError("that day landed meanwhile")
         files = read_files(source, paths)
         directory = read_directory([file.body for file in files]) if source == DIRECTORY else None
@@ -143,9 +164,16 @@ class _Import:
             raise SourceError(f"its footer is dated later, {directory.created_at:%Y-%m-%d}")
         if directory and (day - directory.created_at.date()).days > 4:
             raise SourceError(f"it is an old copy: its footer is dated {directory.created_at:%Y-%m-%d}")
+        if is_held:
+            pulls.mark_retracted(conn, pulls.standing(conn, source, day), "replaced by import-history")
+            if source == DIRECTORY and day == (self.evidence.eve or day) + DAY:
+                drop_eve(conn, self.evidence)
+            if timelines(self.evidence)[source].days == [day]:
+                forget(conn, self.evidence, source, day)
         if directory and not self.accept_shrink:
-            captures.check_plausible(conn, directory, "import again with --accept-shrink")
-        snapshot = directory.listings if directory else sec.READERS[source](files[0].body)
+            captures.check_plausible(conn, directory, day, "import again with --accept-shrink")
+        held = self.evidence.directory.snapshot(day - DAY) if directory and directory.second_rows else {}
+        snapshot = directory.continuing(held) if directory else sec.READERS[source](files[0].body)
         pull_ids = [
             pulls.archive(
                 conn, source, file.name, file.body, day=day, keep_forever=bool(directory), gzipped=file.gzipped

@@ -74,7 +74,7 @@ def with_delisted(
             by_isin |= {details.isin: position for details in _all_details(era) if details.isin}
     dated = {ticker: [era for _, era in eras] for ticker, eras in held.items()}
     ever_listed = held.keys() | {listing.ticker for listing in listings}
-    for rows in _same_holders(listings):
+    for rows in _same_holders([row for row in listings if not row.listed_on or row.listed_on != row.delisted_on]):
         listing, keys = _merged(rows), tuple(row.key for row in rows)
         index = by_isin.get(listing.isin, _holder(listing, held.get(listing.ticker, [])))
         if index is None and _was_renamed(listing, evidence, ever_listed):
@@ -189,7 +189,7 @@ def _completed(era: Era, listing: DelistedListing, evidence: Evidence, holders: 
 
 
 def _era(listing: DelistedListing, evidence: Evidence, others: Sequence[Era]) -> Era:
-    start = _start(listing, evidence, others)
+    start = None if _may_be_day_of_reuse(listing, evidence, others) else _start(listing, evidence, others)
     return Era(
         listing.ticker,
         "etf" if listing.is_etf else "equity",
@@ -200,6 +200,24 @@ def _era(listing: DelistedListing, evidence: Evidence, others: Sequence[Era]) ->
         end_basis="told" if start else "undated",
         ended_by="delisting",
     )
+
+
+def _may_be_day_of_reuse(listing: DelistedListing, evidence: Evidence, others: Sequence[Era]) -> bool:
+    """FMP dates some delistings on the day that the ticker was reused: Cameron left CAM in 2016, and is dated 2025.
+
+    So a date is trusted only if no later holder began then, and we know when the next one did begin.
+    """
+    if (end := listing.delisted_on) is None:
+        return False
+    later = [era for era in others if era.valid_from and era.valid_from >= end - SAME_EVENT]
+    starts = [line.event_date for line in evidence.reported_about(listing.ticker, "listing")]
+    starts += [line.event_date for line in evidence.renames_to(listing.ticker)]
+    starts += [profile.listed_on for profile in evidence.profiles.get(listing.ticker, ()) if profile.listed_on]
+    if any(abs(start - end) <= SAME_EVENT for start in starts):
+        return True
+    following = min(later, key=lambda era: era.valid_from or date.max, default=None)
+    is_start_unknown = following is not None and following.date_basis == "seen_at_start"
+    return is_start_unknown and not any(start > end for start in starts)
 
 
 def _start(listing: DelistedListing, evidence: Evidence, others: Sequence[Era]) -> date | None:

@@ -80,11 +80,14 @@ class ListedEras:
         return held is not None and held.era.has_left and held.era.valid_to == line.event_date
 
     def is_something_else(self, line: EventLine) -> bool:
-        """Whether a reported listing or delisting is in truth a rename, an exchange transfer or a short absence."""
+        """Whether a reported listing or delisting is in truth a rename, a transfer, a short absence or a reuse."""
         held = self.subject(line) if line.kind != "symbol_change" else None
         if held is None:
             return False
         era = held.era
+        began_then = era.began_by and abs((era.valid_from or date.min) - line.event_date) <= SAME_EVENT
+        if line.kind == "delisting" and began_then and _days_from_edge(era, line) > NEAR.days:
+            return True  # FMP has dated the last holder's delisting on the day that this one began.
         if _days_from_edge(era, line) <= NEAR.days and (era.began_by or line.kind == "delisting"):
             return era.began_by in ("rename", "return") if line.kind == "listing" else not era.has_left
         exchanges = pairwise([*(details.exchange for _, details in era.earlier), era.details.exchange])

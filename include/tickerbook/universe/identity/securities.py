@@ -1,5 +1,6 @@
 """Securities and their eras, as the rules of any catalog decide them, before they have ids."""
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
@@ -9,6 +10,7 @@ from tickerbook.universe.identity.evidence import NEAR
 
 DateBasis = Literal["seen", "seen_after_gap", "seen_at_start", "unseen_in_gap", "told", "undated"]
 LISTED = "listed"  # The ticker space that equities and ETFs share. Each other catalog is a space of its own.
+_FIRST_SEEN = re.compile(r":\d{4}-\d\d-\d\d$")
 
 
 class Details(NamedTuple):
@@ -87,6 +89,11 @@ class Holders:
 
     def __init__(self, securities: Sequence[Security]) -> None:
         self._by_key = {key: index for index, security in enumerate(securities) for key in security.keys}
+        self._by_code = {
+            _FIRST_SEEN.sub("", key): index
+            for key, index in reversed(self._by_key.items())
+            if securities[index].eras[0].catalog not in ("equity", "etf")
+        }
         self._by_ticker: dict[str, list[tuple[Era, int]]] = {}
         for index, security in enumerate(securities):
             for era in security.eras:
@@ -95,7 +102,8 @@ class Holders:
     def of(self, anchor: Anchor) -> int | None:
         """Its position among the securities."""
         if anchor.day is None:
-            return self._by_key.get(anchor.key or "")
+            # A list's key ends in the day on which its code was first seen, which a retraction can move.
+            return self._by_key.get(key := anchor.key or "", self._by_code.get(_FIRST_SEEN.sub("", key)))
         eras = self._by_ticker.get(anchor.ticker, [])
         # A day's later file can withdraw a listing that then comes back, or an era can be cut short at a rename.
         distances = sorted((_distance(era, anchor.day), index) for era, index in eras)

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
 
+from tickerbook.universe.identity.blips import without_blips
 from tickerbook.universe.identity.evidence import PAIRING, Evidence, Listing
 from tickerbook.universe.identity.names import ParsedName, read_listing
 
@@ -91,7 +92,7 @@ class Spell:
 
 def read_spells(evidence: Evidence, ticker: str, handovers: Mapping[date, str] = {}) -> list[Spell]:
     """A ticker's spells, oldest first, cut on each day of a hand-over."""
-    points = evidence.directory.changes.get(ticker, [])
+    points = without_blips(evidence.directory, ticker)
     if handovers:
         points = sorted(({day: evidence.directory.value(ticker, day) for day in handovers} | dict(points)).items())
     spells: list[Spell] = []

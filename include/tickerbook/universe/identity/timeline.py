@@ -57,9 +57,11 @@ class Timeline(Generic[Value]):
         self._latest = (day, snapshot)
         return differing
 
-    def drop_first_day(self) -> set[str]:
-        differing = self.put(self.days[0], {})
-        del self.days[0]
+    def drop(self, day: date) -> set[str]:
+        """Forget an observed day. Return the tickers whose changes differ."""
+        before = self.day_before(day)
+        differing = self.put(day, self.snapshot(before) if before else {})
+        self.days.remove(day)
         return differing
 
 

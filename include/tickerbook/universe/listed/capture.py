@@ -1,23 +1,22 @@
 """Capturing what is listed today, for the next landing: Nasdaq's directory or, on request, FMP's screener."""
 
+from dataclasses import replace
 from datetime import timedelta
 from functools import partial
 
 from tickerbook import clock
 from tickerbook.core.fetch import fetch, parse_fetched, report_unread
 from tickerbook.core.run import Run
-from tickerbook.core.source import ALL_DAYS
 from tickerbook.errors import ParamError, SourceError, TickerbookError
 from tickerbook.universe.listed import captures, fmp_listed, nasdaq_directory
 from tickerbook.universe.listed.nasdaq_directory import Directory
-from tickerbook.universe.listed.shrinkage import count_by_exchange
+from tickerbook.universe.listed.sizes import size_of
 from tickerbook.universe.options import Options, check_loss
 from tickerbook.universe.table_names import LISTED_TABLES
 from tickerbook.warehouse.connection import scalar
-from tickerbook.warehouse.pulls import Pull
 
-# Nothing older than the newest directory ever lands, so one with a garbled date would stop the catalogs.
-FURTHEST_AHEAD = timedelta(days=7)
+# Nasdaq does not state the footer's time zone. Were it UTC, a file would seem to come from five hours ahead.
+FURTHEST_AHEAD = timedelta(hours=6)
 
 
 def capture_directory(run: Run, options: Options) -> None:
@@ -33,28 +32,27 @@ def capture_directory(run: Run, options: Options) -> None:
     if reason := fetched.degraded.get(source.name):
         raise report_unread(run, LISTED_TABLES, f"{source.name}: {reason}")
     (pull_id,) = fetched.pulls[source.name]
-    captures.accept(run.conn, pull_id, parse_fetched(run, source, fetched), fetched.began_at, is_pending=True)
-
-
-def parse_capture(capture: Pull) -> Directory:
-    source = fmp_listed.LISTED if capture.source == fmp_listed.LISTED.name else nasdaq_directory.LISTED
-    return source.parse([capture], ALL_DAYS)
+    directory = parse_fetched(run, source, fetched)
+    # Nothing older than the newest directory ever lands, so no directory may count as of a time still to come.
+    directory = replace(directory, created_at=min(directory.created_at, clock.now()))
+    captures.accept(run.conn, pull_id, directory, fetched.began_at, is_pending=True)
 
 
 def _check_directory(run: Run, options: Options, directory: Directory) -> None:
-    if directory.created_at > clock.now() + FURTHEST_AHEAD:
-        raise SourceError(f"the directory is dated {directory.created_at:%Y-%m-%d}")
+    day = directory.created_at.date()
+    if day > clock.today() and directory.created_at > clock.now() + FURTHEST_AHEAD:
+        raise SourceError(f"the directory is dated {day}, which has not come yet. If it has, set this machine's clock")
     if not options.accept_shrink:
-        captures.check_plausible(run.conn, directory, "run again with the param accept_shrink")
+        way_out = "trigger a new run with the param accept_shrink"
+        captures.check_plausible(run.conn, directory, min(day, clock.today()), way_out)
 
 
 def _check_screener(run: Run, options: Options, screened: Directory) -> None:
     before = scalar(
         run.conn,
-        """SELECT rows_by_exchange FROM universe.captures JOIN ops.pulls USING (pull_id)
-           WHERE source = %s ORDER BY pull_id DESC LIMIT 1""",
+        "SELECT rows_by_exchange FROM universe.standing_captures WHERE source = %s ORDER BY pull_id DESC LIMIT 1",
         [fmp_listed.LISTED.name],
     )
-    counts = count_by_exchange(screened.listings)
+    counts = size_of(screened.listings).rows
     for exchange, count in (before or {}).items():
-        check_loss(options, count, counts[exchange], f"rows of {exchange}")
+        check_loss(options, count, counts.get(exchange, 0), f"rows of {exchange}")

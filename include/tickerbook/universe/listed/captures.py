@@ -1,14 +1,22 @@
 """The directories that were accepted, and those among them that wait for a landing."""
 
-from datetime import datetime
+from contextlib import suppress
+from datetime import date, datetime
 from typing import NamedTuple
 
 from psycopg.types.json import Jsonb
 
+from tickerbook.core.source import ALL_DAYS
 from tickerbook.errors import SourceError
-from tickerbook.universe.listed.nasdaq_directory import Directory
-from tickerbook.universe.listed.shrinkage import count_by_exchange, implausible_loss
+from tickerbook.universe.identity.evidence import DIRECTORY
+from tickerbook.universe.listed import fmp_listed
+from tickerbook.universe.listed.nasdaq_directory import Directory, read_directory
+from tickerbook.universe.listed.sizes import Size, are_alike, implausible_gain, implausible_loss, size_of
+from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection, scalar
+
+DAYS_REMEMBERED = 3
+_HALF = r"(nasdaq|other)listed\.txt"  # An imported directory can come as these two files.
 
 
 class Capture(NamedTuple):
@@ -16,46 +24,90 @@ class Capture(NamedTuple):
     began_at: datetime  # When the latest accepted fetch began, which may have brought an older file.
 
 
-def check_plausible(conn: Connection, directory: Directory, way_out: str) -> None:
-    """Raise where a directory has lost too much since the last accepted one before it."""
-    last = conn.execute(
-        """SELECT created_at, rows_by_exchange FROM universe.captures WHERE created_at <= %s
-           ORDER BY created_at DESC, pull_id DESC LIMIT 1""",
-        [directory.created_at],
-    ).fetchone()
-    if last:
-        days_between = (directory.created_at.date() - last[0].astimezone(directory.created_at.tzinfo).date()).days
-        if loss := implausible_loss(last[1], count_by_exchange(directory.listings), days_between):
-            raise SourceError(f"the directory is implausibly short: {loss}. If that is right, {way_out}")
+def load(conn: Connection, capture: pulls.Pull) -> Directory:
+    if capture.source == fmp_listed.LISTED.name:
+        return fmp_listed.LISTED.parse([capture], ALL_DAYS)
+    query = "SELECT min(pull_id) FROM ops.pulls WHERE (source, day) = (%s, %s) AND pull_id > %s AND %s ~* %s"
+    other_half = scalar(conn, query, [DIRECTORY, capture.day, capture.pull_id, capture.request, _HALF])
+    return read_directory([capture.body, *([pulls.load(conn, other_half).body] if other_half else [])])
+
+
+def check_plausible(conn: Connection, directory: Directory, day: date, way_out: str) -> None:
+    """Raise where a directory has lost or gained too much since the last accepted one before it.
+
+    That one may have been the wrong one, so a return to the size of the days before it is believed. So is a gain that
+    was refused on an earlier day and is still there.
+    """
+    rows = conn.execute(
+        """SELECT DISTINCT ON (day) day, rows_by_exchange, etfs_by_exchange FROM universe.standing_captures
+           WHERE day <= %s ORDER BY day DESC, created_at DESC, pull_id DESC LIMIT %s""",
+        [day, DAYS_REMEMBERED],
+    )
+    size, known = size_of(directory.listings), [(Size(*counts), (day - then).days) for then, *counts in rows]
+    if not known or any(are_alike(earlier, size, days) for earlier, days in known):
+        return
+    last, days = known[0]
+    fault = implausible_loss(last, size, days)
+    if not fault and (fault := implausible_gain(last, size, days)) and _was_refused_before(conn, size, day):
+        return
+    if fault:
+        raise SourceError(f"the directory is implausibly {fault}. If that is right, {way_out}")
+
+
+def _was_refused_before(conn: Connection, size: Size, day: date) -> bool:
+    query = "SELECT max(pull_id) FROM ops.pulls WHERE source = %s AND day < %s"
+    if (last := scalar(conn, query, [DIRECTORY, day])) and not pulls.any_retracted(conn, [last]):
+        with suppress(SourceError):
+            return are_alike(size_of(load(conn, pulls.load(conn, last)).listings), size, days_between=1)
+    return False
 
 
 def accept(conn: Connection, pull_id: int, directory: Directory, began_at: datetime, *, is_pending: bool) -> None:
+    size = size_of(directory.listings)
     conn.execute(
-        "INSERT INTO universe.captures VALUES (%s, %s, %s, %s, %s)",
-        [pull_id, began_at, directory.created_at, Jsonb(count_by_exchange(directory.listings)), is_pending],
+        """INSERT INTO universe.captures (pull_id, began_at, created_at, rows_by_exchange, etfs_by_exchange, is_pending)
+           VALUES (%s, %s, %s, %s, %s, %s)""",
+        [pull_id, began_at, directory.created_at, Jsonb(size.rows), Jsonb(size.etfs), is_pending],
     )
 
 
 def take_pending(conn: Connection) -> list[int]:
     """The pulls to apply, oldest first: none older than the last applied. All pending captures count as done."""
+    last_applied = (
+        "(SELECT coalesce(max(created_at), '-infinity') FROM universe.standing_captures WHERE NOT is_pending)"
+    )
     rows = conn.execute(
-        """SELECT pull_id FROM universe.captures WHERE is_pending
-           AND created_at >= (SELECT coalesce(max(created_at), '-infinity') FROM universe.captures WHERE NOT is_pending)
-           ORDER BY created_at, pull_id"""
+        f"""SELECT pull_id FROM universe.standing_captures WHERE is_pending AND created_at >= {last_applied}
+            ORDER BY created_at, pull_id"""
     ).fetchall()
     # A capture that arrives between the two statements must stay pending, unless it is already outdated.
     conn.execute(
-        """UPDATE universe.captures SET is_pending = false WHERE is_pending AND (pull_id = ANY(%s)
-           OR created_at < (SELECT max(created_at) FROM universe.captures WHERE NOT is_pending))""",
+        f"""UPDATE universe.captures SET is_pending = false
+            WHERE is_pending AND (pull_id = ANY(%s) OR created_at < {last_applied})""",
         [[pull_id for (pull_id,) in rows]],
     )
     return [pull_id for (pull_id,) in rows]
 
 
+def landed_on(conn: Connection, day: date) -> list[pulls.Pull]:
+    """A day's directories that are neither pending nor retracted, oldest first."""
+    rows = conn.execute(
+        """SELECT c.pull_id FROM universe.standing_captures c JOIN ops.pulls p USING (pull_id)
+           WHERE c.day = %(day)s AND NOT is_pending AND NOT (request ~* %(half)s AND EXISTS (
+               SELECT FROM ops.retracted_pulls JOIN ops.pulls other USING (pull_id)
+               WHERE (other.source, other.day) = (p.source, p.day) AND other.pull_id = p.pull_id + 1))
+           ORDER BY created_at, c.pull_id""",
+        {"day": day, "half": _HALF},
+    )
+    return [pulls.load(conn, pull_id) for (pull_id,) in rows.fetchall()]
+
+
 def newest_capture(conn: Connection) -> Capture | None:
-    pull_id = scalar(conn, "SELECT pull_id FROM universe.captures ORDER BY created_at DESC, pull_id DESC LIMIT 1")
-    return Capture(pull_id, scalar(conn, "SELECT max(began_at) FROM universe.captures")) if pull_id else None
+    query = """SELECT pull_id, max(began_at) OVER () FROM universe.standing_captures
+               ORDER BY created_at DESC, pull_id DESC LIMIT 1"""
+    row = conn.execute(query).fetchone()
+    return Capture(*row) if row else None
 
 
 def has_pending(conn: Connection) -> bool:
-    return bool(scalar(conn, "SELECT true FROM universe.captures WHERE is_pending LIMIT 1"))
+    return bool(scalar(conn, "SELECT true FROM universe.standing_captures WHERE is_pending LIMIT 1"))

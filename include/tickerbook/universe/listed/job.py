@@ -2,23 +2,23 @@
 
 from typing import Any
 
-from tickerbook.core.fetch import FetchResult, fetch, parse_fetched
+from tickerbook.core.fetch import FetchResult, fetch
 from tickerbook.core.issues import unread_in_run
 from tickerbook.core.landing import Landing, landing
 from tickerbook.core.receipts import Counts
 from tickerbook.core.run import Run
 from tickerbook.core.source import Source
 from tickerbook.errors import UnreadError
-from tickerbook.universe.identity.evidence import DIRECTORY, Evidence
+from tickerbook.universe.identity.evidence import DIRECTORY, SEC_TICKERS, Evidence
 from tickerbook.universe.listed import captures, nasdaq_directory, sec
-from tickerbook.universe.listed.capture import capture_directory, parse_capture
+from tickerbook.universe.listed.capture import capture_directory
 from tickerbook.universe.listed.screened import forget_absences, observe_screener
 from tickerbook.universe.listed.tables import reconcile
 from tickerbook.universe.lookups.listings import BY_IDENTIFIER, BY_TICKER, look_up_listings
 from tickerbook.universe.lookups.queue import pending, take_pending
 from tickerbook.universe.lookups.tables import store_profiles
 from tickerbook.universe.options import Options
-from tickerbook.universe.store.evidence import last_observed_day, load_evidence, observe, timelines
+from tickerbook.universe.store.evidence import last_observed_day, load_evidence, observe, store_size_ranks, timelines
 from tickerbook.universe.table_names import LISTED_LOCK, LISTED_TABLES
 from tickerbook.warehouse import pulls
 
@@ -37,11 +37,11 @@ def fetch_listed(table: str, run: Run, options: Options) -> FetchResult | None:
         return None
     if unread_in_run(run.conn, run.job, run.run_id, since=capture.began_at) and not captures.has_pending(run.conn):
         raise UnreadError("The directory is unread, and no earlier one waits to land. See: tickerbook issues")
-    fetched = fetch(run, [table], sec.SOURCES)
-    # The table is as fresh as its directory: a landing of earlier captures must not close a later outage.
     pull = pulls.load(run.conn, capture.pull_id)
+    fetched = fetch(run, [table], sec.dated(pull.day))
+    # The table is as fresh as its directory: a landing of earlier captures must not close a later outage.
     fetched.pulls[pull.source], fetched.began_at = [capture.pull_id], capture.began_at
-    look_up_listings(run, table, parse_capture(pull).listings, pull.day, options, fetched)
+    look_up_listings(run, table, captures.load(run.conn, pull).listings, pull.day, options, fetched)
     return fetched
 
 
@@ -55,7 +55,7 @@ def land_listed(table: str, run: Run, fetched: FetchResult) -> Counts:
         evidence = load_evidence(run.conn)
         for pull_id in captures.take_pending(run.conn):
             _observe_capture(run, evidence, pulls.load(run.conn, pull_id))
-        _observe_sec(work, evidence, fetched)
+        _observe_sec(work, evidence, table, fetched)
         counts = reconcile(run.conn, evidence)
         # A sector or a market value is part of the catalog, though it changes no era.
         described = Counts(changed=len({each.finding.key for each in profiles if each.finding.attributes}))
@@ -65,23 +65,22 @@ def land_listed(table: str, run: Run, fetched: FetchResult) -> Counts:
 
 
 def _observe_capture(run: Run, evidence: Evidence, capture: pulls.Pull) -> None:
-    listings = parse_capture(capture).listings
+    directory = captures.load(run.conn, capture)
     if capture.source == DIRECTORY:
+        listings = directory.continuing(evidence.directory.snapshot(capture.day))
         observe(run.conn, evidence, DIRECTORY, capture.day, listings, "live")
         forget_absences(run.conn)
     else:
-        observe_screener(run.conn, evidence, capture.day, listings)
+        observe_screener(run.conn, evidence, capture.day, directory.listings)
 
 
-def _observe_sec(work: Landing, evidence: Evidence, fetched: FetchResult) -> None:
-    """The SEC's files carry no date, so they count for the newest directory, which they were asked about."""
-    for source in sec.SOURCES:
-        name = source.name
-        if name not in fetched.pulls or any(work.is_overtaken(table, name, fetched) for table in LISTED_TABLES):
+def _observe_sec(work: Landing, evidence: Evidence, table: str, fetched: FetchResult) -> None:
+    (other,) = set(LISTED_TABLES) - {table}
+    for source, day, snapshot, _ in work.answers(table, sec.SOURCES, fetched):
+        if work.is_overtaken(other, source, fetched):
             continue
-        timeline = timelines(evidence)[name]
-        day = max(evidence.directory.days[-1:] + timeline.days[-1:])
-        snapshot = parse_fetched(work.run, source, fetched)
-        if day in timeline.days[-1:]:
+        if source == SEC_TICKERS:
+            store_size_ranks(work.run.conn, snapshot)
+        if (timeline := timelines(evidence)[source]).day_from(day) == day:
             snapshot = {**timeline.snapshot(day), **snapshot}  # Absence from these files means nothing.
-        observe(work.run.conn, evidence, name, day, snapshot, "live")
+        observe(work.run.conn, evidence, source, day, snapshot, "live")

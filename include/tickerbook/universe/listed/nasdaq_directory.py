@@ -1,9 +1,9 @@
 """Nasdaq Trader's symbol directory: what is listed today, on every US exchange."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import partial
 from operator import itemgetter
@@ -28,6 +28,11 @@ _FOOTER = re.compile(r"File Creation Time: *(\d{8}) ?(\d\d:\d\d)[:\d]*\|*\s*")
 class Directory:
     created_at: datetime
     listings: dict[str, Listing]
+    second_rows: dict[str, Listing] = field(default_factory=dict)  # Where a symbol comes twice, its other row.
+
+    def continuing(self, held: Mapping[str, Listing]) -> dict[str, Listing]:
+        """The listings, with the row that we already hold wherever a symbol has two."""
+        return self.listings | {ticker: row for ticker, row in self.second_rows.items() if held.get(ticker) == row}
 
     def __str__(self) -> str:
         return f"{len(self.listings):,} listings on {self.created_at:%Y-%m-%d}"
@@ -59,7 +64,7 @@ def request_file(name: str, run: Run, _: Window) -> list[Answer]:
     """One of the symbol directory's files, dated by its footer where it has one."""
     answer = nasdaq.ask_trader(run, f"dynamic/SymDir/{name}")
     with suppress(SourceError):
-        answer = replace(answer, day=read_piped(answer.body).created_at.date())
+        answer = replace(answer, day=min(read_piped(answer.body).created_at.date(), clock.today()))
     return [answer]
 
 
@@ -81,17 +86,22 @@ def read_directory(bodies: Sequence[bytes]) -> Directory:
     """Read `nasdaqtraded.txt`, or `nasdaqlisted.txt` with `otherlisted.txt`. Test symbols are dropped."""
     files = [read_piped(body) for body in bodies]
     listings: dict[str, Listing] = {}
+    second_rows, unflagged = {}, 0
     for file in files:
         symbol = "ACT Symbol" if "act symbol" in file.header else "Symbol"
         venue = next((name for name in ("Listing Exchange", "Exchange") if name.lower() in file.header), None)
         for ticker, name, code, etf, test in file.rows(symbol, "Security Name", venue or symbol, "ETF", "Test Issue"):
             if test != "Y" and (ticker := ticker.strip()):
                 listing = Listing(name.strip(), EXCHANGES.get(code, code) if venue else "NASDAQ", etf == "Y")
-                # Where a symbol comes twice, the order of the rows must not decide.
-                listings[ticker] = max(listing, listings[ticker]) if ticker in listings else listing
+                unflagged += etf not in ("Y", "N")
+                if ticker in listings:  # The order of the rows must not decide.
+                    second_rows[ticker], listing = sorted((listing, listings[ticker]))
+                listings[ticker] = listing
     if not listings:
         raise SourceError("the directory lists nothing")
-    return Directory(max(file.created_at for file in files), listings)
+    if 2 * unflagged > len(listings):
+        raise SourceError(f"the ETF column says neither Y nor N in {unflagged:,} rows")
+    return Directory(max(file.created_at for file in files), listings, second_rows)
 
 
 def _parse(pulls: Sequence[Pull], _: Window) -> Directory:

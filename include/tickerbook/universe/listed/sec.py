@@ -1,12 +1,16 @@
 """The SEC's two ticker files: CIKs, and funds' series and class ids."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from datetime import date
+from functools import partial
 from operator import itemgetter
 from typing import Any, TypeVar
 
+from tickerbook.core.run import Run
 from tickerbook.core.source import Source, Window
 from tickerbook.errors import SourceError
-from tickerbook.transport.messages import parse_json
+from tickerbook.transport.messages import Answer, parse_json
 from tickerbook.universe.identity.evidence import SEC_FUNDS, SEC_TICKERS, Filers, FundClasses
 from tickerbook.universe.identity.spelling import to_directory
 from tickerbook.vendors import sec
@@ -59,3 +63,12 @@ def _source(name: str, file: str) -> Source[Window, dict[str, Any]]:
 
 READERS: dict[str, Callable[[bytes], dict[str, Any]]] = {SEC_TICKERS: read_filers, SEC_FUNDS: read_funds}
 SOURCES = [_source(name, file) for name, file in FILES.items()]
+
+
+def dated(day: date) -> list[Source[Window, dict[str, Any]]]:
+    """The SEC's files carry no date, so they count for the day of the directory that they are asked about."""
+
+    def request(source: Source[Window, Any], run: Run, window: Window) -> list[Answer]:
+        return [replace(answer, day=day) for answer in source.request(run, window)]
+
+    return [replace(source, request=partial(request, source)) for source in SOURCES]

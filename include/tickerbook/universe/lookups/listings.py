@@ -62,7 +62,7 @@ def _candidates(run: Run, table: str, listings: dict[str, Listing], day: date) -
     spans = run.conn.execute("SELECT first_day, lag(last_day) OVER (ORDER BY first_day) FROM universe.coverage")
     first_looks = {first_day for first_day, before in spans if before is None or first_day - before > CATCH_UP}
     waiting: dict[str, set[str]] = {}
-    for source, asked_on, finding in pending(run.conn, table):
+    for source, asked_on, finding, _ in pending(run.conn, table):
         asked[finding.key][source] = Asked(asked_on, finding)
         waiting.setdefault(finding.key, set()).add(source)
     candidates = []

@@ -33,4 +33,4 @@ def _parse(pulls: Sequence[Pull], _: Sequence[Target]) -> Iterator[Finding]:
             yield Finding(to_directory(text(row["symbol"]), "nasdaq_screener"), attributes=attributes)
 
 
-SCREENER = Lookup("nasdaq_screener", nasdaq.NAME, _request, _parse, terms=_terms)
+SCREENER = Lookup("nasdaq_screener", nasdaq.NAME, _request, _parse, terms=_terms, may_stay_silent=True)

@@ -11,11 +11,15 @@ from tickerbook.universe.lookups.source import Lookup
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection
 
+_COLUMNS = "source, day, findings, pull_ids"
+_STANDS = "NOT pull_ids && ARRAY(TABLE ops.retracted_pulls)"
+
 
 class Answered(NamedTuple):
     source: str
     day: date
     finding: Finding
+    pull_ids: list[int]
 
 
 def keep(
@@ -24,22 +28,24 @@ def keep(
     """Archive a batch's answers, and queue them for the table's next landing, whichever run makes it."""
     pull_ids = [pulls.archive(conn, lookup.name, answer.request, answer.body) for answer in answers]
     findings = lookup.findings(targets, answers)
+    if len(answers) == 1 and pulls.retracted_twin(conn, lookup.name, answers[0].request, answers[0].body):
+        findings = [Finding(target.key) for target in targets]
     conn.execute(
-        "INSERT INTO universe.pending_findings VALUES (%s, %s, %s, %s, %s)",
-        [pull_ids[0], table, lookup.name, day, json.dumps(findings, default=str)],
+        "INSERT INTO universe.pending_findings VALUES (%s, %s, %s, %s, %s, %s)",
+        [pull_ids[0], table, lookup.name, day, json.dumps(findings, default=str), pull_ids],
     )
 
 
 def pending(conn: Connection, table: str) -> list[Answered]:
     """What waits for a landing, oldest first."""
-    query = "SELECT source, day, findings FROM universe.pending_findings WHERE table_name = %s ORDER BY pull_id"
+    query = f"SELECT {_COLUMNS} FROM universe.pending_findings WHERE table_name = %s AND {_STANDS} ORDER BY pull_id"
     return _answered(conn.execute(query, [table]).fetchall())
 
 
 def take_pending(conn: Connection, table: str) -> list[Answered]:
     rows = conn.execute(
-        """WITH taken AS (DELETE FROM universe.pending_findings WHERE table_name = %s RETURNING *)
-           SELECT source, day, findings FROM taken ORDER BY pull_id""",
+        f"""WITH taken AS (DELETE FROM universe.pending_findings WHERE table_name = %s AND {_STANDS} RETURNING *)
+            SELECT {_COLUMNS} FROM taken ORDER BY pull_id""",
         [table],
     )
     return _answered(rows.fetchall())
@@ -55,10 +61,10 @@ def note_backlog(conn: Connection, table: str, waiting: Mapping[str, int]) -> No
         )
 
 
-def _answered(rows: Sequence[tuple[str, date, list[list[object]]]]) -> list[Answered]:
+def _answered(rows: Sequence[tuple[str, date, list[list[object]], list[int]]]) -> list[Answered]:
     answered = []
-    for source, day, findings in rows:
+    for source, day, findings, pull_ids in rows:
         for finding in map(Finding._make, findings):
             listed_on = finding.listed_on and date.fromisoformat(str(finding.listed_on))
-            answered.append(Answered(source, day, finding._replace(listed_on=listed_on)))
+            answered.append(Answered(source, day, finding._replace(listed_on=listed_on), pull_ids))
     return answered

@@ -9,6 +9,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass, field
 from datetime import date
 
+from tickerbook.core import silence
 from tickerbook.core.fetch import FetchResult
 from tickerbook.core.receipts import has_landed
 from tickerbook.core.run import Run
@@ -60,7 +61,7 @@ class LookupRunner:
     def __init__(self, run: Run, table: str, day: date, options: Options) -> None:
         self._run, self._table, self._day = run, table, day
         self._began, self._seconds = time.monotonic(), _minutes(run, table, options) * 60
-        self._calls = options.lookup_calls
+        self._calls, self._insists = options.lookup_calls, options.is_build
         self._progress: list[_Progress] = []
         self._calls_left: dict[str, int | None] = {}
         self._lock = threading.Lock()  # The run has one connection.
@@ -96,6 +97,8 @@ class LookupRunner:
         """Put each source's state in the fetch's result, and record what is left for later runs."""
         for progress in self._progress:
             name = progress.lookup.name
+            if progress.lookup.may_stay_silent:
+                self._note_silence(progress)
             if progress.left_out:
                 fetched.left_out[name] = progress.left_out
             elif progress.fault:
@@ -111,6 +114,13 @@ class LookupRunner:
         waiting = {each.lookup.name: each.waiting for each in self._progress if not each.left_out}
         note_backlog(self._run.conn, self._table, waiting)
 
+    def _note_silence(self, progress: _Progress) -> None:
+        conn, name = self._run.conn, progress.lookup.name
+        if progress.answered:
+            silence.note_answer(conn, name)
+        elif progress.fault:
+            progress.left_out = silence.note_failure(conn, name, self._run.http.redact(str(progress.fault)))
+
     def _begin(self, lookup: Lookup, due: int) -> _Progress:
         progress = _Progress(lookup, due)
         self._progress.append(progress)
@@ -118,6 +128,8 @@ class LookupRunner:
             if self._run.settings.is_disabled(lookup.name):
                 raise LeftOutError("switched off")
             progress.terms = lookup.terms(self._run, due)
+            if not self._insists and (reason := silence.why_resting(self._run.conn, lookup.name)):
+                raise LeftOutError(reason)
         except LeftOutError as reason:
             progress.left_out, progress.has_stopped = str(reason), True
         else:

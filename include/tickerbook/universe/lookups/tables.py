@@ -15,16 +15,17 @@ from tickerbook.warehouse.connection import Connection
 def store_profiles(conn: Connection, answered: Sequence[Answered]) -> None:
     conn.cursor().executemany(
         """INSERT INTO universe.profiles
-               (source, day, ticker, figi, share_class_figi, isin, cusip, cik, listed_on, attributes)
-           VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
+               (source, day, ticker, figi, share_class_figi, isin, cusip, cik, listed_on, attributes, pull_ids)
+           VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
            ON CONFLICT (ticker, source, day) DO UPDATE SET
+               pull_ids = ARRAY(SELECT DISTINCT unnest(profiles.pull_ids || excluded.pull_ids)),
                (figi, share_class_figi, isin, cusip, cik, listed_on, attributes) = (
                    coalesce(excluded.figi, profiles.figi),
                    coalesce(excluded.share_class_figi, profiles.share_class_figi),
                    coalesce(excluded.isin, profiles.isin), coalesce(excluded.cusip, profiles.cusip),
                    coalesce(excluded.cik, profiles.cik), coalesce(excluded.listed_on, profiles.listed_on),
                    profiles.attributes - 'not_in_plan' || excluded.attributes)""",
-        [(source, day, *finding[:-1], Jsonb(finding.attributes)) for source, day, finding in answered],
+        [(source, day, *finding[:-1], Jsonb(finding.attributes), ids) for source, day, finding, ids in answered],
     )
 
 
@@ -65,13 +66,13 @@ def last_changes(conn: Connection, listings: dict[str, Listing], day: date) -> d
 def store_figis(conn: Connection, answered: Sequence[Answered]) -> None:
     """A miss never replaces an answer: what a key meant, it still means."""
     conn.cursor().executemany(
-        """INSERT INTO universe.figi_answers AS old VALUES (%s, %s, %s, %s, %s, %s)
-           ON CONFLICT (source, key) DO UPDATE SET (day, figi, share_class_figi, coins) = (
-               excluded.day, coalesce(excluded.figi, old.figi),
+        """INSERT INTO universe.figi_answers AS old VALUES (%s, %s, %s, %s, %s, %s, %s)
+           ON CONFLICT (source, key) DO UPDATE SET (pull_ids, day, figi, share_class_figi, coins) = (
+               old.pull_ids || excluded.pull_ids, excluded.day, coalesce(excluded.figi, old.figi),
                coalesce(excluded.share_class_figi, old.share_class_figi), old.coins || excluded.coins)""",
         [
-            (source, found.key, day, found.figi, found.share_class_figi, Jsonb(found.attributes.get("coins", {})))
-            for source, day, found in answered
+            (source, found.key, day, found.figi, found.share_class_figi, Jsonb(found.attributes.get("coins", {})), ids)
+            for source, day, found, ids in answered
         ],
     )
 
@@ -82,3 +83,17 @@ def figis_asked(conn: Connection, source: str) -> dict[str, date]:
 
 def coin_candidates(conn: Connection) -> dict[str, dict[str, str]]:
     return dict(conn.execute("SELECT key, coins FROM universe.figi_answers WHERE coins <> '{}'").fetchall())
+
+
+def set_retracted_aside(conn: Connection) -> None:
+    """Move out each finding whose answer is retracted, so that it is asked for again, and move back the restored."""
+    is_retracted = "pull_ids && ARRAY(TABLE ops.retracted_pulls)"
+    for table in ("universe.profiles", "universe.figi_answers"):
+        conn.execute(
+            f"""WITH gone AS (DELETE FROM {table} WHERE {is_retracted} RETURNING *)
+                INSERT INTO universe.retracted_findings SELECT '{table}', pull_ids, to_jsonb(gone) FROM gone;
+                WITH back AS (DELETE FROM universe.retracted_findings
+                              WHERE table_name = '{table}' AND NOT {is_retracted} RETURNING stored)
+                INSERT INTO {table} SELECT found.* FROM back, jsonb_populate_record(NULL::{table}, stored) found
+                ON CONFLICT DO NOTHING"""
+        )

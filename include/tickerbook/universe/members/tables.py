@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Sequence
-from datetime import date
+from datetime import date, datetime
 from typing import Any, NamedTuple
 
 from tickerbook import clock
@@ -46,9 +46,18 @@ class IndexHistory(NamedTuple):
 
 
 def standing_histories(conn: Connection) -> list[IndexHistory]:
-    rows = conn.execute(
-        "SELECT index_code, source, as_of, told FROM universe.index_stories WHERE superseded_at IS NULL ORDER BY 1, 2"
-    )
+    return _histories(conn, "superseded_at IS NULL")
+
+
+def fmp_history_at(conn: Connection, index_code: str, moment: datetime) -> IndexHistory | None:
+    """The one that stood at a moment."""
+    where = "(index_code, source) = (%s, %s) AND recorded_at < %s AND %s <= coalesce(superseded_at, 'infinity')"
+    return next(iter(_histories(conn, where, [index_code, FMP, moment, moment])), None)
+
+
+def _histories(conn: Connection, where: str, params: Sequence[object] = ()) -> list[IndexHistory]:
+    query = f"SELECT index_code, source, as_of, told FROM universe.index_stories WHERE {where} ORDER BY 1, 2"
+    rows = conn.execute(query, params)
     return [
         IndexHistory(
             index_code,
@@ -66,8 +75,8 @@ def standing_histories(conn: Connection) -> list[IndexHistory]:
     ]
 
 
-def replace_history(conn: Connection, history: IndexHistory) -> None:
-    """The earlier history is kept, marked superseded, unless this one only repeats it."""
+def replace_history(conn: Connection, history: IndexHistory) -> bool:
+    """Say whether it is news. The earlier history is kept, marked superseded, unless this one only repeats it."""
     parts = {part: sorted(getattr(history, part), key=repr) for part in ("members", "moves", "spells")}
     coverage = {"since": history.since, "undated": history.undated} if history.source == IMPORT else {}
     reported = json.dumps(parts | coverage, default=str)
@@ -83,6 +92,7 @@ def replace_history(conn: Connection, history: IndexHistory) -> None:
                VALUES (%s, %s, %s, %s, %s)""",
             [history.index_code, history.source, history.as_of, reported, clock.now()],
         )
+    return not is_repeat
 
 
 def withdraw_history(conn: Connection, index_code: str, source: str) -> bool:
@@ -124,8 +134,23 @@ def write_members(conn: Connection) -> Counts:
     spans = {(each.index_code, each.source, each.first_day, each.last_day) for each in histories}
     _make_equal(conn, "index_coverage", ("first_day", "last_day"), spans)
     _make_equal(conn, "memberships", ("ticker", "name", "added_on", "removed_on", "security_id", "reason"), memberships)
+    _revise_beliefs(conn)
     gone, new = ({row[:5] for row in rows} for rows in _make_equal(conn, "constituents", Change._fields, changes))
     return Counts(len(new - gone), len(new & gone), len(gone - new))
+
+
+def _revise_beliefs(conn: Connection) -> None:
+    """Keep what was believed before each change, for reads with `known_at`."""
+    for table, beliefs in {"memberships": "member_beliefs", "index_coverage": "index_coverage_beliefs"}.items():
+        believed = "to_jsonb(b) - 'known_from' - 'known_to'"
+        conn.execute(
+            f"""WITH ended AS (
+                    UPDATE universe.{beliefs} b SET known_to = %(now)s
+                    WHERE known_to IS NULL AND {believed} NOT IN (SELECT to_jsonb(t) FROM universe.{table} t))
+                INSERT INTO universe.{beliefs} SELECT *, %(now)s FROM universe.{table} t
+                WHERE to_jsonb(t) NOT IN (SELECT {believed} FROM universe.{beliefs} b WHERE known_to IS NULL)""",
+            {"now": clock.now()},
+        )
 
 
 def _is_users_own(history: IndexHistory) -> bool:

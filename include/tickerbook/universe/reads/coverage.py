@@ -25,8 +25,9 @@ def unobserved(conn: Connection, known_at: datetime | None = None) -> Unobserved
     """As the warehouse stands, or as it stood at an earlier moment."""
     days: list[date] | None = scalar(
         conn,
-        """SELECT array_agg(day ORDER BY day) FROM universe.observed_days
-           WHERE source = %(source)s AND origin <> 'eve' AND (%(at)s::timestamptz IS NULL OR known_from <= %(at)s)""",
+        """SELECT array_agg(day ORDER BY day) FROM universe.known_days WHERE source = %(source)s AND origin <> 'eve'
+           AND CASE WHEN %(at)s::timestamptz IS NULL THEN known_to = 'infinity'
+                    ELSE known_from <= %(at)s AND %(at)s < known_to END""",
         {"source": DIRECTORY, "at": known_at},
     )
     if not days:

@@ -28,6 +28,10 @@ def find_security(conn: Connection, security: int | str, day: date | None = None
         )
     if found is None:
         raise TickerbookError(f"No security held {security} on {day}." if day else f"We know no security {security}.")
+    if not scalar(conn, "SELECT true FROM universe.era_rows WHERE security_id = %s LIMIT 1", [found]):
+        raise TickerbookError(
+            f"Security {found} was never listed: the answer that showed it was disproved or retracted."
+        )
     return int(found)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from datetime import date
 from typing import NamedTuple
 
+from tickerbook.universe.identity.names import issuer_key
 from tickerbook.universe.identity.spelling import from_directory
 from tickerbook.universe.reads.spelling import Spellings, with_class_parted
 from tickerbook.warehouse.connection import Connection
@@ -63,9 +64,19 @@ def holders(conn: Connection, tickers: Iterable[str], day: date, spelling: str =
 
 
 def active_stocks(conn: Connection, spelling: str = "yahoo") -> list[ActiveStock]:
-    """The listed common stocks and ADRs."""
+    """The listed common stocks and ADRs, the largest companies first."""
     rows = conn.execute(
-        """SELECT ticker, name, exchange, security_id FROM universe.eras
-           WHERE is_active AND catalog = 'equity' AND kind IN ('common', 'adr') ORDER BY ticker"""
+        """SELECT ticker, name, exchange, security_id FROM universe.era_rows
+           LEFT JOIN universe.size_ranks USING (ticker)
+           WHERE valid_from IS NOT NULL AND valid_to IS NULL AND catalog = 'equity' AND kind IN ('common', 'adr')
+           ORDER BY rank, ticker"""
     )
     return [ActiveStock(from_directory(ticker, spelling), *rest) for ticker, *rest in rows]
+
+
+def was_renamed(conn: Connection, security_id: int, since: date) -> bool:
+    """Whether a security has had another ticker or another issuer's name on any day since one."""
+    query = (
+        "SELECT ticker, name FROM universe.era_details WHERE security_id = %s AND (valid_to >= %s OR valid_to IS NULL)"
+    )
+    return len({(ticker, issuer_key(name or "")) for ticker, name in conn.execute(query, [security_id, since])}) > 1

@@ -29,10 +29,11 @@ def delisted_count(conn: Connection, source: str, *, is_etf: bool) -> int:
     return int(scalar(conn, query, [source, is_etf]))
 
 
-def store_delisted(conn: Connection, source: str, read: Sequence[DelistedListing], *, is_etf: bool) -> None:
-    """Store one catalog's rows from a source's whole list."""
+def store_delisted(conn: Connection, source: str, read: Sequence[DelistedListing], *, is_etf: bool) -> bool:
+    """Store one catalog's rows from a source's whole list, and say if any changed."""
     rows = conn.execute(f"SELECT {', '.join(_STORED)} FROM universe.former_listings WHERE source = %s", [source])
     stored = sorted((DelistedListing(*row) for row in rows.fetchall()), key=lambda row: row.key)
     changed = [row for row in set(with_keys(stored, read)) - set(stored) if row.is_etf == is_etf]
     conn.execute("DELETE FROM universe.former_listings WHERE key = ANY(%s)", [[row.key for row in changed]])
     copy_rows(conn, "universe.former_listings", _STORED, (row[: len(_STORED)] for row in changed))
+    return bool(changed)

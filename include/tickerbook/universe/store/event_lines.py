@@ -1,6 +1,7 @@
 """Each source's own lines about events. A withdrawn line is marked, never deleted."""
 
-from collections.abc import Collection
+from collections.abc import Iterable, Set
+from datetime import datetime
 
 from tickerbook import clock
 from tickerbook.core.source import Window
@@ -15,20 +16,33 @@ def standing_lines(conn: Connection) -> list[EventLine]:
     return [EventLine(*row) for row in rows]
 
 
+def lines_at(conn: Connection, kind: EventKind, source: str, moment: datetime) -> set[EventLine]:
+    """A source's lines as they stood at a moment."""
+    query = f"""SELECT {_COLUMNS} FROM universe.event_lines WHERE kind = %s AND source = %s
+                AND recorded_at < %s AND %s <= coalesce(superseded_at, 'infinity')"""
+    return {EventLine(*row) for row in conn.execute(query, [kind, source, moment, moment])}
+
+
+def after_report(
+    held: Set[EventLine], kind: EventKind, source: str, lines: Iterable[EventLine], within: Window | None
+) -> set[EventLine]:
+    """A source's lines once it has reported these: in place of its earlier ones within a window, or beside them."""
+    kept = {line for line in held if not (within and within.holds(line.event_date))}
+    return kept | {line._replace(source=source) for line in lines if line.kind == kind}
+
+
 def replace_lines(
-    conn: Connection, kind: EventKind, source: str, lines: Collection[EventLine], within: Window | None
+    conn: Connection, kind: EventKind, source: str, lines: Iterable[EventLine], within: Window | None
 ) -> bool:
-    """Store a source's lines in place of its earlier ones within a window, or beside them. Say if anything changed."""
+    """Store a report, and say if anything changed."""
     rows = conn.execute(
         f"""SELECT line_id, {_COLUMNS} FROM universe.event_lines
             WHERE kind = %s AND source = %s AND superseded_at IS NULL""",
         [kind, source],
     )
     stored = {EventLine(*row): line_id for line_id, *row in rows}
-    reported = {line._replace(source=source) for line in lines if line.kind == kind}
-    withdrawn = [stored[line] for line in stored.keys() - reported if within and within.holds(line.event_date)]
-    new = sorted(reported - stored.keys())
-    now = clock.now()
+    wanted, now = after_report(stored.keys(), kind, source, lines, within), clock.now()
+    withdrawn, new = [stored[line] for line in stored.keys() - wanted], sorted(wanted - stored.keys())
     conn.execute("UPDATE universe.event_lines SET superseded_at = %s WHERE line_id = ANY(%s)", [now, withdrawn])
     copy_rows(conn, "universe.event_lines", (*EventLine._fields, "recorded_at"), ((*line, now) for line in new))
     return bool(withdrawn or new)

@@ -1,10 +1,11 @@
 """Storing and loading the evidence."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date, datetime
 from typing import Any, Literal
 
+from tickerbook import clock
 from tickerbook.universe.identity.calendar import DAY, unbroken_spans
 from tickerbook.universe.identity.evidence import DIRECTORY, FOUND, SEC_FUNDS, SEC_TICKERS, Evidence, Listing, Profile
 from tickerbook.universe.identity.timeline import Timeline
@@ -41,16 +42,33 @@ def observe(
     """Add one day's file to the evidence, stored and in memory. Return the tickers that it touched."""
     timeline = timelines(evidence)[source]
     if source == DIRECTORY and evidence.eve and day <= evidence.eve:
-        _drop_eve(conn, evidence, evidence.eve)
+        drop_eve(conn, evidence)
     elif source == DIRECTORY and timeline.days == [day] and timeline.snapshot(day).keys() != snapshot.keys():
-        _add_eve(conn, evidence, day - DAY)
+        add_eve(conn, evidence, timeline.snapshot(day))
     _note_day(conn, source, day, origin if timeline.days else "first")
     touched = _store_changes(conn, source, timeline, day, timeline.put(day, snapshot))
     if source == DIRECTORY:
-        spans = unbroken_spans([each for each in timeline.days if each != evidence.eve])
-        conn.execute("DELETE FROM universe.coverage")
-        copy_rows(conn, "universe.coverage", ("first_day", "last_day", "days"), spans)
+        _write_coverage(conn, evidence)
     return touched
+
+
+def forget(conn: Connection, evidence: Evidence, source: str, day: date) -> None:
+    """Take a day out of the evidence. A read of an earlier moment still counts it as observed."""
+    if (timeline := timelines(evidence)[source]).day_from(day) != day:
+        return
+    conn.execute(
+        """WITH gone AS (DELETE FROM universe.observed_days WHERE (source, day) = (%s, %s) RETURNING *)
+           INSERT INTO universe.forgotten_days SELECT *, %s FROM gone""",
+        [source, day, clock.now()],
+    )
+    _store_changes(conn, source, timeline, day, timeline.drop(day))
+    _write_coverage(conn, evidence)
+
+
+def _write_coverage(conn: Connection, evidence: Evidence) -> None:
+    spans = unbroken_spans([day for day in evidence.directory.days if day != evidence.eve])
+    conn.execute("DELETE FROM universe.coverage")
+    copy_rows(conn, "universe.coverage", ("first_day", "last_day", "days"), spans)
 
 
 def _note_day(conn: Connection, source: str, day: date, origin: str) -> None:
@@ -75,21 +93,31 @@ def _store_changes(conn: Connection, source: str, timeline: Timeline[Any], first
     return tickers
 
 
-def _add_eve(conn: Connection, evidence: Evidence, eve: date) -> None:
+def add_eve(conn: Connection, evidence: Evidence, snapshot: Mapping[str, Listing]) -> None:
     """See `Evidence.eve`."""
-    directory, evidence.eve = evidence.directory, eve
-    conn.execute("UPDATE universe.observed_days SET origin = 'live' WHERE source = %s", [DIRECTORY])
+    directory, eve = evidence.directory, evidence.directory.days[0] - DAY
+    evidence.eve = eve
+    _set_origin(conn, eve + DAY, "live")
     _note_day(conn, DIRECTORY, eve, "eve")
-    _store_changes(conn, DIRECTORY, directory, eve, directory.put(eve, directory.snapshot(eve + DAY)))
+    _store_changes(conn, DIRECTORY, directory, eve, directory.put(eve, snapshot))
 
 
-def _drop_eve(conn: Connection, evidence: Evidence, eve: date) -> None:
-    """A real earlier day takes its place."""
-    evidence.eve = None
-    conn.execute("DELETE FROM universe.observed_days WHERE origin = 'eve'")
-    query = "UPDATE universe.observed_days SET origin = 'first' WHERE source = %s AND day = %s"
-    conn.execute(query, [DIRECTORY, eve + DAY])
-    _store_changes(conn, DIRECTORY, evidence.directory, eve, evidence.directory.drop_first_day())
+def drop_eve(conn: Connection, evidence: Evidence) -> None:
+    if eve := evidence.eve:
+        evidence.eve = None
+        conn.execute("DELETE FROM universe.observed_days WHERE origin = 'eve'")
+        _set_origin(conn, eve + DAY, "first")
+        _store_changes(conn, DIRECTORY, evidence.directory, eve, evidence.directory.drop(eve))
+
+
+def _set_origin(conn: Connection, day: date, origin: Origin) -> None:
+    query = "UPDATE universe.observed_days SET origin = %s WHERE source = %s AND day = %s"
+    conn.execute(query, [origin, DIRECTORY, day])
+
+
+def store_size_ranks(conn: Connection, largest_first: Iterable[str]) -> None:
+    conn.execute("DELETE FROM universe.size_ranks")
+    copy_rows(conn, "universe.size_ranks", ("rank", "ticker"), enumerate(largest_first, 1))
 
 
 def last_observed_day(conn: Connection) -> date | None:

@@ -31,7 +31,6 @@ def write_securities(
     ids, leads_to = _give_ids(conn, space, securities, tickers, known_at)
     stored = stored_eras(conn, space, tickers)
     wanted = {(ids[index], era) for index, security in enumerate(securities) for era in security.eras}
-    wanted |= {(security_id, _withdrawn(era)) for security_id, era in stored if leads_to.get(security_id) is None}
     gone, new = sorted(stored.keys() - wanted, key=_order), sorted(wanted - stored.keys(), key=_order)
     if gone or new:
         replace_eras(conn, space, [stored[owned] for owned in gone], new)
@@ -102,15 +101,6 @@ def _mint(conn: Connection, space: str, anchors: Mapping[int, Anchor], known_at:
     return ids
 
 
-def _withdrawn(era: Era) -> Era:
-    """An era that the evidence no longer shows, as when a day's later directory drops its arrival, holds no day."""
-    if era.valid_from is None or era.valid_from == era.valid_to:
-        return era
-    return era._replace(
-        valid_to=era.valid_from, end_basis="seen", ended_by="delisting", first_missed=era.first_seen, earlier=()
-    )
-
-
 def _revise_beliefs(conn: Connection, space: str, gone: list[Owned], new: list[Owned], known_at: datetime) -> None:
     before, after = (
         {(era.ticker, security_id, era.valid_from, era.valid_to) for security_id, era in side if era.valid_from}
@@ -174,4 +164,6 @@ def _count(gone: list[Owned], new: list[Owned]) -> dict[str, Counts]:
         old = before.get((era.ticker, era.first_seen or era.valid_from))
         has_ended = old is not None and old.valid_to is None and era.valid_to is not None
         counts[era.catalog] += Counts(added=1) if old is None else Counts(ended=1) if has_ended else Counts(changed=1)
+    for key in before.keys() - {(era.ticker, era.first_seen or era.valid_from) for _, era in new}:
+        counts[before[key].catalog] += Counts(ended=1)
     return counts

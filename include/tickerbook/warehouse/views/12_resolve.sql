@@ -5,8 +5,8 @@ COMMENT ON FUNCTION universe.current_id IS 'The id that a stored id leads to: it
 
 CREATE OR REPLACE FUNCTION universe.last_observed(known_at timestamptz DEFAULT NULL) RETURNS date
 LANGUAGE sql STABLE PARALLEL SAFE
-RETURN (SELECT max(day) FROM universe.observed_days
-        WHERE source = 'nasdaq_directory' AND (known_at IS NULL OR known_from <= known_at));
+RETURN (SELECT max(day) FROM universe.known_days WHERE source = 'nasdaq_directory'
+        AND CASE WHEN known_at IS NULL THEN known_to = 'infinity' ELSE known_from <= known_at AND known_at < known_to END);
 COMMENT ON FUNCTION universe.last_observed IS
     'The day of the last directory, which is the day that is_active speaks of. With known_at, the last one known then.';
 
@@ -37,9 +37,10 @@ BEGIN
         WHERE b.ticker = ANY(meant) AND b.space = 'listed' AND b.valid_from <= day AND (day < b.valid_to OR b.valid_to IS NULL)
           AND CASE WHEN known_at IS NULL THEN b.known_to IS NULL
                    ELSE b.known_from <= known_at AND (known_at < b.known_to OR b.known_to IS NULL) END
-          AND EXISTS (SELECT FROM universe.observed_days o
+          AND EXISTS (SELECT FROM universe.known_days o
                       WHERE o.source = 'nasdaq_directory' AND o.day >= resolve.day - 14
-                        AND (known_at IS NULL OR o.known_from <= known_at)));
+                        AND CASE WHEN known_at IS NULL THEN o.known_to = 'infinity'
+                                 ELSE o.known_from <= known_at AND known_at < o.known_to END));
 END $$;
 COMMENT ON FUNCTION universe.resolve IS
     'The id of the listed security that held a ticker on a day, in any vendor''s spelling. Null where it was vacant, '

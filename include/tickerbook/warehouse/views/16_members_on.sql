@@ -1,19 +1,31 @@
-CREATE OR REPLACE FUNCTION universe.members_on(index_code text, day date)
+CREATE OR REPLACE FUNCTION universe.index_coverage_at(known_at timestamptz) RETURNS SETOF universe.index_coverage
+LANGUAGE sql STABLE AS $$
+    SELECT index_code, source, first_day, last_day FROM universe.index_coverage_beliefs
+    WHERE known_from <= coalesce(known_at, 'infinity') AND (known_to IS NULL OR known_at < known_to)
+$$;
+COMMENT ON FUNCTION universe.index_coverage_at IS 'Internal. universe.index_coverage as it was at a moment, or with null as it is.';
+
+CREATE OR REPLACE FUNCTION universe.members_on(index_code text, day date, known_at timestamptz)
 RETURNS TABLE (ticker text, security_id bigint, name text, added_on date, removed_on date, source text, reason text)
-LANGUAGE plpgsql STABLE STRICT AS $$
+LANGUAGE plpgsql STABLE AS $$
 DECLARE
     code      text := regexp_replace(lower(index_code), '[^a-z0-9]', '', 'g');
-    answering text := (SELECT c.source FROM universe.index_coverage c
+    answering text := (SELECT c.source FROM universe.index_coverage_at(known_at) c
                        WHERE c.index_code = code AND day BETWEEN c.first_day AND c.last_day
                        ORDER BY c.source = 'import' DESC LIMIT 1);
     covered   text := (SELECT string_agg(c.first_day || ' to ' || c.last_day, ' and ' ORDER BY c.first_day)
-                       FROM universe.index_coverage c WHERE c.index_code = code);
+                       FROM universe.index_coverage_at(known_at) c WHERE c.index_code = code);
     usual     integer := CASE code WHEN 'sp500' THEN 500 WHEN 'nasdaq100' THEN 100 WHEN 'dow30' THEN 30 END;
     returned  integer;
     latest    integer;
     snapshots jsonb;
 BEGIN
-    IF covered IS NULL AND usual IS NULL THEN
+    IF code IS NULL OR day IS NULL THEN
+        RETURN;
+    ELSIF covered IS NULL AND EXISTS (SELECT FROM universe.index_coverage c WHERE c.index_code = code) THEN
+        RAISE 'Nothing was known of % at %. It was first stored at %.', code, known_at,
+            (SELECT min(b.known_from) FROM universe.index_coverage_beliefs b WHERE b.index_code = code);
+    ELSIF covered IS NULL AND usual IS NULL THEN
         RAISE 'There is no index %. Choose from: %. To add your own: tickerbook members NAME --import FILE', quote_literal(index_code),
             (SELECT string_agg(known, ', ' ORDER BY known) FROM (
                 SELECT c.index_code FROM universe.index_coverage c UNION VALUES ('sp500'), ('nasdaq100'), ('dow30')) k(known));
@@ -24,17 +36,23 @@ BEGIN
     END IF;
     RETURN QUERY
     SELECT DISTINCT ON (1, 2) coalesce(nearest.ticker::text COLLATE "default", m.ticker), m.security_id,
-           coalesce(nearest.name, m.name), m.added_on, m.removed_on, m.source, m.reason
-    FROM universe.memberships m
+           coalesce(named.name, m.name), m.added_on, m.removed_on, m.source, m.reason
+    FROM universe.member_beliefs m
     -- The era of the day; for one that has just left the exchange its last; for a day before we looked its first.
     LEFT JOIN LATERAL (
-        SELECT e.ticker, coalesce(
+        SELECT b.ticker FROM universe.beliefs b WHERE b.security_id = m.security_id
+          AND b.known_from <= coalesce(known_at, 'infinity') AND (b.known_to IS NULL OR known_at < b.known_to)
+        ORDER BY b.valid_from > day, abs(b.valid_from - day) LIMIT 1
+    ) nearest ON true
+    LEFT JOIN LATERAL (
+        SELECT coalesce(
             (SELECT was ->> 'name' FROM jsonb_array_elements(e.earlier) was WHERE day < (was ->> 'until')::date LIMIT 1),
             e.name) AS name
-        FROM universe.era_rows e WHERE e.security_id = m.security_id AND e.valid_from IS NOT NULL
+        FROM universe.era_rows e WHERE e.security_id = universe.current_id(m.security_id) AND e.valid_from IS NOT NULL
         ORDER BY e.valid_from > day, abs(e.valid_from - day) LIMIT 1
-    ) nearest ON true
+    ) named ON true
     WHERE m.index_code = code AND m.source = answering
+      AND m.known_from <= coalesce(known_at, 'infinity') AND (m.known_to IS NULL OR known_at < m.known_to)
       AND coalesce(m.added_on <= day, true) AND coalesce(day < m.removed_on, true)
     ORDER BY 1, 2, 4;
 
@@ -49,14 +67,20 @@ BEGIN
         END IF;
     END IF;
     snapshots := (SELECT pair FROM universe.index_stories s, jsonb_array_elements(s.told -> 'undated') pair
-                  WHERE s.index_code = code AND s.source = answering AND s.superseded_at IS NULL
+                  WHERE s.index_code = code AND s.source = answering
+                    AND s.recorded_at <= coalesce(known_at, 'infinity') AND (s.superseded_at IS NULL OR known_at < s.superseded_at)
                     AND day > (pair ->> 0)::date AND day < (pair ->> 1)::date);
     IF snapshots IS NOT NULL THEN
         RAISE WARNING 'This is % as listed on %. The next list is of %, and the source does not date every change between.',
             code, snapshots ->> 0, snapshots ->> 1;
     END IF;
 END $$;
-COMMENT ON FUNCTION universe.members_on IS
+COMMENT ON FUNCTION universe.members_on(text, date, timestamptz) IS 'An index''s members on a day, as the warehouse knew them at a moment.';
+
+CREATE OR REPLACE FUNCTION universe.members_on(index_code text, day date)
+RETURNS TABLE (ticker text, security_id bigint, name text, added_on date, removed_on date, source text, reason text)
+LANGUAGE sql STABLE STRICT AS 'SELECT * FROM universe.members_on($1, $2, NULL)';
+COMMENT ON FUNCTION universe.members_on(text, date) IS
     'An index''s members on a day, with that day''s tickers. One that we cannot identify has a reason in place of an '
     'id. A day outside the index''s coverage is an error. A short list, or a day between two snapshots, raises a warning.';
 COMMENT ON COLUMN universe.index_coverage.index_code IS 'sp500, nasdaq100, dow30, or a name of your own.';

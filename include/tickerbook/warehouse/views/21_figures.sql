@@ -1,5 +1,20 @@
 -- The figures as Yahoo gave them.
 
+-- A figure that a read only assumes to have been public is judged by what we know now.
+CREATE OR REPLACE FUNCTION finance.standing_figures(ticker text, security_id bigint, day date)
+RETURNS TABLE (fetch_id integer, fetched_as text, day date, fetched_at timestamptz, metric_id smallint, report_date date,
+    value double precision, currency text)
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT fetch_id, f.ticker, f.day, f.fetched_at, g.metric_id, g.report_date, g.value, g.currency
+    FROM (SELECT f.*, (SELECT min(w.first_period) FROM finance.withdrawals w WHERE w.fetch_id = f.fetch_id AND CASE
+                           WHEN f.day <= $3 THEN w.since <= $3 AND (w.until IS NULL OR $3 < w.until)
+                           ELSE w.until IS NULL END) AS withdrawn_from
+          FROM finance.fetches_of($1, $2) f OFFSET 0) f
+    JOIN finance.figures g USING (fetch_id) WHERE coalesce(g.report_date < f.withdrawn_from, true)
+$$;
+COMMENT ON FUNCTION finance.standing_figures IS
+    'Internal. Each version of a company''s figures that was neither retracted nor replaced on a day.';
+
 CREATE OR REPLACE FUNCTION finance.figures_of(ticker text, security_id bigint, day date, lag_days integer)
 RETURNS TABLE (metric text, statement text, frequency text, item text, "position" smallint, report_date date,
     value double precision, currency text, insert_datetime timestamp, fetched_as text, basis text)
@@ -7,11 +22,11 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
     -- A filter reaches inside only on the columns of DISTINCT ON, which is why they are more than the key.
     SELECT DISTINCT ON (g.metric_id, g.report_date, m.metric, m.statement, m.frequency, m.item)
            m.metric, m.statement, m.frequency, m.item, m.position, g.report_date, g.value, g.currency,
-           f.fetched_at AT TIME ZONE 'UTC', f.ticker, CASE WHEN f.day <= $3 THEN 'seen' ELSE 'assumed' END
-    FROM finance.fetches_of($1, $2) f JOIN finance.figures g USING (fetch_id) JOIN finance.metrics m USING (metric_id)
-    WHERE f.day <= $3 OR ($4 >= 0 AND g.report_date + $4 <= $3)
+           g.fetched_at AT TIME ZONE 'UTC', g.fetched_as, CASE WHEN g.day <= $3 THEN 'seen' ELSE 'assumed' END
+    FROM finance.standing_figures($1, $2, $3) g JOIN finance.metrics m USING (metric_id)
+    WHERE g.day <= $3 OR ($4 >= 0 AND g.report_date + $4 <= $3)
     ORDER BY g.metric_id, g.report_date, m.metric, m.statement, m.frequency, m.item,
-             CASE WHEN f.day <= $3 THEN f.fetched_at END DESC NULLS LAST, f.fetched_at
+             CASE WHEN g.day <= $3 THEN g.fetched_at END DESC NULLS LAST, g.fetched_at
 $$;
 COMMENT ON FUNCTION finance.figures_of IS 'Internal. A company''s figures on a day, uncorrected: the last version seen, else the first ever.';
 

@@ -4,18 +4,18 @@
 -- A *report* is the income statement or the balance sheet of one period and frequency. A figure's *factor* is the
 -- shares now for each share that its stored version counted in.
 
-CREATE OR REPLACE FUNCTION finance.share_versions(ticker text, security_id bigint)
+CREATE OR REPLACE FUNCTION finance.share_versions(ticker text, security_id bigint, read_day date)
 RETURNS TABLE (key text, role text, item text, frequency text, report_date date, day date, fetched_at timestamptz,
     first_seen_at timestamptz, replaced_at timestamptz, shares double precision, is_zero boolean, is_restated boolean,
     ratio double precision, tolerance double precision)
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     WITH stored AS MATERIALIZED (
-        SELECT m.metric, finance.share_role(m.item) AS role, m.item, m.frequency, g.report_date, g.value, f.day, f.fetched_at,
-               min(f.fetched_at) OVER versions AS first_seen_at, lead(f.fetched_at) OVER versions AS replaced_at,
-               lag(f.fetched_at) OVER versions AS earlier_at, lag(g.value) OVER versions AS earlier
-        FROM finance.fetches_of($1, $2) f JOIN finance.figures g USING (fetch_id) JOIN finance.metrics m USING (metric_id)
+        SELECT m.metric, finance.share_role(m.item) AS role, m.item, m.frequency, g.report_date, g.value, g.day, g.fetched_at,
+               min(g.fetched_at) OVER versions AS first_seen_at, lead(g.fetched_at) OVER versions AS replaced_at,
+               lag(g.fetched_at) OVER versions AS earlier_at, lag(g.value) OVER versions AS earlier
+        FROM finance.standing_figures($1, $2, $3) g JOIN finance.metrics m USING (metric_id)
         WHERE finance.share_role(m.item) IS NOT NULL OR m.item = 'NetIncome'
-        WINDOW versions AS (PARTITION BY g.metric_id, g.report_date ORDER BY f.fetched_at))
+        WINDOW versions AS (PARTITION BY g.metric_id, g.report_date ORDER BY g.fetched_at))
     SELECT finance.figure_key(v.metric, v.report_date), v.role, v.item, v.frequency, v.report_date, v.day, v.fetched_at,
            v.first_seen_at, v.replaced_at,
            -- The company's shares, as this figure states or implies them.
@@ -42,13 +42,13 @@ COMMENT ON FUNCTION finance.share_versions IS
     'Internal. Each version of a company''s share figures, with the ratio of its shares to those of the version before.';
 
 CREATE OR REPLACE FUNCTION finance.split_shown_by(
-    ticker text, security_id bigint, moment timestamptz, factors jsonb, unexplained text[],
+    ticker text, security_id bigint, read_day date, moment timestamptz, factors jsonb, unexplained text[],
     OUT ratio double precision, OUT roles text[], OUT unaffected text[])
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     WITH held AS MATERIALIZED (
         SELECT v.*, coalesce((factors ->> key)::float8, 1) AS factor, v.fetched_at = moment AS is_now,
                v.first_seen_at < moment AS is_old, v.role = 'balance_count' AS is_balance
-        FROM finance.share_versions($1, $2) v WHERE v.fetched_at <= moment AND moment < coalesce(v.replaced_at, 'infinity')),
+        FROM finance.share_versions($1, $2, $3) v WHERE v.fetched_at <= moment AND moment < coalesce(v.replaced_at, 'infinity')),
     -- Restatements beyond what earlier splits call for. Those of an earlier fetch count where Yahoo restates EPS and
     -- share counts on different days.
     moved AS (
@@ -127,10 +127,10 @@ $$;
 COMMENT ON FUNCTION finance.split_shown_by IS
     'Internal. The split that a fetch''s restatements prove: its ratio, the roles that it applies to, and the figures of those roles that need no adjusting.';
 
-CREATE OR REPLACE FUNCTION finance.left_behind_by(ticker text, security_id bigint, moment timestamptz, factors jsonb)
+CREATE OR REPLACE FUNCTION finance.left_behind_by(ticker text, security_id bigint, read_day date, moment timestamptz, factors jsonb)
 RETURNS SETOF text LANGUAGE sql STABLE PARALLEL SAFE AS $$
     WITH held AS MATERIALIZED (
-        SELECT * FROM finance.share_versions($1, $2) v WHERE v.fetched_at <= moment AND moment < coalesce(v.replaced_at, 'infinity')),
+        SELECT * FROM finance.share_versions($1, $2, $3) v WHERE v.fetched_at <= moment AND moment < coalesce(v.replaced_at, 'infinity')),
     recast AS (
         SELECT frequency, report_date FROM held
         WHERE fetched_at = moment AND role <> 'balance_count' AND abs(ln(ratio)) > ln(1.4)
@@ -142,9 +142,10 @@ $$;
 COMMENT ON FUNCTION finance.left_behind_by IS
     'Internal. The figures older than the periods whose counts and EPS a fetch changed by over 40 %. Where it shows no one ratio, as after a reverse merger, their basis is lost.';
 
-CREATE OR REPLACE FUNCTION finance.unbridged_jumps(ticker text, security_id bigint) RETURNS TABLE (day date, moment timestamptz)
+CREATE OR REPLACE FUNCTION finance.unbridged_jumps(ticker text, security_id bigint, read_day date)
+RETURNS TABLE (day date, moment timestamptz)
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    WITH versions AS MATERIALIZED (SELECT * FROM finance.share_versions($1, $2) WHERE role <> 'balance_count'),
+    WITH versions AS MATERIALIZED (SELECT * FROM finance.share_versions($1, $2, $3) WHERE role <> 'balance_count'),
     -- A full answer has four years and five quarters. If all of them are new, it repeats no period that we hold.
     arrivals AS (
         SELECT day, fetched_at, frequency, count(DISTINCT report_date) >= CASE frequency WHEN 'annual' THEN 4 ELSE 5 END AS is_full
@@ -176,24 +177,24 @@ BEGIN
     -- Most fetches change no share figure, and this quick query is then all that runs.
     FOR this_fetch IN
         SELECT v.day, v.fetched_at AS moment, bool_or(v.is_changed) AS has_changes, count(DISTINCT v.report_date) >= 4 AS is_long
-        FROM (SELECT f.day, f.fetched_at, g.report_date, min(f.fetched_at) OVER () AS first_at,
-                     abs(g.value - lag(g.value) OVER (PARTITION BY g.metric_id, g.report_date ORDER BY f.fetched_at))
+        FROM (SELECT g.day, g.fetched_at, g.report_date, min(g.fetched_at) OVER () AS first_at,
+                     abs(g.value - lag(g.value) OVER (PARTITION BY g.metric_id, g.report_date ORDER BY g.fetched_at))
                          > 0.014 * abs(g.value) AS is_changed
-              FROM finance.fetches_of(ticker, security_id) f JOIN finance.figures g USING (fetch_id)
+              FROM finance.standing_figures(ticker, security_id, $3) g
               WHERE g.metric_id = ANY(share_metrics)) v
         WHERE v.fetched_at > v.first_at AND (v.day <= $3 OR lag_days IS NOT NULL) GROUP BY 1, 2 ORDER BY 2
     LOOP
         may_jump := may_jump OR this_fetch.is_long;
         CONTINUE WHEN this_fetch.has_changes IS NOT TRUE;
-        SELECT * INTO split FROM finance.split_shown_by(ticker, security_id, this_fetch.moment, factors, unexplained);
+        SELECT * INTO split FROM finance.split_shown_by(ticker, security_id, $3, this_fetch.moment, factors, unexplained);
         IF split.ratio IS NULL THEN
-            unproved := unproved || ARRAY(SELECT finance.left_behind_by(ticker, security_id, this_fetch.moment, factors));
+            unproved := unproved || ARRAY(SELECT finance.left_behind_by(ticker, security_id, $3, this_fetch.moment, factors));
         END IF;
 
         -- An assumed figure that was first seen after a later split is turned back to the shares of `day`.
         IF this_fetch.day > $3 AND split.ratio IS NOT NULL THEN
             SELECT served || coalesce(jsonb_object_agg(v.key, coalesce((served ->> v.key)::float8, 1) / split.ratio), '{}') INTO served
-            FROM finance.share_versions(ticker, security_id) v
+            FROM finance.share_versions(ticker, security_id, $3) v
             WHERE v.fetched_at = v.first_seen_at AND v.day > $3 AND v.role = ANY(split.roles) AND (
                 v.fetched_at >= this_fetch.moment OR v.key = ANY(split.unaffected) AND NOT v.key = ANY(unexplained)
                     AND this_fetch.moment < coalesce(v.replaced_at, 'infinity'));
@@ -205,7 +206,7 @@ BEGIN
                    WHEN is_restated_now THEN abs(ln(v.ratio / was.factor)) > 0.015 ELSE v.key = ANY(unexplained) END), '{}'),
                coalesce(array_agg(v.key) FILTER (WHERE v.key = ANY(unproved) AND NOT is_restated_now), '{}')
         INTO factors, unexplained, unproved
-        FROM finance.share_versions(ticker, security_id) v,
+        FROM finance.share_versions(ticker, security_id, $3) v,
         LATERAL (SELECT coalesce((factors ->> v.key)::float8, 1), v.is_restated AND v.fetched_at = this_fetch.moment) AS was (factor, is_restated_now),
         LATERAL (SELECT CASE
             WHEN v.role = ANY(split.roles) AND NOT v.key = ANY(split.unaffected) THEN was.factor * split.ratio
@@ -220,7 +221,7 @@ BEGIN
 
     IF may_jump THEN
         SELECT served || coalesce(jsonb_object_agg(v.key, NULL), '{}') INTO served
-        FROM finance.unbridged_jumps(ticker, security_id) jump, finance.share_versions(ticker, security_id) v
+        FROM finance.unbridged_jumps(ticker, security_id, $3) jump, finance.share_versions(ticker, security_id, $3) v
         WHERE CASE WHEN jump.day <= $3 THEN v.fetched_at < jump.moment AND jump.moment < coalesce(v.replaced_at, 'infinity')
                    ELSE v.first_seen_at >= jump.moment END;
     END IF;

@@ -88,7 +88,10 @@ CREATE OR REPLACE VIEW finance.versions AS
 SELECT c.ticker, m.frequency, g.report_date, m.metric, g.value, g.currency,
        f.fetched_at AT TIME ZONE 'UTC' AS insert_datetime, c.security_id, m.statement, m.item, f.ticker AS fetched_as,
        row_number() OVER (
-           PARTITION BY c.ticker, c.last_ticker, c.security_id, m.metric, g.report_date ORDER BY f.fetched_at) AS version
+           PARTITION BY c.ticker, c.last_ticker, c.security_id, m.metric, g.report_date ORDER BY f.fetched_at) AS version,
+       (SELECT min(w.since) FROM finance.withdrawals w
+        WHERE w.fetch_id = g.fetch_id AND w.first_period <= g.report_date AND w.until IS NULL) AS withdrawn_on,
+       (SELECT own.pull_id FROM finance.fetches own WHERE own.fetch_id = g.fetch_id) AS pull_id
 FROM finance.companies_on('infinity') c, finance.fetches_of(c.last_ticker, c.security_id) f
 JOIN finance.figures g USING (fetch_id) JOIN finance.metrics m USING (metric_id);
 
@@ -125,6 +128,8 @@ BEGIN
             'The shares today for one share of this figure as Yahoo gave it: 10 after a ten-for-one split, else 1.']);
     CALL ops.describe('finance.versions', 'Every version of every figure, as Yahoo gave it.',
         VARIADIC shared || details || ARRAY['version', 'From 1, in the order seen.',
+            'withdrawn_on', 'The day from which it is not served, since its answer was retracted or other accounts replaced it.',
+            'pull_id', 'The answer that it was read from, in ops.pulls. `tickerbook retract` takes this number.',
             'value', 'Yahoo''s raw number, on the share basis of its day.',
             'currency', 'Yahoo''s label, which can be wrong on a per-share figure.']);
 END $$;

@@ -1,10 +1,13 @@
+CREATE OR REPLACE VIEW rates.standing_readings AS SELECT * FROM rates.readings WHERE pull_id NOT IN (TABLE ops.retracted_pulls);
+CALL ops.describe('rates.standing_readings', 'Internal. The readings whose pulls are not retracted.');
+
 CREATE OR REPLACE VIEW rates.versions AS
 SELECT k.dataset, k.subject, k.series, k.kind, k.tenor, k.maturity_date, k.convention, p.business_date,
        p.value, p.unit, p.index_base, p.version, p.published_at, p.published_basis, p.recorded_at, p.is_preliminary,
        p.volume, p.transactions, p.percentile_1, p.percentile_5, p.percentile_10, p.percentile_25,
        p.percentile_75, p.percentile_90, p.percentile_95, p.percentile_99,
        coalesce(k.tenor_days, k.maturity_date - p.business_date) AS tenor_days,
-       d.priority, p.series_id, p.pull_id, p.want_id
+       d.priority, p.series_id, p.pull_id, p.want_id, p.withdrawn_at
 FROM rates.points p JOIN rates.series_keys k USING (series_id) JOIN rates.datasets d USING (dataset)
 WHERE d.licence <> 'off';
 
@@ -15,7 +18,7 @@ CALL ops.describe('rates.estimates', 'Internal. The stretches in which a dataset
 
 CREATE OR REPLACE VIEW rates.observations AS
 SELECT * FROM rates.versions v
-WHERE NOT EXISTS (
+WHERE v.withdrawn_at IS NULL AND NOT EXISTS (
     SELECT FROM rates.points later
     WHERE (later.series_id, later.business_date) = (v.series_id, v.business_date) AND later.version > v.version)
   AND NOT EXISTS (
@@ -26,6 +29,7 @@ CREATE OR REPLACE FUNCTION rates.observations_at(as_of timestamptz DEFAULT NULL,
 RETURNS SETOF rates.versions LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT * FROM rates.versions v
     WHERE v.recorded_at <= coalesce(as_of, 'infinity') AND v.published_at <= coalesce(published_as_of, 'infinity')
+      AND (v.withdrawn_at IS NULL OR v.withdrawn_at > least(as_of, published_as_of))
       AND NOT EXISTS (
           SELECT FROM rates.points later
           WHERE (later.series_id, later.business_date) = (v.series_id, v.business_date) AND later.version > v.version
@@ -56,7 +60,7 @@ RETURNS SETOF boolean LANGUAGE sql STABLE PARALLEL SAFE AS $$
                  FROM rates.series_keys k
                  WHERE (k.dataset, k.subject, k.kind) = (d.republishes, own.subject, own.kind)
                    AND (SELECT true FROM rates.points p WHERE (p.series_id, p.business_date) = (k.series_id, $2)
-                        AND p.recorded_at <= coalesce($3, 'infinity') LIMIT 1)),
+                        AND p.recorded_at <= coalesce($3, 'infinity') AND (p.withdrawn_at IS NULL OR p.withdrawn_at > $3) LIMIT 1)),
                 EXISTS (SELECT FROM rates.blank_days b WHERE b.recorded_at <= coalesce($3, 'infinity')
                         AND (b.dataset, b.subject, b.kind, b.business_date) = (d.republishes, own.subject, own.kind, $2)))
             FROM rates.series_keys own JOIN rates.datasets d USING (dataset) WHERE own.series_id = $1) END
@@ -95,7 +99,8 @@ DECLARE
         'priority', 'Its dataset''s place in the source priority; lower comes first.',
         'series_id', 'The same on all rows whose keys differ only in the business date.',
         'pull_id', 'The archived answer that it was read from, in ops.pulls.',
-        'want_id', 'The want that it answered, in rates.wants.'];
+        'want_id', 'The want that it answered, in rates.wants.',
+        'withdrawn_at', 'When its publisher withdrew the value, or its answer was retracted. It is then no longer served.'];
     percentile integer;
 BEGIN
     FOREACH percentile IN ARRAY ARRAY[1, 5, 10, 25, 75, 90, 95, 99] LOOP

@@ -80,6 +80,7 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
                     WHERE p.series_id = k.series_id
                       AND p.business_date BETWEEN coalesce($2 - 10, '-infinity') AND coalesce($2, 'infinity')
                       AND p.recorded_at <= coalesce($5, 'infinity') AND p.published_at <= coalesce($6, 'infinity')
+                      AND (p.withdrawn_at IS NULL OR p.withdrawn_at > least($5, $6))
                     ORDER BY p.business_date DESC LIMIT 1)) AS found
         FROM rates.series_keys k JOIN rates.datasets d USING (dataset)
         WHERE k.subject = (SELECT rates.subject_named($1)) AND d.licence <> 'off'

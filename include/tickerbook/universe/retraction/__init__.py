@@ -1,0 +1,1 @@
+"""What the universe becomes without an answer that an operator has retracted, or with one that is restored."""

@@ -1,0 +1,70 @@
+"""Each source of the universe, with how its tables follow a retraction."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+from tickerbook.core.landing import Landing
+from tickerbook.core.retraction import Replay
+from tickerbook.core.source import Source
+from tickerbook.universe.catalogs.job import MADE_FROM, decide_catalog
+from tickerbook.universe.changes.job import SOURCES as EVENT_SOURCES
+from tickerbook.universe.delisted.job import LISTS
+from tickerbook.universe.identity.evidence import DIRECTORY
+from tickerbook.universe.listed import fmp_listed, sec
+from tickerbook.universe.listed.tables import decide_again
+from tickerbook.universe.lookups import openfigi
+from tickerbook.universe.lookups.listings import BY_IDENTIFIER, BY_TICKER
+from tickerbook.universe.lookups.tables import set_retracted_aside
+from tickerbook.universe.members.job import SOURCES as MEMBER_SOURCES
+from tickerbook.universe.retraction.days import replay_directories, replay_sec_files
+from tickerbook.universe.retraction.lists import replay_events, replay_list, replay_members
+from tickerbook.universe.table_names import LISTED_LOCK, catalog_table
+
+SHOWN = """
+    SELECT 'universe.eras', concat_ws(' ', ticker, 'of security', security_id, 'from ' || valid_from, 'to ' || valid_to,
+                                      '(' || concat_ws(', ', name, exchange, kind, cik, figi, isin) || ')')
+    FROM universe.era_details
+    UNION ALL
+    SELECT 'universe.' || kind || 's', concat_ws(' ', event_date, ticker, 'to ' || new_ticker, 'from',
+                                                 array_to_string(sources, ', '))
+    FROM universe.event_rows
+    UNION ALL
+    SELECT 'universe.memberships', concat_ws(' ', ticker, 'in', index_code, 'from ' || added_on, 'to ' || removed_on)
+    FROM universe.memberships
+    UNION ALL
+    SELECT 'universe.coverage', first_day || ' to ' || last_day FROM universe.coverage
+    UNION ALL
+    SELECT 'look-ups', concat_ws(' ', ticker, 'from', source, 'on', day) FROM universe.profiles
+    WHERE pull_ids && %(pull_ids)s::bigint[]"""
+
+
+def replays() -> dict[str, Replay]:
+    lookups = [each for group in (*BY_TICKER.values(), *BY_IDENTIFIER.values()) for each in group]
+    reporting: list[Source[Any, Any]] = [*LISTS, *(each for group in EVENT_SOURCES.values() for each in group)]
+    listed: dict[str, Callable[[Landing, Sequence[int]], None]] = {
+        **dict.fromkeys((DIRECTORY, fmp_listed.LISTED.name), replay_directories),
+        **{source: partial(replay_sec_files, source) for source in sec.FILES},
+        **{source.name: partial(replay_events, source.name) for source in reporting},
+        **{source.name: partial(replay_members, index_code) for index_code, source in MEMBER_SOURCES.items()},
+        **{source.name: _replay_lookups for source in (*lookups, openfigi.BY_IDENTIFIER)},
+    }
+    return {
+        **{source: Replay(LISTED_LOCK, apply, SHOWN) for source, apply in listed.items()},
+        **{
+            source.name: Replay(catalog_table(catalog), partial(replay_list, catalog, source.name), SHOWN)
+            for catalog, made_from in MADE_FROM.items()
+            for source in made_from.sources
+        },
+        openfigi.COINS.name: Replay(catalog_table("crypto"), _replay_coin_lookups, SHOWN),
+    }
+
+
+def _replay_lookups(work: Landing, _: Sequence[int]) -> None:
+    set_retracted_aside(work.run.conn)
+    work.file_changes(decide_again(work.run.conn))
+
+
+def _replay_coin_lookups(work: Landing, _: Sequence[int]) -> None:
+    set_retracted_aside(work.run.conn)
+    work.file_changes({catalog_table("crypto"): decide_catalog(work.run.conn, "crypto")})

@@ -2,11 +2,15 @@ from dataclasses import replace
 
 import pytest
 
+from tests.universe.pipelines import TABLES
 from tickerbook.financials.jobs.planning import plan_check, plan_load
 from tickerbook.financials.jobs.processes import run_sweep
 from tickerbook.financials.rules.figures import HEADLINES, scope_of
 from tickerbook.financials.rules.sweeps import CHECK_LIMITS, LOAD_LIMITS
+from tickerbook.sandbox.market import Market, Row
 from tickerbook.sandbox.yahoo import TIMESERIES, point, serve_series, symbol_of
+from tickerbook.universe.listed.capture import capture_directory
+from tickerbook.universe.options import Options
 
 
 class Yahoo(dict):
@@ -70,3 +74,35 @@ def verdicts(rows):
 def open_issues(rows):
     query = "SELECT kind, key FROM ops.issues WHERE closed_at IS NULL AND table_name LIKE 'finance.%' ORDER BY 1, 2"
     return lambda: rows(query)
+
+
+@pytest.fixture
+def market(sandbox, travel):
+    travel("2022-06-06T12:00")
+    market = Market()
+    market.add(
+        Row("AAPL", "Apple Inc. - Common Stock", cik=320193),
+        Row("FB", "Meta Platforms, Inc. - Class A Common Stock", cik=1326801),
+        Row("TWTR", "Twitter, Inc. Common Stock", "N", cik=1418091),
+        Row("BRK.B", "Berkshire Hathaway Inc. New Common Stock", "N", cik=1067983),
+        Row("GIGE", "SoFi Gig Economy ETF", fund=65096),
+    )
+    market.serve(sandbox)
+    return market
+
+
+@pytest.fixture
+def evening(market, run, travel):
+    """Lands the market as it stands on a day."""
+    days = []
+
+    def play(day):
+        travel(f"{day}T18:00")
+        options = Options(is_build=not days)
+        if days:
+            capture_directory(run, options)
+        for table in (TABLES["etf_universe"], TABLES["equity_universe"]):
+            table.land(run, table.fetch(run, options))
+        days.append(day)
+
+    return play

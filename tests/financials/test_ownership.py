@@ -5,47 +5,12 @@ from datetime import date
 import pytest
 
 import tickerbook
-from tests.universe.pipelines import TABLES
 from tickerbook.errors import TickerbookError
 from tickerbook.financials.reads.statements import Company, find_company, read_statement
-from tickerbook.sandbox.market import Market, Row
+from tickerbook.sandbox.market import Row
 from tickerbook.universe.history import rulings
-from tickerbook.universe.listed.capture import capture_directory
-from tickerbook.universe.options import Options
 
 NEWCOMER = Row("TWTR", "Tweeter Home Entertainment - Common Stock", cik=1060390)
-
-
-@pytest.fixture
-def market(sandbox, travel):
-    travel("2022-06-06T12:00")
-    market = Market()
-    market.add(
-        Row("AAPL", "Apple Inc. - Common Stock", cik=320193),
-        Row("FB", "Meta Platforms, Inc. - Class A Common Stock", cik=1326801),
-        Row("TWTR", "Twitter, Inc. Common Stock", "N", cik=1418091),
-        Row("BRK.B", "Berkshire Hathaway Inc. New Common Stock", "N", cik=1067983),
-        Row("GIGE", "SoFi Gig Economy ETF", fund=65096),
-    )
-    market.serve(sandbox)
-    return market
-
-
-@pytest.fixture
-def evening(market, run, travel):
-    """Lands the market as it stands on a day."""
-    days = []
-
-    def play(day):
-        travel(f"{day}T18:00")
-        options = Options(is_build=not days)
-        if days:
-            capture_directory(run, options)
-        for table in (TABLES["etf_universe"], TABLES["equity_universe"]):
-            table.land(run, table.fetch(run, options))
-        days.append(day)
-
-    return play
 
 
 @pytest.fixture

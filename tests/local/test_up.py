@@ -6,6 +6,8 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
+from functools import partial
 from types import SimpleNamespace
 
 import psutil
@@ -21,8 +23,13 @@ from tickerbook.local.first_start import STARTED, are_parsed
 from tickerbook.local.ports import free_port
 from tickerbook.local.postgres import EmbeddedServer
 from tickerbook.local.processes import RECORD
-from tickerbook.sandbox.market import ADDS_DELETES, Market, Row
+from tickerbook.sandbox import rates, yahoo
+from tickerbook.sandbox.market import ADDS_DELETES, DIRECTORY, SEC_FUNDS, SEC_TICKERS, Market, Row
+from tickerbook.sandbox.vendors import WEB_SCREENER, serve_keyless
+from tickerbook.universe.listed.nasdaq_directory import read_directory
 from tickerbook.warehouse.connection import connect, scalar
+
+REAL_DIRECTORY = "nasdaq/nasdaqtraded.2026-05-12.txt.gz"
 
 
 @pytest.fixture
@@ -67,7 +74,7 @@ def test_a_dag_file_that_fails_to_import_is_an_error_and_not_a_wait():
         are_parsed(api, {"rates_update"})
 
 
-def until(condition, up, seconds=300):
+def until(condition, up, seconds=600):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert up.poll() is None
@@ -86,6 +93,25 @@ def processes_of(home):
     return [process for process in psutil.process_iter() if is_ours(process) and process != psutil.Process()]
 
 
+@contextmanager
+def running_up(home, output):
+    """Yields Airflow's API once the schedules run, and a function that waits for a condition."""
+    port = free_port()
+    with output.open("w") as log:
+        up = subprocess.Popen([sys.executable, "-m", "tickerbook", "up", "--port", str(port)], stdout=log, stderr=log)
+    try:
+        until(lambda: "schedules are running" in output.read_text(), up)
+        password = json.loads((home / LIVE / "simple_auth_manager_passwords.json.generated").read_text())["admin"]
+        api = AirflowApi(f"http://127.0.0.1:{port}", "admin", password)
+        assert api.address in output.read_text()
+        yield api, partial(until, up=up)
+    finally:
+        up.send_signal(signal.SIGINT)
+        up.wait(120)
+    assert up.returncode == 0
+    assert processes_of(home) == []
+
+
 def test_first_start_then_an_outage_its_repair_and_a_cleared_write(home, sandbox, cli, tmp_path, monkeypatch):
     market = Market()
     market.add(Row("FB", "Meta Platforms, Inc. - Common Stock", cik=1326801), Row("SPY", "SPDR", "P", is_etf=True))
@@ -95,14 +121,7 @@ def test_first_start_then_an_outage_its_repair_and_a_cleared_write(home, sandbox
     # As if an operator had paused these after an earlier start. One repair is new to this installation.
     paused = {path.stem for path in DAGS_FOLDER.glob("*.py")} - {"listed_universe_repair"}
     cli("airflow", "variables", "set", STARTED, " ".join(paused))
-    port, output = free_port(), tmp_path / "up.log"
-    with output.open("w") as log:
-        up = subprocess.Popen([sys.executable, "-m", "tickerbook", "up", "--port", str(port)], stdout=log, stderr=log)
-    try:
-        until(lambda: "schedules are running" in output.read_text(), up, seconds=600)
-        password = json.loads((home / LIVE / "simple_auth_manager_passwords.json.generated").read_text())["admin"]
-        api = AirflowApi(f"http://127.0.0.1:{port}", "admin", password)
-        assert api.address in output.read_text()
+    with running_up(home, tmp_path / "up.log") as (api, wait):
         assert requests.get(f"{api.address}/api/v2/dags").status_code == 401
         ours = {process.pid for process in processes_of(home)}
         assert {c.laddr.ip for c in psutil.net_connections() if c.pid in ours and c.status == "LISTEN"} == {"127.0.0.1"}
@@ -116,12 +135,42 @@ def test_first_start_then_an_outage_its_repair_and_a_cleared_write(home, sandbox
         with connect(server.url()) as warehouse, connect(server.url(LIVE)) as airflow:
             order = scalar(airflow, "SELECT array_agg(dag_id ORDER BY queued_at) FROM dag_run")
             assert order[:2] == ["universe_build", "universe_changes_build"]
-            play_an_outage(api, warehouse, airflow, sandbox, market, lambda condition: until(condition, up))
-    finally:
-        up.send_signal(signal.SIGINT)
-        up.wait(120)
-    assert up.returncode == 0
-    assert processes_of(home) == []
+            play_an_outage(api, warehouse, airflow, sandbox, market, wait)
+
+
+@pytest.mark.on_demand
+def test_a_first_start_on_the_real_directory_while_fred_and_the_screener_hang(home, sandbox, cli, tmp_path, recorded):
+    market = Market()
+    for ticker, (name, _, is_etf) in read_directory([recorded(REAL_DIRECTORY)]).listings.items():
+        market.add(Row(ticker, name, is_etf=is_etf))
+    market.serve(sandbox)
+    serve_keyless(sandbox, market)
+    rates.serve_sample(sandbox)
+    yahoo.serve_series(sandbox, lambda _: yahoo.sample_series("MSFT", clock.today()))
+    *lines, _footer = recorded(REAL_DIRECTORY).decode().splitlines()
+    footer = market.directory_file().splitlines()[-1]
+    sandbox.serve(DIRECTORY, "\r\n".join([*lines, footer]))
+    for address in (SEC_TICKERS, SEC_FUNDS):
+        sandbox.serve(address, recorded(f"sec/{address.rpartition('/')[2]}.gz"))
+    for address in ("fred.stlouisfed.org", WEB_SCREENER):
+        sandbox.fail(address, "hang")
+    with running_up(home, output := tmp_path / "up.log") as (api, wait):
+        wait(lambda: "first loads are done" in output.read_text())
+        print(said := " ".join(output.read_text().split()))
+        assert "nothing is failing" in said
+        assert all(f"{source} left out (it has never answered" in said for source in ("fred", "nasdaq_screener"))
+        print(cli("status", "--check").stdout)
+
+        # An operator's waiver ends with its run: cleared later, that run refuses a short directory as any other does.
+        dag = "dags/listed_universe_update"
+        run_id = api.call("POST", f"{dag}/dagRuns", {"logical_date": None, "conf": {"accept_shrink": True}})[
+            "dag_run_id"
+        ]
+        wait(lambda: not api.is_running("listed_universe_update"))
+        sandbox.serve(DIRECTORY, "\r\n".join([*lines[:9000], footer]))
+        api.call("POST", f"{dag}/clearTaskInstances", {"dry_run": False, "only_failed": False, "dag_run_id": run_id})
+        wait(lambda: not api.is_running("listed_universe_update"))
+        assert "implausibly short" in cli("issues", "--kind", "unread", "--format", "csv").stdout
 
 
 def play_an_outage(api, warehouse, airflow, sandbox, market, wait):

@@ -245,3 +245,15 @@ def test_the_command_and_the_python_read(build_listed, cli, tmp_path, resolve):
         with pytest.warns(UserWarning, match="gives 2 members of sp500 for 2022-06-06, where the index has about 500"):
             assert book.members("sp500", "2022-06-06").ticker.tolist() == ["FB", "GONE"]
         assert book.memberships(meta).index_code.tolist() == ["sp500"]
+
+
+def test_a_correction_leaves_what_was_known_before_it(build_listed, tell, travel, cli):
+    build_listed()
+    for day, added_on in (("2023-03-03", "2023-03-03"), ("2023-03-20", "2023-03-03"), ("2023-03-24", "2023-03-18")):
+        travel(f"{day}T18:00")
+        tell(["AAPL", "FB"], index_change("2013-12-23", "AAPL"), index_change(added_on, "FB"))
+    with tickerbook.connect() as book, pytest.warns(UserWarning):
+        assert list(book.members("sp500", "2023-03-10")["ticker"]) == ["AAPL"]
+        assert list(book.members("sp500", "2023-03-10", known_at="2023-03-21")["ticker"]) == ["AAPL", "FB"]
+    assert "FB" in cli("members", "sp500", "--on", "2023-03-10", "--known-at", "2023-03-21").stdout
+    assert "Nothing was known" in cli("members", "sp500", "--known-at", "2023-03-01", code=1).stderr

@@ -25,7 +25,7 @@ def is_poll_due(timetable: Timetable, polled_at: datetime | None, newest: Mappin
 
 def is_retry_due(first_failed_at: datetime, last_failed_at: datetime, now: datetime) -> bool:
     """Each wait is as long as the outage had lasted, so the waits double, up to a limit."""
-    return now - last_failed_at >= min(last_failed_at - first_failed_at - SLACK, LONGEST_WAIT)
+    return now - last_failed_at >= min(last_failed_at - first_failed_at, LONGEST_WAIT) - SLACK
 
 
 def spans_to_poll(

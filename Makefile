@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: docs demo up test test-quick faults lint bench install pin secrets test-celery test-install lint-docker
+.PHONY: docs demo up test test-quick faults lint bench install pin secrets test-first-day test-celery test-install lint-docker
 
 demo: $(INSTALLED)
 	@$(BIN)/tickerbook demo
@@ -20,6 +20,10 @@ test-quick: $(INSTALLED)
 # The long fault suite. docs/faults.md explains SEED, WEEKS, RUNS and ONLY.
 faults: $(INSTALLED)
 	SEED=$(SEED) WEEKS=$(WEEKS) RUNS=$(RUNS) $(BIN)/pytest -v -m on_demand -k "$(ONLY)" tests/faults
+
+# A first `up` on a recorded directory, while two vendors hang.
+test-first-day: $(INSTALLED)
+	$(BIN)/pytest -m on_demand tests/local/test_up.py
 
 # docker-compose.yaml's services as plain processes. It needs redis-server.
 test-celery: $(INSTALLED)

@@ -31,6 +31,7 @@ class Settings(BaseSettings):
     contact: str | None = Field(None, pattern=r"^[ -~]+$")
     alert_url: SecretStr | None = None
     history_days: int = Field(30, ge=7)  # A sweep of Yahoo can run for six days.
+    load_history: bool | None = None  # At a first start. None leaves it to a question, or without a terminal is no.
     disabled_sources: Annotated[frozenset[str], NoDecode] = frozenset()
     sources_url: str | None = Field(None, pattern=r"^https?://")
     pacing: Annotated[Literal["on", "off"], AnyCase] = "on"

@@ -46,3 +46,19 @@ CHANGES_UPDATE_PARAMS = {
     "ahead_days": _AHEAD,
     "accept_shrink": _ACCEPT_SHRINK,
 }
+HISTORY_PARAMS = {
+    "sources": Param(
+        None,
+        type=["null", "array"],
+        items={"enum": ["archives", "fails", "members"]},
+        examples=["archives", "fails", "members"],
+        description="Any of `archives`, `fails` and `members`. Empty is all three.",
+    ),
+    "since": Param(
+        None,
+        type=["null", "string"],
+        format="date",
+        description="The first day to load of the archives and the fails. Empty is 2021-11 and 2018-08.",
+    ),
+}
+HISTORY_UPDATE_PARAMS = {"sources": HISTORY_PARAMS["sources"]}

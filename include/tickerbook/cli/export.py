@@ -35,6 +35,9 @@ def export(
     table: Annotated[str, typer.Argument(help="Such as universe.eras. `tickerbook tables` lists them.")],
     file: Annotated[Path, typer.Argument(help="Its name ends in .csv, .parquet or .xlsx.")],
     overwrite: Overwrite = False,
+    with_cusips: Annotated[
+        bool, typer.Option("--with-cusips", help="Also CUSIPs, whose owner may want a licence.")
+    ] = False,
 ) -> None:
     """Write a public table as CSV, Parquet or a workbook."""
     write, written = _writer_for(file), 0
@@ -54,6 +57,8 @@ def export(
         table = find_public_table(conn, table)
         allowed = _what_may_leave(conn, table)
         rows, comments = Rows(conn, allowed.query), column_comments(conn, table)
+        if is_blanked := "cusip" in comments and not with_cusips:
+            rows = rows.blanking("cusip")
         columns = [Column(name, type, comments.get(name, "")) for name, type in rows.types().items()]
         about = public_tables(conn)[table]
         with closing(counted(rows)) as batches:
@@ -61,6 +66,11 @@ def export(
     say(f"Wrote {written:,} rows of {table} to {file}.")
     for source in allowed.sources:
         say(source, "dim")
+    if is_blanked:
+        say(
+            "The column cusip is left empty, since passing CUSIPs on may need a licence. To fill it: --with-cusips",
+            "dim",
+        )
     if allowed.withheld:
         say(f"Left out, since their licence is set to internal: {', '.join(allowed.withheld)}", "yellow")
 

@@ -17,7 +17,7 @@ from tickerbook.days import as_day
 from tickerbook.errors import TickerbookError
 from tickerbook.universe.holdings.rules.holding import Holding
 from tickerbook.universe.identity.spelling import VENDORS
-from tickerbook.universe.reads.coverage import last_observed
+from tickerbook.universe.reads.coverage import LOAD_HISTORY, last_observed
 
 if TYPE_CHECKING:
     from tickerbook.universe.holdings.resolve_file import FileOptions
@@ -90,4 +90,6 @@ def _resolve_tickers(
         listing, reason = candidates[holding].listing, candidates[holding].reason if holding.symbol else "no ticker"
         rows.append((ticker, holding.day, listing and listing.security_id, reason, listing and listing.name))
     show(["ticker", "day", "security_id", "reason", "matched_name"], rows, format)
+    if any(candidate.reason == "before coverage" for candidate in candidates.values()):
+        say(LOAD_HISTORY, "yellow")
     say_when_observed(observed, known_at)

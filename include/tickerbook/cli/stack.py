@@ -14,19 +14,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-from pydantic import ValidationError
 
 from tickerbook.book import warehouse_health
 from tickerbook.cli.output import say, show
+from tickerbook.cli.questions import wants_history, with_contact
 from tickerbook.cli.single_runs import dag_runner
 from tickerbook.core.health import FAILING, left_out_notes
 from tickerbook.errors import TickerbookError
 from tickerbook.local.airflow_home import AIRFLOW, DAGS_FOLDER, LIVE, SINGLE_RUNS, ready_airflow
-from tickerbook.local.files import write_private
 from tickerbook.local.postgres import EmbeddedServer
 from tickerbook.local.warehouse import open_warehouse
 from tickerbook.rates.spec import OBSERVATIONS
-from tickerbook.settings import Settings, load_settings, own_env_file
+from tickerbook.settings import Settings, load_settings
 from tickerbook.warehouse.connection import connect
 
 if TYPE_CHECKING:
@@ -40,15 +39,16 @@ Port = Annotated[int, typer.Option(envvar="TICKERBOOK_PORT", min=1, max=65535, h
 @app.command()
 def up(port: Port = 8080) -> None:
     """Run PostgreSQL and Airflow on this machine until Ctrl-C. The first time, build the catalogs."""
-    from tickerbook.local.first_start import first_start
+    from tickerbook.local.first_start import first_start, has_catalogs
     from tickerbook.local.housekeeping import PRUNE_EVERY, prune_history
     from tickerbook.local.stack import running_stack
 
-    settings = _with_contact(load_settings())
+    settings = with_contact(load_settings())
     say("Starting PostgreSQL and Airflow.")
     with suppress(KeyboardInterrupt), running_stack(settings, port) as stack:
         announce(stack)
-        is_first = first_start(stack.api, stack.warehouse_url, stack.wait, say)
+        with_history = not has_catalogs(stack.warehouse_url) and wants_history(settings)
+        is_first = first_start(stack.api, stack.warehouse_url, stack.wait, say, with_history=with_history)
         say("The schedules are running. See `tickerbook status`. Ctrl-C stops everything.", "green")
         if is_first:
             _report_first_loads(stack)
@@ -81,28 +81,6 @@ def announce(stack: "Stack", path: str = "") -> None:
 
     password = f"password {stack.password}" if sys.stdout.isatty() else f"with the password in {stack.password_file}"
     print(f"Airflow is at {stack.api.address}{path}\nLog in as {USER}, {password}", flush=True)
-
-
-def _with_contact(settings: Settings, *, may_ask: bool = True) -> Settings:
-    if settings.contact or settings.is_disabled("sec"):
-        return settings
-    why = "The SEC requires a name and an email address in each request, and renames need the SEC."
-    if not (may_ask and sys.stdin.isatty()):
-        raise TickerbookError(
-            f"{why} Set TICKERBOOK_CONTACT='Your Name you@example.com', or TICKERBOOK_DISABLED_SOURCES=sec."
-        )
-    say(why)
-    while True:
-        contact = typer.prompt("Your name and email address", err=True).strip()
-        with suppress(ValidationError):
-            if "@" in contact and Settings(contact=contact):
-                break
-        say("That needs an email address, and only ASCII letters.")
-    file = own_env_file()
-    earlier = file.read_text(encoding="utf-8").rstrip() + "\n" if file.exists() else ""
-    write_private(file, f"{earlier}TICKERBOOK_CONTACT={json.dumps(contact)}\n")
-    say(f"Saved in {file}.")
-    return load_settings()
 
 
 @app.command()
@@ -173,7 +151,7 @@ def start_elsewhere(
 ) -> None:
     """In an Airflow that `up` does not run: build the catalogs if need be, then unpause the DAGs that are new."""
     from tickerbook.local.airflow_api import AirflowApi
-    from tickerbook.local.first_start import first_start
+    from tickerbook.local.first_start import first_start, has_catalogs
 
     def wait(condition: Callable[[], bool]) -> None:
         while not condition():
@@ -181,10 +159,11 @@ def start_elsewhere(
 
     settings = load_settings()
     _require_external(settings)
-    _with_contact(settings, may_ask=False)
+    with_contact(settings, may_ask=False)
     with open_warehouse(settings) as url:
         say("Waiting for Airflow to parse the DAGs. If that takes minutes, run: tickerbook doctor")
-        first_start(AirflowApi(api.rstrip("/"), user, password), url, wait, say)
+        with_history = not has_catalogs(url) and wants_history(settings, may_ask=False)
+        first_start(AirflowApi(api.rstrip("/"), user, password), url, wait, say, with_history=with_history)
     say("The schedules are running. See `tickerbook status`.", "green")
 
 

@@ -51,7 +51,10 @@ def listed(
     """The universe on a day, with that day's names, kinds and exchanges."""
     asked = on or (as_day(day) if day else None)
     with connected() as conn:
-        show_cursor(universe.listed(conn, asked, catalog, kind, exchange, operating=operating), format, hide_empty=True)
+        cursor, notes = universe.listed(conn, asked, catalog, kind, exchange, operating=operating)
+        show_cursor(cursor, format, hide_empty=True)
+        for note in notes:
+            say(note, "yellow")
         if asked is None and universe.is_of_directory(catalog):
             say_when_observed(last_observed(conn))
 

@@ -4,6 +4,9 @@ import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+# More than a whole decision of identity holds at once, so that the collector does not search its evidence.
+MANY_OBJECTS = 5_000_000
+
 
 @contextmanager
 def rare_collections(after_objects: int = 200_000) -> Iterator[None]:

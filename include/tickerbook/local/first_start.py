@@ -1,7 +1,8 @@
-"""A new installation's order of events: build, build the changes, and only then let the schedules run."""
+"""A new installation's order of events: load history, build, build the changes, and only then let the schedules run."""
 
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from tickerbook.areas import our_dag_ids
@@ -17,7 +18,9 @@ RETRY_AFTER = 600
 Wait = Callable[[Callable[[], bool]], None]  # Returns once the condition holds.
 
 
-def first_start(api: AirflowApi, warehouse_url: str, wait: Wait, tell: Callable[[str], None]) -> bool:
+def first_start(
+    api: AirflowApi, warehouse_url: str, wait: Wait, tell: Callable[[str], None], *, with_history: bool
+) -> bool:
     """Do whichever of those steps is still to do, and say if there was a build among them.
 
     Unpausing a DAG fires its last missed tick, so it comes last.
@@ -32,13 +35,14 @@ def first_start(api: AirflowApi, warehouse_url: str, wait: Wait, tell: Callable[
             api.trigger(dag_id)
         wait(lambda: not api.is_running(dag_id))
 
-    def is_built() -> bool:
-        return all(_has_landed(warehouse_url, f"universe.{name}_universe") for name in ("equity", "etf"))
+    is_built = partial(has_catalogs, warehouse_url)
 
     def wait_for_build(deadline: float) -> None:
         wait(lambda: time.monotonic() > deadline or is_built())
 
     is_first = not is_built()
+    if is_first and with_history:
+        run("universe_history_build")  # Only days that land before today's count as known on their own day.
     while not is_built():
         run("universe_build")
         if not is_built():
@@ -48,6 +52,10 @@ def first_start(api: AirflowApi, warehouse_url: str, wait: Wait, tell: Callable[
         run("universe_changes_build")
     _unpause_new(api, expected)
     return is_first
+
+
+def has_catalogs(warehouse_url: str) -> bool:
+    return all(_has_landed(warehouse_url, f"universe.{name}_universe") for name in ("equity", "etf"))
 
 
 def are_parsed(api: AirflowApi, dag_ids: set[str]) -> bool:

@@ -12,7 +12,7 @@ from airflow.sdk import Asset, Context, Param, get_current_context
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
 from tickerbook.choices import not_a_choice
-from tickerbook.errors import ParamError, PrunedError, TickerbookError, UnreadError
+from tickerbook.errors import LeftOutError, ParamError, PrunedError, TickerbookError, UnreadError
 from tickerbook.orchestration.alerts import send_alert
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def task_run(*, skip_if_unread: bool = False) -> Iterator[Run]:
             end_task_failure(run.conn, _task_instance(context))
     except TickerbookError as error:
         logging.getLogger(__name__).warning("%s", error)
-        if isinstance(error, PrunedError) or (skip_if_unread and isinstance(error, UnreadError)):
+        if isinstance(error, PrunedError) or (skip_if_unread and isinstance(error, UnreadError | LeftOutError)):
             raise AirflowSkipException(str(error)) from None
         raise (NeedsNoIssue if isinstance(error, ParamError | UnreadError) else AirflowFailException)(
             str(error)

@@ -6,8 +6,9 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from tickerbook.errors import SourceError
+from tickerbook.errors import LeftOutError, SourceError
 
+HistorySource = Literal["archives", "fails", "members"]
 FEW_ROWS, LARGEST_LOSS = 10, 0.15
 
 
@@ -20,6 +21,12 @@ class Options(BaseModel):
     listing_source: Literal["nasdaq", "fmp"] | None = None  # None leaves it to the setting.
     lookup_minutes: float | None = None  # None leaves it to the kind of run.
     lookup_calls: int | None = None
+    sources: list[HistorySource] | None = None  # Of history. None means all.
+    since: date | None = None
+
+    def require_chosen(self, *sources: HistorySource) -> None:
+        if self.sources and not set(sources) & set(self.sources):
+            raise LeftOutError("It is not among this run's sources.")
 
 
 def count_believed(held: Set[object], just_added: Set[object], offered: Set[object]) -> int:

@@ -41,12 +41,37 @@ def _delisted(catalog: str) -> Pipeline:
     return Pipeline(partial(fetch_delisted, catalog), partial(land_delisted, catalog), SOURCES, Options)
 
 
+def _archives() -> Pipeline:
+    from tickerbook.universe.history.public_archives import fetch_archives, land_archives
+
+    return Pipeline(fetch_archives, land_archives, (), Options)
+
+
+def _public_members() -> Pipeline:
+    from tickerbook.universe.members.job import fetch_public_members, land_public_members
+
+    return Pipeline(fetch_public_members, land_public_members, (), Options)
+
+
+def _issuers() -> Pipeline:
+    from tickerbook.universe.issuers.job import fetch_issuers, land_issuers
+
+    return Pipeline(fetch_issuers, land_issuers, (), Options)
+
+
+def _fails() -> Pipeline:
+    from tickerbook.universe.fails.job import fetch_fails, land_fails
+
+    return Pipeline(fetch_fails, land_fails, (), Options)
+
+
 def _hooks() -> Hooks:
+    from tickerbook.universe.history.probes import probes
     from tickerbook.universe.listed.tables import decide_again
     from tickerbook.universe.reads.health import health
     from tickerbook.universe.retraction.replays import replays
 
-    return Hooks(health=health, replays=replays, rederive=decide_again)
+    return Hooks(health=health, probes=probes, replays=replays, rederive=decide_again)
 
 
 LISTED_SCHEDULE = replace(WEEKDAY_EVENINGS, also_at=(time(8, 30),))
@@ -70,8 +95,20 @@ DELISTED = tuple(
     TableSpec(table, "universe_delisted_build", None, partial(_delisted, catalog), also_writes=DECIDED_TOGETHER)
     for catalog, table in table_names.DELISTED_TABLES.items()
 )
+# In the order of landing. The directories go first, since only then does each count as known from its own day.
+# Members and issuers' names are evidence for the fails to deliver.
+HISTORY = (
+    TableSpec(table_names.COVERAGE, "universe_history_build", None, _archives, also_writes=DECIDED_TOGETHER),
+    TableSpec(
+        table_names.INDEX_COVERAGE, "universe_history_build", None, _public_members, also_writes=DECIDED_TOGETHER
+    ),
+    TableSpec(table_names.ISSUERS, "universe_history_update", None, _issuers),
+    TableSpec(table_names.CUSIPS, "universe_history_update", None, _fails, also_writes=DECIDED_TOGETHER),
+)
 
 BUILDS = ("universe_build", "universe_changes_build")
 REPAIRS = ("universe_repair", "universe_changes_repair", "listed_universe_repair", "universe_delisted_repair")
 
-UNIVERSE = Area("universe", (*LISTED, *CATALOGS, *CHANGES, *DELISTED), other_dags=BUILDS + REPAIRS, hooks=_hooks)
+UNIVERSE = Area(
+    "universe", (*LISTED, *CATALOGS, *CHANGES, *DELISTED, *HISTORY), other_dags=BUILDS + REPAIRS, hooks=_hooks
+)

@@ -10,6 +10,8 @@ EVENT_TABLES: dict[EventKind, str] = {
     "delisting": "universe.delistings",
 }
 CONSTITUENTS = "universe.constituents"
+COVERAGE, INDEX_COVERAGE = "universe.coverage", "universe.index_coverage"
+ISSUERS, CUSIPS = "universe.issuers", "universe.cusips"
 DELISTED_TABLES = {"equity": "universe.equity_delisted", "etf": "universe.etf_delisted"}
 OTHER_CATALOGS = ("index", "crypto", "commodity")
 

@@ -5,10 +5,10 @@ from tickerbook.errors import LeftOutError
 from tickerbook.transport.client import Vendor
 from tickerbook.transport.messages import Answer
 
-NAME, BASE = "sec", "https://www.sec.gov"
+NAME, BASE, DATA = "sec", "https://www.sec.gov", "https://data.sec.gov"
 
 
-def ask(run: Run, path: str) -> Answer:
+def ask(run: Run, path: str, base: str = BASE) -> Answer:
     if not run.settings.contact:
         raise LeftOutError("the SEC requires a contact: set TICKERBOOK_CONTACT")
-    return run.http.get(Vendor(NAME, interval=0.2), f"{BASE}/{path}")
+    return run.http.get(Vendor(NAME, interval=0.2), f"{base}/{path}")

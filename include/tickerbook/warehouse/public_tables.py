@@ -59,6 +59,14 @@ class Rows:
         described = self.conn.execute(sql.SQL("SELECT * FROM ({}) found LIMIT 0").format(self.query)).description
         return {column.name: column.type_display.partition("(")[0] for column in described or []}
 
+    def blanking(self, column: str) -> "Rows":
+        """The same rows, with a column of text left null."""
+        cells = [
+            sql.SQL("NULL::text AS {}" if name == column else "{}").format(sql.Identifier(name))
+            for name in self.types()
+        ]
+        return Rows(self.conn, sql.SQL("SELECT {} FROM ({}) found").format(sql.SQL(", ").join(cells), self.query))
+
     def count_up_to(self, most: int) -> int:
         query = sql.SQL("SELECT count(*) FROM (SELECT FROM ({}) found LIMIT {}) counted").format(self.query, most)
         return int(scalar(self.conn, query))

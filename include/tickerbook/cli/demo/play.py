@@ -16,7 +16,7 @@ from tickerbook.cli.warehouse import command_run
 from tickerbook.errors import TickerbookError
 from tickerbook.local import sample
 from tickerbook.local.postgres import WAREHOUSE, EmbeddedServer
-from tickerbook.sandbox import rates, story, yahoo
+from tickerbook.sandbox import history_sample, rates, story, yahoo
 from tickerbook.sandbox.market import DIRECTORY, Market
 from tickerbook.sandbox.server import Sandbox
 from tickerbook.sandbox.vendors import serve_keyless
@@ -80,6 +80,7 @@ def serving_vendors(home: Path) -> Iterator[tuple[Market, Sandbox]]:
         serve_keyless(sandbox, market)
         rates.serve_sample(sandbox)
         yahoo.serve_sample(sandbox)
+        history_sample.serve_sample(sandbox)
         sample.enter(home, sandbox.url)
         story.turn_to(market, clock.today())
         yield market, sandbox
@@ -100,6 +101,8 @@ def _scenes(stage: Stage, sandbox: Sandbox) -> None:
     sandbox.heal()
     stage.run("2022-10-29 02:00", "The night's repair reads it whole.", "listed_universe_repair")
     stage.run("2022-10-29 06:00", "Statements follow the rename, and rates catch up.", *STATEMENTS, "rates_update")
+    earlier = {"sources": ["fails"], "since": str(history_sample.FIRST_DAY)}
+    stage.run("2022-10-29 07:00", "The year before, and issuers, from the SEC.", "universe_history_build", conf=earlier)
     with command_run("members") as run:
         import_members(run, "sp500", MembershipFiles(story.SP500_SPELLS), ImportOptions(through=clock.today()))
     narrate(f"{'':18}members --import: a few members of the S&P 500", "dim")

@@ -15,6 +15,7 @@ SHOWN = {
         'sql "SELECT event_date, old_ticker, new_ticker, security_id FROM universe.symbol_changes ORDER BY 1"'
     ),
     "The delisting landed on its own day, in spite of the outage": "history TWTR",
+    "Before the first directory, a company that has since gone": "resolve FB WORK --on 2021-06-01",
     "Both versions of a revised rate": "rates series SOFR --start 2022-06-08 --end 2022-06-08 --all-versions",
 }
 TO_TRY = [

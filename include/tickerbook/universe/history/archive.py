@@ -2,8 +2,10 @@
 
 import gzip
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,13 +21,17 @@ MAX_FILE_MB = 128
 class File(NamedTuple):
     name: str
     body: bytes
-    gzipped: bytes | None
+    gzipped: bytes | None = None
+    pull_id: int | None = None  # Where it is in the archive of pulls already.
+
+
+ReadFiles = Callable[[], list[File]]
 
 
 @dataclass(frozen=True)
 class Folder:
     day: date
-    paths: dict[str, list[Path]]  # By source.
+    files: dict[str, ReadFiles]  # By source.
 
 
 def find_days(archive: Path) -> tuple[list[Folder], list[str]]:
@@ -35,11 +41,11 @@ def find_days(archive: Path) -> tuple[list[Folder], list[str]]:
     folders, passed_over = [], []
     for path in sorted(path for path in archive.iterdir() if path.is_dir() and not path.name.startswith(".")):
         try:
-            folder = Folder(date.fromisoformat(path.name), _paths_by_source(path))
+            folder = Folder(date.fromisoformat(path.name), _files_by_source(path))
         except ValueError:
             passed_over.append(f"{path.name}: its name is not a day as YYYY-MM-DD")
             continue
-        if folder.paths:
+        if folder.files:
             folders.append(folder)
         else:
             passed_over.append(f"{path.name}: it has none of the known files")
@@ -49,7 +55,7 @@ def find_days(archive: Path) -> tuple[list[Folder], list[str]]:
     return sorted(folders, key=lambda folder: folder.day), passed_over
 
 
-def read_files(source: str, paths: list[Path]) -> list[File]:
+def _read_files(source: str, paths: list[Path]) -> list[File]:
     if source == DIRECTORY and len(paths) == 1 and _plain_name(paths[0]) != WHOLE_DIRECTORY:
         raise SourceError(f"{' and '.join(DIRECTORY_HALVES)} are needed together")
     return [_read(path) for path in paths]
@@ -59,12 +65,12 @@ def _plain_name(path: Path) -> str:
     return path.name.lower().removesuffix(".gz")
 
 
-def _paths_by_source(folder: Path) -> dict[str, list[Path]]:
+def _files_by_source(folder: Path) -> dict[str, ReadFiles]:
     found = {_plain_name(path): path for path in sorted(folder.iterdir())}
     directory = [WHOLE_DIRECTORY] if WHOLE_DIRECTORY in found else DIRECTORY_HALVES
     wanted = {DIRECTORY: directory, **{source: [name] for source, name in sec.FILES.items()}}
     paths = {source: [found[name] for name in names if name in found] for source, names in wanted.items()}
-    return {source: files for source, files in paths.items() if files}
+    return {source: partial(_read_files, source, files) for source, files in paths.items() if files}
 
 
 def _read(path: Path) -> File:

@@ -3,23 +3,24 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, datetime
 from pathlib import Path
 
 from tickerbook import clock
-from tickerbook.core.garbage import rare_collections
+from tickerbook.core.garbage import MANY_OBJECTS, rare_collections
 from tickerbook.core.landing import Landing, landing
 from tickerbook.core.receipts import Counts, count_receipts
 from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
-from tickerbook.universe.history.archive import Folder, find_days, read_files
+from tickerbook.universe.history.archive import File, Folder, ReadFiles, find_days
 from tickerbook.universe.identity.calendar import DAY
 from tickerbook.universe.identity.evidence import DIRECTORY
 from tickerbook.universe.identity.neighbours import Neighbours
 from tickerbook.universe.identity.securities import LISTED
-from tickerbook.universe.listed import captures, sec
-from tickerbook.universe.listed.nasdaq_directory import read_directory
+from tickerbook.universe.listed import captures, copies, sec
+from tickerbook.universe.listed.nasdaq_directory import Directory, read_directory
+from tickerbook.universe.listed.sizes import looks_partial
 from tickerbook.universe.listed.tables import decide_again, reconcile
 from tickerbook.universe.store.evidence import Origin, drop_eve, forget, load_evidence, observe, timelines
 from tickerbook.universe.store.securities import latest_knowledge
@@ -27,8 +28,6 @@ from tickerbook.universe.table_names import LISTED_LOCK, LISTED_TABLES
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import scalar
 
-# More than a whole decision holds at once, so that the collector does not search the evidence again each day.
-MANY_OBJECTS = 5_000_000
 TOTALS = {
     "ids minted": "SELECT count(*) FROM universe.securities",
     "ids retired": "SELECT count(merged_into) FROM universe.securities",
@@ -58,24 +57,29 @@ def import_history(
 ) -> ImportReport:
     """Each day is a landing of its own, so an interrupted import resumes. A dry run is the same work, rolled back."""
     folders, passed_over = find_days(archive)
-    with run.conn.transaction(force_rollback=True) if dry_run else nullcontext(), rare_collections(MANY_OBJECTS):
+    with run.conn.transaction(force_rollback=True) if dry_run else nullcontext():
         before = {name: scalar(run.conn, query) for name, query in TOTALS.items()}
-        work = _Import(run, ImportReport(skipped=passed_over), accept_shrink, replace)
-        plan = work.plan(folders)
-        for done, (folder, origin) in enumerate(plan, 1):
-            work.land_day(folder, origin)
-            on_progress(done, len(plan))
-        work.finish()
+        work = Import(run, ImportReport(skipped=passed_over), accept_shrink=accept_shrink, replace=replace)
+        work.land_all(folders, on_progress)
         work.report.growth = {name: scalar(run.conn, query) - before[name] for name, query in TOTALS.items()}
     return work.report
 
 
-class _Import:
+class Import:
     """Holds the evidence in memory from day to day, and loads it again when anything else has landed meanwhile."""
 
-    def __init__(self, run: Run, report: ImportReport, accept_shrink: bool, replace: bool) -> None:
+    def __init__(self, run: Run, report: ImportReport, *, accept_shrink: bool = False, replace: bool = False) -> None:
         self.run, self.report, self.accept_shrink, self.replace = run, report, accept_shrink, replace
         self._load()
+
+    def land_all(self, folders: list[Folder], on_progress: Callable[[int, int], None]) -> None:
+        with rare_collections(MANY_OBJECTS):
+            for done, (folder, origin) in enumerate(plan := self._plan(folders), 1):
+                self._land_day(folder, origin)
+                on_progress(done, len(plan))
+            # This works from what is stored, so it also completes an import that was interrupted.
+            with self._landing() as work:
+                work.file_changes(decide_again(self.run.conn, self.evidence))
 
     def _load(self) -> None:
         self._receipts = self._count_receipts()
@@ -93,7 +97,7 @@ class _Import:
             yield work
             self._receipts = self._count_receipts()
 
-    def plan(self, folders: list[Folder]) -> list[tuple[Folder, Origin]]:
+    def _plan(self, folders: list[Folder]) -> list[tuple[Folder, Origin]]:
         """Files newer than their source's last day go first: joining history on moves the time of knowledge to now."""
         days = {source: set(timeline.days) for source, timeline in timelines(self.evidence).items()}
         days[DIRECTORY] -= {self.evidence.eve}
@@ -101,37 +105,43 @@ class _Import:
         plan: list[tuple[Folder, Origin]] = []
         for folder in folders:
             new = {
-                source: paths
-                for source, paths in folder.paths.items()
-                if folder.day not in days[source] or self._replaces(source, folder.day, paths)
+                source: read
+                for source, read in folder.files.items()
+                if folder.day not in days[source] or self._replaces(source, folder.day, read)
             }
-            self.report.files["already held"] += len(folder.paths) - len(new)
-            older = {source: paths for source, paths in new.items() if folder.day <= newest[source]}
-            newer = {source: paths for source, paths in new.items() if source not in older}
+            self.report.files["already held"] += len(folder.files) - len(new)
+            older = {source: read for source, read in new.items() if folder.day <= newest[source]}
+            newer = {source: read for source, read in new.items() if source not in older}
             plan += [(Folder(folder.day, newer), "imported")] if newer else []
             plan += [(Folder(folder.day, older), "joined")] if older else []
         return sorted(plan, key=lambda step: step[1] == "joined")
 
-    def _replaces(self, source: str, day: date, paths: list[Path]) -> bool:
+    def _replaces(self, source: str, day: date, read: ReadFiles) -> bool:
         """Whether a day that we hold is to give way to these files, which it does unless it was made from them."""
-        if not self.replace:
+        if not self._may_replace(source, day):
             return False
         held = {pulls.load(self.run.conn, pull_id).body for pull_id in pulls.standing(self.run.conn, source, day)}
         try:
-            return held != {file.body for file in read_files(source, paths)}
+            return held != {file.body for file in read()}
         except SourceError:
             return True  # Its landing says what is wrong with it.
 
-    def land_day(self, folder: Folder, origin: Origin) -> None:
+    def _may_replace(self, source: str, day: date) -> bool:
+        """A user's own directory outranks a public archive's copy."""
+        if self.replace or source != DIRECTORY or day not in self.evidence.partial_days:
+            return self.replace
+        return all(copies.is_copy(pull.request) for pull in captures.landed_on(self.run.conn, day))
+
+    def _land_day(self, folder: Folder, origin: Origin) -> None:
         with self._landing() as work:
             touched: set[str] = set()
             has_landed = False
-            for source, paths in folder.paths.items():
+            for source, read in folder.files.items():
                 try:
                     with self.run.conn.transaction():
-                        touched |= self._observe(source, folder.day, paths, origin)
+                        touched |= self._observe(source, folder.day, read, origin)
                 except SourceError as error:
-                    if self.replace:  # What it had retracted stands again.
+                    if self._may_replace(source, folder.day):  # What it had retracted stands again.
                         self._load()
                     self.report.skipped.append(f"{folder.day} {source}: {error}")
                 else:
@@ -140,26 +150,22 @@ class _Import:
             if has_landed:
                 # History that is joined on is all known at once, so it is decided once, at the end.
                 is_in_order = origin == "imported" and folder.day >= max(self.evidence.directory.days, default=date.max)
+                is_in_order &= not self.evidence.sighted
                 counts = self._decide(touched, folder.day) if is_in_order else {}
                 self._neighbours = self._neighbours if is_in_order else None
                 for table in LISTED_TABLES:
                     work.file_receipt(table, counts.get(table, Counts()))
 
-    def finish(self) -> None:
-        """Works from what is stored, so it also completes an import that was interrupted."""
-        with self._landing() as work:
-            work.file_changes(decide_again(self.run.conn, self.evidence))
-
-    def _observe(self, source: str, day: date, paths: list[Path], origin: Origin) -> set[str]:
+    def _observe(self, source: str, day: date, read: ReadFiles, origin: Origin) -> set[str]:
         conn = self.run.conn
         if day > clock.today():
             raise SourceError("that day has not come yet")
         is_eve = source == DIRECTORY and day == self.evidence.eve
         is_held = timelines(self.evidence)[source].day_from(day) == day and not is_eve
-        if is_held and not self.replace:
+        if is_held and (not self._may_replace(source, day) or any(file.pull_id for file in read())):
             raise SourceError("that day landed meanwhile")
-        files = read_files(source, paths)
-        directory = read_directory([file.body for file in files]) if source == DIRECTORY else None
+        files = read()
+        directory = _directory_of(files, day) if source == DIRECTORY else None
         if directory and directory.created_at.date() > day:
             raise SourceError(f"its footer is dated later, {directory.created_at:%Y-%m-%d}")
         if directory and (day - directory.created_at.date()).days > 4:
@@ -173,16 +179,20 @@ class _Import:
         if directory and not self.accept_shrink:
             captures.check_plausible(conn, directory, day, "import again with --accept-shrink")
         held = self.evidence.directory.snapshot(day - DAY) if directory and directory.second_rows else {}
-        snapshot = directory.continuing(held) if directory else sec.READERS[source](files[0].body)
+        snapshot = directory.continuing(held) if directory else sec.read(source, files[0].name, files[0].body)
         pull_ids = [
-            pulls.archive(
+            file.pull_id
+            or pulls.archive(
                 conn, source, file.name, file.body, day=day, keep_forever=bool(directory), gzipped=file.gzipped
             )
             for file in files
         ]
         if directory:
             captures.accept(conn, pull_ids[0], directory, directory.created_at, is_pending=False)
-        return observe(conn, self.evidence, source, day, snapshot, origin)
+        is_partial = bool(directory and directory.is_partial)
+        if directory and is_partial != (self.evidence.directory.day_before(day) in self.evidence.partial_days):
+            self._neighbours = None  # What a directory cannot see has changed, which touches rows that did not.
+        return observe(conn, self.evidence, source, day, snapshot, origin, is_partial=is_partial)
 
     def _decide(self, touched: Collection[str], day: date) -> dict[str, Counts]:
         tickers = self._neighbours.around(touched) if self._neighbours else None
@@ -195,3 +205,10 @@ class _Import:
         latest = latest_knowledge(self.run.conn, LISTED)
         is_too_late = latest is not None and clock.new_york_day(latest) > archived
         return clock.now() if is_too_late else min(clock.end_of(day), clock.now())
+
+
+def _directory_of(files: list[File], day: date) -> Directory:
+    if copies.is_copy(files[0].name):
+        return copies.read_directory(files[0].body, day)
+    directory = read_directory([file.body for file in files])
+    return replace(directory, is_partial=looks_partial(directory.listings))

@@ -12,6 +12,7 @@ from tickerbook.universe.holdings.rules.holding import CandidateListing, Holding
 from tickerbook.universe.holdings.rules.identifiers import cusip_of
 from tickerbook.universe.holdings.rules.markets import read_symbol
 from tickerbook.universe.holdings.rules.verdicts import DISAGREE, Candidate
+from tickerbook.universe.reads.coverage import unobserved
 from tickerbook.universe.reads.resolve import resolve
 from tickerbook.universe.reads.spelling import Spellings
 from tickerbook.warehouse.connection import Connection
@@ -23,6 +24,7 @@ _NO_TICKER = "?"  # Resolving a ticker that nobody holds tells whether a day was
 class _Answer(NamedTuple):
     security_id: int | None
     reason: str | None = None
+    is_anothers: bool = False  # An identifier names a security that is not known to be listed that day.
 
 
 class _Span(NamedTuple):
@@ -111,6 +113,8 @@ def find_candidates(
     pairs |= {(_of_class(holding), holding.day) for holding in holdings if holding.share_class and holding.day}
     answers = _resolve_pairs(conn, list(pairs), known_at, spelling)
 
+    blind = unobserved(conn, known_at)
+
     def by_ticker(holding: Holding, day: date) -> _Answer:
         """Some files give a company's one ticker, and the class beside it: HEI of class A is HEI.A."""
         of_class = answers.get((_of_class(holding), day), _Answer(None))
@@ -123,8 +127,11 @@ def find_candidates(
         if len(found) > 1:
             ids = " and ".join(str(answer.security_id) for answer in found)
             return _Answer(None, f"{DISAGREE}: securities {ids} carry {identifier.value}")
-        is_unlisted = found[0].reason == "never seen" and held[identifier] in securities.carriers
-        return _Answer(None, "vacant") if is_unlisted else found[0]
+        is_unlisted = carried[identifier, day] == [_NO_TICKER] and held[identifier] in securities.carriers
+        if is_unlisted and found[0].reason == "never seen":
+            return _Answer(None, "vacant", is_anothers=True)
+        is_watched = any(first <= day < end for first, end in blind.partial) and day <= blind.after
+        return found[0]._replace(is_anothers=is_unlisted and is_watched)
 
     candidates = {}
     for holding in holdings:
@@ -179,7 +186,7 @@ def _agreed(given: Mapping[str, _Answer], securities: Securities, day: date) -> 
     """An identifier that we never saw leads nowhere. One that names another security, listed or not, contradicts."""
     ids = {answer.security_id for answer in given.values() if answer.security_id}
     identifiers = [answer for what, answer in given.items() if what != "ticker"]
-    if len(ids) > 1 or (ids and any(answer.reason == "vacant" for answer in identifiers)):
+    if len(ids) > 1 or (ids and any(answer.is_anothers or answer.reason == "vacant" for answer in identifiers)):
         claims = ", ".join(f"{what} is {answer.security_id or answer.reason}" for what, answer in given.items())
         return Candidate(None, f"{DISAGREE}: {claims}")
     if not ids:

@@ -16,7 +16,7 @@ from tickerbook.universe.holdings.file.holdings import read_holdings
 from tickerbook.universe.holdings.file.sections import Section, read_sections
 from tickerbook.universe.holdings.rules.holding import Holding, Verdict
 from tickerbook.universe.holdings.rules.verdicts import NAME_DIFFERS, verdicts
-from tickerbook.universe.reads.coverage import last_observed, unobserved
+from tickerbook.universe.reads.coverage import LOAD_HISTORY, last_observed, unobserved
 from tickerbook.warehouse.connection import Connection
 
 ADDED_COLUMNS = ("security_id", "reason", "matched_name", "resolved_on")
@@ -138,11 +138,11 @@ def _likely_cause(conn: Connection, reasons: Counter[str], options: FileOptions,
     """Why most rows missed, where they did for a reason that the user can do something about."""
     observed = last_observed(conn, options.known_at)
     if observed is None:
-        return "The warehouse holds no directory yet: run universe_build, or import-history."
+        return "The warehouse holds no directory yet: run universe_build, or universe_history_build."
     covered = f"Directories are held from {unobserved(conn, options.known_at).before} to {observed}"
-    no_cusips = "No CUSIPs or ISINs are held: they come with an FMP or EODHD key, or pass --ask-openfigi."
+    no_cusips = "No CUSIPs or ISINs are held: run universe_history_build, add a key, or pass --ask-openfigi."
     causes = {
-        "before coverage": f"{covered}: import-history loads earlier ones.",
+        "before coverage": f"{covered}. {LOAD_HISTORY}.",
         "not observed": f"{covered}, and none is near these days: see tickerbook status.",
         "never seen": no_cusips
         if lacks_identifiers and not options.ask_vendor

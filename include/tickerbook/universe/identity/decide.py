@@ -66,7 +66,7 @@ def _successor(evidence: Evidence, issuers: Issuers, last: Spell, arrivals: dict
 
     Only happening on one day ties the two. Across a long gap, a bankrupt company's name can have been sold to another.
     """
-    if last.end is None or last.closing.family != "shares" or evidence.ends_long_gap(last.end):
+    if last.end is None or last.closing.family != "shares" or evidence.ends_long_gap(last.end, last.last_listing):
         return None
     cik = issuers.cik_at_end(last)
     heirs: Sequence[Spell] = [

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
-from tickerbook.universe.identity.evidence import NEAR, PAIRING, Evidence
+from tickerbook.universe.identity.evidence import NEAR, PAIRING, Evidence, Listing
 from tickerbook.universe.identity.likeness import same_issuer
 from tickerbook.universe.identity.names import issuer_key, read_listing
 from tickerbook.universe.identity.renames import SAME_EVENT
@@ -230,6 +230,6 @@ def _start(listing: DelistedListing, evidence: Evidence, others: Sequence[Era]) 
         # A delisting that falls where the next holder begins is the day of the reuse, and can be years late.
         if era.valid_from and era.valid_from <= end + SAME_EVENT and start < (era.valid_to or date.max):
             start = era.valid_to or date.max
-    observed = evidence.directory.day_from(start)
-    was_seen_vacant = observed is not None and observed < end - NEAR
+    looked = evidence.looked_before(end - NEAR, Listing(listing.name, listing.exchange, listing.is_etf))
+    was_seen_vacant = looked is not None and looked >= start
     return start if start < end and not was_seen_vacant else None

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 from itertools import pairwise
 
 from tickerbook.universe.identity.calendar import DAY, is_gap, trading_day_before
-from tickerbook.universe.identity.evidence import NEAR, EventKind, EventLine, Evidence
+from tickerbook.universe.identity.evidence import NEAR, EventKind, EventLine, Evidence, Listing
 from tickerbook.universe.identity.names import read_listing
 from tickerbook.universe.identity.renames import changed_hands, cite, renames_leading_to
 from tickerbook.universe.identity.securities import DateBasis, Details, Era
@@ -26,16 +26,18 @@ def eras_of(evidence: Evidence, chain: Sequence[Spell], spacs: Spacs) -> list[Er
         era = _observed_era(evidence, spell, _dated_details(spell, is_etf, spacs), "etf" if is_etf else "equity")
         if spell.previous is None:
             eras += _with_reported_past(evidence, spell, era)
+        elif spell.previous.ticker == spell.ticker and _moved_out_of_sight(evidence, spell.previous, spell):
+            eras[-1:] = [_transferred(eras[-1], _carried_on(eras[-1], era))]
         elif spell.previous.ticker == spell.ticker:
             eras[-1:] = _after_absence(eras[-1], _carried_on(eras[-1], era))
         else:
-            eras[-1:] = _after_rename(evidence, eras[-1], _carried_on(eras[-1], era))
+            eras[-1:] = _after_rename(evidence, spell.first_listing, eras[-1], _carried_on(eras[-1], era))
     return eras
 
 
 def _observed_era(evidence: Evidence, spell: Spell, dated: Sequence[tuple[date, Details]], catalog: str) -> Era:
-    valid_from, date_basis = _dated(evidence, spell.ticker, spell.start, "listing")
-    valid_to, end_basis = _dated(evidence, spell.ticker, spell.end, "delisting") if spell.end else (None, None)
+    valid_from, date_basis = _dated(evidence, spell, spell.start, "listing")
+    valid_to, end_basis = _dated(evidence, spell, spell.end, "delisting") if spell.end else (None, None)
     earlier = ((until, was) for (_, was), (until, new) in pairwise(dated) if was != new and until > valid_from)
     return Era(
         ticker=spell.ticker,
@@ -54,9 +56,10 @@ def _observed_era(evidence: Evidence, spell: Spell, dated: Sequence[tuple[date, 
     )
 
 
-def _dated(evidence: Evidence, ticker: str, seen: date, kind: EventKind) -> tuple[date, DateBasis]:
+def _dated(evidence: Evidence, spell: Spell, seen: date, kind: EventKind) -> tuple[date, DateBasis]:
     """When an arrival or departure happened. A vendor's date counts only within days that we did not observe."""
-    looked = evidence.directory.day_before(seen)
+    ticker, row = spell.ticker, spell.first_listing if kind == "listing" else spell.last_listing
+    looked = evidence.looked_before(seen, row)
     if looked is None:
         return seen + DAY if seen == evidence.eve else seen, "seen_at_start"
     if not is_gap(looked, seen):
@@ -65,7 +68,7 @@ def _dated(evidence: Evidence, ticker: str, seen: date, kind: EventKind) -> tupl
         line.event_date for line in evidence.reported_about(ticker, kind) if looked < line.event_date <= seen
     ]:
         return reported[-1 if kind == "listing" else 0], "told"
-    if kind == "delisting" and evidence.ends_long_gap(seen):
+    if kind == "delisting" and evidence.ends_long_gap(seen, row):
         # Over months it may have left at any time, so it is not claimed beyond its last sighting.
         return looked + DAY, "unseen_in_gap"
     return seen, "seen_after_gap"
@@ -100,25 +103,36 @@ def _carried_on(old: Era, new: Era) -> Era:
     return new._replace(details=new.details.filled_from(old.details), earlier=earlier)
 
 
+def _moved_out_of_sight(evidence: Evidence, old: Spell, new: Spell) -> bool:
+    """An ETF that moves off Nasdaq leaves the partial directories, and the next whole one has it."""
+    looked = evidence.looked_before(new.start, new.first_listing) or date.min
+    return old.end in evidence.partial_days and new.first_listing.needs_whole_directory and looked < (old.end or looked)
+
+
+def _transferred(old: Era, new: Era) -> Era:
+    assert old.first_missed
+    earlier = (*old.earlier, (old.first_missed, old.details), *new.earlier)
+    opening_fields = ("valid_from", "date_basis", "began_by", "first_seen", "evidence")
+    return new._replace(earlier=earlier, **{field: getattr(old, field) for field in opening_fields})
+
+
 def _after_absence(old: Era, new: Era) -> list[Era]:
     assert old.first_missed and new.first_seen
     absence = new.first_seen - old.first_missed
     opening = new.first_details
     if absence <= TRANSFER and opening.exchange != old.details.exchange:
-        earlier = (*old.earlier, (old.first_missed, old.details), *new.earlier)
-        opening_fields = ("valid_from", "date_basis", "began_by", "first_seen", "evidence")
-        return [new._replace(earlier=earlier, **{field: getattr(old, field) for field in opening_fields})]
+        return [_transferred(old, new)]
     if absence <= NEAR:
         return [old._replace(ended_by="absence"), new._replace(began_by="return")]
     return [old, new._replace(began_by="relisting")]
 
 
-def _after_rename(evidence: Evidence, old: Era, new: Era) -> list[Era]:
+def _after_rename(evidence: Evidence, row: Listing, old: Era, new: Era) -> list[Era]:
     seen, start, end = new.first_seen, new.valid_from, old.valid_to
     assert seen and start and end
     old, new = old._replace(ended_by="rename"), new._replace(began_by="rename")
     is_direct = old.first_missed == seen
-    looked = evidence.directory.day_before(seen) or date.min
+    looked = evidence.looked_before(seen, row) or date.min
     renames = renames_leading_to(evidence, new.ticker, looked, seen) if is_gap(looked, seen) else []
     if renames and renames[-1].ticker == old.ticker:
         if is_direct or renames[-1].event_date < end:
@@ -134,7 +148,7 @@ def _after_rename(evidence: Evidence, old: Era, new: Era) -> list[Era]:
 
 def _with_reported_past(evidence: Evidence, spell: Spell, era: Era) -> list[Era]:
     """A security's first observed era, extended back over unobserved days by reported renames and its listing date."""
-    looked = evidence.directory.day_before(spell.start) or EPOCH
+    looked = evidence.looked_before(spell.start, spell.first_listing) or EPOCH
     has_vendors_word = spell.ticker in evidence.reported or spell.ticker in evidence.profiles
     if not has_vendors_word or spell.handover or not is_gap(looked, spell.start):
         return [era]

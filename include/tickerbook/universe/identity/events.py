@@ -47,19 +47,20 @@ class ListedEras:
                 self._by_security[security_id].append(era)
 
     def observed_events(self) -> Iterator[tuple[EventLine, Held]]:
-        """Each arrival, departure and rename that the directory showed, with its era. A rename has its new era."""
+        """Each arrival, departure and rename that we saw, with its era. A rename has its new era."""
         for security_id, eras in self._by_security.items():
             for before, era in zip([None, *eras], eras, strict=False):
                 held, about = Held(security_id, era), (era.details.name or "", era.details.exchange or "")
                 if era.began_by and era.valid_from == era.valid_to:
                     continue  # It arrived, and that day's later directory withdrew it.
-                if era.first_seen and era.valid_from:
+                if (era.first_seen or era.date_basis == "sighted") and era.valid_from:
                     if era.began_by == "rename" and before:
                         yield EventLine("symbol_change", era.valid_from, before.ticker, era.ticker, *about), held
                     elif era.began_by in ("listing", "relisting"):
                         yield EventLine("listing", era.valid_from, era.ticker, "", *about), held
-                if era.first_missed and era.valid_to and era.has_left:
-                    day = era.valid_to if era.end_basis == "told" else era.first_missed
+                is_dated = era.end_basis == "told" or (era.end_basis, era.ended_by) == ("sighted", "delisting")
+                if (era.first_missed or (is_dated and era.end_basis == "sighted")) and era.valid_to and era.has_left:
+                    day = era.valid_to if is_dated else era.first_missed or era.valid_to
                     yield EventLine("delisting", day, era.ticker, "", *about), held
 
     def subject(self, line: EventLine) -> Held | None:
@@ -120,7 +121,7 @@ def unreported_lines(listed_eras: ListedEras, lines: Sequence[EventLine], first_
     stored = _by_subject(lines)
     unreported = set()
     for observed, (_, era) in listed_eras.observed_events():
-        if observed.kind != "delisting" and era.first_seen == first_look:
+        if observed.kind != "delisting" and era.first_seen == first_look and era.date_basis != "sighted":
             continue
         others = stored.get((observed.kind, observed.ticker, observed.new_ticker), [])
         ours = [line for line in others if line.source == FOUND and line.event_date == observed.event_date]

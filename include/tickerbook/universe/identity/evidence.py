@@ -1,5 +1,6 @@
 """Everything that identity is decided from."""
 
+from bisect import bisect_left
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Literal, NamedTuple
@@ -10,6 +11,7 @@ from tickerbook.universe.identity.timeline import Timeline
 PAIRING = timedelta(days=90)
 # Two dates this close can be one event: a short absence, or a vendor's date against the directory's.
 NEAR = timedelta(days=7)
+MONTH = timedelta(days=28)
 
 DIRECTORY, SEC_TICKERS, SEC_FUNDS = "nasdaq_directory", "sec_tickers", "sec_funds"
 FOUND = "in_universe"  # The source of the events that no vendor reported.
@@ -25,6 +27,11 @@ class Listing(NamedTuple):
     name: str
     exchange: str
     is_etf: bool
+
+    @property
+    def needs_whole_directory(self) -> bool:
+        """A partial directory lacks the ETFs that are listed off Nasdaq."""
+        return self.is_etf and self.exchange != "NASDAQ"
 
 
 class EventLine(NamedTuple):
@@ -63,6 +70,31 @@ class Ruling(NamedTuple):
     old_ticker: str | None = None
 
 
+class Days(NamedTuple):
+    start: date
+    end: date  # The first day after them.
+
+
+class CusipSpan(NamedTuple):
+    """One CUSIP under one symbol in the SEC's fails-to-deliver files, which show a security only on some days."""
+
+    cusip: str
+    symbol: str  # Without separators: BRKB, ABRPRA.
+    name: str  # Cut at 30 characters, and abbreviated.
+    kind: str
+    start: date
+    end: date  # The day of its last fresh price, which is the close of the day before. The dead linger after that.
+    cik: str | None = None  # Of the one filer that went by its name.
+    link: str | None = None  # The evidence that it continues the span before it.
+    ticker: str | None = None  # FINRA's spelling of the symbol, where FINRA shows it as listed.
+    # The days on which it may have been listed: those from first to last sighting, or as FINRA corrects them.
+    days: tuple[Days, ...] = ()
+    shown: Days | None = None  # From the first to the last day on which FINRA shows it.
+    is_arrival_seen: bool = False  # FINRA lacks it just before its days, so they start with its listing.
+    is_departure_seen: bool = False
+    is_denied: bool = False  # FINRA has files for its days, and none has it.
+
+
 @dataclass
 class Evidence:
     directory: Timeline[Listing] = field(default_factory=Timeline)
@@ -75,13 +107,32 @@ class Evidence:
     # Where the first day's directory was replaced that same day, the earlier file stands on the day before, so that
     # what changed between the two shows. That day was not observed, and no era claims it.
     eve: date | None = None
+    partial_days: frozenset[date] = frozenset()  # The observed days whose directory is partial.
+    sighted: list[list[CusipSpan]] = field(default_factory=list)  # Each list is one security's, oldest first.
+    in_an_index: dict[str, list[Days]] = field(default_factory=dict)  # By ticker. Loaded only beside `sighted`.
+    _whole: tuple[object, list[date]] = (None, [])  # `whole_days`, with what they were worked out from.
+
+    def days_seeing(self, listing: Listing | None) -> list[date]:
+        """The observed days on which a directory could have had such a row."""
+        return self.whole_days() if listing and listing.needs_whole_directory else self.directory.days
+
+    def whole_days(self) -> list[date]:
+        days, key = self.directory.days, (self.partial_days, len(self.directory.days), self.directory.days[-1:])
+        if self.partial_days and self._whole[0] != key:
+            self._whole = key, [day for day in days if day not in self.partial_days]
+        return self._whole[1] if self.partial_days else days
+
+    def looked_before(self, day: date, listing: Listing | None = None) -> date | None:
+        """The last day before one on which we would have seen the row."""
+        days = self.days_seeing(listing)
+        return days[index - 1] if (index := bisect_left(days, day)) else None
 
     def tickers(self) -> set[str]:
         return set().union(self.directory.changes, self.filers.changes, self.reported)
 
-    def ends_long_gap(self, day: date) -> bool:
+    def ends_long_gap(self, day: date, listing: Listing | None = None) -> bool:
         """Whether an observed day follows so many unobserved ones that a ticker can have come and gone unseen."""
-        return day - (self.directory.day_before(day) or day) > PAIRING
+        return day - (self.looked_before(day, listing) or day) > PAIRING
 
     def add_lines(self, lines: list[EventLine]) -> None:
         for line in sorted(lines, key=lambda line: (line.event_date, line)):

@@ -12,6 +12,7 @@ from tickerbook.universe.identity.likeness import SHORTEST_STEM, share_a_stem
 from tickerbook.universe.identity.names import ParsedName
 from tickerbook.universe.identity.pairs import TELLING_IDENTIFIERS, Pair
 from tickerbook.universe.identity.renames import SAME_EVENT, cite
+from tickerbook.universe.identity.sighted_changes import sighted_handovers
 from tickerbook.universe.identity.spells import Spell
 
 Spells = Mapping[str, Sequence[Spell]]
@@ -35,6 +36,7 @@ def find_handovers(evidence: Evidence, spells: Spells) -> dict[str, dict[date, s
         _by_stock_turning_etf,
         _by_fund,
         _across_long_gaps,
+        sighted_handovers,
     )
     for finder in finders:
         for ticker, day, why in finder(evidence, spells):
@@ -228,10 +230,15 @@ def _keeps_its_filer(evidence: Evidence, spell: Spell, day: date, issuer: str) -
 def _across_long_gaps(evidence: Evidence, spells: Spells) -> Iterator[Handover]:
     """After months unobserved, another name is another security, unless the identifiers say that it is not."""
     for spell, day, old, new in _row_changes(spells):
-        if evidence.ends_long_gap(day) and old.issuer and new.issuer and old.issuer != new.issuer:
+        if (
+            evidence.ends_long_gap(day, evidence.directory.value(spell.ticker, day))
+            and old.issuer
+            and new.issuer
+            and old.issuer != new.issuer
+        ):
             if any(move.day == day and move.likeness == "alike" for move in reregistrations(evidence, spell)):
                 continue
-            looked = _last_look(evidence, day)
+            looked = evidence.looked_before(day, evidence.directory.value(spell.ticker, day)) or day
             why = _other_identifier(spell, looked, day)
             if not (why or new.is_etf or share_a_stem(old.issuer, new.issuer)):
                 why = _dropped_filer(evidence, spell, day)

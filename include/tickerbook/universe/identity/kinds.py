@@ -3,7 +3,7 @@
 import re
 
 # These exchanges list funds and notes, and hardly a company.
-_FUND_EXCHANGES = frozenset({"NYSE Arca", "Cboe BZX"})
+FUND_EXCHANGES = frozenset({"NYSE Arca", "Cboe BZX"})
 _BY_SUFFIX = {"W": "warrant", "U": "unit", "R": "right"}
 
 # The first of these that a description mentions is its kind: "Units, each of one share and one warrant".
@@ -78,7 +78,7 @@ def kind_of(ticker: str, issuer: str, description: str, exchange: str) -> str:
     if is_debt or is_exchange_traded_note(name) or (is_note and "common" not in named):
         return "note"
     kind = _kind_described(issuer, description, named)
-    is_product = kind == "common" and exchange in _FUND_EXCHANGES and not named
+    is_product = kind == "common" and exchange in FUND_EXCHANGES and not named
     return "fund" if is_product else kind
 
 

@@ -12,6 +12,8 @@ from tickerbook.universe.identity.issuers import Issuers
 from tickerbook.universe.identity.names import ShareClass
 from tickerbook.universe.identity.pairs import AT_ONCE, TELLING_IDENTIFIERS, Pair
 from tickerbook.universe.identity.renames import cite, renames_leading_to
+from tickerbook.universe.identity.sighted_changes import renamed_in_blind_days
+from tickerbook.universe.identity.spelling import without_separators
 from tickerbook.universe.identity.spells import Spell
 
 SHORT_ABSENCE = "a short absence"
@@ -27,6 +29,7 @@ class Matches:
     ) -> None:
         self._evidence, self._spells, self._issuers, self._on_doubt = evidence, spells, issuers, on_doubt
         everyone = [spell for group in spells.values() for spell in group]
+        self._renamed = renamed_in_blind_days(evidence)
         self._departures = [spell for spell in everyone if spell.end]
         self._arrivals = [spell for spell in everyone if spell.start > evidence.directory.days[0]]
 
@@ -81,7 +84,7 @@ class Matches:
         for arrival in self._arrivals:
             if not (renames := self._evidence.renames_to(arrival.ticker)):
                 continue
-            looked = self._evidence.directory.day_before(arrival.start) or date.min
+            looked = self._evidence.looked_before(arrival.start, arrival.first_listing) or date.min
             steps = renames_leading_to(self._evidence, arrival.ticker, looked, arrival.start)
             reported = [[line] for line in renames if looked - PAIRING <= line.event_date <= arrival.start + NEAR]
             earlier = [s.start for s in self._spells[arrival.ticker] if s.start < arrival.start != s.end]
@@ -108,7 +111,16 @@ class Matches:
     def _sharing_filer(self, of_arrival: Callable[[Spell], str | None], lag: timedelta, why: str) -> Iterator[Pair]:
         for pair, cik in self._sharing(lambda s: [self._issuers.cik_at_end(s)], of_arrival, lag):
             if pair.could_be_one and not pair.departure.closing.is_when_issued and self._filer_suffices(pair, str(cik)):
-                yield pair._replace(why=why.format(cik))
+                yield from () if self._went_elsewhere(pair) else [pair._replace(why=why.format(cik))]
+
+    def _went_elsewhere(self, pair: Pair) -> bool:
+        """In a gap, a spin-off can take its parent's old name. The fails to deliver may show what the parent became."""
+        departure, arrival, _ = pair
+        looked = self._evidence.looked_before(arrival.start, arrival.first_listing) or arrival.start
+        became = {
+            span.symbol for span in self._renamed.get(departure.ticker, ()) if looked < span.start < arrival.start
+        }
+        return arrival.start - looked > NEAR and bool(became) and became.isdisjoint(without_separators(arrival.ticker))
 
     def _filer_suffices(self, pair: Pair, cik: str) -> bool:
         """A CIK names a filer, which may have many funds, notes or series and replace one with another."""
@@ -125,7 +137,7 @@ class Matches:
 
     def _with_same_name(self) -> Iterator[Pair]:
         pairs = self._sharing(lambda s: [s.closing.issuer], lambda s: s.opening.issuer, AT_ONCE)
-        return (pair for pair, _ in pairs if pair.could_be_one)
+        return (pair for pair, _ in pairs if pair.could_be_one and not self._went_elsewhere(pair))
 
     def _same_name(self) -> Iterator[Pair]:
         for pair in (pair for pair in self._with_same_name() if not pair.departure.closing.is_when_issued):

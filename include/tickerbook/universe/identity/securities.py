@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from tickerbook.universe.identity.evidence import NEAR
 
-DateBasis = Literal["seen", "seen_after_gap", "seen_at_start", "unseen_in_gap", "told", "undated"]
+DateBasis = Literal["seen", "seen_after_gap", "seen_at_start", "unseen_in_gap", "told", "sighted", "undated"]
 LISTED = "listed"  # The ticker space that equities and ETFs share. Each other catalog is a space of its own.
 _FIRST_SEEN = re.compile(r":\d{4}-\d\d-\d\d$")
 

@@ -103,3 +103,12 @@ def _patterns(vendor: str) -> list[tuple[str, re.Pattern[str]]]:
         for form in forms
         for shape in (form, _without_letter(form))
     ]
+
+
+def without_separators(ticker: str, kind: str = "") -> set[str]:
+    """How the SEC's fails-to-deliver files may spell it: `BRKB`, `ABRPRA`, `CCIVWS`. There is no way back."""
+    root, dot, letter = ticker.partition(".")
+    if not dot:
+        return {ticker.replace("$", "PR")}
+    usual = f"WS{letter}" if kind == "warrant" else letter
+    return {root + suffix for suffix in {"W": ["WS"], "R": ["RT"], "V": ["V", "WI"]}.get(letter, [usual])}

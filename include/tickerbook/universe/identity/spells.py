@@ -10,6 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 from tickerbook.universe.identity.blips import without_blips
 from tickerbook.universe.identity.evidence import PAIRING, Evidence, Listing
 from tickerbook.universe.identity.names import ParsedName, read_listing
+from tickerbook.universe.identity.partial import as_if_whole
 
 Value = TypeVar("Value")
 
@@ -92,7 +93,7 @@ class Spell:
 
 def read_spells(evidence: Evidence, ticker: str, handovers: Mapping[date, str] = {}) -> list[Spell]:
     """A ticker's spells, oldest first, cut on each day of a hand-over."""
-    points = without_blips(evidence.directory, ticker)
+    points = without_blips(evidence, as_if_whole(evidence, ticker))
     if handovers:
         points = sorted(({day: evidence.directory.value(ticker, day) for day in handovers} | dict(points)).items())
     spells: list[Spell] = []

@@ -42,8 +42,7 @@ class Timeline(Generic[Value]):
     def put(self, day: date, snapshot: Mapping[str, Value]) -> set[str]:
         """Observe a day, anywhere among the others or in place of one. Return the tickers whose changes differ."""
         assumed = self.snapshot(day)
-        differing = {ticker for ticker, value in snapshot.items() if assumed.get(ticker) != value}
-        differing |= assumed.keys() - snapshot.keys()
+        differing = {ticker for ticker, _ in snapshot.items() ^ assumed.items()}
         index = bisect_right(self.days, day)
         following = self.days[index] if index < len(self.days) else None
         for ticker in differing:

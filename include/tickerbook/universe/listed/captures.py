@@ -9,9 +9,9 @@ from psycopg.types.json import Jsonb
 from tickerbook.core.source import ALL_DAYS
 from tickerbook.errors import SourceError
 from tickerbook.universe.identity.evidence import DIRECTORY
-from tickerbook.universe.listed import fmp_listed
+from tickerbook.universe.listed import copies, fmp_listed
 from tickerbook.universe.listed.nasdaq_directory import Directory, read_directory
-from tickerbook.universe.listed.sizes import Size, are_alike, implausible_gain, implausible_loss, size_of
+from tickerbook.universe.listed.sizes import Size, are_alike, implausible_gain, implausible_loss
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection, scalar
 
@@ -27,6 +27,8 @@ class Capture(NamedTuple):
 def load(conn: Connection, capture: pulls.Pull) -> Directory:
     if capture.source == fmp_listed.LISTED.name:
         return fmp_listed.LISTED.parse([capture], ALL_DAYS)
+    if copies.is_copy(capture.request):
+        return copies.read_directory(capture.body, capture.day)
     query = "SELECT min(pull_id) FROM ops.pulls WHERE (source, day) = (%s, %s) AND pull_id > %s AND %s ~* %s"
     other_half = scalar(conn, query, [DIRECTORY, capture.day, capture.pull_id, capture.request, _HALF])
     return read_directory([capture.body, *([pulls.load(conn, other_half).body] if other_half else [])])
@@ -39,11 +41,12 @@ def check_plausible(conn: Connection, directory: Directory, day: date, way_out: 
     was refused on an earlier day and is still there.
     """
     rows = conn.execute(
-        """SELECT DISTINCT ON (day) day, rows_by_exchange, etfs_by_exchange FROM universe.standing_captures
+        """SELECT DISTINCT ON (day) day, rows_by_exchange, etfs_by_exchange, is_partial
+           FROM universe.standing_captures
            WHERE day <= %s ORDER BY day DESC, created_at DESC, pull_id DESC LIMIT %s""",
         [day, DAYS_REMEMBERED],
     )
-    size, known = size_of(directory.listings), [(Size(*counts), (day - then).days) for then, *counts in rows]
+    size, known = directory.size, [(Size(*counts), (day - then).days) for then, *counts in rows]
     if not known or any(are_alike(earlier, size, days) for earlier, days in known):
         return
     last, days = known[0]
@@ -55,20 +58,25 @@ def check_plausible(conn: Connection, directory: Directory, day: date, way_out: 
 
 
 def _was_refused_before(conn: Connection, size: Size, day: date) -> bool:
-    query = "SELECT max(pull_id) FROM ops.pulls WHERE source = %s AND day < %s"
+    query = "SELECT pull_id FROM ops.pulls WHERE source = %s AND day < %s ORDER BY day DESC, pull_id DESC LIMIT 1"
     if (last := scalar(conn, query, [DIRECTORY, day])) and not pulls.any_retracted(conn, [last]):
         with suppress(SourceError):
-            return are_alike(size_of(load(conn, pulls.load(conn, last)).listings), size, days_between=1)
+            return are_alike(load(conn, pulls.load(conn, last)).size, size, days_between=1)
     return False
 
 
 def accept(conn: Connection, pull_id: int, directory: Directory, began_at: datetime, *, is_pending: bool) -> None:
-    size = size_of(directory.listings)
+    rows, etfs, is_partial = directory.size
     conn.execute(
-        """INSERT INTO universe.captures (pull_id, began_at, created_at, rows_by_exchange, etfs_by_exchange, is_pending)
-           VALUES (%s, %s, %s, %s, %s, %s)""",
-        [pull_id, began_at, directory.created_at, Jsonb(size.rows), Jsonb(size.etfs), is_pending],
+        """INSERT INTO universe.captures
+               (pull_id, began_at, created_at, rows_by_exchange, etfs_by_exchange, is_partial, is_pending)
+           VALUES (%s, %s, %s, %s, %s, %s, %s) ON CONFLICT DO NOTHING""",
+        [pull_id, began_at, directory.created_at, Jsonb(rows), Jsonb(etfs), is_partial, is_pending],
     )
+
+
+def is_partial(conn: Connection, pull_id: int) -> bool:
+    return bool(scalar(conn, "SELECT is_partial FROM universe.captures WHERE pull_id = %s", [pull_id]))
 
 
 def take_pending(conn: Connection) -> list[int]:

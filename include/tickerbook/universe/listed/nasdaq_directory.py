@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from functools import partial
+from functools import cached_property, partial
 from operator import itemgetter
 
 from tickerbook import clock
@@ -14,6 +14,7 @@ from tickerbook.core.source import Source, Window
 from tickerbook.errors import SourceError
 from tickerbook.transport.messages import Answer, excerpt, parse_text
 from tickerbook.universe.identity.evidence import DIRECTORY, Listing
+from tickerbook.universe.listed.sizes import Size, size_of
 from tickerbook.vendors import nasdaq
 from tickerbook.warehouse.pulls import Pull
 
@@ -29,6 +30,11 @@ class Directory:
     created_at: datetime
     listings: dict[str, Listing]
     second_rows: dict[str, Listing] = field(default_factory=dict)  # Where a symbol comes twice, its other row.
+    is_partial: bool = False
+
+    @cached_property
+    def size(self) -> Size:
+        return size_of(self.listings, is_partial=self.is_partial)
 
     def continuing(self, held: Mapping[str, Listing]) -> dict[str, Listing]:
         """The listings, with the row that we already hold wherever a symbol has two."""

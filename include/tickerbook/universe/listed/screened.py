@@ -17,7 +17,7 @@ def observe_screener(conn: Connection, evidence: Evidence, day: date, shown: Map
     for past in [past for past in evidence.directory.days if first_missed <= past < day]:
         listed = evidence.directory.snapshot(past)
         kept = {ticker: row for ticker, row in listed.items() if past < screened.ended_on.get(ticker, date.max)}
-        observe(conn, evidence, DIRECTORY, past, kept, "live")
+        observe(conn, evidence, DIRECTORY, past, kept, "live", is_partial=past in evidence.partial_days)
     observe(conn, evidence, DIRECTORY, day, screened.listings, "live")
     forget_absences(conn)
     copy_rows(conn, "universe.screener_absences", ("ticker", "since"), sorted(screened.absent_since.items()))

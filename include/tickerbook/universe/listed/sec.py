@@ -1,9 +1,11 @@
 """The SEC's two ticker files: CIKs, and funds' series and class ids."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
-from functools import partial
+from functools import lru_cache, partial
+from itertools import chain
 from operator import itemgetter
 from typing import Any, TypeVar
 
@@ -13,6 +15,7 @@ from tickerbook.errors import SourceError
 from tickerbook.transport.messages import Answer, parse_json
 from tickerbook.universe.identity.evidence import SEC_FUNDS, SEC_TICKERS, Filers, FundClasses
 from tickerbook.universe.identity.spelling import to_directory
+from tickerbook.universe.listed import copies
 from tickerbook.vendors import sec
 from tickerbook.warehouse.pulls import Pull
 
@@ -21,15 +24,51 @@ FILES = {SEC_TICKERS: "company_tickers_exchange.json", SEC_FUNDS: "company_ticke
 Row = TypeVar("Row", bound=tuple[str, ...])
 
 
+def read(source: str, request: str, body: bytes) -> dict[str, Any]:
+    """The SEC's own file, or a public archive's copy of it."""
+    if not copies.is_copy(request):
+        return READERS[source](body)
+    header, *lines = body.splitlines() or [b""]
+    read_line = _line_reader(source, tuple(copies.cells_of(header)))
+    rows = list(chain.from_iterable(map(read_line, lines)))
+    if not (grouped := dict(rows)):
+        raise SourceError("the file has no rows")
+    for ticker, own in [(ticker, own) for ticker, own in rows if grouped[ticker] is not own]:
+        grouped[ticker] = tuple(sorted({*grouped[ticker], *own}))
+    return grouped
+
+
+@lru_cache(maxsize=4)
+def _line_reader(source: str, header: tuple[str, ...]) -> Callable[[bytes], tuple[tuple[str, Any], ...]]:
+    def rows_of(line: bytes) -> Iterator[tuple[str, ...]]:
+        row = dict(zip(header, copies.cells_of(line), strict=False))
+        if row and source == SEC_FUNDS:
+            yield row["Ticker"], row["Class ID"], row["Series ID"], row["CIK"]
+        elif "tickers" in row:  # One row a filer, with its tickers in Python's notation: ['BRK-B', 'BRK-A'].
+            yield from ((ticker, row["cik"], row["name"]) for ticker in re.findall(r"'([^']+)'", row["tickers"]))
+        elif row and "tickers" not in header:
+            yield row["Ticker"], row["CIK"], row["Name"]
+
+    grouped = _funds if source == SEC_FUNDS else _filers
+    return lru_cache(copies.LINES_REMEMBERED)(lambda line: tuple(grouped(rows_of(line)).items()))
+
+
 def read_filers(body: bytes) -> dict[str, Filers]:
-    rows = _rows(body, "ticker", "cik", "name")
-    return _by_ticker((ticker, (f"{int(cik):010d}", name or "")) for ticker, cik, name in rows if ticker)
+    return _filers(_rows(body, "ticker", "cik", "name"))
 
 
 def read_funds(body: bytes) -> dict[str, FundClasses]:
+    return _funds(_rows(body, "symbol", "classId", "seriesId", "cik"))
+
+
+def _filers(rows: Iterable[Any]) -> dict[str, Filers]:
+    return _by_ticker((ticker, (f"{int(cik):010d}", name or "")) for ticker, cik, name in rows if ticker)
+
+
+def _funds(rows: Iterable[Any]) -> dict[str, FundClasses]:
     return _by_ticker(
         (symbol, (str(class_id), str(series_id), f"{int(cik):010d}"))
-        for symbol, class_id, series_id, cik in _rows(body, "symbol", "classId", "seriesId", "cik")
+        for symbol, class_id, series_id, cik in rows
         # Five letters ending in X is a mutual fund, which no exchange lists. They are four fifths of the file.
         if symbol and class_id and series_id and not (len(symbol) == 5 and symbol[4] in "Xx")
     )

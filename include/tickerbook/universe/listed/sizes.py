@@ -2,9 +2,11 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from operator import attrgetter
 from typing import NamedTuple
 
 from tickerbook.universe.identity.evidence import Listing
+from tickerbook.universe.identity.kinds import FUND_EXCHANGES
 
 FEW_ROWS = 50
 SHARE, SHARE_PER_DAY = 0.01, 0.001
@@ -17,26 +19,43 @@ class Size(NamedTuple):
 
     rows: Mapping[str, int]
     etfs: Mapping[str, int] | None  # None for one that was stored before these were counted.
+    is_partial: bool = False
 
     @property
     def total(self) -> int:
         return sum(self.rows.values())
-
-    @property
-    def etfs_off_nasdaq(self) -> int:
-        return sum(count for exchange, count in (self.etfs or {}).items() if exchange != "NASDAQ")
 
     def groups(self) -> dict[str, int]:
         etfs = sum((self.etfs or {}).values())
         return {**self.rows, **({} if self.etfs is None else {"the ETFs": etfs, "the stocks": self.total - etfs})}
 
 
-def size_of(listings: Mapping[str, Listing]) -> Size:
+def size_of(listings: Mapping[str, Listing], *, is_partial: bool = False) -> Size:
     rows = listings.values()
-    return Size(Counter(row.exchange for row in rows), Counter(row.exchange for row in rows if row.is_etf))
+    etfs = Counter(row.exchange for row in rows if row.is_etf)
+    return Size(Counter(map(attrgetter("exchange"), rows)), etfs, is_partial)
+
+
+def looks_partial(listings: Mapping[str, Listing]) -> bool:
+    """For a file that somebody has saved: the whole market has thousands of ETFs off Nasdaq."""
+    return len(listings) >= SMALLEST_MARKET and not any(row.needs_whole_directory for row in listings.values())
+
+
+def comparable(one: Size, other: Size) -> tuple[Size, Size]:
+    """Beside a partial directory, only the exchanges on which stocks list count, without their ETFs off Nasdaq."""
+    if one.is_partial == other.is_partial:
+        return one, other
+
+    def reduced(size: Size) -> Size:
+        hidden = {exchange: count for exchange, count in (size.etfs or {}).items() if exchange != "NASDAQ"}
+        rows = {name: count - hidden.get(name, 0) for name, count in size.rows.items() if name not in FUND_EXCHANGES}
+        return Size(rows, None)
+
+    return reduced(one), reduced(other)
 
 
 def implausible_loss(before: Size, after: Size, days_between: int) -> str | None:
+    before, after = comparable(before, after)
     if _is_much(lost := before.total - after.total, before, days_between):
         return f"short: it lost {lost:,} of {before.total:,} rows"
     for group, count in before.groups().items():
@@ -46,8 +65,8 @@ def implausible_loss(before: Size, after: Size, days_between: int) -> str | None
 
 
 def implausible_gain(before: Size, after: Size, days_between: int) -> str | None:
-    """A partial directory lacks the ETFs off Nasdaq, so after one they are no gain."""
-    gained = after.total - before.total - (0 if before.etfs_off_nasdaq else after.etfs_off_nasdaq)
+    before, after = comparable(before, after)
+    gained = after.total - before.total
     if before.total >= SMALLEST_MARKET and _is_much(gained, before, days_between):
         return f"long: it gained {gained:,} rows on {before.total:,}"
     return None

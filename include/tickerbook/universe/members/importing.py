@@ -1,5 +1,6 @@
 """Index membership from a user's files."""
 
+from collections.abc import Mapping
 from datetime import date
 from typing import NamedTuple
 
@@ -30,28 +31,36 @@ def import_members(run: Run, index_code: str | None, files: MembershipFiles, opt
     """Spells and snapshots replace the index's last import. Changes alone are applied to it."""
     with landing(run, LISTED_LOCK) as work:
         imported = {
-            stored.index_code: MembershipHistory(stored.spells, stored.first_day, stored.last_day, stored.undated)
-            for stored in standing_histories(run.conn)
-            if stored.source == IMPORT
+            stored.index_code: as_history(stored) for stored in standing_histories(run.conn) if stored.source == IMPORT
         }
-        history = _history(files, imported.get(index_code or ""), options)
-        index_code = _index_of(history, index_code)
-        if not options.force:
-            rules.require_removals(history)
-        history = rules.without_short_start(history, index_code)
-        if index_code in imported and not options.force:
-            rules.require_as_full(history, rules.without_short_start(imported[index_code], index_code))
-        stored = IndexHistory(
-            index_code,
-            IMPORT,
-            history.last_day,
-            spells=history.spells,
-            since=history.first_day,
-            undated=history.undated,
-        )
+        stored = checked_history(index_code, IMPORT, files, options, imported)
         replace_history(run.conn, stored)
         work.file_receipt(CONSTITUENTS, write_members(run.conn))
     return stored
+
+
+def as_history(stored: IndexHistory) -> MembershipHistory:
+    return MembershipHistory(stored.spells, stored.first_day, stored.last_day, stored.undated)
+
+
+def checked_history(
+    index_code: str | None,
+    source: str,
+    files: MembershipFiles,
+    options: ImportOptions,
+    held: Mapping[str, MembershipHistory],
+) -> IndexHistory:
+    """What the files say, unless it is incomplete. `held` has what each index has from the same source."""
+    history = _history(files, held.get(index_code or ""), options)
+    index_code = _index_of(history, index_code)
+    if not options.force:
+        rules.require_removals(history)
+    history = rules.without_short_start(history, index_code)
+    if index_code in held and not options.force:
+        rules.require_as_full(history, rules.without_short_start(held[index_code], index_code))
+    return IndexHistory(
+        index_code, source, history.last_day, spells=history.spells, since=history.first_day, undated=history.undated
+    )
 
 
 def withdraw_import(run: Run, index_code: str) -> None:

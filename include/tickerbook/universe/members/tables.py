@@ -18,7 +18,8 @@ from tickerbook.universe.store.event_lines import standing_lines
 from tickerbook.universe.table_names import CONSTITUENTS
 from tickerbook.warehouse.connection import Connection, copy_rows, scalar
 
-FMP, IMPORT = "fmp", "import"
+FMP, IMPORT, PUBLIC = "fmp", "import", "public"
+PRECEDENCE = (IMPORT, FMP, PUBLIC)  # On a day that several cover. `universe.members_on` has the same.
 MISMATCH = "membership_mismatch"
 
 
@@ -78,7 +79,7 @@ def _histories(conn: Connection, where: str, params: Sequence[object] = ()) -> l
 def replace_history(conn: Connection, history: IndexHistory) -> bool:
     """Say whether it is news. The earlier history is kept, marked superseded, unless this one only repeats it."""
     parts = {part: sorted(getattr(history, part), key=repr) for part in ("members", "moves", "spells")}
-    coverage = {"since": history.since, "undated": history.undated} if history.source == IMPORT else {}
+    coverage = {"since": history.since, "undated": history.undated} if history.source != FMP else {}
     reported = json.dumps(parts | coverage, default=str)
     is_repeat = conn.execute(
         """UPDATE universe.index_stories SET as_of = %s
@@ -108,7 +109,6 @@ def write_members(conn: Connection) -> Counts:
         return Counts()
     eras, renames = list(stored_eras(conn, LISTED)), [line for line in standing_lines(conn) if line.new_ticker]
     registers = {is_own: Register(eras, renames, with_etfs=is_own) for is_own in set(map(_is_users_own, histories))}
-    imported = {history.index_code: history for history in histories if history.source == IMPORT}
     memberships, changes = set(), set()
     for history in histories:
         register = registers[_is_users_own(history)]
@@ -125,11 +125,12 @@ def write_members(conn: Connection) -> Counts:
         memberships |= {
             (*key, m.ticker, m.name or None, m.added_on, m.removed_on, m.security_id, m.reason) for m in identified
         }
-        overruling = imported.get(history.index_code) if history.source == FMP else None
+        better = PRECEDENCE[: PRECEDENCE.index(history.source)]
+        overruling = [each for each in histories if each.index_code == history.index_code and each.source in better]
         changes |= {
             (*key, *change)
             for change in changes_of(identified, reported.unplaced, register)
-            if not (overruling and overruling.first_day <= change.event_date <= overruling.last_day)
+            if not any(each.first_day <= change.event_date <= each.last_day for each in overruling)
         }
     spans = {(each.index_code, each.source, each.first_day, each.last_day) for each in histories}
     _make_equal(conn, "index_coverage", ("first_day", "last_day"), spans)

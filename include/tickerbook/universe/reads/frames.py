@@ -8,7 +8,7 @@ from tickerbook.days import Day, Moment, as_day, as_moment
 from tickerbook.universe.reads.coverage import as_last_observed, is_long_ago, last_observed
 from tickerbook.universe.reads.history import find_security, history, is_in_directory
 from tickerbook.universe.reads.listed import is_of_directory, listed
-from tickerbook.warehouse.reader import Frame, Reader, as_frame
+from tickerbook.warehouse.reader import Frame, Reader, as_frame, noted_frame
 
 
 class UniverseReads(Reader):
@@ -46,7 +46,7 @@ class UniverseReads(Reader):
         """
         if not on and is_of_directory(catalog):
             self._warn_if_long_ago()
-        return as_frame(listed(self.conn, as_day(on) if on else None, catalog, kind, exchange, operating=operating))
+        return noted_frame(listed(self.conn, as_day(on) if on else None, catalog, kind, exchange, operating=operating))
 
     def history(self, security: int | str, on: Day | None = None) -> Frame:
         """A security's tickers, names, kinds, exchanges and identifiers over time, by id or by ticker."""

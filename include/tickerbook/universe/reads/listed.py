@@ -1,9 +1,6 @@
 """The universe on a day."""
 
 from datetime import date
-from typing import Any
-
-import psycopg
 
 from tickerbook import clock
 from tickerbook.choices import one_of
@@ -11,11 +8,12 @@ from tickerbook.errors import TickerbookError
 from tickerbook.universe.identity.names import KINDS
 from tickerbook.universe.reads.coverage import last_observed, require_observed
 from tickerbook.universe.table_names import OTHER_CATALOGS
-from tickerbook.warehouse.connection import Connection, scalar
+from tickerbook.warehouse.connection import Connection, Noted, execute_noted, scalar
 
 LISTED_CATALOGS = ("equity", "etf")
 _COLUMNS = """security_id, ticker, name, catalog, kind, exchange, valid_from, valid_to, cik, figi, isin, cusip,
               is_spac, is_when_issued, end_basis"""
+ISSUERS_ON = "SELECT security_id, issuer, sector, yahoo_ticker, is_main_class FROM universe.issuers_on(%(day)s)"
 _OPERATING = "kind IN ('common', 'adr') AND NOT is_spac AND NOT is_when_issued"
 
 
@@ -27,7 +25,7 @@ def listed(
     exchange: str | None = None,
     *,
     operating: bool = False,
-) -> psycopg.Cursor[Any]:
+) -> Noted:
     """With that day's names, kinds, exchanges and identifiers. Without a catalog, equities and ETFs.
 
     Without a day they are as last observed, and the `day` column says when that was.
@@ -49,13 +47,17 @@ def listed(
     if exchange:
         exchanges = scalar(conn, "SELECT array_agg(DISTINCT exchange) FROM universe.era_details WHERE exchange <> ''")
         exchange = one_of("exchange", exchange, exchanges or [exchange])
-    return conn.execute(
-        f"""SELECT {_COLUMNS}, %(day)s AS day FROM {eras}
+    cursor, notes = execute_noted(
+        conn,
+        f"""SELECT {_COLUMNS}, %(day)s AS day, issuer, sector, yahoo_ticker, is_main_class FROM {eras}
+            LEFT JOIN ({ISSUERS_ON}) issuers USING (security_id)
             WHERE catalog = coalesce(%(catalog)s, catalog) AND kind = coalesce(%(kind)s, kind)
               AND (NOT %(operating)s OR {_OPERATING})
               AND (%(exchange)s::text IS NULL OR exchange = %(exchange)s) ORDER BY ticker COLLATE "C" """,
         {"day": day, "catalog": catalog, "kind": kind, "exchange": exchange, "operating": operating},
     )
+    has_etfs = catalog != "equity" and not operating and kind in (None, "fund", "note") and exchange != "NASDAQ"
+    return Noted(cursor, [note for note in notes if has_etfs or "is partial" not in note])
 
 
 def is_of_directory(catalog: str | None) -> bool:

@@ -1,6 +1,6 @@
 """Tickers and days to ids, a million at a time."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime
 from typing import Any
 
@@ -9,8 +9,8 @@ import pandas as pd
 
 from tickerbook import clock
 from tickerbook.errors import TickerbookError
-from tickerbook.universe.reads.coverage import last_observed, unobserved
-from tickerbook.universe.reads.spans import NONE, Numbers, Spans
+from tickerbook.universe.reads.coverage import LOAD_HISTORY, last_observed, maybe_off_nasdaq, unobserved
+from tickerbook.universe.reads.spans import NONE, Flags, Numbers, Spans
 from tickerbook.universe.reads.spelling import Spellings, with_class_parted
 from tickerbook.warehouse.connection import Connection
 
@@ -43,20 +43,26 @@ def resolve(
     blind = unobserved(conn, known_at)
     is_too_late = day_numbers > _day_number(blind.after)
     ids[is_too_late] = NONE
-    gaps = Spans([("gap", 1, first, end) for first, end in blind.gaps])
+    is_unseen = is_too_late | _within(blind.gaps, day_numbers)
+    if blind.partial and len(missed := np.flatnonzero((ids == NONE) & _within(blind.partial, day_numbers))):
+        is_unseen[missed] |= _may_be_hidden(
+            conn, spans, codes[positions[missed], 0], codes.max(axis=1)[positions[missed]], day_numbers[missed]
+        )
+    is_early = day_numbers < _day_number(blind.before)
     is_blank = np.array([*(not str(ticker).strip() for ticker in distinct), True])
     conditions = {
         _FOUND: ids != NONE,
         NO_TICKER: is_blank[positions],
         NO_DATE: day_numbers == _NOT_A_TIME,
         AMBIGUOUS: is_ambiguous & ~is_too_late,
-        BEFORE_COVERAGE: day_numbers < _day_number(blind.before),
-        NOT_OBSERVED: is_too_late | (gaps.holders(np.ones_like(day_numbers), day_numbers) != NONE),
+        BEFORE_COVERAGE: is_early & ~_within(blind.sighted, day_numbers),
+        NOT_OBSERVED: is_unseen | is_early,
         NEVER_SEEN: (codes.max(axis=1) == 0)[positions],
     }
     reasons = np.select(list(conditions.values()), list(conditions), VACANT)
     frame["security_id"] = pd.arrays.IntegerArray(ids, ids == NONE)
     frame["reason"] = pd.Categorical.from_codes(reasons, categories=pd.Index(REASONS))
+    frame.attrs["notes"] = [f"Some days are before coverage. {LOAD_HISTORY}"] * bool((reasons == BEFORE_COVERAGE).any())
     return frame
 
 
@@ -68,6 +74,23 @@ def ticker_spans(conn: Connection, known_at: datetime | None) -> Spans:
         binary=True,
     )
     return Spans(rows.fetchall())
+
+
+def _within(spans: Sequence[tuple[date, date]], days: Numbers) -> Flags:
+    if not spans:
+        return np.zeros(len(days), dtype=bool)
+    is_within: Flags = Spans([("", 1, *span) for span in spans]).holders(np.ones_like(days), days) != NONE
+    return is_within
+
+
+def _may_be_hidden(conn: Connection, spans: Spans, codes: Numbers, any_codes: Numbers, days: Numbers) -> Flags:
+    """On a partial directory's day, a ticker is vacant only if we know it, and nothing hints at an ETF off Nasdaq."""
+    tickers = ["", *spans.codes]
+    hints = maybe_off_nasdaq(conn, [tickers[code] for code in np.unique(codes)])
+    hinted = Spans([(ticker, 1, start, end) for ticker, start, end in hints])
+    recoded = np.array([hinted.codes.get(ticker, 0) for ticker in tickers], dtype=np.int64)
+    is_hidden: Flags = (any_codes == 0) | (hinted.holders(recoded[codes], days) != NONE)
+    return is_hidden
 
 
 def _day_number(day: date) -> np.int64:

@@ -18,7 +18,11 @@ def search(conn: Connection, text: str, limit: int = 50) -> psycopg.Cursor[Any]:
                    SELECT d.ticker = ANY(%(tickers)s) OR d.cik = lpad(%(text)s, greatest(10, length(%(text)s)), '0')
                        OR upper(%(text)s) IN (d.figi, d.share_class_figi, d.isin, d.cusip, d.series_id, d.class_id)
                ) AS match(is_exact)
-               WHERE is_exact OR strpos(lower(d.name), lower(%(text)s)) > 0 GROUP BY 1
+               WHERE is_exact OR strpos(lower(d.name), lower(%(text)s)) > 0 OR d.kind <> 'fund' AND d.cik IN (
+                   SELECT cik FROM universe.issuers,
+                       jsonb_array_elements(former_names || jsonb_build_object('name', name)) was
+                   WHERE strpos(lower(was ->> 'name'), lower(%(text)s)) > 0)
+               GROUP BY 1
                UNION
                SELECT coalesce(merged_into, security_id), true FROM universe.securities
                WHERE security_id::text = %(text)s)

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Numbers = NDArray[np.int64]
+Flags = NDArray[np.bool_]
 NONE = 0  # No id is zero.
 
 _EPOCH = date(1970, 1, 1).toordinal()

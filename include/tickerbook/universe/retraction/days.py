@@ -31,7 +31,9 @@ def replay_directories(work: Landing, pull_ids: Sequence[int]) -> None:
         listings = captures.load(conn, landed[-1]).continuing(evidence.directory.snapshot(day))
         if landed[-1].source != DIRECTORY:
             listings = apply_grace(evidence, listings, {}, day).listings
-        observe(conn, evidence, DIRECTORY, day, listings, origin)
+        observe(
+            conn, evidence, DIRECTORY, day, listings, origin, is_partial=captures.is_partial(conn, landed[-1].pull_id)
+        )
     _restore_eve(conn, evidence)
     work.file_changes(decide_again(conn, evidence))
 
@@ -41,8 +43,9 @@ def replay_sec_files(source: str, work: Landing, pull_ids: Sequence[int]) -> Non
     for day in _days_of(conn, pull_ids):
         snapshot: dict[str, Any] = {}
         for pull_id in pulls.standing(conn, source, day):
+            pull = pulls.load(conn, pull_id)
             with suppress(SourceError):  # A bad answer is archived too, and never landed.
-                snapshot |= sec.READERS[source](pulls.load(conn, pull_id).body)
+                snapshot |= sec.read(source, pull.request, pull.body)
         if snapshot:
             observe(conn, evidence, source, day, snapshot, _origin(conn, source, day))
         else:
@@ -63,7 +66,8 @@ def _restore_eve(conn: Connection, evidence: Evidence) -> None:
     """The first day may now be another, or have other directories."""
     drop_eve(conn, evidence)
     first = [each for day in evidence.directory.days[:1] for each in captures.landed_on(conn, day)]
-    for earlier, later in pairwise(captures.load(conn, each).listings for each in first):
+    whole = (each for each in first if not captures.is_partial(conn, each.pull_id))
+    for earlier, later in pairwise(captures.load(conn, each).listings for each in whole):
         if earlier.keys() != later.keys():
             add_eve(conn, evidence, earlier)
             return

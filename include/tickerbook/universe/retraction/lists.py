@@ -18,8 +18,10 @@ from tickerbook.universe.changes.nasdaq_adds_deletes import ADDS_DELETES, archiv
 from tickerbook.universe.delisted import job as delisted
 from tickerbook.universe.listed.tables import decide_again
 from tickerbook.universe.members import job as members
+from tickerbook.universe.members import public_files
 from tickerbook.universe.members.tables import (
     FMP,
+    PUBLIC,
     IndexHistory,
     fmp_history_at,
     replace_history,
@@ -27,7 +29,7 @@ from tickerbook.universe.members.tables import (
     write_members,
 )
 from tickerbook.universe.store.event_lines import after_report, lines_at, replace_lines
-from tickerbook.universe.table_names import CONSTITUENTS, DELISTED_TABLES, EVENT_TABLES, catalog_table
+from tickerbook.universe.table_names import CONSTITUENTS, DELISTED_TABLES, EVENT_TABLES, INDEX_COVERAGE, catalog_table
 from tickerbook.warehouse import pulls
 
 
@@ -76,6 +78,16 @@ def replay_members(index_code: str, work: Landing, _: Sequence[int]) -> None:
     else:
         withdraw_history(conn, index_code, FMP)
     work.file_changes({CONSTITUENTS: write_members(conn)})
+
+
+def replay_public_members(index_code: str, work: Landing, _: Sequence[int]) -> None:
+    conn, source = work.run.conn, public_files.SOURCES[index_code]
+    if standing := list(work.standing_answers(source, [CONSTITUENTS, INDEX_COVERAGE])):
+        pulls.keep(conn, *standing[-1].pull_ids)
+        replace_history(conn, standing[-1].parsed)
+    else:
+        withdraw_history(conn, index_code, PUBLIC)
+    work.file_changes(decide_again(conn))
 
 
 def _first_asked(work: Landing, source: str, tables: Sequence[str]) -> datetime:

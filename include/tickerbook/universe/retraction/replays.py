@@ -10,16 +10,19 @@ from tickerbook.core.source import Source
 from tickerbook.universe.catalogs.job import MADE_FROM, decide_catalog
 from tickerbook.universe.changes.job import SOURCES as EVENT_SOURCES
 from tickerbook.universe.delisted.job import LISTS
+from tickerbook.universe.fails.job import FAILS, FINRA, replay_fails
 from tickerbook.universe.identity.evidence import DIRECTORY
+from tickerbook.universe.issuers.job import SUBMISSIONS, replay_issuers
 from tickerbook.universe.listed import fmp_listed, sec
 from tickerbook.universe.listed.tables import decide_again
 from tickerbook.universe.lookups import openfigi
 from tickerbook.universe.lookups.listings import BY_IDENTIFIER, BY_TICKER
 from tickerbook.universe.lookups.tables import set_retracted_aside
+from tickerbook.universe.members import public_files
 from tickerbook.universe.members.job import SOURCES as MEMBER_SOURCES
 from tickerbook.universe.retraction.days import replay_directories, replay_sec_files
-from tickerbook.universe.retraction.lists import replay_events, replay_list, replay_members
-from tickerbook.universe.table_names import LISTED_LOCK, catalog_table
+from tickerbook.universe.retraction.lists import replay_events, replay_list, replay_members, replay_public_members
+from tickerbook.universe.table_names import CUSIPS, ISSUERS, LISTED_LOCK, catalog_table
 
 SHOWN = """
     SELECT 'universe.eras', concat_ws(' ', ticker, 'of security', security_id, 'from ' || valid_from, 'to ' || valid_to,
@@ -33,10 +36,11 @@ SHOWN = """
     SELECT 'universe.memberships', concat_ws(' ', ticker, 'in', index_code, 'from ' || added_on, 'to ' || removed_on)
     FROM universe.memberships
     UNION ALL
-    SELECT 'universe.coverage', first_day || ' to ' || last_day FROM universe.coverage
+    SELECT 'universe.coverage', concat_ws(' ', kind, first_day, 'to', last_day) FROM universe.coverage
     UNION ALL
     SELECT 'look-ups', concat_ws(' ', ticker, 'from', source, 'on', day) FROM universe.profiles
     WHERE pull_ids && %(pull_ids)s::bigint[]"""
+SHOWN_ISSUERS = "SELECT 'universe.issuers', concat_ws(' ', cik, name, sic) FROM universe.issuers"
 
 
 def replays() -> dict[str, Replay]:
@@ -47,6 +51,7 @@ def replays() -> dict[str, Replay]:
         **{source: partial(replay_sec_files, source) for source in sec.FILES},
         **{source.name: partial(replay_events, source.name) for source in reporting},
         **{source.name: partial(replay_members, index_code) for index_code, source in MEMBER_SOURCES.items()},
+        **{source.name: partial(replay_public_members, code) for code, source in public_files.SOURCES.items()},
         **{source.name: _replay_lookups for source in (*lookups, openfigi.BY_IDENTIFIER)},
     }
     return {
@@ -57,6 +62,8 @@ def replays() -> dict[str, Replay]:
             for source in made_from.sources
         },
         openfigi.COINS.name: Replay(catalog_table("crypto"), _replay_coin_lookups, SHOWN),
+        **{files.name: Replay(CUSIPS, replay_fails, SHOWN) for files in (FAILS, FINRA)},
+        SUBMISSIONS.name: Replay(ISSUERS, replay_issuers, SHOWN_ISSUERS),
     }
 
 

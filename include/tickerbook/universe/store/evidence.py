@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
+from itertools import groupby
 from typing import Any, Literal
 
 from tickerbook import clock
@@ -11,6 +12,7 @@ from tickerbook.universe.identity.evidence import DIRECTORY, FOUND, SEC_FUNDS, S
 from tickerbook.universe.identity.timeline import Timeline
 from tickerbook.universe.store.event_lines import standing_lines
 from tickerbook.universe.store.rulings import standing_rulings
+from tickerbook.universe.store.sighted import index_members, stored_chains
 from tickerbook.warehouse.connection import Connection, copy_rows, scalar
 
 Origin = Literal["first", "live", "imported", "joined"]
@@ -23,9 +25,13 @@ def timelines(evidence: Evidence) -> dict[str, Timeline[Any]]:
 def load_evidence(conn: Connection) -> Evidence:
     evidence = Evidence(rulings=standing_rulings(conn))
     by_source = timelines(evidence)
-    for source, day, origin in conn.execute("SELECT source, day, origin FROM universe.observed_days ORDER BY day"):
+    observed = conn.execute(
+        "SELECT source, day, origin, is_partial FROM universe.observed_days ORDER BY day"
+    ).fetchall()
+    for source, day, origin, _ in observed:
         by_source[source].days.append(day)
         evidence.eve = day if origin == "eve" else evidence.eve
+    evidence.partial_days = frozenset(day for _, day, _, is_partial in observed if is_partial)
     for source, ticker, day, value in conn.execute("SELECT * FROM universe.sightings ORDER BY day").fetchall():
         frozen = value and (Listing(*value) if source == DIRECTORY else tuple(map(tuple, value)))
         by_source[source].changes.setdefault(ticker, []).append((day, frozen))
@@ -33,23 +39,40 @@ def load_evidence(conn: Connection) -> Evidence:
     query = f"SELECT {', '.join(Profile._fields)} FROM universe.profiles ORDER BY day, source"
     for profile in map(Profile._make, conn.execute(query).fetchall()):
         evidence.profiles.setdefault(profile.ticker, []).append(profile)
+    evidence.sighted = stored_chains(conn)
+    evidence.in_an_index = index_members(conn) if evidence.sighted else {}
     return evidence
 
 
 def observe(
-    conn: Connection, evidence: Evidence, source: str, day: date, snapshot: Mapping[str, Any], origin: Origin
+    conn: Connection,
+    evidence: Evidence,
+    source: str,
+    day: date,
+    snapshot: Mapping[str, Any],
+    origin: Origin,
+    *,
+    is_partial: bool = False,
 ) -> set[str]:
     """Add one day's file to the evidence, stored and in memory. Return the tickers that it touched."""
     timeline = timelines(evidence)[source]
     if source == DIRECTORY and evidence.eve and day <= evidence.eve:
         drop_eve(conn, evidence)
-    elif source == DIRECTORY and timeline.days == [day] and timeline.snapshot(day).keys() != snapshot.keys():
+    elif source == DIRECTORY and timeline.days == [day] and _differs_from_whole(evidence, day, snapshot):
         add_eve(conn, evidence, timeline.snapshot(day))
     _note_day(conn, source, day, origin if timeline.days else "first")
     touched = _store_changes(conn, source, timeline, day, timeline.put(day, snapshot))
     if source == DIRECTORY:
+        if is_partial != (day in evidence.partial_days):
+            evidence.partial_days ^= {day}
+            query = "UPDATE universe.observed_days SET is_partial = %s WHERE (source, day) = (%s, %s)"
+            conn.execute(query, [is_partial, source, day])
         _write_coverage(conn, evidence)
     return touched
+
+
+def _differs_from_whole(evidence: Evidence, day: date, snapshot: Mapping[str, Any]) -> bool:
+    return day not in evidence.partial_days and evidence.directory.snapshot(day).keys() != snapshot.keys()
 
 
 def forget(conn: Connection, evidence: Evidence, source: str, day: date) -> None:
@@ -58,17 +81,23 @@ def forget(conn: Connection, evidence: Evidence, source: str, day: date) -> None
         return
     conn.execute(
         """WITH gone AS (DELETE FROM universe.observed_days WHERE (source, day) = (%s, %s) RETURNING *)
-           INSERT INTO universe.forgotten_days SELECT *, %s FROM gone""",
+           INSERT INTO universe.forgotten_days SELECT source, day, origin, known_from, %s, is_partial FROM gone""",
         [source, day, clock.now()],
     )
     _store_changes(conn, source, timeline, day, timeline.drop(day))
+    evidence.partial_days -= {day} if source == DIRECTORY else set()
     _write_coverage(conn, evidence)
 
 
 def _write_coverage(conn: Connection, evidence: Evidence) -> None:
-    spans = unbroken_spans([day for day in evidence.directory.days if day != evidence.eve])
-    conn.execute("DELETE FROM universe.coverage")
-    copy_rows(conn, "universe.coverage", ("first_day", "last_day", "days"), spans)
+    runs = groupby((day for day in evidence.directory.days if day != evidence.eve), evidence.partial_days.__contains__)
+    spans = [
+        (*span, "partial" if is_partial else "whole")
+        for is_partial, days in runs
+        for span in unbroken_spans(list(days))
+    ]
+    conn.execute("DELETE FROM universe.coverage WHERE kind IN ('whole', 'partial')")
+    copy_rows(conn, "universe.coverage", ("first_day", "last_day", "days", "kind"), spans)
 
 
 def _note_day(conn: Connection, source: str, day: date, origin: str) -> None:
@@ -122,5 +151,5 @@ def store_size_ranks(conn: Connection, largest_first: Iterable[str]) -> None:
 
 def last_observed_day(conn: Connection) -> date | None:
     """The day of the newest directory that has landed. None means that the listed catalogs were never built."""
-    day: date | None = scalar(conn, "SELECT max(last_day) FROM universe.coverage")
+    day: date | None = scalar(conn, "SELECT max(last_day) FROM universe.directory_coverage")
     return day

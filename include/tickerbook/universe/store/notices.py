@@ -1,9 +1,11 @@
 """The `new_listing`, `rename` and `delisting` issues, which downstream jobs work from."""
 
+from datetime import date
+
 from tickerbook.core.issues import Issue, reconcile_issues
 from tickerbook.universe.identity.calendar import DAY
 from tickerbook.universe.identity.events import Held
-from tickerbook.universe.identity.evidence import DIRECTORY, EventLine
+from tickerbook.universe.identity.evidence import DIRECTORY, PAIRING, EventLine
 from tickerbook.universe.identity.securities import Era
 from tickerbook.universe.store.events import stored_listed_eras
 from tickerbook.universe.table_names import catalog_table
@@ -23,7 +25,10 @@ def raise_notices(conn: Connection) -> int:
     due = {}
     for line, held in stored_listed_eras(conn).observed_events():
         seen = held.era.first_missed if line.kind == "delisting" else held.era.first_seen
-        if line.kind in RAISED_FOR.get(origins.get(seen, ""), ()):
+        is_history = "sighted" in (held.era.date_basis, held.era.end_basis) and line.event_date + PAIRING < (
+            seen or date.max
+        )
+        if line.kind in RAISED_FOR.get(origins.get(seen, ""), ()) and not is_history:
             issue = _issue(line, held, f"{held.era.ticker}:{seen}")
             due[issue.kind, issue.key] = issue
     return sum(

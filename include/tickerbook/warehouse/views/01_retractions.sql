@@ -7,7 +7,7 @@ WHERE pull_id NOT IN (TABLE ops.retracted_pulls);
 CALL ops.describe('universe.standing_captures', 'Internal. The accepted directories that are not retracted.');
 
 CREATE OR REPLACE VIEW universe.known_days AS
-SELECT source, day, origin, known_from, 'infinity'::timestamptz AS known_to FROM universe.observed_days
+SELECT source, day, origin, known_from, 'infinity'::timestamptz AS known_to, is_partial FROM universe.observed_days
 UNION ALL
-SELECT source, day, origin, known_from, known_to FROM universe.forgotten_days;
+SELECT source, day, origin, known_from, known_to, is_partial FROM universe.forgotten_days;
 CALL ops.describe('universe.known_days', 'Internal. Each day that counts or once counted as observed, with when it did.');

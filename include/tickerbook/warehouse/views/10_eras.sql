@@ -13,7 +13,7 @@ CALL ops.describe('universe.eras', 'Each span in which one security was listed u
     'kind', 'The latest kind in this span. Listed securities are common, adr, preferred, warrant, unit, right, note or fund.',
     'valid_from', 'The first day. Null where undated.',
     'valid_to', 'The first day after it. Null while it lasts, or where undated.',
-    'date_basis', 'How valid_from is known: seen, seen_after_gap, seen_at_start (of coverage), told or undated.',
+    'date_basis', 'How valid_from is known: seen, seen_after_gap, seen_at_start (of coverage), told, sighted (in the fails-to-deliver files or by FINRA) or undated.',
     'is_active', 'True where it is listed as last observed, on the day of universe.last_observed().',
     'cik', 'The SEC''s id of the filer, as ten digits.',
     'figi', 'The composite FIGI.',
@@ -24,7 +24,7 @@ CALL ops.describe('universe.eras', 'Each span in which one security was listed u
     'class_id', 'The SEC''s id of a fund''s share class.',
     'end_basis', 'How valid_to is known, in the words of date_basis. unseen_in_gap: the end was not seen, and valid_to is only the day after the last sighting.',
     'began_by', 'listing, rename, relisting, or return from a short absence. Null where it began before we looked.',
-    'ended_by', 'delisting, rename or absence. unknown where it went during a gap of over 90 days.',
+    'ended_by', 'delisting, rename or absence. unknown where it went during a gap of over 90 days, or was only no longer sighted.',
     'evidence', 'Why it continues the era before it, or why it does not.',
     'is_spac', 'True where its issuer was a blank-check company under its latest name in this span.',
     'is_when_issued', 'True for a temporary line that trades when issued, or without a distribution.');
@@ -44,7 +44,8 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION universe.listed_on IS
     'The equities and ETFs listed on a day, with that day''s names, kinds, exchanges and identifiers. A day before '
-    'coverage, inside a gap of more than 90 days, or more than 14 days after the last directory is an error.';
+    'coverage, inside a gap of more than 90 days, or more than 14 days after the last directory is an error, unless the '
+    'fails-to-deliver files and FINRA cover it. A list that may be short raises a warning.';
 
 -- Comments a view that shares columns with universe.eras: those get the same comments, and the rest are given.
 CREATE OR REPLACE PROCEDURE universe.describe_eras(relation regclass, about text, VARIADIC columns text[] DEFAULT '{}')
@@ -81,3 +82,10 @@ CALL ops.describe('universe.era_details', 'Eras, cut wherever a name, a kind, an
     'is_spac', 'True where its issuer was a blank-check company then.',
     'is_when_issued', 'True where it traded when issued then.',
     'end_basis', 'Where the era ends with these details, how that day is known. unseen_in_gap: the end was not seen.');
+
+CREATE OR REPLACE VIEW universe.cusips AS
+SELECT security_id, ticker, cusip, valid_from, valid_to FROM (
+    SELECT security_id, ticker, cusip, unnest(range_agg(daterange(valid_from, valid_to))) AS days
+    FROM universe.era_details WHERE cusip IS NOT NULL AND valid_from IS NOT NULL GROUP BY 1, 2, 3) merged,
+    LATERAL (SELECT lower(days), upper(days)) AS bounds (valid_from, valid_to);
+CALL universe.describe_eras('universe.cusips', 'Each span in which a security had one ticker and one CUSIP.');

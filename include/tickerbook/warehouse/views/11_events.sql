@@ -14,7 +14,7 @@ DECLARE shared text[] := ARRAY[
     'security_id', 'The security that held the ticker then. Null where we know of none.',
     'sources', 'Who told it. in_universe means that we found it in the directory.',
     'name', 'The security''s name, as the source gives it.',
-    'date_basis', 'How event_date is known: told, seen or seen_after_gap. unseen_in_gap: a departure that was not seen, at some time in a gap of over 90 days that ended on event_date.',
+    'date_basis', 'How event_date is known: told, seen, seen_after_gap or sighted. unseen_in_gap: a departure that was not seen, at some time in a gap of over 90 days that ended on event_date.',
     'is_announced', 'True while it lies ahead, or every source only expects it.'];
     on_exchange text[] := ARRAY['ticker', 'The ticker.', 'exchange', 'The exchange, as the source gives it.'];
 BEGIN

@@ -37,10 +37,10 @@ BEGIN
         WHERE b.ticker = ANY(meant) AND b.space = 'listed' AND b.valid_from <= day AND (day < b.valid_to OR b.valid_to IS NULL)
           AND CASE WHEN known_at IS NULL THEN b.known_to IS NULL
                    ELSE b.known_from <= known_at AND (known_at < b.known_to OR b.known_to IS NULL) END
-          AND EXISTS (SELECT FROM universe.known_days o
+          AND (b.valid_to IS NOT NULL OR EXISTS (SELECT FROM universe.known_days o
                       WHERE o.source = 'nasdaq_directory' AND o.day >= resolve.day - 14
                         AND CASE WHEN known_at IS NULL THEN o.known_to = 'infinity'
-                                 ELSE o.known_from <= known_at AND known_at < o.known_to END));
+                                 ELSE o.known_from <= known_at AND known_at < o.known_to END)));
 END $$;
 COMMENT ON FUNCTION universe.resolve IS
     'The id of the listed security that held a ticker on a day, in any vendor''s spelling. Null where it was vacant, '

@@ -12,7 +12,7 @@ DECLARE
     code      text := regexp_replace(lower(index_code), '[^a-z0-9]', '', 'g');
     answering text := (SELECT c.source FROM universe.index_coverage_at(known_at) c
                        WHERE c.index_code = code AND day BETWEEN c.first_day AND c.last_day
-                       ORDER BY c.source = 'import' DESC LIMIT 1);
+                       ORDER BY array_position('{import,fmp,public}', c.source) LIMIT 1);
     covered   text := (SELECT string_agg(c.first_day || ' to ' || c.last_day, ' and ' ORDER BY c.first_day)
                        FROM universe.index_coverage_at(known_at) c WHERE c.index_code = code);
     usual     integer := CASE code WHEN 'sp500' THEN 500 WHEN 'nasdaq100' THEN 100 WHEN 'dow30' THEN 30 END;
@@ -23,14 +23,15 @@ BEGIN
     IF code IS NULL OR day IS NULL THEN
         RETURN;
     ELSIF covered IS NULL AND EXISTS (SELECT FROM universe.index_coverage c WHERE c.index_code = code) THEN
-        RAISE 'Nothing was known of % at %. It was first stored at %.', code, known_at,
-            (SELECT min(b.known_from) FROM universe.index_coverage_beliefs b WHERE b.index_code = code);
+        RAISE 'Nothing was known of % at %. It was first stored at %, New York time.', code,
+            to_char(known_at AT TIME ZONE 'America/New_York', 'YYYY-MM-DD HH24:MI'),
+            (SELECT to_char(min(b.known_from) AT TIME ZONE 'America/New_York', 'YYYY-MM-DD HH24:MI') FROM universe.index_coverage_beliefs b WHERE b.index_code = code);
     ELSIF covered IS NULL AND usual IS NULL THEN
         RAISE 'There is no index %. Choose from: %. To add your own: tickerbook members NAME --import FILE', quote_literal(index_code),
             (SELECT string_agg(known, ', ' ORDER BY known) FROM (
                 SELECT c.index_code FROM universe.index_coverage c UNION VALUES ('sp500'), ('nasdaq100'), ('dow30')) k(known));
     ELSIF covered IS NULL THEN
-        RAISE 'There is no coverage of %. Run universe_changes_build with an FMP Premium key, or: tickerbook members % --import FILE', code, code;
+        RAISE 'There is no coverage of %. Run universe_history_build, or universe_changes_build with an FMP Premium key, or: tickerbook members % --import FILE', code, code;
     ELSIF answering IS NULL THEN
         RAISE '% is outside the coverage of %, which runs from %.', day, code, covered;
     END IF;

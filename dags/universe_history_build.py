@@ -1,0 +1,33 @@
+"""Loads years of history from public sources, with no key: about 1.5 GB, and an hour at the vendors' pace.
+
+**Writes** the listed catalogs back to 2018, with `universe.coverage`, `cusips` and `issuers`, and the members of three
+indices. `archives` are daily copies of the directory and the SEC's files, fetched with git. `fails` are the SEC's
+fails-to-deliver files, with FINRA's. `members` are three public files. The manual's page on history has their terms.
+
+**A skipped fetch** means that its source was not chosen, or was unread: `tickerbook issues` says why. The other
+sources go on, and the Airflow DAG `universe_history_update` tries again each night.
+
+**A rerun is safe.** It goes on where the last run stopped, and fills the days that this machine has missed.
+"""
+
+from airflow.sdk import chain, dag
+
+from tickerbook.area_tasks.universe_params import HISTORY_PARAMS
+from tickerbook.orchestration.house_rules import house_rules
+from tickerbook.orchestration.operators import FetchOperator, LandOperator
+from tickerbook.universe.spec import HISTORY
+
+
+@dag(**house_rules(__doc__, tags=["universe", "build"], params=HISTORY_PARAMS))
+def universe_history_build() -> None:
+    tasks = []
+    for table in HISTORY:
+        # Each source waits for the one before it, and goes on whatever became of that.
+        tasks += [
+            FetchOperator(table=table, is_build=True, trigger_rule="all_done"),
+            LandOperator(table=table, is_build=True),
+        ]
+    chain(*tasks)
+
+
+universe_history_build()

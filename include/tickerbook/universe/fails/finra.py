@@ -1,0 +1,97 @@
+"""FINRA's daily short volume, which has only listed securities, and nearly all of them on any day."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterable, Sequence
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from tickerbook.errors import SourceError
+from tickerbook.transport.messages import excerpt, parse_text
+from tickerbook.universe.identity.calendar import trading_day_after
+from tickerbook.universe.identity.evidence import NEAR, CusipSpan, Days
+from tickerbook.universe.identity.spelling import to_directory, without_separators
+
+FIRST_DAY = date(2018, 8, 1)
+# In trading days. A thin security can go untraded for weeks, so only a longer absence ends a listing.
+LONGEST_ABSENCE, FEWEST_TO_DENY = 30, 10
+# How far before its first sighting, or after its last, a span is believed to be the holder of FINRA's symbol.
+LONGEST_REACH = timedelta(days=400)
+
+
+class Run(NamedTuple):
+    """The files from first to last that have a symbol, by their position among all."""
+
+    first: int
+    last: int
+    ticker: str
+
+
+def read_symbols(body: bytes, day: date) -> list[str]:
+    header, *lines = parse_text(body).strip().splitlines() or [""]
+    if not header.startswith("Date|Symbol|"):
+        raise SourceError(f"expected the columns Date and Symbol, got {excerpt(body)}")
+    if len(lines) < 2 or lines[-1].strip() != str(len(lines) - 1):
+        raise SourceError("its last line does not count its rows, so it is not whole")
+    if not all(line.startswith(f"{day:%Y%m%d}|") for line in (lines[0], lines[-2])):
+        raise SourceError(f"it is not of {day}")
+    return [line[9:].partition("|")[0] for line in lines[:-1]]
+
+
+class Listed:
+    """Which symbols FINRA shows on which days."""
+
+    def __init__(self, files: Iterable[tuple[date, Sequence[str]]]) -> None:
+        self.days: list[date] = []
+        runs: dict[str, list[list[int]]] = {}
+        for place, (day, symbols) in enumerate(files):
+            self.days.append(day)
+            for symbol in symbols:
+                if (own := runs.get(symbol)) and place - own[-1][1] <= LONGEST_ABSENCE:
+                    own[-1][1] = place
+                else:
+                    runs.setdefault(symbol, []).append([place, place])
+        self._runs: dict[str, list[Run]] = {}
+        for symbol, own in runs.items():
+            ticker = to_directory(re.sub("/", ".", symbol), "cqs")
+            for spelling in without_separators(ticker, "warrant" if "/WS" in symbol else ""):
+                self._runs.setdefault(spelling, []).extend(Run(first, last, ticker) for first, last in own)
+
+    def corrected(self, span: CusipSpan, others: Sequence[CusipSpan]) -> CusipSpan:
+        """The span with its days as FINRA has them. `others` are the other spans of its symbol."""
+        first, after = bisect_left(self.days, span.start), bisect_left(self.days, span.end + timedelta(days=1))
+        runs = [run for run in self._runs.get(span.symbol, ()) if self._holds(run, span, others)]
+        if len({run.ticker for run in runs}) > 1:  # VSTA is also VST.A.
+            runs = [run for run in runs if (run.ticker == span.symbol) == (span.kind != "warrant")]
+        if not runs:
+            return span._replace(is_denied=after - first >= FEWEST_TO_DENY)
+        days = [Days(self.days[run.first], trading_day_after(self.days[run.last])) for run in sorted(runs)]
+        shown = Days(days[0].start, days[-1].end)
+        # Before FINRA's first file or after its last, or where another holder shares the run, the sightings decide.
+        is_arrival_seen = min(runs).first >= FEWEST_TO_DENY and span.start - shown.start <= LONGEST_REACH
+        is_arrival_seen &= not any(shown.start < other.end and other.start < span.start for other in others)
+        is_departure_seen = len(self.days) - max(runs).last > FEWEST_TO_DENY and shown.end - span.end <= LONGEST_REACH
+        is_departure_seen &= not any(other.start < shown.end and span.start < other.start for other in others)
+        if not is_arrival_seen:
+            days[0] = days[0]._replace(
+                start=span.start if min(runs).first < FEWEST_TO_DENY else max(span.start, shown.start)
+            )
+        if not is_departure_seen:
+            is_open = len(self.days) - max(runs).last <= FEWEST_TO_DENY
+            days[-1] = days[-1]._replace(end=span.end if is_open else min(span.end, shown.end))
+        return span._replace(
+            ticker=runs[0].ticker,
+            days=tuple(each for each in days if each.start < each.end),
+            shown=shown,
+            is_arrival_seen=is_arrival_seen,
+            is_departure_seen=is_departure_seen,
+        )
+
+    def _holds(self, run: Run, span: CusipSpan, others: Sequence[CusipSpan]) -> bool:
+        """Whether a run is the span's. Fails settle after the trades, so a short span can come just after its run."""
+        first, last = self.days[run.first], self.days[run.last]
+        if first < span.end and span.start <= last:
+            return True
+        return last < span.start <= last + NEAR and not any(
+            first < other.end and other.start <= last for other in others
+        )

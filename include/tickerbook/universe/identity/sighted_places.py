@@ -1,0 +1,76 @@
+"""Which of the directories' eras a span of the fails-to-deliver files is of."""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Sequence
+from datetime import date
+from typing import NamedTuple
+
+from tickerbook.universe.identity.abbreviations import same_first_word, same_words
+from tickerbook.universe.identity.calendar import DAY
+from tickerbook.universe.identity.evidence import NEAR, PAIRING, CusipSpan, Days, Evidence, Listing
+from tickerbook.universe.identity.securities import Era, Security
+from tickerbook.universe.identity.spelling import without_separators
+
+
+class Place(NamedTuple):
+    security: int  # Its position among the securities.
+    era: Era
+    seen: Days  # From its first directory to its last.
+
+
+class _Fit(NamedTuple):
+    is_possible: bool
+    is_named_alike: bool
+    days_shared: int
+
+
+def row_of(era: Era) -> Listing:
+    return Listing("", era.details.exchange or "", era.catalog == "etf")
+
+
+def days_seen(evidence: Evidence, era: Era) -> Days:
+    assert era.first_seen
+    last_seen = evidence.looked_before(era.first_missed or date.max, row_of(era)) or era.first_seen
+    return Days(era.first_seen, max(last_seen, era.first_seen) + DAY)
+
+
+class Places:
+    def __init__(self, securities: Sequence[Security], evidence: Evidence) -> None:
+        self._evidence = evidence
+        self._by_symbol: dict[str, list[Place]] = defaultdict(list)
+        for index, security in enumerate(securities):
+            for era in (era for era in security.eras if era.first_seen):
+                for symbol in without_separators(era.ticker, era.details.kind):
+                    self._by_symbol[symbol].append(Place(index, era, days_seen(evidence, era)))
+
+    def of(self, span: CusipSpan) -> Place | None:
+        places = [each for each in self._by_symbol.get(span.symbol, ()) if span.ticker in (None, each.era.ticker)]
+        fits = [(self._fit(span, place, is_alone=len(places) == 1), place) for place in places]
+        fit, place = max(fits, key=lambda each: each[0], default=(None, None))
+        return place if fit and fit.is_possible else None
+
+    def _fit(self, span: CusipSpan, place: Place, *, is_alone: bool) -> _Fit:
+        era, seen = place.era, place.seen
+        start, end = min(span.start, span.shown.start) if span.is_arrival_seen and span.shown else span.start, span.end
+        end = span.shown.end if span.is_departure_seen and span.shown else end
+        shared = (min(end, seen.end) - max(start, seen.start)).days
+        # Near an era's edge, the fails of the ticker's last holder still settle.
+        is_clear = (
+            shared > 2 * NEAR.days or seen.start <= start < end <= seen.end or start + NEAR <= seen.start < end - NEAR
+        )
+        # In a long gap, the ticker can have had a holder that no directory saw.
+        is_sure = is_clear and self._looked(era, start, end)
+        if is_sure and is_alone:
+            return _Fit(True, True, shared)
+        names = {details.name or "" for details in (era.details, *(was for _, was in era.earlier))}
+        is_alike = any(same_first_word(span.name, name) for name in names)
+        if shared > 0:
+            return _Fit(is_sure or is_alike, is_alike, shared)
+        is_parted = self._looked(era, end, seen.start - NEAR) or self._looked(era, seen.end, start - NEAR)
+        is_near = -shared <= PAIRING.days or any(same_words(span.name, name) for name in names)
+        return _Fit(is_alike and is_near and not is_parted, is_alike, shared)
+
+    def _looked(self, era: Era, first: date, last: date) -> bool:
+        days = self._evidence.days_seeing(row_of(era))
+        return bisect_left(days, first) < bisect_right(days, last)

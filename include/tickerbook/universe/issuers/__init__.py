@@ -1,0 +1,1 @@
+"""The SEC's filers: their names, former names and sectors."""

@@ -1,0 +1,121 @@
+"""Real years, through the DAG."""
+
+import os
+import shutil
+import subprocess
+import sys
+from operator import itemgetter
+from pathlib import Path
+
+import pytest
+
+import tickerbook
+from tests.universe.history.served import expand_recordings, serve_folder, serve_recorded_fails, serve_recorded_members
+from tickerbook.sandbox.history import SUBMISSIONS
+from tickerbook.sandbox.market import DIRECTORY, SEC_FUNDS, SEC_TICKERS
+from tickerbook.universe.identity.names import read_listing
+from tickerbook.universe.listed.nasdaq_directory import read_directory
+
+ALL_OF_2022 = "case 47/47, rename 202/202, unrelated 1912/1912, steady 1000/1000, vacant 1228/1228\n"
+
+
+@pytest.fixture(scope="module")
+def expanded(shared, tmp_path_factory):
+    return expand_recordings(shared, tmp_path_factory.mktemp("history"))
+
+
+@pytest.fixture
+def score(shared, monkeypatch):
+    monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+
+    def run(probes):
+        command = [sys.executable, shared / "tools/score_identity.py", shared / "cases" / probes]
+        result = subprocess.run(command, capture_output=True, text=True)
+        assert result.returncode == 0, result.stdout + result.stderr
+        return result.stdout
+
+    return run
+
+
+def build(run_dag, *sources):
+    outcome = run_dag("universe_history_build", sources=list(sources))
+    assert not outcome.failed and "success" in outcome.states.values(), outcome
+
+
+@pytest.mark.filterwarnings("ignore:The directory of .* is partial")
+def test_2022_from_the_archives(
+    expanded, shared, recorded, sandbox, github, run_dag, score, travel, rows, tmp_path, reasons
+):
+    travel("2026-05-12 21:30")
+    serve_folder(sandbox, "github.com/", expanded / "github.com")
+    serve_recorded_members(sandbox, recorded)
+    serve_folder(sandbox, SUBMISSIONS, expanded / "submissions")
+    build(run_dag, "archives", "members")
+    assert score("probes-2022.csv") == ALL_OF_2022
+    assert rows(
+        "SELECT universe.resolve('FB', '2022-03-01', '2022-03-02') = universe.resolve('META', '2022-07-01')"
+    ) == [(True,)]
+    assert reasons("2022-07-01", "SPY", "FB") == ["not observed", "vacant"]
+    assert reasons("2022-01-14", "META") == ["not observed"]  # It was an ETF's, on NYSE Arca.
+    with tickerbook.connect() as book:
+        for index, size in (("sp500", 503), ("nasdaq100", 101), ("dow30", 30)):
+            for (day,) in rows(
+                "SELECT (date '2022-01-01' + n * interval '1 month')::date - 1 FROM generate_series(1, 12) n"
+            ):
+                members = book.members(index, day)
+                assert len(members) >= size and members["security_id"].notna().all(), (index, day)
+        stocks = book.listed("2022-06-30", operating=True)
+        print(f"Stocks with a CIK: {stocks['cik'].notna().mean():.1%} of {len(stocks):,}")
+        assert stocks["cik"].notna().mean() > 0.98
+
+    serve_recorded_fails(sandbox, expanded, "cnsfails202212*")
+    build(run_dag, "fails")
+    assert score("probes-2022.csv") == ALL_OF_2022
+    with tickerbook.connect() as book:
+        (tmp_path / "13f.xml").write_bytes(recorded("holdings/13f.xml.gz"))
+        filed = book.resolve_file(tmp_path / "13f.xml", on="2021-12-31")
+        print(filed["reason"].value_counts(dropna=False))
+        held = filed["cusip"].isin(book.sql("SELECT cusip FROM universe.cusips")["cusip"])
+        print(filed[held & filed["security_id"].isna()].to_string())
+
+    sandbox.serve(DIRECTORY, recorded("nasdaq/nasdaqtraded.2026-05-12.txt.gz"))
+    for address in (SEC_TICKERS, SEC_FUNDS):
+        sandbox.serve(address, recorded(f"sec/{address.rpartition('/')[2]}.gz"))
+    assert not run_dag("universe_build", lookup_minutes=0).failed
+    assert not run_dag("listed_universe_update", lookup_minutes=0).failed
+    assert reasons("2022-07-01", "SPY") == ["not observed"]
+    assert rows("SELECT FROM universe.listings WHERE ticker = 'SPY'") == []
+    assert (
+        rows("SELECT count(*) FROM universe.listings WHERE exchange = 'NYSE Arca' AND event_date > '2023-01-01'")[0][0]
+        < 50
+    )
+    assert score("probes-2022.csv") == ALL_OF_2022
+
+
+def test_2019_and_2020_from_the_fails(expanded, sandbox, run_dag, score, cli, rows, tmp_path):
+    shutil.copytree(expanded / "directories", tmp_path / "directories", ignore=shutil.ignore_patterns("2020-06-19"))
+    cli("import-history", tmp_path / "directories")
+    before = rows("SELECT ticker, valid_from, security_id FROM universe.eras")
+    serve_recorded_fails(sandbox, expanded, "cnsfails20[12][90]*")
+    build(run_dag, "fails")
+    print(score("probes-2019-2020.csv"))
+    key = read_directory([(expanded / "directories/2020-06-19/nasdaqtraded.txt").read_bytes()]).listings
+    wanted = [t for t, row in key.items() if row.is_etf or read_listing(t, row.name).kind in ("common", "adr")]
+    shown = {ticker for ticker, *_ in before} | {
+        ticker for (ticker,) in rows("SELECT ticker FROM universe.cusip_spans")
+    }
+    with tickerbook.connect() as book:
+        found = book.resolve([ticker for ticker in wanted if ticker in shown], "2020-06-19")
+        print(f"{found['security_id'].count():,} of {len(found):,} resolve. {len(wanted) - len(found)} are left aside")
+        assert found["security_id"].notna().mean() >= 0.97
+        assert set(found["reason"].dropna()) == {"not observed"}
+        for ticker, was, became in (("IR", "2019-06-03", "2020-12-01"), ("ARNC", "2019-06-03", "2020-12-01")):
+            assert book.resolve(ticker, [was, became])["security_id"].nunique() == 2  # Each had two filers.
+    assert rows("SELECT FROM universe.era_details GROUP BY security_id HAVING count(DISTINCT cik) > 1") == []
+    lost = """SELECT ticker FROM unnest(%s::text[], %s::date[], %s::bigint[]) AS was (ticker, day, id)
+              WHERE universe.current_id(id) IS DISTINCT FROM universe.resolve(ticker, day)"""
+    firsts = {
+        security_id: (ticker, day) for ticker, day, security_id in sorted(before, key=itemgetter(1), reverse=True)
+    }
+    assert rows(lost, *map(list, zip(*firsts.values(), strict=True)), list(firsts)) == []
+    assert rows("SELECT FROM ops.issues WHERE kind = 'new_listing'") == []

@@ -119,3 +119,14 @@ def test_a_first_refusal_brings_the_cookie_and_one_chrome_version(status, yahoo,
     headers = sandbox.calls[-1].headers
     assert headers["cookie"] == "A3=x"
     assert len(set(re.findall(r'Chrom\w+(?:/|";v=")(\d+)', headers["user-agent"] + headers["sec-ch-ua"]))) == 1
+
+
+def test_a_companys_answers_include_those_under_its_old_ticker(market, evening, told, yahoo, load, cli):
+    evening("2022-06-06")
+    told(6, OWN)
+    market.rename("FB", "META")
+    evening("2022-06-09")
+    yahoo.add("META", years=(*YEARS, 2022))
+    load("META")
+    listed = cli("retract", "yahoo", "--ticker", "meta", "--format", "csv").stdout
+    assert ",FB," in listed and ",META," in listed

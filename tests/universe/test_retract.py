@@ -4,6 +4,7 @@ from datetime import date
 
 import pytest
 
+from tests.keyed.vendors import serve_vendors
 from tickerbook.errors import UnreadError
 from tickerbook.sandbox.market import DIRECTORY, Row
 
@@ -33,6 +34,7 @@ def test_it_shows_first_then_retracts_and_can_be_undone(wrong_evening, cli, rows
     assert rows(ERAS) == wrong_evening and rows("TABLE universe.delistings") == []
     assert rows("SELECT FROM ops.issues WHERE kind = 'delisting' AND closed_at IS NULL") == []
     assert resolve("AAPL", "2022-06-08") and not resolve("AAPL", "2022-06-08", "2022-06-08 19:00-04")
+    assert "already retracted" in cli("retract", pull_id, "--note", "again", "--yes", code=1).stderr
     assert "it lacks Apple" in cli("retract", "--format", "csv").stdout
 
     cli("retract", "--undo", pull_id, "--yes")
@@ -56,6 +58,8 @@ def test_a_vendor_that_repeats_a_retracted_answer_does_not_undo_that(built, sand
         (["999999"], "No answer is stored as pull 999999"),
         (["nasdaq_directori"], "nasdaq_directory"),
         (["nasdaq_directory", "--on", "2020-01-01"], "No such answer"),
+        ([], "Name the answers"),
+        (["nasdaq_directory"], "Nothing was changed"),
         (["1", "--on", "2020-01-01"], "go with a source"),
     ],
 )
@@ -67,12 +71,30 @@ def test_an_archive_replaces_a_day_only_when_told_to(wrong_evening, market, cli,
     market.archive(tmp_path / "archive", date(2022, 6, 8))
     cli("import-history", tmp_path / "archive")
     assert rows(ERAS) != wrong_evening
-    for _ in range(2):
-        cli("import-history", tmp_path / "archive", "--replace")
+    ((ours,),) = rows(LAST_DIRECTORY)
+    for is_first in (True, False):
+        assert (f"pulls {ours}," in cli("import-history", tmp_path / "archive", "--replace").stderr) == is_first
         assert rows(ERAS) == wrong_evening
         assert rows(
             "SELECT count(*) FROM ops.retractions JOIN ops.pulls USING (pull_id) WHERE source = 'nasdaq_directory'"
         ) == [(1,)]
+    assert f"tickerbook retract {rows(LAST_DIRECTORY)[0][0]}" in cli("retract", "--undo", ours, "--yes").stderr
+
+
+def test_a_look_up_can_be_retracted_after_its_body_is_pruned(market, sandbox, land, evening, cli, rows):
+    serve_vendors(sandbox, market)
+    land("etf_universe", "equity_universe", is_build=True)
+    evening("2022-08-01")
+    figi = "SELECT figi FROM universe.eras WHERE ticker = 'AAPL'"
+    ((pull_id,),), before = (
+        rows("SELECT pull_ids[1] FROM universe.profiles WHERE ticker = 'AAPL' AND figi IS NOT NULL"),
+        rows(figi),
+    )
+    assert rows("SELECT sha256 FROM ops.pulls WHERE pull_id = %s", pull_id) == [(None,)]
+    cli("retract", pull_id, "--note", "wrong", "--yes")
+    assert rows(figi) == [(None,)] != before
+    cli("retract", "--undo", pull_id, "--yes")
+    assert rows(figi) == before
 
 
 def test_growth_lands_across_a_gap_or_once_it_has_lasted(market, land, evening, rows):

@@ -39,6 +39,9 @@ def import_archive(
         report = import_history(
             run, archive, dry_run=dry_run, accept_shrink=accept_shrink, replace=replace, on_progress=on_progress
         )
+    if report.retracted:
+        ids = " ".join(map(str, report.retracted))
+        say(f"Its files replace the pulls {ids}, which are retracted. See: tickerbook retract", "yellow")
     for line in report.skipped:
         say(f"Skipped {line}", "yellow")
     files = [(f"files {state}", count) for state, count in report.files.items() if count]

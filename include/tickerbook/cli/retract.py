@@ -2,6 +2,7 @@
 
 import sys
 from collections import Counter
+from collections.abc import Mapping
 from datetime import date
 from itertools import groupby
 from operator import attrgetter
@@ -15,10 +16,10 @@ from tickerbook.cli.options import day_option
 from tickerbook.cli.output import Format, FormatOption, say, show, show_cursor
 from tickerbook.cli.warehouse import command_run
 from tickerbook.core import retraction
-from tickerbook.core.retraction import Change, StoredAnswer
+from tickerbook.core.retraction import Change, Replay, StoredAnswer
 from tickerbook.core.run import Run
 from tickerbook.errors import TickerbookError
-from tickerbook.financials.reads.spelling import in_yahoo_spelling
+from tickerbook.financials.reads.statements import answers_about
 
 app = typer.Typer()
 
@@ -44,13 +45,18 @@ def retract(
     Without arguments, list the retractions. With only a source, list its stored answers.
     """
     with command_run("retract") as run:
+        is_to_act = bool(note or undo or dry_run or yes)
+        if not answers and (is_to_act or on or ticker):
+            raise TickerbookError("Name the answers: by pull id, or by a source with --on.")
         if not answers:
             query = "SELECT source, day, r.* FROM ops.retractions r JOIN ops.pulls USING (pull_id) ORDER BY 3"
             return show_cursor(run.conn.execute(query), format)
         replays = {source: replay for area in AREAS for source, replay in area.hooks().replays().items()}
-        found = _find(run, answers, list(replays), on, ticker)
+        found = _find(run, answers, replays, on, ticker)
         if not (on or answers[0].isdecimal()):
             _show_answers(found, format)
+            if is_to_act:
+                raise TickerbookError("Nothing was changed. Choose among these by pull id, or by day with --on.")
             return say("To retract one: tickerbook retract PULL_ID --note WHY")
         if not (undo or dry_run or note.strip()):
             raise TickerbookError("Say why the answer is wrong, with --note. To see what would change, pass --dry-run.")
@@ -62,32 +68,47 @@ def retract(
             if not (sys.stdin.isatty() and typer.confirm("Go ahead?", err=True)):
                 raise TickerbookError("Nothing was changed. To go ahead without being asked, pass --yes.")
         changes = retraction.retract(run, replay, pull_ids, why)
+        same_day = (
+            []
+            if changes or not replay.needs_bodies or found[-1].source == "yahoo"
+            else retraction.find_answers(run.conn, source=found[-1].source, day=found[-1].day)
+        )
     if yes:
         _show_changes(changes, format)
+    if others := [str(each.pull_id) for each in same_day if each.pull_id > pull_ids[-1] and not each.retracted][
+        :MOST_SHOWN
+    ]:
+        say(
+            f"Later answers of that day still stand. To withdraw them too: tickerbook retract {' '.join(others)}",
+            "yellow",
+        )
     ids = " ".join(map(str, pull_ids))
     return say("Restored." if undo else f"Retracted. To undo that: tickerbook retract --undo {ids}", "green")
 
 
-def _find(run: Run, typed: list[str], sources: list[str], day: date | None, ticker: str | None) -> list[StoredAnswer]:
+def _find(
+    run: Run, typed: list[str], sources: Mapping[str, Replay], day: date | None, ticker: str | None
+) -> list[StoredAnswer]:
+    even_pruned = [source for source, replay in sources.items() if not replay.needs_bodies]
     if all(text.isdecimal() and len(text) < 19 for text in typed):
         if day or ticker:
             raise TickerbookError("--on and --ticker go with a source, not with pull ids.")
-        found = retraction.find_answers(run.conn, list(map(int, typed)))
+        found = retraction.find_answers(run.conn, list(map(int, typed)), even_pruned=even_pruned)
         if missing := set(map(int, typed)) - {each.pull_id for each in found}:
             raise TickerbookError(
                 f"No answer is stored as pull {min(missing)}. One that changed nothing goes in 30 days."
             )
         if len({each.source for each in found}) > 1:
             raise TickerbookError("Those answers are of several sources. Retract one source's at a time.")
-        one_of("installed source", found[0].source, sources)
+        one_of("installed source", found[0].source, list(sources))
         return found
     if len(typed) > 1:
         raise TickerbookError("Give either pull ids or one source.")
     source = one_of("source", typed[0], sorted(sources))
     if ticker and source != "yahoo":
         raise TickerbookError("--ticker goes with the source yahoo.")
-    request = ticker and in_yahoo_spelling(run.conn, [ticker])[ticker]
-    if found := retraction.find_answers(run.conn, source=source, day=day, request=request):
+    pull_ids = answers_about(run.conn, ticker) if ticker else []
+    if (pull_ids or not ticker) and (found := retraction.find_answers(run.conn, pull_ids, source, day, even_pruned)):
         return found
     raise TickerbookError(f"No such answer of {source} is stored." + f" See: tickerbook retract {source}" * bool(day))
 

@@ -11,6 +11,7 @@ from typing import Generic, NamedTuple
 from tickerbook import clock
 from tickerbook.core import receipts
 from tickerbook.core.fetch import FetchResult
+from tickerbook.core.garbage import MANY_OBJECTS, rare_collections
 from tickerbook.core.issues import DEGRADED, Issue, end_issues, end_unread, open_issues
 from tickerbook.core.receipts import Counts
 from tickerbook.core.run import Run
@@ -93,6 +94,6 @@ class Landing:
 @contextmanager
 def landing(run: Run, lock_name: str) -> Iterator[Landing]:
     """Everything written through `run.conn` inside the block lands together, or not at all."""
-    with run.conn.transaction():
+    with run.conn.transaction(), rare_collections(MANY_OBJECTS):
         lock(run.conn, lock_name)
         yield Landing(run)

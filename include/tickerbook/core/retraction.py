@@ -20,6 +20,7 @@ class Replay(NamedTuple):
     apply: Callable[[Landing, Sequence[int]], None]
     # A query for the rows that the pulls `%(pull_ids)s` may affect: each one's table, and the row in words.
     shown: str
+    needs_bodies: bool = True  # False where an answer can be retracted after its body has been pruned.
 
 
 class StoredAnswer(NamedTuple):
@@ -42,16 +43,15 @@ def find_answers(
     pull_ids: Sequence[int] = (),
     source: str | None = None,
     day: date | None = None,
-    request: str | None = None,
+    even_pruned: Sequence[str] = (),
 ) -> list[StoredAnswer]:
-    """The answers that are still in the archive, oldest first."""
+    """The answers that are still in the archive, and all those of the sources `even_pruned`, oldest first."""
     query = """SELECT pull_id, source, day, fetched_at, request, r.note AS retracted FROM ops.pulls
                LEFT JOIN (SELECT * FROM ops.retractions WHERE restored_at IS NULL) r USING (pull_id)
-               WHERE (sha256 IS NOT NULL OR is_kept_forever)
+               WHERE (sha256 IS NOT NULL OR is_kept_forever OR source = ANY(%(pruned)s))
                  AND (cardinality(%(ids)s::bigint[]) = 0 OR pull_id = ANY(%(ids)s))
-                 AND source = coalesce(%(source)s, source) AND day = coalesce(%(day)s, day)
-                 AND request = coalesce(%(request)s, request) ORDER BY pull_id"""
-    params = {"ids": list(pull_ids), "source": source, "day": day, "request": request}
+                 AND source = coalesce(%(source)s, source) AND day = coalesce(%(day)s, day) ORDER BY pull_id"""
+    params = {"ids": list(pull_ids), "source": source, "day": day, "pruned": list(even_pruned)}
     return conn.cursor(row_factory=class_row(StoredAnswer)).execute(query, params).fetchall()
 
 
@@ -64,6 +64,8 @@ def retract(
         pull_ids = _with_copies(conn, pull_ids)
         if note is None and not pulls.any_retracted(conn, pull_ids):
             raise TickerbookError("That answer is not retracted.")
+        if note is not None and all(pulls.any_retracted(conn, [pull_id]) for pull_id in pull_ids):
+            raise TickerbookError("That answer is already retracted. See: tickerbook retract")
         before = _rows(conn, replay, pull_ids)
         if note is None:
             pulls.mark_restored(conn, pull_ids)

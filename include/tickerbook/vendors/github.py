@@ -157,4 +157,7 @@ class Clone:
             *arguments,
         ]
         environment = os.environ | {"GIT_TERMINAL_PROMPT": "0", "GIT_ASKPASS": "", "LC_ALL": "C"}
+        if arguments[0] == "fetch":
+            # With a mirror that is a plain file server, a fetch without files would start itself again, for ever.
+            environment["GIT_NO_LAZY_FETCH"] = "1"
         return subprocess.Popen(command, env=environment, start_new_session=True, **streams)

@@ -74,9 +74,11 @@ def test_2022_from_the_archives(
     with tickerbook.connect() as book:
         (tmp_path / "13f.xml").write_bytes(recorded("holdings/13f.xml.gz"))
         filed = book.resolve_file(tmp_path / "13f.xml", on="2021-12-31")
-        print(filed["reason"].value_counts(dropna=False))
-        held = filed["cusip"].isin(book.sql("SELECT cusip FROM universe.cusips")["cusip"])
-        print(filed[held & filed["security_id"].isna()].to_string())
+        held = filed["cusip"].isin(book.sql("SELECT cusip FROM universe.cusip_spans")["cusip"])
+        missed = book.sql("SELECT symbol, cusip FROM universe.cusip_spans").merge(filed[filed["security_id"].isna()])
+        print(f"{filed['security_id'].count()} of {held.sum()} in the files have an id. Not so:", *missed["symbol"])
+        assert filed["security_id"].count() > 150
+        assert book.resolve(missed["symbol"], "2021-12-31")["security_id"].isna().all()  # No directory has them.
 
     sandbox.serve(DIRECTORY, recorded("nasdaq/nasdaqtraded.2026-05-12.txt.gz"))
     for address in (SEC_TICKERS, SEC_FUNDS):

@@ -129,3 +129,12 @@ def read_statement(
 
 def _periods(figures: Iterable[_Figure]) -> list[date]:
     return sorted({figure.report_date for figure in figures}, reverse=True)
+
+
+def answers_about(conn: Connection, ticker: str) -> list[int]:
+    """The pulls that were asked under a ticker, and those of its company under any other."""
+    query = """SELECT pull_id FROM ops.pulls WHERE source = 'yahoo' AND request = %(ticker)s
+               UNION SELECT pull_id FROM finance.fetches WHERE pull_id IS NOT NULL AND fetch_id IN (
+                   SELECT fetch_id FROM finance.owned_fetches
+                   WHERE security_id = universe.resolve(%(ticker)s, universe.last_observed()))"""
+    return [pull_id for (pull_id,) in conn.execute(query, {"ticker": in_yahoo_spelling(conn, [ticker])[ticker]})]

@@ -98,7 +98,9 @@ class _Writer:
     def _write_news(self, fetch: Fetch, owner: Owner, held: Figures) -> None:
         conn, replaces_from = self._conn, None
         if twin := pulls.retracted_twin(conn, SOURCE, fetch.ticker, fetch.body):
-            self._landed.postponed[fetch.ticker] = Undecided(f"Yahoo repeats the retracted answer {twin}")
+            self._landed.postponed[fetch.ticker] = Undecided(
+                f"Yahoo repeats a retracted answer. If it is right: tickerbook retract --undo {twin}"
+            )
             return
         pull_id = pulls.archive(conn, SOURCE, fetch.ticker, fetch.body, day=fetch.day, keep_forever=True)
         if held and (why := why_unlike(fetch.figures, held)):

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
+from itertools import pairwise
 from typing import NamedTuple
 
 from tickerbook.errors import SourceError
@@ -24,7 +25,13 @@ class Run(NamedTuple):
 
     first: int
     last: int
+    files: int  # How many of them have it.
     ticker: str
+
+    @property
+    def is_steady(self) -> bool:
+        """Only the absence of a security that trades on most days says that it has left."""
+        return self.files >= max(5, 0.8 * (self.last - self.first + 1))
 
 
 def read_symbols(body: bytes, day: date) -> list[str]:
@@ -48,14 +55,16 @@ class Listed:
             self.days.append(day)
             for symbol in symbols:
                 if (own := runs.get(symbol)) and place - own[-1][1] <= LONGEST_ABSENCE:
-                    own[-1][1] = place
+                    own[-1][1:] = place, own[-1][2] + 1
                 else:
-                    runs.setdefault(symbol, []).append([place, place])
+                    runs.setdefault(symbol, []).append([place, place, 1])
         self._runs: dict[str, list[Run]] = {}
         for symbol, own in runs.items():
             ticker = to_directory(re.sub("/", ".", symbol), "cqs")
             for spelling in without_separators(ticker, "warrant" if "/WS" in symbol else ""):
-                self._runs.setdefault(spelling, []).extend(Run(first, last, ticker) for first, last in own)
+                self._runs.setdefault(spelling, []).extend(
+                    Run(first, last, count, ticker) for first, last, count in own
+                )
 
     def corrected(self, span: CusipSpan, others: Sequence[CusipSpan]) -> CusipSpan:
         """The span with its days as FINRA has them. `others` are the other spans of its symbol."""
@@ -65,20 +74,25 @@ class Listed:
             runs = [run for run in runs if (run.ticker == span.symbol) == (span.kind != "warrant")]
         if not runs:
             return span._replace(is_denied=after - first >= FEWEST_TO_DENY)
-        days = [Days(self.days[run.first], trading_day_after(self.days[run.last])) for run in sorted(runs)]
+        runs.sort()
+        days = [self._days_of(runs[0])]
+        for before, run in pairwise(runs):
+            own = self._days_of(run)
+            days[-1:] = [days[-1], own] if before.is_steady or run.is_steady else [days[-1]._replace(end=own.end)]
         shown = Days(days[0].start, days[-1].end)
-        # Before FINRA's first file or after its last, or where another holder shares the run, the sightings decide.
-        is_arrival_seen = min(runs).first >= FEWEST_TO_DENY and span.start - shown.start <= LONGEST_REACH
+        # At the edge of FINRA's files, or where another holder shares the run, the sightings decide.
+        is_open_before, is_open_after = (
+            self._is_open(runs[0], runs[0].first),
+            self._is_open(runs[-1], len(self.days) - 1 - runs[-1].last),
+        )
+        is_arrival_seen = runs[0].is_steady and not is_open_before and span.start - shown.start <= LONGEST_REACH
         is_arrival_seen &= not any(shown.start < other.end and other.start < span.start for other in others)
-        is_departure_seen = len(self.days) - max(runs).last > FEWEST_TO_DENY and shown.end - span.end <= LONGEST_REACH
-        is_departure_seen &= not any(other.start < shown.end and span.start < other.start for other in others)
+        is_departure_seen = runs[-1].is_steady and not is_open_after and shown.end - span.end <= LONGEST_REACH
+        is_departure_seen &= not any(span.start < other.start < shown.end for other in others)
         if not is_arrival_seen:
-            days[0] = days[0]._replace(
-                start=span.start if min(runs).first < FEWEST_TO_DENY else max(span.start, shown.start)
-            )
+            days[0] = days[0]._replace(start=span.start if is_open_before else max(span.start, shown.start))
         if not is_departure_seen:
-            is_open = len(self.days) - max(runs).last <= FEWEST_TO_DENY
-            days[-1] = days[-1]._replace(end=span.end if is_open else min(span.end, shown.end))
+            days[-1] = days[-1]._replace(end=span.end if is_open_after else min(span.end, shown.end))
         return span._replace(
             ticker=runs[0].ticker,
             days=tuple(each for each in days if each.start < each.end),
@@ -86,6 +100,13 @@ class Listed:
             is_arrival_seen=is_arrival_seen,
             is_departure_seen=is_departure_seen,
         )
+
+    def _days_of(self, run: Run) -> Days:
+        return Days(self.days[run.first], trading_day_after(self.days[run.last]))
+
+    def _is_open(self, run: Run, files_beyond: int) -> bool:
+        """Whether too few files lie beyond one end of a run to show that it stops there."""
+        return files_beyond < (FEWEST_TO_DENY if run.is_steady else LONGEST_ABSENCE)
 
     def _holds(self, run: Run, span: CusipSpan, others: Sequence[CusipSpan]) -> bool:
         """Whether a run is the span's. Fails settle after the trades, so a short span can come just after its run."""

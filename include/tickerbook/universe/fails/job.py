@@ -8,7 +8,6 @@ from datetime import date, timedelta
 from tickerbook import clock
 from tickerbook.core.collecting import Files, archived_requests, collect
 from tickerbook.core.fetch import FetchResult, report_unread
-from tickerbook.core.garbage import MANY_OBJECTS, rare_collections
 from tickerbook.core.health import table_health
 from tickerbook.core.landing import Landing, landing
 from tickerbook.core.receipts import Counts
@@ -111,23 +110,22 @@ def _link_again(work: Landing) -> Counts:
     if scalar(conn, "SELECT digest FROM universe.cusip_span_inputs") == digest:
         return Counts()
     before = scalar(conn, "SELECT count(*) FROM universe.cusip_spans")
-    with rare_collections(MANY_OBJECTS):
-        fold, covered = files.Fold(), []
-        for done, path in enumerate(sorted(fails, key=_period)):
-            fold.add(file := files.read_file(pulls.load(conn, fails[path]).body, _period(path)))
-            covered += file.days
-            if done % 24 == 0:
-                log.info("%s: %d of %d files read", FAILS.name, done, len(fails))
-        listed = finra.Listed(_finra_symbols(conn, finra_files))
-        chains = link_spans(fold.sightings(), fold.marks(), names, listed)
-        replace_chains(conn, chains)
-        _write_coverage(conn, {"fails": covered, "finra": listed.days})
-        conn.execute(
-            """WITH old AS (DELETE FROM universe.cusip_span_inputs RETURNING first_landed_at)
-               INSERT INTO universe.cusip_span_inputs SELECT %s, coalesce(min(first_landed_at), %s) FROM old""",
-            [digest, clock.now()],
-        )
-        work.file_changes(changes := decide_again(conn))
+    fold, covered = files.Fold(), []
+    for done, path in enumerate(sorted(fails, key=_period)):
+        fold.add(file := files.read_file(pulls.load(conn, fails[path]).body, _period(path)))
+        covered += file.days
+        if done % 24 == 0:
+            log.info("%s: %d of %d files read", FAILS.name, done, len(fails))
+    listed = finra.Listed(_finra_symbols(conn, finra_files))
+    chains = link_spans(fold.sightings(), fold.marks(), names, listed)
+    replace_chains(conn, chains)
+    _write_coverage(conn, {"fails": covered, "finra": listed.days})
+    conn.execute(
+        """WITH old AS (DELETE FROM universe.cusip_span_inputs RETURNING first_landed_at)
+           INSERT INTO universe.cusip_span_inputs SELECT %s, coalesce(min(first_landed_at), %s) FROM old""",
+        [digest, clock.now()],
+    )
+    work.file_changes(changes := decide_again(conn))
     return Counts(added=max(0, sum(map(len, chains)) - before), changed=int(any(changes.values())))
 
 

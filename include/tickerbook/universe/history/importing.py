@@ -43,6 +43,7 @@ TOTALS = {
 class ImportReport:
     files: Counter[str] = field(default_factory=Counter)  # Imported, joined on, or already held.
     skipped: list[str] = field(default_factory=list)
+    retracted: list[int] = field(default_factory=list)  # The pulls that its files replaced.
     growth: dict[str, int] = field(default_factory=dict)
 
 
@@ -170,8 +171,9 @@ class Import:
             raise SourceError(f"its footer is dated later, {directory.created_at:%Y-%m-%d}")
         if directory and (day - directory.created_at.date()).days > 4:
             raise SourceError(f"it is an old copy: its footer is dated {directory.created_at:%Y-%m-%d}")
+        replaced = pulls.standing(conn, source, day) if is_held else []
         if is_held:
-            pulls.mark_retracted(conn, pulls.standing(conn, source, day), "replaced by import-history")
+            pulls.mark_retracted(conn, replaced, "replaced by import-history")
             if source == DIRECTORY and day == (self.evidence.eve or day) + DAY:
                 drop_eve(conn, self.evidence)
             if timelines(self.evidence)[source].days == [day]:
@@ -189,6 +191,7 @@ class Import:
         ]
         if directory:
             captures.accept(conn, pull_ids[0], directory, directory.created_at, is_pending=False)
+        self.report.retracted += replaced
         is_partial = bool(directory and directory.is_partial)
         if directory and is_partial != (self.evidence.directory.day_before(day) in self.evidence.partial_days):
             self._neighbours = None  # What a directory cannot see has changed, which touches rows that did not.

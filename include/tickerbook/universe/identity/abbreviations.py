@@ -42,7 +42,10 @@ def same_words(description: str, name: str) -> bool:
     if len(short) != len(full) and not (was_cut and 2 <= len(short) < len(full)):
         return False
     pairs = list(zip(short, full, strict=False))
-    is_anchored = any(one == other for one, other in pairs)
+    is_anchored = (
+        any(one == other for one, other in pairs)
+        or sum(len(one) > 2 and other.startswith(one) for one, other in pairs) > 1
+    )
     return is_anchored and all(
         _is_short_for(*pair) or (was_cut and pair is pairs[-1] and pair[1].startswith(pair[0])) for pair in pairs
     )

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from tickerbook.universe.identity.evidence import NEAR, PAIRING, EventLine, Evidence
 from tickerbook.universe.identity.funds import reregistrations
@@ -110,11 +110,13 @@ def _by_identifiers(evidence: Evidence, spells: Spells) -> Iterator[Handover]:
     """A new identifier is a hand-over where an arrival takes the old one, or a departure held the new one."""
     everyone = [spell for group in spells.values() for spell in group]
     for kind, label in TELLING_IDENTIFIERS.items():
-        changed = [spell for spell in everyone if len(spell.identifiers.get(kind, ())) > 1]
-        holders: dict[str, list[Spell]] = defaultdict(list)
-        for spell in everyone if changed else ():
-            for value in {value for _, value in spell.identifiers.get(kind, ())}:
-                holders[value].append(spell)
+        identified = [spell for spell in everyone if kind in spell.identifiers]
+        changed = [spell for spell in identified if len(spell.identifiers[kind]) > 1]
+        holders: dict[str, list[Spell]] = {value: [] for spell in changed for _, value in spell.identifiers[kind]}
+        for spell in identified if changed else ():
+            for _, value in spell.identifiers[kind]:
+                if value in holders and spell not in holders[value][-1:]:
+                    holders[value].append(spell)
         for spell in changed:
             for (_, old), (noticed, new) in pairwise(spell.identifiers[kind]):
                 moves = [
@@ -172,14 +174,17 @@ def _hands_to(departure: Spell, arrival: Spell, kind: str) -> bool:
 
 def _row_changes(spells: Spells) -> Iterator[tuple[Spell, date, ParsedName, ParsedName]]:
     changed = (spell for group in spells.values() for spell in group if len(spell.listings) > 1)
-    return ((spell, *change) for spell in changed for change in spell.changes())
+    return ((spell, *change) for spell in changed for change in spell.changes)
 
 
 def _by_class(_: Evidence, spells: Spells) -> Iterator[Handover]:
     """A row turns into another class of its issuer, on the day that an arrival takes its old class."""
+    arrivals: dict[date, list[Spell]] = {}
     for spell, day, old, new in _row_changes(spells):
         if old.share_class.contradicts(new.share_class):
-            for taker in (other for group in spells.values() for other in group if other.start == day):
+            for other in () if arrivals else chain.from_iterable(spells.values()):
+                arrivals.setdefault(other.start, []).append(other)
+            for taker in arrivals.get(day, ()):
                 taken = taker.opening
                 is_old_class = (taken.family, taken.share_class) == (old.family, old.share_class)
                 if is_old_class and taken.issuer in (old.issuer, new.issuer):
@@ -208,9 +213,7 @@ def _by_when_issued(evidence: Evidence, spells: Spells) -> Iterator[Handover]:
         regular = next(filter(None, (_continuing(spells, root, day) for root in regular_tickers(line.ticker))), None)
         if regular is None or "ex-distribution" in name.lower():
             continue
-        renamed = any(
-            on == day and old.issuer != new.issuer == line.closing.issuer for on, old, new in regular.changes()
-        )
+        renamed = any(on == day and old.issuer != new.issuer == line.closing.issuer for on, old, new in regular.changes)
         if renamed and not _keeps_its_filer(evidence, regular, day, line.closing.issuer):
             yield regular.ticker, day, f"the when-issued {line.ticker} becomes {regular.ticker}"
 

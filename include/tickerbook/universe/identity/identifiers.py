@@ -96,7 +96,7 @@ def _is_left_over(evidence: Evidence, spell: Spell, kind: str, values: list[Date
         return False
     if first == before:
         # A newcomer's name can match a dead company's, so its row must have changed since, too.
-        has_changed = any(old.issuer != new.issuer for day, old, new in spell.changes() if day <= replaced)
+        has_changed = any(old.issuer != new.issuer for day, old, new in spell.changes if day <= replaced)
         return not (has_changed and _is_confirmed(evidence, spell, kind, values[0]))
     is_old = since < spell.start and spell.start > evidence.directory.days[0]
     return is_old and not _is_confirmed(evidence, spell, kind, values[0])

@@ -16,7 +16,7 @@ def without_overlaps(securities: Sequence[Security]) -> list[Security]:
                 by_ticker[era.ticker].append((index, position))
     result = list(securities)
     fitted: dict[tuple[int, int], Era | None] = {}
-    for places in by_ticker.values():
+    for places in (places for places in by_ticker.values() if len(places) > 1):
         eras = {(index, position): securities[index].eras[position] for index, position in places}
         kept: list[Era] = []
         for place, era in sorted(eras.items(), key=lambda item: _precedence(item[1])):

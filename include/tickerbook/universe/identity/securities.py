@@ -105,10 +105,12 @@ class Holders:
             # A list's key ends in the day on which its code was first seen, which a retraction can move.
             return self._by_key.get(key := anchor.key or "", self._by_code.get(_FIRST_SEEN.sub("", key)))
         eras = self._by_ticker.get(anchor.ticker, [])
+        for era, index in eras:
+            if era.covers(anchor.day):
+                return index
         # A day's later file can withdraw a listing that then comes back, or an era can be cut short at a rename.
         distances = sorted((_distance(era, anchor.day), index) for era, index in eras)
-        nearby = (index for distance, index in distances if distance <= NEAR.days)
-        return next((index for era, index in eras if era.covers(anchor.day)), next(nearby, None))
+        return next((index for distance, index in distances if distance <= NEAR.days), None)
 
 
 def _distance(era: Era, day: date) -> int:

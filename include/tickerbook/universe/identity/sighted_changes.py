@@ -3,7 +3,7 @@
 Those two can have one name on it, as Ingersoll-Rand plc and then Ingersoll Rand Inc. had on IR in 2020.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import date
 from itertools import pairwise
@@ -21,12 +21,12 @@ class _Holder(NamedTuple):
 
 def sighted_handovers(evidence: Evidence, spells: Mapping[str, Sequence[Spell]]) -> Iterator[tuple[str, date, str]]:
     """Each ticker that changed hands in blind days, with the observed day that ends them, and the evidence."""
-    holders = defaultdict(list)
+    counts, holders = Counter(span.symbol for chain in evidence.sighted for span in chain), defaultdict(list)
     for chain in evidence.sighted:
         for span in chain:
-            if span.symbol in spells:
+            if counts[span.symbol] > 1 and span.symbol in spells:
                 holders[span.symbol].append(_Holder(span, chain))
-    for ticker, own in ((ticker, own) for ticker, own in holders.items() if len(own) > 1):
+    for ticker, own in holders.items():
         for old, new in pairwise(sorted(own, key=lambda holder: holder.span.start)):
             day = evidence.directory.day_from(new.span.start)
             row = day and evidence.directory.value(ticker, day)

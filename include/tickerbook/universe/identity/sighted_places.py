@@ -4,6 +4,7 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Sequence
 from datetime import date
+from functools import cache
 from typing import NamedTuple
 
 from tickerbook.universe.identity.abbreviations import same_first_word, same_words
@@ -26,7 +27,12 @@ class _Fit(NamedTuple):
 
 
 def row_of(era: Era) -> Listing:
-    return Listing("", era.details.exchange or "", era.catalog == "etf")
+    return _row(era.details.exchange or "", era.catalog == "etf")
+
+
+@cache
+def _row(exchange: str, is_etf: bool) -> Listing:
+    return Listing("", exchange, is_etf)
 
 
 def days_seen(evidence: Evidence, era: Era) -> Days:
@@ -45,7 +51,9 @@ class Places:
                     self._by_symbol[symbol].append(Place(index, era, days_seen(evidence, era)))
 
     def of(self, span: CusipSpan) -> Place | None:
-        places = [each for each in self._by_symbol.get(span.symbol, ()) if span.ticker in (None, each.era.ticker)]
+        if span.symbol not in self._by_symbol:
+            return None
+        places = [each for each in self._by_symbol[span.symbol] if span.ticker in (None, each.era.ticker)]
         fits = [(self._fit(span, place, is_alone=len(places) == 1), place) for place in places]
         fit, place = max(fits, key=lambda each: each[0], default=(None, None))
         return place if fit and fit.is_possible else None
@@ -64,11 +72,13 @@ class Places:
         if is_sure and is_alone:
             return _Fit(True, True, shared)
         names = {details.name or "" for details in (era.details, *(was for _, was in era.earlier))}
-        is_alike = any(same_first_word(span.name, name) for name in names)
+        is_same = any(same_words(span.name, name) for name in names)
+        is_same |= era.catalog == "equity" and span.cik is not None and span.cik == era.first_details.cik
+        is_alike = is_same or any(same_first_word(span.name, name) for name in names)
         if shared > 0:
             return _Fit(is_sure or is_alike, is_alike, shared)
         is_parted = self._looked(era, end, seen.start - NEAR) or self._looked(era, seen.end, start - NEAR)
-        is_near = -shared <= PAIRING.days or any(same_words(span.name, name) for name in names)
+        is_near = is_same or -shared <= PAIRING.days
         return _Fit(is_alike and is_near and not is_parted, is_alike, shared)
 
     def _looked(self, era: Era, first: date, last: date) -> bool:

@@ -82,6 +82,7 @@ class Spell:
             *((row.since, self._read([row])) for row in self.listings[1:] if row.value.name),
         ]
 
+    @cached_property
     def changes(self) -> list[tuple[date, ParsedName, ParsedName]]:
         """Each day on which its row changed, with the readings before and after."""
         return [(new.since, self._read([old]), self._read([new])) for old, new in pairwise(self.listings)]

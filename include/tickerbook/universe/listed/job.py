@@ -3,7 +3,6 @@
 from typing import Any
 
 from tickerbook.core.fetch import FetchResult, fetch
-from tickerbook.core.garbage import MANY_OBJECTS, rare_collections
 from tickerbook.core.issues import unread_in_run
 from tickerbook.core.landing import Landing, landing
 from tickerbook.core.receipts import Counts
@@ -47,7 +46,7 @@ def fetch_listed(table: str, run: Run, options: Options) -> FetchResult | None:
 
 
 def land_listed(table: str, run: Run, fetched: FetchResult) -> Counts:
-    with landing(run, LISTED_LOCK) as work, rare_collections(MANY_OBJECTS):
+    with landing(run, LISTED_LOCK) as work:
         # Whichever landing applies a day needs both catalogs' answers to pair its arrivals. The other's stay queued,
         # which is how a retry of its fetch knows them to be paid for.
         (other,) = set(LISTED_TABLES) - {table}

@@ -5,7 +5,6 @@ from datetime import date, datetime
 from tickerbook import clock
 from tickerbook.days import Day, Moment, as_day, as_moment
 from tickerbook.universe.members.rules import index_named
-from tickerbook.universe.reads.listed import ISSUERS_ON
 from tickerbook.warehouse.connection import Connection, Noted, execute_noted
 from tickerbook.warehouse.reader import Frame, Reader, as_frame, noted_frame
 
@@ -15,9 +14,10 @@ MEMBERSHIPS = """SELECT index_code, added_on, removed_on, ticker, source FROM un
 
 def members_on(conn: Connection, index_code: str, day: date, known_at: datetime | None = None) -> Noted:
     """The notes say why the list may not be the index's on that day."""
-    query = f"""SELECT m.*, issuer, sector, yahoo_ticker, is_main_class
-                FROM universe.members_on(%(index)s, %(day)s, %(at)s) m
-                LEFT JOIN ({ISSUERS_ON}) issuers USING (security_id) ORDER BY m.ticker, m.security_id"""
+    query = """WITH m AS MATERIALIZED (SELECT * FROM universe.members_on(%(index)s, %(day)s, %(at)s))
+               SELECT m.*, issuer, sector, yahoo_ticker, is_main_class
+               FROM m LEFT JOIN universe.issuers_on(%(day)s, ARRAY(SELECT security_id FROM m)) USING (security_id)
+               ORDER BY m.ticker, m.security_id"""
     return execute_noted(conn, query, {"index": index_named(index_code), "day": day, "at": known_at})
 
 

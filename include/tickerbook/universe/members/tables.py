@@ -36,6 +36,14 @@ class IndexHistory(NamedTuple):
     undated: Sequence[Interval] = ()
 
     @property
+    def tickers(self) -> set[str]:
+        return (
+            {each.ticker for each in self.members}
+            | {each.ticker for each in self.moves}
+            | {each.ticker for each in self.spells}
+        )
+
+    @property
     def first_day(self) -> date:
         days = [*(move.day for move in self.moves), *(spell.added_on for spell in self.spells if spell.added_on)]
         return self.since or min([self.as_of, *days])
@@ -107,7 +115,13 @@ def write_members(conn: Connection) -> Counts:
     histories = standing_histories(conn)
     if not histories and not scalar(conn, "SELECT true FROM universe.index_coverage LIMIT 1"):
         return Counts()
-    eras, renames = list(stored_eras(conn, LISTED)), [line for line in standing_lines(conn) if line.new_ticker]
+    renames = [line for line in standing_lines(conn) if line.new_ticker]
+    named = {ticker for history in histories for ticker in history.tickers}
+    eras = stored_eras(
+        conn,
+        LISTED,
+        _ever_with(conn, named | {ticker for line in renames for ticker in (line.ticker, line.new_ticker)}),
+    )
     registers = {is_own: Register(eras, renames, with_etfs=is_own) for is_own in set(map(_is_users_own, histories))}
     memberships, changes = set(), set()
     for history in histories:
@@ -138,6 +152,13 @@ def write_members(conn: Connection) -> Counts:
     _revise_beliefs(conn)
     gone, new = ({row[:5] for row in rows} for rows in _make_equal(conn, "constituents", Change._fields, changes))
     return Counts(len(new - gone), len(new & gone), len(gone - new))
+
+
+def _ever_with(conn: Connection, tickers: set[str]) -> list[str]:
+    """The tickers, and each other that any of their holders ever had."""
+    query = """SELECT array_agg(DISTINCT ticker) FROM universe.era_rows
+               WHERE security_id IN (SELECT security_id FROM universe.era_rows WHERE ticker = ANY(%s))"""
+    return scalar(conn, query, [list(tickers)]) or []
 
 
 def _revise_beliefs(conn: Connection) -> None:

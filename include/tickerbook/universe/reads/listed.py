@@ -13,7 +13,7 @@ from tickerbook.warehouse.connection import Connection, Noted, execute_noted, sc
 LISTED_CATALOGS = ("equity", "etf")
 _COLUMNS = """security_id, ticker, name, catalog, kind, exchange, valid_from, valid_to, cik, figi, isin, cusip,
               is_spac, is_when_issued, end_basis"""
-ISSUERS_ON = "SELECT security_id, issuer, sector, yahoo_ticker, is_main_class FROM universe.issuers_on(%(day)s)"
+_OF_ISSUER = "issuer, sector, yahoo_ticker, is_main_class"
 _OPERATING = "kind IN ('common', 'adr') AND NOT is_spac AND NOT is_when_issued"
 
 
@@ -49,8 +49,8 @@ def listed(
         exchange = one_of("exchange", exchange, exchanges or [exchange])
     cursor, notes = execute_noted(
         conn,
-        f"""SELECT {_COLUMNS}, %(day)s AS day, issuer, sector, yahoo_ticker, is_main_class FROM {eras}
-            LEFT JOIN ({ISSUERS_ON}) issuers USING (security_id)
+        f"""SELECT {_COLUMNS}, %(day)s AS day, {_OF_ISSUER} FROM {eras}
+            LEFT JOIN (SELECT security_id, {_OF_ISSUER} FROM universe.issuers_on(%(day)s)) i USING (security_id)
             WHERE catalog = coalesce(%(catalog)s, catalog) AND kind = coalesce(%(kind)s, kind)
               AND (NOT %(operating)s OR {_OPERATING})
               AND (%(exchange)s::text IS NULL OR exchange = %(exchange)s) ORDER BY ticker COLLATE "C" """,

@@ -52,7 +52,6 @@ def replays() -> dict[str, Replay]:
         **{source.name: partial(replay_events, source.name) for source in reporting},
         **{source.name: partial(replay_members, index_code) for index_code, source in MEMBER_SOURCES.items()},
         **{source.name: partial(replay_public_members, code) for code, source in public_files.SOURCES.items()},
-        **{source.name: _replay_lookups for source in (*lookups, openfigi.BY_IDENTIFIER)},
     }
     return {
         **{source: Replay(LISTED_LOCK, apply, SHOWN) for source, apply in listed.items()},
@@ -61,9 +60,13 @@ def replays() -> dict[str, Replay]:
             for catalog, made_from in MADE_FROM.items()
             for source in made_from.sources
         },
-        openfigi.COINS.name: Replay(catalog_table("crypto"), _replay_coin_lookups, SHOWN),
+        **{
+            each.name: Replay(LISTED_LOCK, _replay_lookups, SHOWN, needs_bodies=False)
+            for each in (*lookups, openfigi.BY_IDENTIFIER)
+        },
+        openfigi.COINS.name: Replay(catalog_table("crypto"), _replay_coin_lookups, SHOWN, needs_bodies=False),
         **{files.name: Replay(CUSIPS, replay_fails, SHOWN) for files in (FAILS, FINRA)},
-        SUBMISSIONS.name: Replay(ISSUERS, replay_issuers, SHOWN_ISSUERS),
+        SUBMISSIONS.name: Replay(ISSUERS, replay_issuers, SHOWN_ISSUERS, needs_bodies=False),
     }
 
 

@@ -32,9 +32,13 @@ def load_evidence(conn: Connection) -> Evidence:
         by_source[source].days.append(day)
         evidence.eve = day if origin == "eve" else evidence.eve
     evidence.partial_days = frozenset(day for _, day, _, is_partial in observed if is_partial)
-    for source, ticker, day, value in conn.execute("SELECT * FROM universe.sightings ORDER BY day").fetchall():
-        frozen = value and (Listing(*value) if source == DIRECTORY else tuple(map(tuple, value)))
-        by_source[source].changes.setdefault(ticker, []).append((day, frozen))
+    # One document a day is parsed several times as fast as one a row.
+    query = "SELECT source, day, json_object_agg(ticker, value) FROM universe.sightings GROUP BY 1, 2 ORDER BY day"
+    for source, day, values in conn.execute(query):
+        changes = by_source[source].changes
+        for ticker, value in values.items():
+            frozen = value and (Listing(*value) if source == DIRECTORY else tuple(map(tuple, value)))
+            changes.setdefault(ticker, []).append((day, frozen))
     evidence.add_lines([line for line in standing_lines(conn) if line.source != FOUND])
     query = f"SELECT {', '.join(Profile._fields)} FROM universe.profiles ORDER BY day, source"
     for profile in map(Profile._make, conn.execute(query).fetchall()):

@@ -8,7 +8,7 @@ RETURN CASE
     ELSE replace(ticker, '.', CASE WHEN kind = 'warrant' AND ticker !~ '\.V$' THEN '-WT' ELSE '-' END) END;
 COMMENT ON FUNCTION universe.yahoo_ticker IS 'A listed ticker as Yahoo spells it, such as BRK-B.';
 
-CREATE OR REPLACE FUNCTION universe.issuers_on(day date)
+CREATE OR REPLACE FUNCTION universe.issuers_on(day date, also bigint[] DEFAULT '{}')
 RETURNS TABLE (security_id bigint, cik text, issuer text, sector text, yahoo_ticker text, is_main_class boolean)
 LANGUAGE sql STABLE STRICT AS $$
     SELECT d.security_id, d.cik,
@@ -18,14 +18,17 @@ LANGUAGE sql STABLE STRICT AS $$
            -- The SEC's ticker file has a company's most traded class first.
            is_stock AND (d.cik IS NULL OR row_number() OVER (PARTITION BY d.cik, is_stock ORDER BY
                r.rank, d.name !~* '\mclass a\M', length(d.ticker), d.ticker) = 1)
-    FROM universe.era_rows e
+    FROM (SELECT DISTINCT ON (security_id) era_id FROM universe.era_rows
+          WHERE space = 'listed' AND valid_from IS NOT NULL
+            AND (valid_from <= day AND (day < valid_to OR valid_to IS NULL) OR security_id = ANY(also))
+          ORDER BY security_id, valid_from > day, abs(valid_from - day)) nearest
+    JOIN universe.era_rows e USING (era_id)
     CROSS JOIN LATERAL jsonb_populate_record(e, coalesce(
         (SELECT was FROM jsonb_array_elements(e.earlier) was WHERE day < (was ->> 'until')::date LIMIT 1), '{}')) d
     CROSS JOIN LATERAL (SELECT d.kind IN ('common', 'adr') AND NOT d.is_when_issued) AS kinds (is_stock)
     LEFT JOIN universe.issuers i ON i.cik = d.cik
     LEFT JOIN universe.era_rows latest ON latest.security_id = e.security_id AND latest.valid_from IS NOT NULL AND latest.valid_to IS NULL
     LEFT JOIN universe.size_ranks r ON r.ticker = latest.ticker
-    WHERE e.space = 'listed' AND e.valid_from <= day AND (day < e.valid_to OR e.valid_to IS NULL)
 $$;
 COMMENT ON FUNCTION universe.issuers_on IS
-    'For each security listed on a day: its issuer''s name then, the issuer''s sector now, Yahoo''s spelling, and whether it is the issuer''s main class of stock.';
+    'For each security listed on a day, and those in `also`: its issuer''s name then, the issuer''s sector now, Yahoo''s spelling, and whether it is the issuer''s main class of stock.';

@@ -39,7 +39,7 @@ def wrong_answers(world):
     """By name. No two fall on one source and evening, so that one play can have them all."""
     thursday, friday, monday, tuesday, wednesday = world.trading_days[:5]
     stocks = sorted(row.ticker for row in world.quiet if row.name.endswith("Common Stock"))
-    refreshed = world.eventful_days[6]  # Each company's statements are asked for again after a week.
+    refreshed = world.days[7]  # The first evening on which the build's statements are a whole week old.
     morning = (6, 12)
     turns = count()
     return {

@@ -89,6 +89,16 @@ def test_an_active_ticker_needs_three_empty_days_to_become_inactive(yahoo, check
         assert (verdicts()["A"], kinds(open_issues)) == (is_active, {"degraded"} if is_active else set())
 
 
+def test_a_ticker_that_left_the_exchange_degrades_nothing(yahoo, market, evening, check, verdicts, travel, open_issues):
+    evening("2022-06-06")
+    yahoo.add("TWTR", "AAPL")
+    check(["TWTR", "AAPL"])
+    del yahoo["TWTR"], market.rows["TWTR"]
+    evening("2022-07-08")
+    check(["TWTR", "AAPL"])
+    assert verdicts()["TWTR"] and "degraded" not in kinds(open_issues)
+
+
 def test_answers_that_change_a_figure_or_fail_to_parse_are_archived(told, sandbox, load, conn):
     told(7, OWN), told(8, OWN)
     sandbox.fail(TIMESERIES + "FB", Reply('{"series": "a new format"}'))

@@ -10,7 +10,7 @@ import pytest
 from typer.main import get_command
 
 from tests.keyed.vendors import serve_vendors
-from tests.universe.pipelines import TABLES
+from tests.universe.pipelines import TABLES, TODAYS_TABLES
 from tickerbook import clock
 from tickerbook.cli.main import app
 from tickerbook.core.run import start_run
@@ -19,7 +19,7 @@ from tickerbook.errors import TickerbookError
 from tickerbook.rates.jobs.fetch import fetch_dataset
 from tickerbook.rates.jobs.land import land_dataset
 from tickerbook.rates.sources.registry import dataset_named
-from tickerbook.sandbox import rates, story, yahoo
+from tickerbook.sandbox import history_sample, rates, story, yahoo
 from tickerbook.sandbox.market import Market, Row
 from tickerbook.sandbox.server import Sandbox
 from tickerbook.settings import load_settings
@@ -48,6 +48,7 @@ def serve_everything(sandbox):
     registry.given["AAPL"] = registry.of(market.rows["AAPL"])._replace(figi=APPLE.figi)
     rates.serve_sample(sandbox)
     yahoo.serve_sample(sandbox)
+    history_sample.serve_sample(sandbox)
     return market
 
 
@@ -66,8 +67,8 @@ def filled_template(server, tmp_path_factory):
             market.archive(archive, day)
         invoke("import-history", archive)
         with start_run("fill", load_settings(), url) as run:
-            for table in TABLES.values():
-                if step := table.fetch(run, Options(is_build=True)):
+            for table in (*TODAYS_TABLES.values(), TABLES["issuers"], TABLES["cusips"]):
+                if step := table.fetch(run, Options(is_build=True, since=date(2021, 12, 1))):
                     table.land(run, step)
             for dataset in map(dataset_named, ("ust_par", "nyfed")):
                 land_dataset(run, dataset, fetch_dataset(run, dataset, Window(date(2022, 6, 1), NOW.date())))

@@ -62,7 +62,7 @@ def test_every_public_table_leaves_whole_in_every_format(conn, tmp_path):
     for table in public_tables.public_tables(conn):
         stored = conn.execute(f"SELECT * FROM {table}").fetchall()
         for suffix in ("csv", "parquet", "xlsx"):
-            invoke("export", table, tmp_path / f"{table}.{suffix}")
+            invoke("export", table, tmp_path / f"{table}.{suffix}", "--with-cusips")
         assert len(csv_rows(tmp_path / f"{table}.csv")) == len(stored)
         assert openpyxl.load_workbook(tmp_path / f"{table}.xlsx").worksheets[0].max_row == len(stored) + 1
         assert parquet.read_table(tmp_path / f"{table}.parquet").num_rows == len(stored)

@@ -67,11 +67,11 @@ def _fails() -> Pipeline:
 
 def _hooks() -> Hooks:
     from tickerbook.universe.history.probes import probes
-    from tickerbook.universe.listed.tables import decide_again
+    from tickerbook.universe.history.upgrading import rederive
     from tickerbook.universe.reads.health import health
     from tickerbook.universe.retraction.replays import replays
 
-    return Hooks(health=health, probes=probes, replays=replays, rederive=decide_again)
+    return Hooks(health=health, probes=probes, replays=replays, rederive=rederive)
 
 
 LISTED_SCHEDULE = replace(WEEKDAY_EVENINGS, also_at=(time(8, 30),))

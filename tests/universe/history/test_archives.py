@@ -2,7 +2,9 @@
 
 import gzip
 import lzma
+import shutil
 from datetime import date
+from itertools import product
 
 import pytest
 
@@ -11,11 +13,14 @@ from tests.universe.history.served import as_csv
 from tests.universe.pipelines import TABLES
 from tickerbook.core.health import table_health
 from tickerbook.core.run import start_run
-from tickerbook.errors import SourceError, UnreadError
+from tickerbook.errors import LeftOutError, SourceError, UnreadError
 from tickerbook.sandbox.history import Traded, serve_fails
 from tickerbook.sandbox.market import Row
 from tickerbook.settings import load_settings
+from tickerbook.universe.history.probes import probes
+from tickerbook.universe.history.upgrading import rederive
 from tickerbook.universe.listed import copies, sec
+from tickerbook.universe.listed.tables import decide_again
 from tickerbook.universe.options import Options
 
 DIRECTORIES, MAPPER, DATAMULE = "jonfriesen/symbol-list-data", "jadchaar/sec-cik-mapper", "john-friedman/datamule-data"
@@ -130,6 +135,35 @@ def test_an_etf_that_moves_off_nasdaq_has_not_left(archives, github, market, his
     assert rows("SELECT valid_from::text, valid_to, exchange FROM universe.eras WHERE ticker = 'GIGE'") == [
         ("2022-05-31", None, "NYSE Arca")
     ]
+
+
+def test_an_upgrade_marks_the_partial_directories_that_were_imported(market, cli, conn, rows, reasons, tmp_path):
+    market.add(*(Row("".join(letters), "Filler Inc.") for letters in product("JKLMNOPQRS", repeat=3)))
+    market.rows = {ticker: row for ticker, row in market.rows.items() if not row.is_etf}
+    market.archive(tmp_path / "archive", date(2022, 6, 2))
+    market.add(SPY)
+    market.archive(tmp_path / "archive", date(2022, 6, 3))
+    cli("import-history", tmp_path / "archive")
+    marked = rows(ERAS), rows("TABLE universe.coverage")
+    conn.execute("UPDATE universe.observed_days SET is_partial = false")  # As the migration leaves them.
+    with conn.transaction():
+        decide_again(conn)
+    assert rows("SELECT ticker FROM universe.listings") == [("SPY",)]
+    with conn.transaction():
+        rederive(conn)
+    assert (rows(ERAS), rows("TABLE universe.coverage")) == marked
+    assert (rows("TABLE universe.listings"), reasons("2022-06-02", "SPY")) == ([], ["not observed"])
+
+
+def test_the_doctor_asks_only_the_sources_of_history_that_are_in_use(archives, history, run, tmp_path):
+    asked = {probe.source: probe.ask for probe in probes()}
+    with pytest.raises(LeftOutError, match="not used yet"):
+        asked["archive_directories"](run)
+    history("coverage")
+    assert asked["archive_directories"](run) == "it answers"
+    shutil.rmtree(tmp_path / "github.com" / MAPPER)
+    with pytest.raises(SourceError, match="is gone"):
+        asked["archive_sec_mapper"](run)
 
 
 def test_a_strangers_bad_files_are_skipped(archives, github, history, rows, conn, travel, monkeypatch, new_run):

@@ -133,7 +133,8 @@ def test_the_command_ends_with_one_line_and_writes_accents_in_any_locale(book, t
     assert "Nestlé" in result.stdout
     assert result.stderr == (
         "2 rows of 2020-01-02: 0 with an id, 2 without (1 before coverage, 1 cash). "
-        "Directories are held from 2022-06-06 to 2022-06-09: import-history loads earlier ones.\n"
+        "Directories are held from 2022-06-06 to 2022-06-09. "
+        "To load earlier years, with no key: tickerbook run universe_history_build.\n"
     )
 
 

@@ -7,7 +7,7 @@ import pytest
 
 from tests.keyed.eodhd import EODHD
 from tests.keyed.fmp import FMP
-from tests.universe.pipelines import TABLES
+from tests.universe.pipelines import TODAYS_TABLES
 from tickerbook.core.run import start_run
 from tickerbook.errors import UnreadError
 from tickerbook.sandbox.bitstamp import BITSTAMP
@@ -24,11 +24,11 @@ CONTENTS = "SELECT (to_jsonb(t) - 'security_id')::text, security_id IS NULL FROM
 def build_all(vendors, all_keys, sandbox):
     def build(url):
         with start_run("test", load_settings(), url) as run:
-            for table in TABLES.values():
+            for table in TODAYS_TABLES.values():
                 with suppress(UnreadError):
                     table.land(run, table.fetch(run, Options(is_build=True, start="2022-01-03")))
         with connect(url) as conn:
-            return {name: conn.execute(CONTENTS.format(name)).fetchall() for name in TABLES}
+            return {name: conn.execute(CONTENTS.format(name)).fetchall() for name in TODAYS_TABLES}
 
     return build
 
@@ -50,5 +50,5 @@ def test_runs_side_by_side(build_all, new_database):
     with ThreadPoolExecutor(3) as pool:
         list(pool.map(build_all, [url] * 3))
     with connect(url) as conn:
-        raced = {name: conn.execute(CONTENTS.format(name)).fetchall() for name in TABLES}
+        raced = {name: conn.execute(CONTENTS.format(name)).fetchall() for name in TODAYS_TABLES}
     assert raced == build_all(new_database())

@@ -18,7 +18,7 @@ from tickerbook.financials.tables import figures, refreshes, replacements, undec
 from tickerbook.financials.tables.fetches import SOURCE
 from tickerbook.financials.tables.queue import Claims
 from tickerbook.financials.tables.undecided import Undecided
-from tickerbook.universe.reads.holders import holders
+from tickerbook.universe.reads.holders import departed, holders
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection
 
@@ -64,11 +64,11 @@ def _doubted_empties(conn: Connection, sweep: Sweep, batch: Batch, in_doubt: Map
     if not empty or sweep.scope != Scope():  # Many a live company lacks one statement or one frequency.
         return {}
     was_active, listed = verdicts.were_active(conn, empty), holders(conn, empty, clock.today(), spelling="yahoo")
-    doubted = {}
+    gone, doubted = departed(conn, clock.today() - undecided.FORGOTTEN_AFTER) - listed.keys(), {}
     for ticker in empty:
         days = in_doubt.get(ticker, 1)
         if was_active.get(ticker) and days < EMPTY_DAYS_IF_ONCE_ACTIVE:
-            doubted[ticker] = Undecided(undecided.WAS_ACTIVE, days)
+            doubted[ticker] = Undecided(undecided.HAS_LEFT if ticker in gone else undecided.WAS_ACTIVE, days)
         elif ticker in listed and ticker not in was_active and days < EMPTY_DAYS_IF_LISTED:
             doubted[ticker] = Undecided(undecided.NEW_AND_EMPTY, days)
     return doubted

@@ -14,7 +14,7 @@ from tickerbook.errors import TickerbookError
 from tickerbook.financials.jobs.asking import asker
 from tickerbook.financials.jobs.batches import land_batch
 from tickerbook.financials.rules.sweeps import Sweep, Tally
-from tickerbook.financials.tables import queue
+from tickerbook.financials.tables import queue, undecided
 
 OnProgress = Callable[[int, int], None]
 IDLE_SECONDS = 0.2
@@ -71,8 +71,9 @@ def finish(run: Run, sweep: Sweep) -> Tally:
     with landing(run, f"finance.{sweep.job}") as books:
         # A cleared task finds its sweep gone. That says nothing of what is due now, so it must close no outage.
         if queue.drop(run.conn, sweep.sweep_id) and not tally.total:
+            fetched = FetchResult(left_out={"yahoo": sweep.left_out} if sweep.left_out else {})
+            if not undecided.summary(run.conn, sweep.job):  # A sweep of other tables may have decided them.
+                fetched.not_needed.append("yahoo")
             for table in sweep.tables:
-                books.file_receipt(
-                    table, Counts(), FetchResult(left_out={"yahoo": sweep.left_out} if sweep.left_out else {})
-                )
+                books.file_receipt(table, Counts(), fetched)
     return tally

@@ -11,6 +11,7 @@ from tickerbook.warehouse.connection import Connection, copy_rows, scalar
 FORGOTTEN_AFTER = timedelta(days=14)
 NEW_AND_EMPTY = "it is listed and came back empty, so it is asked again on another day"
 WAS_ACTIVE = "it had statements and came back empty, so it is asked again on other days"
+HAS_LEFT = "it has left the exchange and came back empty, so it is asked again on other days"
 
 
 class Undecided(NamedTuple):
@@ -48,10 +49,10 @@ def held_pull(conn: Connection, ticker: str) -> int | None:
 
 
 def summary(conn: Connection, job: str) -> str | None:
-    """Hundreds of listed shells have no statements, so a first empty answer of a new listing is no trouble."""
+    """Hundreds of listed shells have no statements, and some company leaves every week, so neither is trouble."""
     newest = conn.execute(
-        """SELECT count(*) OVER (), ticker, reason FROM finance.undecided WHERE job = %s AND reason <> %s
+        """SELECT count(*) OVER (), ticker, reason FROM finance.undecided WHERE job = %s AND reason <> ALL(%s)
            ORDER BY failed_at DESC, ticker LIMIT 1""",
-        [job, NEW_AND_EMPTY],
+        [job, [NEW_AND_EMPTY, HAS_LEFT]],
     ).fetchone()
     return "{:,} in finance.undecided, to be asked again. {}: {}".format(*newest) if newest else None

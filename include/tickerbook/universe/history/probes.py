@@ -16,7 +16,7 @@ from tickerbook.universe.members import public_files
 from tickerbook.universe.table_names import COVERAGE, CUSIPS, INDEX_COVERAGE, ISSUERS
 from tickerbook.vendors import github, sec
 
-APPLE, A_FINRA_FILE = path_of("0000320193"), "CNMSshvol20201201.txt"
+APPLE, A_FINRA_FILE = path_of("0000320193"), "CNMSshvol20211201.txt"
 
 
 def probes() -> list[Probe]:

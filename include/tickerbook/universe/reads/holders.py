@@ -63,6 +63,12 @@ def holders(conn: Connection, tickers: Iterable[str], day: date, spelling: str =
     return dict(rows.fetchall())
 
 
+def departed(conn: Connection, since: date, spelling: str = "yahoo") -> set[str]:
+    """The tickers whose listing ended after a day."""
+    rows = conn.execute("SELECT ticker FROM universe.era_rows WHERE space = 'listed' AND valid_to > %s", [since])
+    return {from_directory(ticker, spelling) for (ticker,) in rows}
+
+
 def active_stocks(conn: Connection, spelling: str = "yahoo") -> list[ActiveStock]:
     """The listed common stocks and ADRs, the largest companies first."""
     rows = conn.execute(

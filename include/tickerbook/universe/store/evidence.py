@@ -75,6 +75,13 @@ def observe(
     return touched
 
 
+def mark_partial(conn: Connection, evidence: Evidence, days: list[date]) -> None:
+    query = "UPDATE universe.observed_days SET is_partial = true WHERE source = %s AND day = ANY(%s)"
+    conn.execute(query, [DIRECTORY, days])
+    evidence.partial_days |= set(days)
+    _write_coverage(conn, evidence)
+
+
 def _differs_from_whole(evidence: Evidence, day: date, snapshot: Mapping[str, Any]) -> bool:
     return day not in evidence.partial_days and evidence.directory.snapshot(day).keys() != snapshot.keys()
 

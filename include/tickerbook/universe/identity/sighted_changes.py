@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from tickerbook.universe.identity.abbreviations import same_first_word
 from tickerbook.universe.identity.evidence import MONTH, NEAR, CusipSpan, Evidence
+from tickerbook.universe.identity.spelling import without_separators
 from tickerbook.universe.identity.spells import Spell
 
 
@@ -22,10 +23,12 @@ class _Holder(NamedTuple):
 def sighted_handovers(evidence: Evidence, spells: Mapping[str, Sequence[Spell]]) -> Iterator[tuple[str, date, str]]:
     """Each ticker that changed hands in blind days, with the observed day that ends them, and the evidence."""
     counts, holders = Counter(span.symbol for chain in evidence.sighted for span in chain), defaultdict(list)
+    parted = {symbol: ticker for ticker in spells if not ticker.isalpha() for symbol in without_separators(ticker)}
     for chain in evidence.sighted:
-        for span in chain:
-            if counts[span.symbol] > 1 and span.symbol in spells:
-                holders[span.symbol].append(_Holder(span, chain))
+        for span in (span for span in chain if counts[span.symbol] > 1):
+            ticker = span.ticker or (span.symbol if span.symbol in spells else parted.get(span.symbol))
+            if ticker and ticker in spells:
+                holders[ticker].append(_Holder(span, chain))
     for ticker, own in holders.items():
         for old, new in pairwise(sorted(own, key=lambda holder: holder.span.start)):
             day = evidence.directory.day_from(new.span.start)

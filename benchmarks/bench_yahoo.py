@@ -94,7 +94,7 @@ def load_speed(server: Server, run: Run) -> Iterator[Result]:
 
         rounds = []
         for _ in range(ROUNDS):
-            run.conn.execute("TRUNCATE finance.figures, finance.fetches")
+            run.conn.execute("TRUNCATE finance.figures, finance.fetches CASCADE")
             beside = server.rate(60, lambda: in_threads(read, active[:60], LOAD_LIMITS.threads))
             rounds.append((beside, server.rate(len(active), load)))
     (plain, plain_requests), (ours, requests) = map(max, zip(*rounds, strict=True))

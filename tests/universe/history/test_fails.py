@@ -82,6 +82,60 @@ def test_a_price_links_under_one_symbol_unless_there_are_two_filers(built, load,
     assert (lives("TWTR"), lives("TWTR", LAST)) == (["TWTR 01-03 03-14"], ["TWTR 03-15"])
 
 
+def test_a_buyer_that_takes_a_ticker_and_its_name_stays_apart_from_the_seller(load, lives):
+    load(
+        Traded("SAMP06100", "TWTR", "TWITTER PLC", FIRST, EVE),
+        Traded("SAMP06100", "NEST", "NEST PLC", MARCH, LAST),
+        Traded("SAMP07100", "ODEO", "ODEO CORP", FIRST, EVE),
+        Traded("SAMP07100", "TWTR", "TWITTER INC", MARCH, LAST, price=99),
+    )
+    assert lives("TWTR") == ["TWTR 01-03 03-15", "NEST 03-15 06-01"]
+    assert lives("ODEO") == ["ODEO 01-03 03-15", "TWTR 03-15"]
+
+
+def test_a_stay_over_the_counter_is_not_bridged_by_the_name(load, lives):
+    load(
+        Traded("SAMP06100", "TWTR", "TWITTER INC", FIRST, EVE),
+        Traded("SAMP06100", "TWTRQ", "TWITTER INC", MARCH, LAST, is_listed=False),
+    )
+    assert (lives("TWTR"), lives("TWTR", "2022-06-06")) == (["TWTR 01-03 03-15"], ["TWTR 06-06"])
+
+
+def test_finra_fills_the_first_days_on_which_nothing_failed(built, sandbox, history, lives):
+    serve_fails(sandbox, [APPLE, Traded("SAMP07100", "TWTR", "TWITTER INC;COM", FIRST, LAST)], FIRST, LAST)
+    serve_fails(
+        sandbox, [APPLE, Traded("SAMP07100", "TWTR", "TWITTER INC;COM", MARCH, LAST)], FIRST, LAST, with_finra=False
+    )
+    history("cusips", since=FIRST)
+    assert lives("TWTR") == ["TWTR 01-03"]
+
+
+def test_sighted_days_have_no_exchange_and_no_fund_among_their_stocks(load, reasons):
+    load(Traded("SAMP08100", "JKD", "ISHARES TR", FIRST, EVE), last=date(2022, 4, 29))
+    with tickerbook.connect() as book, pytest.warns(UserWarning, match="from sightings"):
+        stocks = book.listed("2022-02-01", operating=True)
+        assert list(stocks["ticker"]) == ["AAPL"] and stocks["exchange"].isna().all()
+        with pytest.raises(TickerbookError, match="name no exchange"):
+            book.listed("2022-02-01", exchange="NASDAQ")
+        with pytest.raises(TickerbookError, match="gap in coverage"):
+            book.listed("2022-05-16")
+    assert reasons("2022-05-16", "NEVER") == ["not observed"]
+
+
+def test_a_member_is_its_tickers_holder_of_the_day(load, cli, rows, tmp_path):
+    load(
+        Traded("SAMP06100", "TWTR", "ODEO CORP", FIRST, EVE),
+        Traded("SAMP07100", "TWTR", "TWITTER INC", MARCH, LAST, price=99),
+    )
+    (tmp_path / "mine.csv").write_text("ticker,start_date,end_date\nTWTR,2022-01-03,\n")
+    cli("members", "mine", "--import", "mine.csv", "--through", "2022-06-06")
+    query = """SELECT security_id, security_id = universe.resolve(ticker, day)
+               FROM unnest('{2022-02-01,2022-05-02}'::date[]) day, universe.members_on('mine', day)"""
+    (old, is_old_right), (new, is_new_right) = rows(query)
+    assert old != new and is_old_right and is_new_right
+    assert rows("SELECT FROM universe.constituents WHERE event_date > %s", FIRST) == []
+
+
 def test_only_what_is_shown_as_listed_becomes_an_era(load, lives, rows):
     load(
         Traded("SAMP08100", "PINK", "NEVER LISTED INC", FIRST, LAST, is_listed=False),

@@ -13,10 +13,10 @@ _KINDS = {
     "warrant": re.compile(r"\b(WTS?|WARRANTS?|WARR?)\b"),
     "right": re.compile(r"\b(RTS?|RIGHTS?)\b"),
     "preferred": re.compile(r"\b(PFD|PREF|PREFERRED|PERP)\b|%|(?<!AMERICAN )\bDEP(OSITARY)? SH"),
-    "note": re.compile(r"\b(NTS?|NOTES?|DEBS?|ETNS?)\b"),
+    "note": re.compile(r"\b(NTS?|NOTES?|DEBS?|ETNS?|IPATH|ETRACS|VELOCITYSHARES)\b"),
     "unit": re.compile(r"\bUNITS? (1|CONS|EX)"),
     "adr": re.compile(r"\b(AD[RS]S?|SPON|SPONS|SPONSORED|AMERICAN DEP\w*)\b"),
-    "fund": re.compile(r"\b(ETF|FDS?|FUNDS?)\b"),
+    "fund": re.compile(r"\b(ETF|FDS?|FUNDS?|SPDR|(I|PRO|POWER|CURRENCY|FLEX)SHARES|EXCH\w*[ -]TR\w*)\b"),
 }
 _SUFFIXES = {"WS": "warrant", "W": "warrant", "U": "unit", "RT": "right", "R": "right"}
 # Nasdaq's fifth letters.

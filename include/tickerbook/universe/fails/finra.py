@@ -80,19 +80,25 @@ class Listed:
             own = self._days_of(run)
             days[-1:] = [days[-1], own] if before.is_steady or run.is_steady else [days[-1]._replace(end=own.end)]
         shown = Days(days[0].start, days[-1].end)
-        # At the edge of FINRA's files, or where another holder shares the run, the sightings decide.
+        # Beyond the edge of FINRA's files, or where another holder shares the run, the sightings decide.
         is_open_before, is_open_after = (
             self._is_open(runs[0], runs[0].first),
             self._is_open(runs[-1], len(self.days) - 1 - runs[-1].last),
         )
-        is_arrival_seen = runs[0].is_steady and not is_open_before and span.start - shown.start <= LONGEST_REACH
-        is_arrival_seen &= not any(shown.start < other.end and other.start < span.start for other in others)
-        is_departure_seen = runs[-1].is_steady and not is_open_after and shown.end - span.end <= LONGEST_REACH
-        is_departure_seen &= not any(span.start < other.start < shown.end for other in others)
-        if not is_arrival_seen:
-            days[0] = days[0]._replace(start=span.start if is_open_before else max(span.start, shown.start))
-        if not is_departure_seen:
-            days[-1] = days[-1]._replace(end=span.end if is_open_after else min(span.end, shown.end))
+        owns_start = span.start - shown.start <= LONGEST_REACH
+        owns_start &= not any(shown.start < other.end and other.start < span.start for other in others)
+        owns_end = shown.end - span.end <= LONGEST_REACH
+        owns_end &= not any(span.start < other.start < shown.end for other in others)
+        is_arrival_seen = runs[0].is_steady and owns_start and not is_open_before
+        is_departure_seen = runs[-1].is_steady and owns_end and not is_open_after
+        if is_open_before:
+            days[0] = days[0]._replace(start=min(span.start, shown.start) if owns_start else span.start)
+        elif not is_arrival_seen:
+            days[0] = days[0]._replace(start=max(span.start, shown.start))
+        if is_open_after:
+            days[-1] = days[-1]._replace(end=max(span.end, shown.end) if owns_end else span.end)
+        elif not is_departure_seen:
+            days[-1] = days[-1]._replace(end=min(span.end, shown.end))
         return span._replace(
             ticker=runs[0].ticker,
             days=tuple(each for each in days if each.start < each.end),

@@ -20,6 +20,7 @@ from tickerbook.universe.identity.names import SHARES
 
 # Trades in the old CUSIP settle for some days beside the new one.
 OVERLAP = timedelta(days=10)
+MOST_CLASSES = 20  # An issuer with more symbols that look like stock is a trust of funds.
 SAME_CUSIP = "the same CUSIP"
 
 
@@ -60,10 +61,16 @@ def _nodes(sightings: Mapping[tuple[str, str], Sightings], filers: Filers, finra
     siblings, by_symbol, nodes = defaultdict(list), defaultdict(list), []
     for cusip, symbol in sightings:
         siblings[cusip[:6]].append(symbol)
+    kinds = {
+        (cusip, symbol): kind_of(symbol, seen.name, siblings[cusip[:6]] if len(siblings[cusip[:6]]) < 20 else ())
+        for (cusip, symbol), seen in sightings.items()
+    }
+    stocks = Counter(issuer for issuer, _ in {(key[0][:6], key[1]) for key, kind in kinds.items() if kind == "common"})
     for (cusip, symbol), seen in sightings.items():
         start = date.fromisoformat(seen.first_day)
         days = Days(start, max(date.fromisoformat(seen.fresh_day), start + DAY))
-        kind = kind_of(symbol, seen.name, siblings[cusip[:6]] if len(siblings[cusip[:6]]) < 20 else ())
+        kind = kinds[cusip, symbol]
+        kind = "fund" if kind == "common" and stocks[cusip[:6]] > MOST_CLASSES else kind
         closing = filers.named(seen.name, days)
         opening = closing if seen.first_name == seen.name else filers.named(seen.first_name, days)
         cik = min(closing) if len(closing) == 1 else None

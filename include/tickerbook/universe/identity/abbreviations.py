@@ -7,7 +7,7 @@ LONGEST = 30  # A description is cut there.
 _LEGAL = r"INC|INCORPORATED|CORP|CORPORATION|CO|COMPANY|LTD|LIMITED|PLC|LLC|LP|L P|NV|N V|SA|S A|AG|SE|SAB|SPA|ASA"
 _DESCRIBING = r"""COM|COMMON|CL|CLASS|ORD|ORDINARY|SHS|SHARES|STK|AD[RS]S?|SPON|SPONS|SPONSORED|AMERICAN\ DEP\w*
     |DEP|DEPOSIT[AO]RY|WTS?|WARRANTS?|UNITS?|RTS?|RIGHTS?|PFD|PREFERRED|SER|SERIES|USD|PAR|SH|NEW$|DEL$"""
-_AFTER_THE_NAME = re.compile(rf"(?<=\S)\s+(?:{_DESCRIBING})\b.*|\s-\s.*|\s\d[\d. /]*%.*|\(.*|/[A-Z ]*/?$", re.VERBOSE)
+_AFTER_THE_NAME = re.compile(rf"(?<=\S)\s+(?:{_DESCRIBING})\b.*|\s-\s.*|\s\d[\d. /]*%.*|[(;].*|/[A-Z ]*/?$", re.VERBOSE)
 _LEGAL_FORM = re.compile(rf"(?<=\S) ({_LEGAL})\b(.*)")
 _TELLING_FORMS = {"INC": "inc", "COR": "corp", "PLC": "plc", "LTD": "ltd", "LIM": "ltd"}
 _NUMERAL = re.compile(r"[IVX]{1,4}|\d+")

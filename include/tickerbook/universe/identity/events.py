@@ -92,7 +92,7 @@ class ListedEras:
         if _days_from_edge(era, line) <= NEAR.days and (era.began_by or line.kind == "delisting"):
             return era.began_by in ("rename", "return") if line.kind == "listing" else not era.has_left
         exchanges = pairwise([*(details.exchange for _, details in era.earlier), era.details.exchange])
-        moves = [day for (day, _), (old, new) in zip(era.earlier, exchanges, strict=True) if old != new]
+        moves = [day for (day, _), (old, new) in zip(era.earlier, exchanges, strict=True) if old and old != new]
         return any(abs(day - line.event_date) <= NEAR for day in moves)
 
 

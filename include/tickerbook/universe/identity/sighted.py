@@ -60,7 +60,7 @@ class _Sighted:
         for chain in self._evidence.sighted:
             group = _Group()
             for span in chain:
-                place = places.of(span)
+                place = places.of(span, chain)
                 if place and place.security not in group.securities:
                     own = by_security.get(place.security) or _Group([place.security])
                     if not group.securities or self._may_join(group.securities[-1], own.securities[0]):

@@ -103,7 +103,10 @@ def _in_turn(old: _Part, new: _Part) -> list[_Part]:
 
 
 def _joined(old: Era, new: Era) -> Era:
-    """A directory's details stand for the sighted days next to them, since a description says much less."""
+    """A directory's details stand for the sighted days next to them, since a description says much less.
+
+    Its exchange is not claimed for earlier days: only the survivors would have one.
+    """
     assert old.valid_from and new.valid_from
     seam, opening = new.valid_from, new.first_details
     if old.first_seen and not new.first_seen:
@@ -113,7 +116,7 @@ def _joined(old: Era, new: Era) -> Era:
                 new = new._replace(valid_to=old.valid_to, end_basis=old.end_basis)
             new = new._replace(ended_by=old.ended_by)
     elif not old.first_seen and new.first_seen and same_first_word(old.details.name or "", opening.name or ""):
-        old = old._replace(details=opening._replace(cusip=old.details.cusip))
+        old = old._replace(details=opening._replace(cusip=old.details.cusip, exchange=old.details.exchange))
     timeline = [*old.earlier, (seam, old.details), *new.earlier, (date.max, new.details)]
     return new._replace(
         valid_from=old.valid_from,

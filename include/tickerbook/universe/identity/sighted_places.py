@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tickerbook.universe.identity.abbreviations import same_first_word, same_words
 from tickerbook.universe.identity.calendar import DAY
-from tickerbook.universe.identity.evidence import NEAR, PAIRING, CusipSpan, Days, Evidence, Listing
+from tickerbook.universe.identity.evidence import MONTH, NEAR, PAIRING, CusipSpan, Days, Evidence, Listing
 from tickerbook.universe.identity.securities import Era, Security
 from tickerbook.universe.identity.spelling import without_separators
 
@@ -44,19 +44,37 @@ def days_seen(evidence: Evidence, era: Era) -> Days:
 class Places:
     def __init__(self, securities: Sequence[Security], evidence: Evidence) -> None:
         self._evidence = evidence
+        self._rivals: dict[str, list[tuple[CusipSpan, Sequence[CusipSpan]]]] = defaultdict(list)
+        for chain in evidence.sighted:
+            for span in chain:
+                self._rivals[span.symbol].append((span, chain))
         self._by_symbol: dict[str, list[Place]] = defaultdict(list)
         for index, security in enumerate(securities):
             for era in (era for era in security.eras if era.first_seen):
                 for symbol in without_separators(era.ticker, era.details.kind):
                     self._by_symbol[symbol].append(Place(index, era, days_seen(evidence, era)))
 
-    def of(self, span: CusipSpan) -> Place | None:
+    def of(self, span: CusipSpan, chain: Sequence[CusipSpan]) -> Place | None:
         if span.symbol not in self._by_symbol:
             return None
         places = [each for each in self._by_symbol[span.symbol] if span.ticker in (None, each.era.ticker)]
-        fits = [(self._fit(span, place, is_alone=len(places) == 1), place) for place in places]
+        is_alone = len(places) == 1
+        places = [place for place in places if not self._is_cut_off(span, chain, place.seen)]
+        fits = [(self._fit(span, place, is_alone=is_alone), place) for place in places]
         fit, place = max(fits, key=lambda each: each[0], default=(None, None))
         return place if fit and fit.is_possible else None
+
+    def _is_cut_off(self, span: CusipSpan, chain: Sequence[CusipSpan], seen: Days) -> bool:
+        """Whether, between a span and an era, its symbol had another holder, or its own holder had another symbol.
+
+        A like name proves nothing then: a buyer or a spin-off often takes the name with the ticker.
+        """
+        if span.start < seen.end and seen.start < span.end:
+            return False
+        first, last = (span.end, seen.start) if span.end <= seen.start else (seen.end, span.start)
+        between = [other for other, its_chain in self._rivals[span.symbol] if its_chain is not chain]
+        between += [own for own in chain if own.symbol != span.symbol]
+        return any(min(other.end, last) - max(other.start, first) > MONTH for other in between)
 
     def _fit(self, span: CusipSpan, place: Place, *, is_alone: bool) -> _Fit:
         era, seen = place.era, place.seen

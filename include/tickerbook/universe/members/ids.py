@@ -146,13 +146,17 @@ def _parts(
         yield from _parts(spell._replace(removed_on=taken_on), register, starts, through)
         spell = spell._replace(added_on=taken_on, added_as="")
     first = register.by_security[security_id][0]
-    born = first.valid_from if first.began_by == "listing" and first.date_basis in ("seen", "told") else None
+    is_listing = first.began_by == "listing" and first.date_basis in ("seen", "told", "sighted")
+    eve = (first.valid_from or date.max) - DAY
+    was_anothers = any(_overlaps(other, first_day, eve) for _, other in register.by_ticker[spell.ticker])
+    born = first.valid_from if is_listing or was_anothers else None
     if born and (spell.added_on or date.min) < born - LAG and born <= last_day:
         # It was not yet listed, so an earlier security had this ticker's place in the index.
         *earlier, last = _parts(spell._replace(removed_on=born), register, starts, through)
-        yield from (*earlier, last._replace(ends_at_seam=last.security_id is None))
+        is_seam = last.security_id is None or not is_listing
+        yield from (*earlier, last._replace(ends_at_seam=is_seam))
         spell = spell._replace(added_on=born, added_as="")
-        yield Membership(*spell, security_id, begins_at_seam=last.security_id is None)
+        yield Membership(*spell, security_id, begins_at_seam=is_seam)
     else:
         yield Membership(*spell, security_id)
 

@@ -56,6 +56,8 @@ def listed(
               AND (%(exchange)s::text IS NULL OR exchange = %(exchange)s) ORDER BY ticker COLLATE "C" """,
         {"day": day, "catalog": catalog, "kind": kind, "exchange": exchange, "operating": operating},
     )
+    if exchange and any("has no exchanges" in note for note in notes):
+        raise TickerbookError(f"No directory covers {day}, and sightings name no exchange. Leave the exchange out.")
     has_etfs = catalog != "equity" and not operating and kind in (None, "fund", "note") and exchange != "NASDAQ"
     return Noted(cursor, [note for note in notes if has_etfs or "is partial" not in note])
 

@@ -55,7 +55,7 @@ def resolve(
         NO_TICKER: is_blank[positions],
         NO_DATE: day_numbers == _NOT_A_TIME,
         AMBIGUOUS: is_ambiguous & ~is_too_late,
-        BEFORE_COVERAGE: is_early & ~_within(blind.sighted, day_numbers),
+        BEFORE_COVERAGE: day_numbers < _day_number(min([blind.before, *(first for first, _ in blind.sighted)])),
         NOT_OBSERVED: is_unseen | is_early,
         NEVER_SEEN: (codes.max(axis=1) == 0)[positions],
     }

@@ -15,9 +15,11 @@ BEGIN
         RAISE '% is not observed: the fails-to-deliver files cover it, but without FINRA''s nothing says what was listed.', day;
     ELSIF seen_before IS NULL AND seen_after IS NULL THEN
         RAISE 'There is no coverage yet. Run universe_build, or for earlier years: tickerbook run universe_history_build';
+    ELSIF seen_before IS NULL AND day > (SELECT min(first_day) FROM universe.coverage WHERE kind = 'fails') THEN
+        RAISE '% is not observed: it lies in a gap in coverage, between the fails-to-deliver files and %.', day, seen_after;
     ELSIF seen_before IS NULL THEN
         RAISE '% is before coverage, which runs from % to %. To load earlier years: tickerbook run universe_history_build',
-            day, seen_after, (SELECT max(last_day) FROM universe.directory_coverage);
+            day, (SELECT min(first_day) FROM universe.coverage WHERE kind <> 'finra'), (SELECT max(last_day) FROM universe.directory_coverage);
     ELSIF is_blind THEN
         RAISE '% is not observed: it lies in a gap in coverage, between % and %.', day, seen_before, seen_after;
     ELSIF seen_after IS NULL AND day > seen_before + 14 THEN

@@ -9,8 +9,9 @@ import subprocess
 import sys
 import tempfile
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import SHARED, Result, scratch_run, seconds
@@ -79,16 +80,22 @@ def load_apart(url: str, table: str) -> tuple[float, float]:
 
 
 def night(run: Run) -> float:
-    """The landings of `listed_universe_update`, without its fetches."""
+    """The four tasks of `listed_universe_update` that write. As in Airflow, each has a new process with cold caches."""
 
     def landings() -> float:
         capture_directory(run, options := Options(lookup_minutes=0))
-        fetched = {table: TABLES[table].fetch(run, options) for table in LISTED}
-        took = sum(seconds(lambda table=table: TABLES[table].land(run, fetched[table])) for table in LISTED)
-        return took + seconds(lambda: (changes.land_unreported_changes(run), changes.open_universe_issues(run)))
+        tasks = [partial(TABLES[table].land, fetched=TABLES[table].fetch(run, options)) for table in LISTED]
+        tasks += [changes.land_unreported_changes, changes.open_universe_issues]
+        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as apart:
+            return sum(apart.submit(time_task, run.url, task).result() for task in tasks)
 
     land(run, *LISTED)
     return min(landings() for _ in range(3))
+
+
+def time_task(url: str, task: Callable[[Run], object]) -> float:
+    with start_run("benchmark", Settings(), url) as run:
+        return seconds(lambda: task(run))
 
 
 def parse_archives(url: str, served: Path) -> None:

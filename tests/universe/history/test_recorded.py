@@ -60,7 +60,7 @@ def build(run_dag, *sources):
 
 @pytest.mark.filterwarnings("ignore:The directory of .* is partial")
 def test_2022_from_the_archives(
-    expanded, shared, recorded, sandbox, github, run_dag, score, travel, rows, tmp_path, reasons
+    expanded, shared, recorded, sandbox, github, run_dag, score, travel, rows, tmp_path, reasons, cli
 ):
     travel("2026-05-12 21:30")
     serve_folder(sandbox, "github.com/", expanded / "github.com")
@@ -108,6 +108,15 @@ def test_2022_from_the_archives(
         < 50
     )
     assert score("probes-2022.csv") == ALL_OF_2022
+
+    # A whole directory of the 13F's day shows the ETFs off Nasdaq as listed, as FINRA's files do on a real first day.
+    shutil.copytree(expanded / "directories/2021-12-31", tmp_path / "whole/2021-12-31")
+    cli("import-history", tmp_path / "whole")
+    with tickerbook.connect() as book:
+        filed = book.resolve_file(tmp_path / "13f.xml", on="2021-12-31")
+        missed = book.sql("SELECT symbol, cusip FROM universe.cusip_spans").merge(filed[filed["security_id"].isna()])
+        print(f"{filed['security_id'].count()} have an id beside a whole directory. Not so:", *missed["symbol"])
+        assert filed["security_id"].count() > 0.9 * held.sum()
 
 
 def test_2019_and_2020_from_the_fails(expanded, sandbox, run_dag, score, cli, rows, tmp_path):

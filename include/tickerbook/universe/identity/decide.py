@@ -1,7 +1,7 @@
 """The listed securities that the evidence shows."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from tickerbook.universe.identity.issuers import Issuers
 from tickerbook.universe.identity.links import Linker
 from tickerbook.universe.identity.overlaps import without_overlaps
 from tickerbook.universe.identity.securities import Anchor, Security
+from tickerbook.universe.identity.sighted_changes import sighted_handovers
 from tickerbook.universe.identity.spacs import find_spacs
 from tickerbook.universe.identity.spells import Spell, read_spells
 
@@ -30,7 +31,10 @@ def decide(evidence: Evidence, tickers: Collection[str]) -> Decision:
     spells = {ticker: _identified(evidence, read_spells(evidence, ticker)) for ticker in sorted(tickers)}
     handovers: dict[str, dict[date, str]] = defaultdict(dict)
     # One hand-over makes a departure, which can show another.
-    while found := find_handovers(evidence, spells):
+    unexamined: Iterable[str] = spells
+    sighted = list(sighted_handovers(evidence, spells))
+    while found := find_handovers(evidence, spells, unexamined, sighted):
+        unexamined = found
         for ticker, days in found.items():
             handovers[ticker] |= days
             spells[ticker] = _identified(evidence, read_spells(evidence, ticker, handovers[ticker]))

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -46,8 +47,12 @@ class ListedEras:
                 self._by_ticker[era.ticker].append(Held(security_id, era))
                 self._by_security[security_id].append(era)
 
-    def observed_events(self) -> Iterator[tuple[EventLine, Held]]:
+    @cached_property
+    def observed_events(self) -> list[tuple[EventLine, Held]]:
         """Each arrival, departure and rename that we saw, with its era. A rename has its new era."""
+        return list(self._observe())
+
+    def _observe(self) -> Iterator[tuple[EventLine, Held]]:
         for security_id, eras in self._by_security.items():
             for before, era in zip([None, *eras], eras, strict=False):
                 held, about = Held(security_id, era), (era.details.name or "", era.details.exchange or "")
@@ -120,7 +125,7 @@ def unreported_lines(listed_eras: ListedEras, lines: Sequence[EventLine], first_
     """Our own lines: each observed event that no vendor had explained when we found it."""
     stored = _by_subject(lines)
     unreported = set()
-    for observed, (_, era) in listed_eras.observed_events():
+    for observed, (_, era) in listed_eras.observed_events:
         if observed.kind != "delisting" and era.first_seen == first_look and era.date_basis != "sighted":
             continue
         others = stored.get((observed.kind, observed.ticker, observed.new_ticker), [])
@@ -137,7 +142,7 @@ def merge_events(listed_eras: ListedEras, lines: Sequence[EventLine], today: dat
     for line in lines:
         if line.kind == "symbol_change" and not _OVER_THE_COUNTER.fullmatch(line.new_ticker):
             renamed_on[line.ticker].append(line.event_date)
-    observed = {(line.kind, line.event_date, line.ticker): held for line, held in listed_eras.observed_events()}
+    observed = {(line.kind, line.event_date, line.ticker): held for line, held in listed_eras.observed_events}
 
     def stands(line: EventLine) -> bool:
         if line.source == FOUND or line[:3] in observed or listed_eras.ends_a_security(line):

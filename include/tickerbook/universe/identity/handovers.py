@@ -1,7 +1,7 @@
 """Finding the days on which a ticker changed hands without leaving the list."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from itertools import chain, pairwise
 
@@ -12,38 +12,34 @@ from tickerbook.universe.identity.likeness import SHORTEST_STEM, share_a_stem
 from tickerbook.universe.identity.names import ParsedName
 from tickerbook.universe.identity.pairs import TELLING_IDENTIFIERS, Pair
 from tickerbook.universe.identity.renames import SAME_EVENT, cite
-from tickerbook.universe.identity.sighted_changes import sighted_handovers
 from tickerbook.universe.identity.spells import Spell
 
 Spells = Mapping[str, Sequence[Spell]]
 Handover = tuple[str, date, str]  # Ticker, day and evidence.
 
 
-def find_handovers(evidence: Evidence, spells: Spells) -> dict[str, dict[date, str]]:
+def find_handovers(
+    evidence: Evidence, spells: Spells, unexamined: Iterable[str], sighted: Sequence[Handover]
+) -> dict[str, dict[date, str]]:
     """By ticker, each day on which one of these spells changed hands, with the evidence.
 
-    Of two findings close together, the stronger stands.
+    Of two findings close together, the stronger stands. A rule that looks at one ticker alone can find something new
+    only among the `unexamined`.
     """
     kept = [(ruling.ticker, ruling.day) for ruling in evidence.rulings if ruling.old_ticker == ruling.ticker]
     found: dict[str, dict[date, str]] = defaultdict(dict)
     for ticker, day, why in _ruled(evidence, spells):
         found[ticker][day] = why
-    finders = (
-        _reported,
-        _by_identifiers,
-        _by_class,
-        _by_when_issued,
-        _by_stock_turning_etf,
-        _by_fund,
-        _across_long_gaps,
-        sighted_handovers,
-    )
-    for finder in finders:
-        for ticker, day, why in finder(evidence, spells):
-            settled = [*found[ticker], *(ruled_day for ruled_ticker, ruled_day in kept if ruled_ticker == ticker)]
-            settled += [spell.start for spell in spells.get(ticker, ()) if spell.handover]
-            if _continuing(spells, ticker, day) and all(abs(day - other) > NEAR for other in settled):
-                found[ticker][day] = why
+    alone = {ticker: spells[ticker] for ticker in unexamined}
+    for ticker, day, why in chain(
+        *(finder(evidence, spells) for finder in (_reported, _by_identifiers, _by_class, _by_when_issued)),
+        *(finder(evidence, alone) for finder in (_by_stock_turning_etf, _by_fund, _across_long_gaps)),
+        sighted,
+    ):
+        settled = [*found[ticker], *(ruled_day for ruled_ticker, ruled_day in kept if ruled_ticker == ticker)]
+        settled += [spell.start for spell in spells.get(ticker, ()) if spell.handover]
+        if _continuing(spells, ticker, day) and all(abs(day - other) > NEAR for other in settled):
+            found[ticker][day] = why
     return {ticker: days for ticker, days in found.items() if days}
 
 

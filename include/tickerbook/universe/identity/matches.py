@@ -61,8 +61,8 @@ class Matches:
             for key in set(of_departure(departure)) if departure.following is None else ():
                 by_key[key].append(departure)
         for arrival in self._arrivals:
-            if arrival.previous is None and (key := of_arrival(arrival)):
-                pairs = (Pair(departure, arrival) for departure in by_key.get(key, ()))
+            if arrival.previous is None and (key := of_arrival(arrival)) and key in by_key:
+                pairs = (Pair(departure, arrival) for departure in by_key[key])
                 yield from ((pair, key) for pair in pairs if AT_ONCE <= pair.lag <= lag and not self._is_return(pair))
 
     def _is_return(self, pair: Pair) -> bool:

@@ -73,6 +73,11 @@ def read_listing(ticker: str, name: str, is_etf: bool = False, exchange: str = "
     )
 
 
+def names_a_spac(name: str, kind: str) -> bool:
+    """For a name whose kind is known already."""
+    return is_named_like_a_spac(_split(name)[0], kind)
+
+
 def _is_when_issued(ticker: str, description: str, kind: str) -> bool:
     """A when-issued line has a symbol of its own. The regular ticker's name can keep the words for months after."""
     has_fifth_v = len(ticker) == 5 and ticker.isalpha() and ticker.endswith("V")

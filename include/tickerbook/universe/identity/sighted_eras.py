@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from tickerbook.universe.identity.abbreviations import same_first_word
 from tickerbook.universe.identity.evidence import NEAR, CusipSpan, Days
-from tickerbook.universe.identity.names import read_listing
+from tickerbook.universe.identity.names import names_a_spac
 from tickerbook.universe.identity.securities import Details, Era
 
 
@@ -62,7 +62,7 @@ def _outside(days: Days, taken: Sequence[Days]) -> Iterator[Days]:
 def _sighted_era(piece: Piece, days: Days, catalog: str, cik: str | None) -> Era:
     span = piece.span
     kind = "fund" if catalog == "etf" and span.kind != "note" else span.kind
-    is_spac = kind != "fund" and read_listing(piece.ticker, span.name).is_spac
+    is_spac = names_a_spac(span.name, kind)
     # FINRA parts a span's days only where it has seen it leave and come back.
     is_arrival = any(days.start == own.start for own in span.days[0 if span.is_arrival_seen else 1 :])
     is_departure = any(days.end == own.end for own in span.days[: None if span.is_departure_seen else -1])

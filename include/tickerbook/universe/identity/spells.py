@@ -32,10 +32,10 @@ class Spell:
     previous: "Spell | None" = None
     following: "Spell | None" = None
     link: str | None = None  # The evidence that it continues `previous`.
+    start: date = field(init=False)
 
-    @property
-    def start(self) -> date:
-        return self.listings[0].since
+    def __post_init__(self) -> None:
+        self.start = self.listings[0].since
 
     @property
     def first_listing(self) -> Listing:

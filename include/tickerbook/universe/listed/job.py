@@ -18,7 +18,14 @@ from tickerbook.universe.lookups.listings import BY_IDENTIFIER, BY_TICKER, look_
 from tickerbook.universe.lookups.queue import pending, take_pending
 from tickerbook.universe.lookups.tables import store_profiles
 from tickerbook.universe.options import Options
-from tickerbook.universe.store.evidence import last_observed_day, load_evidence, observe, store_size_ranks, timelines
+from tickerbook.universe.store.evidence import (
+    add_sighted,
+    last_observed_day,
+    load_observed,
+    observe,
+    store_size_ranks,
+    timelines,
+)
 from tickerbook.universe.table_names import LISTED_LOCK, LISTED_TABLES
 from tickerbook.warehouse import pulls
 
@@ -51,12 +58,14 @@ def land_listed(table: str, run: Run, fetched: FetchResult) -> Counts:
         # which is how a retry of its fetch knows them to be paid for.
         (other,) = set(LISTED_TABLES) - {table}
         profiles = take_pending(run.conn, table)
-        store_profiles(run.conn, pending(run.conn, other) + profiles)
-        evidence = load_evidence(run.conn)
+        has_news = store_profiles(run.conn, pending(run.conn, other) + profiles)
+        evidence = load_observed(run.conn)
         for pull_id in captures.take_pending(run.conn):
             _observe_capture(run, evidence, pulls.load(run.conn, pull_id))
-        _observe_sec(work, evidence, table, fetched)
-        counts = reconcile(run.conn, evidence)
+            has_news = True
+        has_news |= _observe_sec(work, evidence, table, fetched)
+        # As a rule, the evening's second landing brings nothing that the first has not decided on.
+        counts = reconcile(run.conn, add_sighted(run.conn, evidence)) if has_news else {table: Counts()}
         # A sector or a market value is part of the catalog, though it changes no era.
         described = Counts(changed=len({each.finding.key for each in profiles if each.finding.attributes}))
         work.file_receipt(table, counts[table] or described, fetched)
@@ -74,13 +83,15 @@ def _observe_capture(run: Run, evidence: Evidence, capture: pulls.Pull) -> None:
         observe_screener(run.conn, evidence, capture.day, directory.listings)
 
 
-def _observe_sec(work: Landing, evidence: Evidence, table: str, fetched: FetchResult) -> None:
-    (other,) = set(LISTED_TABLES) - {table}
+def _observe_sec(work: Landing, evidence: Evidence, table: str, fetched: FetchResult) -> bool:
+    """Say whether the files add to the evidence."""
+    (other,), has_news = set(LISTED_TABLES) - {table}, False
     for source, day, snapshot, _ in work.answers(table, sec.SOURCES, fetched):
         if work.is_overtaken(other, source, fetched):
             continue
         if source == SEC_TICKERS:
             store_size_ranks(work.run.conn, snapshot)
-        if (timeline := timelines(evidence)[source]).day_from(day) == day:
+        if is_observed := (timeline := timelines(evidence)[source]).day_from(day) == day:
             snapshot = {**timeline.snapshot(day), **snapshot}  # Absence from these files means nothing.
-        observe(work.run.conn, evidence, source, day, snapshot, "live")
+        has_news |= bool(observe(work.run.conn, evidence, source, day, snapshot, "live")) or not is_observed
+    return has_news

@@ -12,8 +12,9 @@ from tickerbook.universe.lookups.rules import NOT_IN_PLAN, Asked, Finding
 from tickerbook.warehouse.connection import Connection
 
 
-def store_profiles(conn: Connection, answered: Sequence[Answered]) -> None:
-    conn.cursor().executemany(
+def store_profiles(conn: Connection, answered: Sequence[Answered]) -> bool:
+    """Say whether any was not stored yet."""
+    (cursor := conn.cursor()).executemany(
         """INSERT INTO universe.profiles
                (source, day, ticker, figi, share_class_figi, isin, cusip, cik, listed_on, attributes, pull_ids)
            VALUES (%s, %s, %s, %s, %s, %s, %s, %s, %s, %s, %s)
@@ -24,9 +25,11 @@ def store_profiles(conn: Connection, answered: Sequence[Answered]) -> None:
                    coalesce(excluded.share_class_figi, profiles.share_class_figi),
                    coalesce(excluded.isin, profiles.isin), coalesce(excluded.cusip, profiles.cusip),
                    coalesce(excluded.cik, profiles.cik), coalesce(excluded.listed_on, profiles.listed_on),
-                   profiles.attributes - 'not_in_plan' || excluded.attributes)""",
+                   profiles.attributes - 'not_in_plan' || excluded.attributes)
+           WHERE NOT (cardinality(excluded.pull_ids) > 0 AND profiles.pull_ids @> excluded.pull_ids)""",
         [(source, day, *finding[:-1], Jsonb(finding.attributes), ids) for source, day, finding, ids in answered],
     )
+    return cursor.rowcount > 0
 
 
 def last_asked(conn: Connection) -> dict[str, dict[str, Asked]]:

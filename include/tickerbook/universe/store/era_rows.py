@@ -5,6 +5,9 @@ from collections.abc import Collection, Iterable
 from datetime import date
 from typing import Any
 
+import orjson
+from psycopg.types.json import set_json_loads
+
 from tickerbook.universe.identity.securities import Details, Era
 from tickerbook.warehouse.connection import Connection, copy_rows
 
@@ -14,7 +17,8 @@ _COLUMNS = (*_BEFORE, *Details._fields, "earlier", *_AFTER)
 
 def stored_eras(conn: Connection, space: str, tickers: Collection[str] | None = None) -> dict[tuple[int, Era], int]:
     """A ticker space's eras, each with its security's id, mapped to the id of its row."""
-    rows = conn.execute(
+    set_json_loads(orjson.loads, cursor := conn.cursor(binary=True))
+    rows = cursor.execute(
         f"SELECT era_id, security_id, {', '.join(_COLUMNS)} FROM universe.era_rows WHERE space = %s"
         + (" AND ticker = ANY(%s)" if tickers is not None else ""),
         [space] if tickers is None else [space, list(tickers)],

@@ -23,6 +23,11 @@ def timelines(evidence: Evidence) -> dict[str, Timeline[Any]]:
 
 
 def load_evidence(conn: Connection) -> Evidence:
+    return add_sighted(conn, load_observed(conn))
+
+
+def load_observed(conn: Connection) -> Evidence:
+    """Enough to add a day to. A decision needs `add_sighted` too."""
     evidence = Evidence(rulings=standing_rulings(conn))
     by_source = timelines(evidence)
     observed = conn.execute(
@@ -43,6 +48,10 @@ def load_evidence(conn: Connection) -> Evidence:
     query = f"SELECT {', '.join(Profile._fields)} FROM universe.profiles ORDER BY day, source"
     for profile in map(Profile._make, conn.execute(query).fetchall()):
         evidence.profiles.setdefault(profile.ticker, []).append(profile)
+    return evidence
+
+
+def add_sighted(conn: Connection, evidence: Evidence) -> Evidence:
     evidence.sighted = stored_chains(conn)
     evidence.in_an_index = index_members(conn) if evidence.sighted else {}
     return evidence

@@ -23,7 +23,7 @@ def raise_notices(conn: Connection) -> int:
         conn.execute("SELECT day, origin FROM universe.observed_days WHERE source = %s", [DIRECTORY]).fetchall()
     )
     due = {}
-    for line, held in stored_listed_eras(conn).observed_events():
+    for line, held in stored_listed_eras(conn).observed_events:
         seen = held.era.first_missed if line.kind == "delisting" else held.era.first_seen
         is_history = "sighted" in (held.era.date_basis, held.era.end_basis) and line.event_date + PAIRING < (
             seen or date.max

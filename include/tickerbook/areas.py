@@ -1,10 +1,11 @@
 """The only list of the areas. Status, the doctor, export, backups, readers' grants and the first start go by it."""
 
+from tickerbook.filings.spec import FILINGS
 from tickerbook.financials.spec import FINANCIALS
 from tickerbook.rates.spec import RATES
 from tickerbook.universe.spec import UNIVERSE
 
-AREAS = [UNIVERSE, FINANCIALS, RATES]
+AREAS = [UNIVERSE, FINANCIALS, FILINGS, RATES]
 
 
 def our_dag_ids() -> set[str]:

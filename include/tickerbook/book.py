@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from tickerbook.areas import AREAS
 from tickerbook.core.health import Health, area_health
+from tickerbook.filings.reads.frames import FilingsReads
 from tickerbook.financials.reads.frames import FinancialsReads
 from tickerbook.local import sample
 from tickerbook.local.warehouse import open_warehouse
@@ -19,7 +20,7 @@ from tickerbook.warehouse.reader import Frame, accept_infinity, noted_frame, rec
 from tickerbook.warehouse.user_sql import run_read_only
 
 
-class Book(UniverseReads, FileReads, MembersReads, FinancialsReads, RatesReads):
+class Book(UniverseReads, FileReads, MembersReads, FinancialsReads, FilingsReads, RatesReads):
     """An open warehouse. An embedded server that it had to start stops when it closes, or when Python exits."""
 
     def __init__(self, url: str | None = None, *, demo: bool = False) -> None:

@@ -32,12 +32,14 @@ class Settings(BaseSettings):
     alert_url: SecretStr | None = None
     history_days: int = Field(30, ge=7)  # A sweep of Yahoo can run for six days.
     load_history: bool | None = None  # At a first start. None leaves it to a question, or without a terminal is no.
+    load_filings: bool | None = None  # Likewise.
     disabled_sources: Annotated[frozenset[str], NoDecode] = frozenset()
     sources_url: str | None = Field(None, pattern=r"^https?://")
     pacing: Annotated[Literal["on", "off"], AnyCase] = "on"
     clock_shift: float = 0
     http_timeout: float = Field(30, gt=0)
     max_body_mb: int = Field(128, gt=0)
+    max_filings_zip_mb: int = Field(8192, gt=0)
     yahoo_requests_per_second: float = Field(0.5, gt=0, allow_inf_nan=False)
     yahoo_types_per_request: int = Field(1000, gt=0)
     listing_source: Annotated[Literal["nasdaq", "fmp"], AnyCase] = "nasdaq"

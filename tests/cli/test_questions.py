@@ -4,7 +4,7 @@ import io
 
 import pytest
 
-from tickerbook.cli.questions import wants_history
+from tickerbook.cli.questions import wants_filings, wants_history
 from tickerbook.settings import load_settings
 
 
@@ -35,3 +35,10 @@ def test_without_a_terminal_only_the_setting_loads_history(env_file, monkeypatch
     assert "universe_history_build" in capsys.readouterr().err and not env_file.exists()
     monkeypatch.setenv("TICKERBOOK_LOAD_HISTORY", "yes")
     assert wants_history(load_settings())
+
+
+def test_filings_are_offered_once_and_not_where_the_sec_is_off(monkeypatch, capsys):
+    monkeypatch.setattr("sys.stdin", Terminal("\n"))
+    assert not wants_filings(load_settings().model_copy(update={"disabled_sources": {"sec"}}))
+    assert wants_filings(load_settings()) and "1.4 GB" in capsys.readouterr().err
+    assert wants_filings(load_settings()) and capsys.readouterr().err == ""

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 
 from tests.keyed.fred import FRED_API
 from tickerbook import clock
+from tickerbook.sandbox.filings import FACTS
 from tickerbook.sandbox.market import ADDS_DELETES, DIRECTORY, STATUS_PAGE
 from tickerbook.sandbox.server import FAULTS
 
@@ -16,6 +17,7 @@ VENDORS = (
     *(DIRECTORY, ADDS_DELETES, STATUS_PAGE, SEC, FMP, EODHD, OPENFIGI, BITSTAMP, YAHOO, TREASURY),
     *("markets.newyorkfed.org", "data-api.ecb.europa.eu", "www.bankofengland.co.uk", "www.bankofcanada.ca"),
     FRED_API,
+    FACTS,
 )
 # A DAG and a request of its fetch, or a table that it lands. Each look-up here follows others that were answered.
 FETCHES = [
@@ -26,6 +28,7 @@ FETCHES = [
     ("universe_update", OPENFIGI),
     ("financial_data_etl", YAHOO),
     ("rates_update", TREASURY),
+    ("filings_update", FACTS),
 ]
 LANDINGS = [
     ("listed_universe_update", "universe.etf_universe"),
@@ -35,6 +38,7 @@ LANDINGS = [
     ("universe_update", "universe.crypto_universe"),
     ("financial_data_etl", "finance.balance_sheet"),
     ("rates_update", "rates.nyfed"),
+    ("filings_update", "filings.statements"),
 ]
 
 

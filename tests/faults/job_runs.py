@@ -16,7 +16,9 @@ from tests.faults.attempts import KilledError
 from tickerbook import clock
 from tickerbook.core.fetch import report_unread
 from tickerbook.core.health import has_last_update, needs_repair
-from tickerbook.errors import TickerbookError, UnreadError
+from tickerbook.errors import LeftOutError, TickerbookError, UnreadError
+from tickerbook.filings.jobs import build
+from tickerbook.filings.spec import FILERS
 from tickerbook.financials.jobs import planning, worker
 from tickerbook.financials.rules.figures import Scope
 from tickerbook.financials.rules.sweeps import ACTIVE_TICKERS, CHECK_LIMITS, LOAD_LIMITS, statement_tables
@@ -78,7 +80,7 @@ class JobRun:
             try:
                 return self.attempt(self, work)
             except TickerbookError as error:
-                if may_skip and isinstance(error, UnreadError):
+                if may_skip and isinstance(error, UnreadError | LeftOutError):
                     return SKIPPED
                 break
             except (KilledError, psycopg.OperationalError) as error:
@@ -101,10 +103,9 @@ class JobRun:
 
     def _run(self, task):
         before = [self.results[task_id] for task_id in task.upstream_task_ids]
-        if FAILED in before:
-            return FAILED
-        if SKIPPED in before and not {"all_success": False, "none_failed": True}[task.trigger_rule]:
-            return SKIPPED
+        stopped_by = {"all_success": (FAILED, SKIPPED), "none_failed": (FAILED,), "all_done": ()}[task.trigger_rule]
+        if state := next((state for state in stopped_by if state in before), None):
+            return state
         match task.task_type:
             case "FetchOperator":
                 pipeline = task.table.pipeline()
@@ -179,6 +180,8 @@ PLAIN_TASKS = {
     "changes_have_landed": lambda dag: dag.task([], partial(_have_landed, EVENTS, clock.now())),
     "land_untold_changes": lambda dag: dag.write(LISTED_TABLES, changes.land_unreported_changes),
     "open_universe_issues": lambda dag: dag.write(LISTED_TABLES, changes.open_universe_issues),
+    "load_filers": lambda dag: dag.task([FILERS.name], build.build_all),
+    "finish_build": lambda dag: dag.task([FILERS.name], build.catch_up, may_skip=True),
     "fail_if_still_unread": lambda dag: None,  # It only colours the run.
 }
 MAPPED = {

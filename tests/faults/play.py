@@ -44,7 +44,7 @@ class Play:
 
     def build(self):
         self._turn_to(at(BUILT_ON, 21))
-        for dag_id in (*BUILDS, "active_tickers_check", "financial_data_etl", "rates_update"):
+        for dag_id in (*BUILDS, "active_tickers_check", "financial_data_etl", "rates_update", "filings_build"):
             self.run_dag(dag_id)
 
     def play(self):

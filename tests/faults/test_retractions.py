@@ -18,6 +18,7 @@ from tickerbook.areas import AREAS
 from tickerbook.core.retraction import find_answers, retract
 from tickerbook.core.run import start_run
 from tickerbook.core.source import Window
+from tickerbook.filings.jobs.build import build_named
 from tickerbook.financials.jobs.planning import plan_load
 from tickerbook.financials.jobs.processes import run_sweep
 from tickerbook.financials.rules.figures import HEADLINES, Scope
@@ -25,7 +26,7 @@ from tickerbook.financials.rules.sweeps import LOAD_LIMITS
 from tickerbook.rates.jobs.fetch import fetch_dataset
 from tickerbook.rates.jobs.land import land_dataset
 from tickerbook.rates.sources.registry import dataset_named
-from tickerbook.sandbox import rates, yahoo
+from tickerbook.sandbox import filings, rates, yahoo
 from tickerbook.sandbox.market import Market
 from tickerbook.settings import load_settings
 from tickerbook.universe.changes.job import land_unreported_changes
@@ -41,18 +42,26 @@ LISTS = {
     "bitstamp": "crypto_universe",
     "fmp_commodities": "commodity_universe",
 }
-SOURCES = (DIRECTORY, SEC, *LISTS, "yahoo", "boc")
+SOURCES = (DIRECTORY, SEC, *LISTS, "yahoo", "boc", "sec_company_facts")
 # A look-up is asked because of a directory, so a warehouse that never had the one would lack the other too.
 UNASKED = [
     *("openfigi", "nasdaq_screener", "nasdaq_status", "nasdaq_adds_deletes", "sec_funds", "fmp_screener"),
     *("fmp_profile", "fmp_sec_profile", "fmp_coins", "fmp_sp500", "fmp_nasdaq100"),
 ]
 # These say when and how things were learnt, or what is still to be asked.
-HISTORY = {"finance.versions", "rates.versions", "rates.dataset_status", "rates.datasets", "open issues"}
+HISTORY = {
+    "finance.versions",
+    "filings.versions",
+    "rates.versions",
+    "rates.dataset_status",
+    "rates.datasets",
+    "open issues",
+}
 EARLIER_READS = (
     "SELECT t, universe.resolve(t, %(day)s, %(at)s) FROM unnest(%(tickers)s::text[]) t",
     "SELECT ticker, security_id, added_on, removed_on FROM universe.members_on('dow30', %(day)s, %(at)s)",
     "SELECT ticker, metric, report_date, value FROM finance.statements_on(%(day)s)",
+    "SELECT period_end, value FROM filings.statements_on(%(day)s, %(at)s)",
     "SELECT business_date, value FROM rates.observations_at(%(at)s)",
 )
 
@@ -87,6 +96,8 @@ class Story:
         land_unreported_changes(run)
         if "yahoo" not in lacking:
             run_sweep(run, plan_load(run, LOAD_LIMITS, Scope(), ["7203.T"]))
+        if "sec_company_facts" not in lacking:
+            build_named(run, ["0000000007"])
         if "boc" not in lacking:
             land_dataset(
                 run, dataset_named("boc"), fetch_dataset(run, dataset_named("boc"), Window(date(2021, 12, 31)))
@@ -112,6 +123,12 @@ class Story:
             for years in [chance.sample(range(2017, 2022), 4)]
         }
         yahoo.serve_series(self._sandbox, lambda _: series)
+        reports = [
+            filings.Report(7, "10-K", date(year + 1, 2, 1), {(f"{year}-01-01", f"{year}-12-31"): {"Revenues": revenue}})
+            for year in (2010, *chance.sample(range(2011, 2021), 3))
+            for revenue in [chance.choice([100, 100, 100 + day.day])]
+        ]
+        self._sandbox.serve(filings.FACTS, filings.company_facts(7, reports))
         fixings = {on: Decimal(chance.choice(["0.25", "0.25", "0.27"])) for on, _ in self.days if on < day}
         fixings[self.days[0][0] - timedelta(days=3)] = Decimal("0.25")
         if len(fixings) > 3 and chance.random() < 0.3:

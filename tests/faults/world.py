@@ -13,6 +13,7 @@ from tests.keyed.fred import serve_fred_api
 from tests.keyed.vendors import serve_vendors
 from tickerbook import clock
 from tickerbook.sandbox import rates, rates_sample, story, yahoo
+from tickerbook.sandbox.filings import Report, serve_filings
 from tickerbook.sandbox.market import Market, Row
 
 DAY = timedelta(days=1)
@@ -76,6 +77,21 @@ class World:
         """The day on which each new coin appears."""
         return {f"CN{number}": day for number, day in enumerate(self.eventful_days)}
 
+    @cached_property
+    def reports(self):
+        """A year's report of each lasting company. Then each day one amends its own, and some show two days late."""
+
+        def report(cik, form, day, shows_on=date.min):
+            flows = {"Revenues": cik * day.toordinal(), "NetIncomeLoss": cik, "GrossProfit": 2 * cik}
+            years = {(f"{year}-01-01", f"{year}-12-31"): flows for year in range(2016, 2024)}
+            return Report(cik, form, day, years, shows_on=shows_on)
+
+        ciks = [320193, 789019]
+        return [report(cik, "10-K", date(2024, 2, 1)) for cik in ciks] + [
+            report(ciks[number % 2], "10-K/A", day, day + DAY * (number % 3))
+            for number, day in enumerate([BUILT_ON, *self.eventful_days])
+        ]
+
     def rows_on(self, day):
         lasting = [
             Row("AAPL", "Apple Inc. - Common Stock", cik=320193),
@@ -114,6 +130,7 @@ class Stage:
         rates.serve_values(sandbox, _rates)
         serve_fred_api(sandbox, _rates)
         yahoo.serve_series(sandbox, self._statements)
+        serve_filings(sandbox, lambda: world.reports)
         for event in world.events:
             if event.is_told:
                 self._tell(event)

@@ -12,6 +12,7 @@ from tests.faults.disturbances import TREASURY, at
 from tests.faults.world import DAY
 from tickerbook import clock
 from tickerbook.sandbox import yahoo
+from tickerbook.sandbox.filings import FACTS
 from tickerbook.sandbox.market import DIRECTORY
 
 NYFED, BANK_OF_CANADA = "markets.newyorkfed.org", "www.bankofcanada.ca"
@@ -65,6 +66,10 @@ def wrong_answers(world):
         "sofr_hundredfold": WrongAnswer(thursday, NYFED, _hundredfold(r'"SOFR", "percentRate": '), "held_answer"),
         "effr_hundredfold": WrongAnswer(wednesday, NYFED, _hundredfold(r'"EFFR", "percentRate": '), "held_answer"),
         "corra_hundredfold": WrongAnswer(friday, BANK_OF_CANADA, _hundredfold(r'"v": "'), "held_answer"),
+        "facts_in_thousands": WrongAnswer(friday, FACTS, _in_thousands, "degraded", (4, 6)),
+        "another_filer": WrongAnswer(
+            monday, FACTS, lambda _, text: text.replace(b'"accn": "0', b'"accn": "9'), "degraded", (4, 6)
+        ),
         "columns_slid": WrongAnswer(tuesday, TREASURY, _slid, "unread"),
     }
 
@@ -122,6 +127,10 @@ def _sofr_of_zero(day):
 
 def _hundredfold(before):
     return lambda _, text: re.sub(rf"({before})([\d.]+)", lambda found: f"{found[1]}{float(found[2]) * 100:.2f}", text)
+
+
+def _in_thousands(_, text):
+    return re.sub(rb'("val": \d+)', rb"\g<1>000", text)
 
 
 def _slid(_, text):

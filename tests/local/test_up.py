@@ -23,7 +23,7 @@ from tickerbook.local.first_start import STARTED, are_parsed
 from tickerbook.local.ports import free_port
 from tickerbook.local.postgres import EmbeddedServer
 from tickerbook.local.processes import RECORD
-from tickerbook.sandbox import rates, yahoo
+from tickerbook.sandbox import filings, filings_sample, rates, yahoo
 from tickerbook.sandbox.market import ADDS_DELETES, DIRECTORY, SEC_FUNDS, SEC_TICKERS, Market, Row
 from tickerbook.sandbox.vendors import WEB_SCREENER, serve_keyless
 from tickerbook.universe.listed.nasdaq_directory import read_directory
@@ -118,15 +118,20 @@ def test_first_start_then_an_outage_its_repair_and_a_cleared_write(home, sandbox
     market.serve(sandbox)
     monkeypatch.setenv("TICKERBOOK_DISABLED_SOURCES", "openfigi,bitstamp,nasdaq_screener")
     monkeypatch.setenv("AIRFLOW__CORE__PARALLELISM", "3")
+    monkeypatch.setenv("TICKERBOOK_LOAD_FILINGS", "yes")
+    filings_sample.serve_sample(sandbox)
     # As if an operator had paused these after an earlier start. One repair is new to this installation.
     paused = {path.stem for path in DAGS_FOLDER.glob("*.py")} - {"listed_universe_repair"}
     cli("airflow", "variables", "set", STARTED, " ".join(paused))
     with running_up(home, tmp_path / "up.log") as (api, wait):
+        wait(lambda: "TWITTER" in cli("sql", "TABLE filings.filers").stdout and not api.is_running("filings_build"))
+        assert len(sandbox.calls_to(filings.ZIP)) == 1  # The tick that unpausing fires downloads nothing.
         assert requests.get(f"{api.address}/api/v2/dags").status_code == 401
         ours = {process.pid for process in processes_of(home)}
         assert {c.laddr.ip for c in psutil.net_connections() if c.pid in ours and c.status == "LISTEN"} == {"127.0.0.1"}
         assert api.call("GET", "connections/tickerbook")["conn_type"] == "postgres"
         assert {dag_id for dag_id, dag in api.dags().items() if not dag["is_paused"]} == {
+            "filings_build",
             "universe_build",
             "universe_changes_build",
             "listed_universe_repair",

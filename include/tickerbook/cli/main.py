@@ -15,6 +15,7 @@ from tickerbook.cli import (
     demo,
     doctor,
     export,
+    filings,
     financials,
     identity,
     members,
@@ -35,7 +36,20 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (demo, stack, operations, retract, doctor, export, resolve, universe, identity, members, financials):
+for commands in (
+    demo,
+    stack,
+    operations,
+    retract,
+    doctor,
+    export,
+    resolve,
+    universe,
+    identity,
+    members,
+    filings,
+    financials,
+):
     app.add_typer(commands.app)
 app.add_typer(rates.app, name="rates", help="Interest rates: series, curves, accruals and checks.")
 app.add_typer(database.app, name="db", help="The warehouse's server and schema.")

@@ -9,6 +9,8 @@ from pydantic import ValidationError
 
 from tickerbook.cli.output import say
 from tickerbook.errors import TickerbookError
+from tickerbook.filings.reads.companies import LOAD
+from tickerbook.filings.sources.company_facts import SOURCE as COMPANY_FACTS
 from tickerbook.local.files import write_private
 from tickerbook.settings import Settings, load_settings, own_env_file
 from tickerbook.universe.reads.coverage import LOAD_HISTORY
@@ -22,6 +24,9 @@ tickerbook can load history back to August 2018, with no key. That downloads abo
   - FINRA's daily short volume, under the terms of finra.org.
   - Three indices' members, from fja05680/sp500, jmccarrell/n100tickers and unliftedq/index-constitution (MIT).
 You can also load it later, but only now does each of its days count as known on that day."""
+FILINGS = """\
+tickerbook can load the statements that companies have filed with the SEC since 2009, dead ones included, with no key.
+That is public data. It downloads 1.4 GB now and again each month, and needs about 6 GB of disk."""
 
 
 def with_contact(settings: Settings, *, may_ask: bool = True) -> Settings:
@@ -43,14 +48,24 @@ def with_contact(settings: Settings, *, may_ask: bool = True) -> Settings:
 
 
 def wants_history(settings: Settings, *, may_ask: bool = True) -> bool:
-    if settings.load_history is None and may_ask and sys.stdin.isatty():
-        say(HISTORY)
-        is_wanted = typer.confirm("Load it now?", default=True, err=True)
-        _saving("TICKERBOOK_LOAD_HISTORY", "yes" if is_wanted else "no")
-        return is_wanted
-    if settings.load_history is None:
-        say(f"No history is loaded, since TICKERBOOK_LOAD_HISTORY is not set. {LOAD_HISTORY}")
-    return bool(settings.load_history)
+    otherwise = f"No history is loaded, since TICKERBOOK_LOAD_HISTORY is not set. {LOAD_HISTORY}"
+    return _wants(settings.load_history, "TICKERBOOK_LOAD_HISTORY", HISTORY, otherwise, may_ask=may_ask)
+
+
+def wants_filings(settings: Settings, *, may_ask: bool = True) -> bool:
+    otherwise = f"No filings are loaded, since TICKERBOOK_LOAD_FILINGS is not set. {LOAD}"
+    is_off = settings.is_disabled(COMPANY_FACTS)
+    return not is_off and _wants(settings.load_filings, "TICKERBOOK_LOAD_FILINGS", FILINGS, otherwise, may_ask=may_ask)
+
+
+def _wants(answer: bool | None, setting: str, offer: str, otherwise: str, *, may_ask: bool) -> bool:
+    if answer is None and may_ask and sys.stdin.isatty():
+        say(offer)
+        answer = typer.confirm("Load it now?", default=True, err=True)
+        _saving(setting, "yes" if answer else "no")
+    elif answer is None:
+        say(otherwise)
+    return bool(answer)
 
 
 def _saving(name: str, value: str) -> Settings:

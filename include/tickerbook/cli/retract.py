@@ -19,11 +19,14 @@ from tickerbook.core import retraction
 from tickerbook.core.retraction import Change, Replay, StoredAnswer
 from tickerbook.core.run import Run
 from tickerbook.errors import TickerbookError
-from tickerbook.financials.reads.statements import answers_about
+from tickerbook.filings.reads import companies
+from tickerbook.financials.reads import statements
 
 app = typer.Typer()
 
 MOST_SHOWN = 20  # Of a table's changes, and of a source's answers, for the eye. CSV and JSON have all.
+# The sources that answer about one company at a time, and how to find a company's answers.
+BY_COMPANY = {"yahoo": statements.answers_about, "sec_company_facts": companies.answers_about}
 
 
 @app.command()
@@ -33,7 +36,9 @@ def retract(
         typer.Argument(help="Pull ids, or a source such as nasdaq_directory, nyfed or yahoo.", show_default=False),
     ] = None,
     on: Annotated[date | None, day_option(help="With a source: all its answers of this day.")] = None,
-    ticker: Annotated[str | None, typer.Option(help="With yahoo: only this company's answers.")] = None,
+    ticker: Annotated[
+        str | None, typer.Option(help="With yahoo or sec_company_facts: only this company's answers.")
+    ] = None,
     note: Annotated[str, typer.Option(help="Why the answer is wrong.", show_default=False)] = "",
     undo: Annotated[bool, typer.Option("--undo", help="Restore the answers.")] = False,
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Show what would change, and change nothing.")] = False,
@@ -70,7 +75,7 @@ def retract(
         changes = retraction.retract(run, replay, pull_ids, why)
         same_day = (
             []
-            if changes or not replay.needs_bodies or found[-1].source == "yahoo"
+            if changes or not replay.needs_bodies or found[-1].source in BY_COMPANY
             else retraction.find_answers(run.conn, source=found[-1].source, day=found[-1].day)
         )
     if yes:
@@ -105,9 +110,9 @@ def _find(
     if len(typed) > 1:
         raise TickerbookError("Give either pull ids or one source.")
     source = one_of("source", typed[0], sorted(sources))
-    if ticker and source != "yahoo":
-        raise TickerbookError("--ticker goes with the source yahoo.")
-    pull_ids = answers_about(run.conn, ticker) if ticker else []
+    if ticker and source not in BY_COMPANY:
+        raise TickerbookError(f"--ticker goes with the sources {', '.join(BY_COMPANY)}.")
+    pull_ids = BY_COMPANY[source](run.conn, ticker) if ticker else []
     if (pull_ids or not ticker) and (found := retraction.find_answers(run.conn, pull_ids, source, day, even_pruned)):
         return found
     raise TickerbookError(f"No such answer of {source} is stored." + f" See: tickerbook retract {source}" * bool(day))

@@ -17,10 +17,11 @@ import typer
 
 from tickerbook.book import warehouse_health
 from tickerbook.cli.output import say, show
-from tickerbook.cli.questions import wants_history, with_contact
+from tickerbook.cli.questions import wants_filings, wants_history, with_contact
 from tickerbook.cli.single_runs import dag_runner
 from tickerbook.core.health import FAILING, left_out_notes
 from tickerbook.errors import TickerbookError
+from tickerbook.filings.spec import FILERS
 from tickerbook.local.airflow_home import AIRFLOW, DAGS_FOLDER, LIVE, SINGLE_RUNS, ready_airflow
 from tickerbook.local.postgres import EmbeddedServer
 from tickerbook.local.warehouse import open_warehouse
@@ -39,7 +40,7 @@ Port = Annotated[int, typer.Option(envvar="TICKERBOOK_PORT", min=1, max=65535, h
 @app.command()
 def up(port: Port = 8080) -> None:
     """Run PostgreSQL and Airflow on this machine until Ctrl-C. The first time, build the catalogs."""
-    from tickerbook.local.first_start import first_start, has_catalogs
+    from tickerbook.local.first_start import first_start, has_catalogs, has_filings
     from tickerbook.local.housekeeping import PRUNE_EVERY, prune_history
     from tickerbook.local.stack import running_stack
 
@@ -48,7 +49,10 @@ def up(port: Port = 8080) -> None:
     with suppress(KeyboardInterrupt), running_stack(settings, port) as stack:
         announce(stack)
         with_history = not has_catalogs(stack.warehouse_url) and wants_history(settings)
-        is_first = first_start(stack.api, stack.warehouse_url, stack.wait, say, with_history=with_history)
+        with_filings = not has_filings(stack.warehouse_url) and wants_filings(settings)
+        is_first = first_start(
+            stack.api, stack.warehouse_url, stack.wait, say, with_history=with_history, with_filings=with_filings
+        )
         say("The schedules are running. See `tickerbook status`. Ctrl-C stops everything.", "green")
         if is_first:
             _report_first_loads(stack)
@@ -62,11 +66,12 @@ def up(port: Port = 8080) -> None:
 
 
 def _report_first_loads(stack: "Stack") -> None:
-    """Say what is left out and what is failing, once the rates have had their first run. The statements take hours."""
+    """Say what is left out and what is failing, once the rates and any filings are in. Yahoo takes hours."""
     say("Loading the rates, which takes a few minutes.")
     stack.wait(
         lambda: stack.api.dags()[OBSERVATIONS.job]["is_paused"] or stack.api.has_finished_a_run(OBSERVATIONS.job)
     )
+    stack.wait(lambda: stack.api.dags()[FILERS.job]["is_paused"] or not stack.api.is_running(FILERS.job))
     with connect(stack.warehouse_url) as conn:
         lines = warehouse_health(conn)
     for note in left_out_notes({source: reason for line in lines for source, reason in line.left_out.items()}):
@@ -151,7 +156,7 @@ def start_elsewhere(
 ) -> None:
     """In an Airflow that `up` does not run: build the catalogs if need be, then unpause the DAGs that are new."""
     from tickerbook.local.airflow_api import AirflowApi
-    from tickerbook.local.first_start import first_start, has_catalogs
+    from tickerbook.local.first_start import first_start, has_catalogs, has_filings
 
     def wait(condition: Callable[[], bool]) -> None:
         while not condition():
@@ -163,7 +168,15 @@ def start_elsewhere(
     with open_warehouse(settings) as url:
         say("Waiting for Airflow to parse the DAGs. If that takes minutes, run: tickerbook doctor")
         with_history = not has_catalogs(url) and wants_history(settings, may_ask=False)
-        first_start(AirflowApi(api.rstrip("/"), user, password), url, wait, say, with_history=with_history)
+        with_filings = not has_filings(url) and wants_filings(settings, may_ask=False)
+        first_start(
+            AirflowApi(api.rstrip("/"), user, password),
+            url,
+            wait,
+            say,
+            with_history=with_history,
+            with_filings=with_filings,
+        )
     say("The schedules are running. See `tickerbook status`.", "green")
 
 

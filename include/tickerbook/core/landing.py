@@ -64,16 +64,22 @@ class Landing:
 
     def file_receipt(self, table: str, counts: Counts, fetched: FetchResult | None = None) -> None:
         """Record what landed. A landing that asked no source makes no table fresher, and ends no outage."""
-        receipts.write_receipt(self.run, table, counts, fetched, timedelta(seconds=time.monotonic() - self._started))
+        receipts.write_receipt(self.run, table, counts, fetched, self._duration)
         log.info("%s: %s", table, counts)
         if fetched:
             self._settle_outages(table, fetched)
 
-    def file_changes(self, counts: Mapping[str, Counts]) -> None:
+    def file_changes(self, counts: Mapping[str, Counts], *, is_logged: bool = True) -> None:
         """Receipts for those tables that have changed, though no source was asked for them."""
         for table, count in counts.items():
-            if count:
+            if count and is_logged:
                 self.file_receipt(table, count)
+            elif count:  # One of hundreds of batches.
+                receipts.write_receipt(self.run, table, count, None, self._duration)
+
+    @property
+    def _duration(self) -> timedelta:
+        return timedelta(seconds=time.monotonic() - self._started)
 
     def _settle_outages(self, table: str, fetched: FetchResult) -> None:
         conn = self.run.conn

@@ -8,6 +8,8 @@ from pathlib import Path
 from tickerbook.areas import our_dag_ids
 from tickerbook.core.receipts import has_landed
 from tickerbook.errors import TickerbookError
+from tickerbook.filings.spec import FILERS
+from tickerbook.filings.tables.progress import Progress, load_progress
 from tickerbook.local.airflow_api import AirflowApi
 from tickerbook.warehouse.connection import connect
 
@@ -19,7 +21,13 @@ Wait = Callable[[Callable[[], bool]], None]  # Returns once the condition holds.
 
 
 def first_start(
-    api: AirflowApi, warehouse_url: str, wait: Wait, tell: Callable[[str], None], *, with_history: bool
+    api: AirflowApi,
+    warehouse_url: str,
+    wait: Wait,
+    tell: Callable[[str], None],
+    *,
+    with_history: bool,
+    with_filings: bool,
 ) -> bool:
     """Do whichever of those steps is still to do, and say if there was a build among them.
 
@@ -50,12 +58,22 @@ def first_start(
             wait_for_build(time.monotonic() + RETRY_AFTER)
     if not _has_landed(warehouse_url, "universe.listings"):
         run("universe_changes_build")
+    if with_filings:
+        tell(f"Loading filings: {FILERS.job} goes on beside the schedules.")
+        api.trigger(FILERS.job)
+        api.unpause(FILERS.job)
     _unpause_new(api, expected)
     return is_first
 
 
 def has_catalogs(warehouse_url: str) -> bool:
     return all(_has_landed(warehouse_url, f"universe.{name}_universe") for name in ("equity", "etf"))
+
+
+def has_filings(warehouse_url: str) -> bool:
+    """Whether any load of them has begun."""
+    with connect(warehouse_url) as conn:
+        return load_progress(conn) != Progress()
 
 
 def are_parsed(api: AirflowApi, dag_ids: set[str]) -> bool:

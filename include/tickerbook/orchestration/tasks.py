@@ -25,7 +25,7 @@ class NeedsNoIssue(AirflowFailException):
 
 
 @contextmanager
-def task_run(*, skip_if_unread: bool = False) -> Iterator[Run]:
+def task_run(*, skip_if_unread: bool = False, skip_if_left_out: bool = False) -> Iterator[Run]:
     """The running task's `Run`. A failure that we can explain fails the task at once, since a retry would not help."""
     from tickerbook.core.issues import end_task_failure
 
@@ -36,7 +36,8 @@ def task_run(*, skip_if_unread: bool = False) -> Iterator[Run]:
             end_task_failure(run.conn, _task_instance(context))
     except TickerbookError as error:
         logging.getLogger(__name__).warning("%s", error)
-        if isinstance(error, PrunedError) or (skip_if_unread and isinstance(error, UnreadError | LeftOutError)):
+        skipped = {PrunedError: True, UnreadError: skip_if_unread, LeftOutError: skip_if_unread or skip_if_left_out}
+        if skipped.get(type(error)):
             raise AirflowSkipException(str(error)) from None
         raise (NeedsNoIssue if isinstance(error, ParamError | UnreadError) else AirflowFailException)(
             str(error)

@@ -3,6 +3,7 @@
 import logging
 import threading
 import time
+from collections.abc import Callable
 
 import requests
 import urllib3
@@ -27,7 +28,7 @@ for _logger in ("urllib3.connectionpool", "urllib3.connection"):
     logging.getLogger(_logger).addFilter(_without_keys)
 
 
-def send(request: Request) -> Answer:
+def send(request: Request, read: Callable[[requests.Response, Request], bytes] | None = None) -> Answer:
     if not hasattr(_thread, "session"):
         _thread.session = requests.Session()
     try:
@@ -41,7 +42,7 @@ def send(request: Request) -> Answer:
             allow_redirects=False,
         ) as response:
             headers = {name.lower(): value for name, value in response.headers.items()}
-            return Answer(_download(response, request), response.status_code, headers)
+            return Answer((read or read_body)(response, request), response.status_code, headers)
     except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
         # The library's message, and so its traceback, holds the URL with its key.
         raise TransientError(f"no whole answer ({type(error).__name__})") from None
@@ -51,7 +52,7 @@ def too_large(request: Request) -> SourceError:
     return SourceError(f"the answer is larger than {request.max_bytes >> 20} MB (TICKERBOOK_MAX_BODY_MB)")
 
 
-def _download(response: requests.Response, request: Request) -> bytes:
+def read_body(response: requests.Response, request: Request) -> bytes:
     deadline = time.monotonic() + request.timeout * TIMEOUTS_PER_DOWNLOAD
     body = bytearray()
     while chunk := response.raw.read1(1 << 16, decode_content=True):

@@ -68,9 +68,21 @@ def copy_rows(conn: Connection, table: str, columns: Sequence[str], rows: Iterab
             copy.write_row(row)
 
 
-def lock(conn: Connection, name: str) -> None:
+def lock(conn: Connection, name: str, *, shared: bool = False) -> None:
     """Wait for the named lock, and hold it until the transaction ends."""
-    conn.execute("SELECT pg_advisory_xact_lock(hashtextextended(%s, 0))", [f"tickerbook.{name}"])
+    function = "pg_advisory_xact_lock_shared" if shared else "pg_advisory_xact_lock"
+    conn.execute(f"SELECT {function}(hashtextextended(%s, 0))", [f"tickerbook.{name}"])
+
+
+@contextmanager
+def held_lock(conn: Connection, name: str) -> Iterator[bool]:
+    """Take the named lock if it is free, and say so. It is held through any transactions inside the block."""
+    is_ours = scalar(conn, "SELECT pg_try_advisory_lock(hashtextextended(%s, 0))", key := [f"tickerbook.{name}"])
+    try:
+        yield is_ours
+    finally:
+        if is_ours and not conn.broken:
+            conn.execute("SELECT pg_advisory_unlock(hashtextextended(%s, 0))", key)
 
 
 @contextmanager

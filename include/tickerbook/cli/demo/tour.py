@@ -16,6 +16,8 @@ SHOWN = {
     ),
     "The delisting landed on its own day, in spite of the outage": "history TWTR",
     "Before the first directory, a company that has since gone": "resolve FB WORK --on 2021-06-01",
+    "A year's income the day before it was restated": "filings TWTR --on 2022-07-25 --periods 2",
+    "And once the amendment was filed": "filings TWTR --on 2022-07-26 --periods 2",
     "Both versions of a revised rate": "rates series SOFR --start 2022-06-08 --end 2022-06-08 --all-versions",
 }
 TO_TRY = [
@@ -23,6 +25,7 @@ TO_TRY = [
     "resolve ELV --on 2022-06-28 --known-at 2022-06-28",
     'sql "SELECT * FROM universe.id_changes"',
     "members sp500 --on 2022-06-08",
+    "filings META --frequency trailing",
     "statements META",
     "rates curve UST_PAR --on 2022-07-04",
     "issues --all --closed",

@@ -35,6 +35,20 @@ def find_security(conn: Connection, security: int | str, day: date | None = None
     return int(found)
 
 
+def nearest_holders(conn: Connection, ticker: str, day: date | None) -> tuple[list[int], bool]:
+    """A ticker's holder, and whether that is sure. On a day without a directory: all holders, nearest first."""
+    try:
+        return [find_security(conn, ticker, day)], True
+    except TickerbookError:
+        query = """SELECT array_agg(security_id ORDER BY least(abs(valid_from - %(day)s), abs(valid_to - %(day)s)))
+                   FROM universe.era_rows WHERE space = 'listed' AND ticker = %(ticker)s AND valid_from IS NOT NULL
+                     AND NOT EXISTS (
+                         SELECT FROM universe.directory_coverage WHERE %(day)s BETWEEN first_day AND last_day)"""
+        if day and (holders := scalar(conn, query, {"day": day, "ticker": directory_ticker(conn, ticker)})):
+            return holders, False
+        raise
+
+
 def is_in_directory(conn: Connection, security_id: int) -> bool:
     """Whether it is or was an equity or an ETF, so that what we know of it ends with the last directory."""
     return bool(scalar(conn, "SELECT space = 'listed' FROM universe.securities WHERE security_id = %s", [security_id]))

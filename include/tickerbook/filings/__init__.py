@@ -1,0 +1,1 @@
+"""Financial statements as filed with the SEC, by filing date."""

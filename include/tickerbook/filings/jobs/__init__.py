@@ -1,0 +1,1 @@
+"""The build, the update and the replay, as plain functions."""

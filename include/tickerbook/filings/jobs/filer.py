@@ -1,0 +1,72 @@
+"""One filer's figures, worked out from all its answers that stand. Every job lands a filer this way."""
+
+import zlib
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple
+
+from tickerbook.core.collecting import Files
+from tickerbook.core.receipts import Counts
+from tickerbook.errors import PrunedError, SourceError
+from tickerbook.filings.rules.facts import Facts, fill_in, why_implausible
+from tickerbook.filings.rules.versions import standardise
+from tickerbook.filings.sources import company_facts
+from tickerbook.filings.sources.company_facts import SOURCE, checksum, cik_of, read_facts, request_of
+from tickerbook.filings.tables import filers
+from tickerbook.filings.tables.figures import write_reports, write_statements
+from tickerbook.filings.tables.vocabulary import Vocabulary
+from tickerbook.warehouse import pulls
+from tickerbook.warehouse.connection import Connection
+
+LOCK = "filings"
+# Each answer repeats the whole history, so only the newest is needed, and the one before it in case that is retracted.
+ANSWERS_KEPT = 2
+
+
+class ReadAnswer(NamedTuple):
+    facts: Facts
+    checksum: int
+
+
+def facts_files(conn: Connection) -> Files:
+    return Files(SOURCE, company_facts.ask, partial(read_plausible, conn), absent=(404,))
+
+
+def read_plausible(conn: Connection, request: str, body: bytes) -> Facts:
+    facts, cik = read_facts(request, body), cik_of(request) or ""
+    for pull_id in filers.newest_kept(conn, cik) if facts.filings else ():
+        if why := why_implausible(facts, _read(conn, cik, pull_id).facts):
+            raise SourceError(f"{why}. If those are the wrong ones: tickerbook retract {SOURCE} --ticker {cik}")
+    return facts
+
+
+def land_filer(conn: Connection, vocabulary: Vocabulary, cik: str, read: Mapping[int, ReadAnswer] = {}) -> Counts:
+    """`read` has, by pull id, any answer that the caller has already parsed."""
+    ranked, standing = [], filers.standing_answers(conn, cik)
+    for pull_id, day in standing:
+        with suppress(PrunedError):  # It held nothing of its own.
+            if (answer := read.get(pull_id) or _read(conn, cik, pull_id)).facts.filings:
+                # The zip can be a day older than an answer of the API that came before it.
+                ranked.append(((min(answer.facts.last_filed_on, day), pull_id), pull_id, answer))
+    ranked.sort(reverse=True)
+    is_new = not filers.is_stored(conn, cik)
+    if is_new and not ranked:
+        return Counts()
+    facts, newest_checksum = ranked[0][2] if ranked else (Facts("", {}), None)
+    needed = [
+        pull_id
+        for place, (_, pull_id, answer) in enumerate(ranked)
+        if (place and fill_in(facts, answer.facts)) or place < ANSWERS_KEPT
+    ]
+    statements = standardise(facts.filings.values())
+    counts = write_statements(conn, vocabulary, cik, statements, is_new=is_new)
+    write_reports(conn, cik, facts.filings.values(), statements.splits, is_new=is_new)
+    filers.store_filer(conn, cik, facts, max((each.pull_id for each in standing), default=0), newest_checksum)
+    filers.keep_only(conn, cik, needed)
+    return counts
+
+
+def _read(conn: Connection, cik: str, pull_id: int) -> ReadAnswer:
+    body = pulls.load(conn, pull_id).body
+    return ReadAnswer(read_facts(request_of(cik), body), checksum(zlib.crc32(body), len(body)))

@@ -1,0 +1,128 @@
+"""Landing the zip's members, in batches, in as many processes as there are cores."""
+
+import json
+import logging
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import groupby
+
+from tickerbook.core.landing import Landing, landing
+from tickerbook.core.receipts import Counts
+from tickerbook.core.run import Run
+from tickerbook.errors import SourceError
+from tickerbook.filings.jobs.filer import LOCK, ReadAnswer, land_filer, read_plausible
+from tickerbook.filings.sources.company_facts import SOURCE, request_of
+from tickerbook.filings.sources.facts_zip import FactsZip, Member
+from tickerbook.filings.spec import STATEMENTS
+from tickerbook.filings.tables import filers
+from tickerbook.filings.tables.vocabulary import Vocabulary, load_vocabulary
+from tickerbook.settings import PACKAGE
+from tickerbook.warehouse import pulls
+from tickerbook.warehouse.connection import lock
+
+BATCH = 50
+# Each process has its own shards of the filers, and a lock on the one that it is writing.
+SHARDS = 48
+MOST_PROCESSES = 16  # Each holds a connection.
+BYTES_FOR_A_PROCESS = 100 << 20  # Less is done before another has started.
+LOG_EVERY = 20
+
+log = logging.getLogger(__name__)
+
+
+def shard_of(cik: str) -> int:
+    return int(cik) % SHARDS
+
+
+@contextmanager
+def shard_landing(run: Run, shard: int) -> Iterator[Landing]:
+    """Landings of different shards go on side by side, and none beside an update's or a retraction's."""
+    with landing(run, f"{LOCK}.{shard}") as work:
+        lock(run.conn, LOCK, shared=True)
+        yield work
+
+
+def members_due(run: Run, archive: FactsZip) -> list[Member]:
+    """The zip's directory has each member's checksum, so an unchanged or already loaded filer is never read."""
+    landed = filers.checksums(run.conn)
+    return [member for member in archive.members if landed.get(member.cik) != member.checksum]
+
+
+def land_all_members(run: Run, archive: FactsZip) -> dict[str, str]:
+    """Return, by CIK, why a member could not land. This process works too, and then does whatever a helper left."""
+    due, last_logged = members_due(run, archive), time.monotonic()
+    processes = min(_cores(), MOST_PROCESSES, 1 + sum(member.info.file_size for member in due) // BYTES_FOR_A_PROCESS)
+    log.info("%d of the zip's %d filers are to be read (processes: %d)", len(due), len(archive.members), processes)
+
+    def log_progress() -> None:
+        nonlocal last_logged
+        if time.monotonic() - last_logged > LOG_EVERY:
+            last_logged = time.monotonic()
+            log.info("%d of %d filers are left", len(members_due(run, archive)), len(archive.members))
+
+    with ExitStack() as stack:
+        helpers = [_start_helper(run, range(number, SHARDS, processes), stack) for number in range(1, processes)]
+        faults = land_members(run, archive, range(0, SHARDS, processes), log_progress)
+        for helper in helpers:
+            helper.wait()
+    others = [shard for shard in range(SHARDS) if shard % processes]
+    return faults | land_members(run, archive, others, log_progress)
+
+
+def land_members(
+    run: Run, archive: FactsZip, shards: Collection[int], between_batches: Callable[[], None]
+) -> dict[str, str]:
+    vocabulary, faults = load_vocabulary(run.conn), dict[str, str]()
+    due = sorted((each for each in members_due(run, archive) if shard_of(each.cik) in shards), key=_shard)
+    for shard, grouped in groupby(due, _shard):
+        members = list(grouped)
+        for start in range(0, len(members), BATCH):
+            with shard_landing(run, shard) as work:
+                faults |= _land_batch(work, vocabulary, archive, members[start : start + BATCH])
+            between_batches()
+    return faults
+
+
+def _shard(member: Member) -> int:
+    return shard_of(member.cik)
+
+
+def _land_batch(work: Landing, vocabulary: Vocabulary, archive: FactsZip, members: Sequence[Member]) -> dict[str, str]:
+    conn, counts, faults = work.run.conn, Counts(), {}
+    with_retracted = filers.with_retracted_answers(conn)
+    for member in members:
+        request = request_of(member.cik)
+        try:
+            body, gzipped = archive.unpack(member)
+            facts = read_plausible(conn, request, body)
+        except SourceError as error:
+            faults[member.cik] = str(error)
+            continue
+        if facts.filings and not (member.cik in with_retracted and pulls.retracted_twin(conn, SOURCE, request, body)):
+            pull_id = pulls.archive(conn, SOURCE, request, body, keep_forever=True, gzipped=gzipped)
+            counts += land_filer(conn, vocabulary, member.cik, {pull_id: ReadAnswer(facts, member.checksum)})
+    work.file_changes({STATEMENTS.name: counts}, is_logged=False)
+    return faults
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+def _start_helper(run: Run, shards: range, stack: ExitStack) -> "subprocess.Popen[bytes]":
+    """Airflow's workers are daemons, which `multiprocessing` allows no children. The URL's password stays off `ps`."""
+    paths = os.pathsep.join(filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]))
+    command = [sys.executable, "-m", "tickerbook.filings.jobs.helper"]
+    helper = stack.enter_context(
+        subprocess.Popen(command, stdin=subprocess.PIPE, env=os.environ | {"PYTHONPATH": paths})
+    )
+    stack.callback(helper.kill)
+    settings = run.settings.model_dump(mode="json", include={"home", "max_body_mb"})
+    assert helper.stdin
+    with helper.stdin as orders:
+        orders.write(json.dumps([run.job, run.run_id, run.url, settings, list(shards), os.getpid()]).encode())
+    return helper

@@ -1,0 +1,1 @@
+"""Statements by company and day, and the area's health."""

@@ -1,0 +1,91 @@
+"""Whose statements a ticker, a security id or a CIK stands for."""
+
+import re
+from datetime import date
+from typing import NamedTuple
+
+from tickerbook.errors import ParamError, TickerbookError
+from tickerbook.filings.sources.company_facts import SOURCE, request_of
+from tickerbook.universe.reads.history import find_security, nearest_holders
+from tickerbook.warehouse.connection import Connection, scalar
+
+MOST_NAMED = 20_000
+LOAD = "To load them: tickerbook run filings_build"
+
+
+class Company(NamedTuple):
+    """A security, whose history goes on through a change of CIK, or else one filer."""
+
+    security_id: int | None
+    cik: str  # The latest.
+    name: str
+    note: str = ""  # How it was found, where that is in doubt.
+
+
+def as_cik(text: str) -> str | None:
+    found = re.fullmatch(r"(?:CIK)? ?0*(\d{1,10})", text.strip(), re.IGNORECASE | re.ASCII)
+    return found[1].zfill(10) if found else None
+
+
+def find_company(conn: Connection, company: str | int, day: date | None = None) -> Company:
+    """A whole number is a security id. Text is a CIK if it looks like one, and else a ticker of that day."""
+    if isinstance(company, str) and (cik := as_cik(company)):
+        if (name := scalar(conn, "SELECT name FROM filings.filers WHERE cik = %s", [cik])) is None:
+            raise TickerbookError(f"No filings are stored for CIK {cik}. {_how_to_load(conn, cik)}")
+        return Company(None, cik, name)
+    holders, is_sure = (
+        nearest_holders(conn, company, day) if isinstance(company, str) else ([find_security(conn, company)], True)
+    )
+    for security_id in holders:
+        if found := _company_of(conn, security_id, day):
+            doubt = f"No directory shows who held {company} on {day}, so this is its nearest known holder."
+            return found._replace(note="" if is_sure else doubt)
+    ciks = _ciks_of(conn, holders[0])
+    why = _how_to_load(conn, ciks[-1]) if ciks else "It is a fund, or we know no CIK of it."
+    raise TickerbookError(f"No filings are stored for {company} (security {holders[0]}). {why}")
+
+
+def named_ciks(conn: Connection, names: str) -> list[str]:
+    """The filers that a trigger form names, by CIK or by ticker."""
+    ciks = []
+    words = re.split(r"[\s,;]+", re.sub(r"(?i)\bCIK\s+", "", names).strip(" ,;\n"))
+    if len(words) > MOST_NAMED:
+        raise ParamError(f"filers names {len(words):,}. For more than {MOST_NAMED:,}, leave it empty and load the zip.")
+    for word in words:
+        try:
+            own = [cik] if (cik := as_cik(word)) else _ciks_of(conn, find_security(conn, word))
+        except TickerbookError:
+            own = []
+        if not own:
+            raise ParamError(
+                f"filers: the catalog has no stock {word[:20]!r} with a CIK. Give the CIK itself, such as 320193."
+            )
+        ciks += own
+    return list(dict.fromkeys(ciks))
+
+
+def answers_about(conn: Connection, company: str) -> list[int]:
+    """The pulls of a CIK, or of each CIK of a ticker's latest holder."""
+    ciks = [cik] if (cik := as_cik(company)) else _ciks_of(conn, find_security(conn, company))
+    query = "SELECT array_agg(pull_id) FROM ops.pulls WHERE source = %s AND request = ANY(%s)"
+    return scalar(conn, query, [SOURCE, list(map(request_of, ciks))]) or []
+
+
+def _company_of(conn: Connection, security_id: int, day: date | None) -> Company | None:
+    row = conn.execute(
+        """SELECT cik, name FROM filings.security_ciks JOIN filings.filers USING (cik) WHERE security_id = %s
+           ORDER BY coalesce(valid_from > %s::date, false), valid_from DESC NULLS LAST LIMIT 1""",
+        [security_id, day],
+    ).fetchone()
+    return Company(security_id, *row) if row else None
+
+
+def _ciks_of(conn: Connection, security_id: int) -> list[str]:
+    query = "SELECT array_agg(cik ORDER BY valid_from NULLS FIRST) FROM filings.security_ciks WHERE security_id = %s"
+    return scalar(conn, query, [security_id]) or []
+
+
+def _how_to_load(conn: Connection, cik: str) -> str:
+    if scalar(conn, "SELECT zip_loaded_at FROM filings.progress"):
+        return "The SEC has none in XBRL under that CIK."
+    return f"""{LOAD} --conf '{{"filers": "{int(cik)}"}}'"""

@@ -1,0 +1,96 @@
+"""A company's statement as people read it: items down, periods across."""
+
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal, NamedTuple, get_args
+
+from tickerbook.choices import one_of
+from tickerbook.errors import TickerbookError
+from tickerbook.filings.reads.companies import Company
+from tickerbook.filings.rules.mapping import Statement as Table
+from tickerbook.filings.rules.reports import COVER
+from tickerbook.warehouse.connection import Connection, execute_noted
+
+Frequency = Literal["annual", "quarterly", "trailing"]
+
+
+class Figure(NamedTuple):
+    item: str
+    period_end: date
+    value: float
+    currency: str | None
+    filed_on: date
+    accession: str | None
+    concept: str | None
+    method: str
+    version: int | None
+    split_factor: float | None
+
+
+@dataclass(frozen=True)
+class Statement:
+    figures: list[Figure]  # In the statement's order, and the newest period first.
+    notes: list[str]
+    older: int = 0  # The periods that were left out.
+
+    @property
+    def periods(self) -> list[date]:
+        return sorted({figure.period_end for figure in self.figures if figure.item != COVER}, reverse=True)
+
+    def lines(self) -> dict[tuple[str, str | None], dict[date, Figure]]:
+        """By item and currency. The cover page's count stands under the period that its filing reports."""
+        lines: dict[tuple[str, str | None], dict[date, Figure]] = {}
+        periods = self.periods
+        for figure in self.figures:
+            if period := next((each for each in periods if each <= figure.period_end), None):
+                lines.setdefault((figure.item, figure.currency), {})[period] = figure
+        return lines
+
+
+def read_statement(
+    conn: Connection,
+    company: Company,
+    table: str = "income_stmt",
+    frequency: str = "annual",
+    on: date | None = None,
+    *,
+    first_reported: bool = False,
+    periods: int | None = None,
+) -> Statement:
+    """The newest figures, those that had been filed by the end of a day, or each as it was first filed."""
+    table, frequency = one_of("table", table, get_args(Table)), one_of("frequency", frequency, get_args(Frequency))
+    if frequency == "trailing" and (first_reported or table == "balance_sheet"):
+        raise TickerbookError(
+            "Trailing figures are sums of flows as they stood on a day: no balances, and not first reported."
+        )
+    prefix, owner = ("security_", "security_id = %(id)s") if company.security_id else ("", "cik = %(cik)s")
+    columns, filters = "accession, concept, method, version, split_factor", "frequency = %(frequency)s"
+    if frequency == "trailing":
+        relation, filters = "trailing_on(%(day)s)", "true"
+        columns = "NULL, NULL, CASE WHEN is_derived THEN 'combined' ELSE 'filed' END, NULL, NULL"
+    elif first_reported:
+        relation, filters = "first_reported", f"{filters} AND filed_on <= %(day)s"
+        columns = columns.replace("split_factor", "NULL")
+    else:
+        relation = "statements_on(%(day)s)" if on else "statements"
+    cursor, notes = execute_noted(
+        conn,
+        f"""SELECT item, period_end, value, currency, filed_on, {columns}
+            FROM filings.{prefix}{relation} JOIN filings.items i USING (item)
+            WHERE {owner} AND i.statement = %(table)s AND {filters} ORDER BY position, period_end DESC""",
+        {
+            "id": company.security_id,
+            "cik": company.cik,
+            "day": on or "infinity",
+            "table": table,
+            "frequency": frequency,
+        },
+    )
+    figures = [Figure(*row) for row in cursor]
+    ends, older = Statement(figures, []).periods, 0
+    if periods and ends[periods:]:
+        figures, older = [figure for figure in figures if figure.period_end >= ends[periods - 1]], len(ends) - periods
+    if split := [figure.period_end for figure in figures if figure.split_factor not in (1, None)]:
+        how = "are as filed, before a split" if on else "are adjusted for later splits"
+        notes.append(f"Some share counts and per-share figures up to {max(split)} {how}.")
+    return Statement(figures, [*filter(None, [company.note]), *notes], older)

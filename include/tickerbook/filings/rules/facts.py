@@ -1,0 +1,87 @@
+"""A filer's facts, filing by filing, and what several answers about it add up to."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import date
+from typing import NamedTuple
+
+Period = tuple[date | None, date]  # Its first and last day. A balance has no first.
+Columns = dict[Period, dict[str, float]]
+SHARES = "shares"
+FEWEST_TO_COMPARE = 20
+
+ANNUAL_FORMS = frozenset({"10-K", "10-KT", "20-F", "40-F"})
+PERIODIC_FORMS = ANNUAL_FORMS | {"10-Q", "10-QT", "6-K"}
+# An 8-K can recast past years. A proxy statement has a net income too, but not always that of the accounts.
+FORMS = PERIODIC_FORMS | {"8-K"}
+
+
+def base_form(form: str) -> str:
+    return form.removesuffix("/A")
+
+
+@dataclass
+class Filing:
+    accession: str
+    form: str
+    filed_on: date
+    by_unit: dict[str, Columns] = field(default_factory=dict)  # A currency's per-share figures are under it too.
+
+
+class Facts(NamedTuple):
+    """One answer of the SEC, cut down to the mapping's concepts."""
+
+    name: str
+    filings: dict[str, Filing]  # By accession.
+
+    @property
+    def last_filed_on(self) -> date:
+        return max((filing.filed_on for filing in self.filings.values()), default=date.min)
+
+
+def fill_in(facts: Facts, older: Facts) -> bool:
+    """Add to `facts` what only an older answer has, so that a shorter answer deletes nothing. Say if there was any."""
+    has_own = False
+    for accession, theirs in older.filings.items():
+        ours = facts.filings.setdefault(accession, Filing(accession, theirs.form, theirs.filed_on))
+        for unit, columns in theirs.by_unit.items():
+            own_columns = ours.by_unit.setdefault(unit, {})
+            for period, column in columns.items():
+                if not column.keys() <= own_columns.setdefault(period, {}).keys():
+                    own_columns[period], has_own = column | own_columns[period], True
+    return has_own
+
+
+def why_implausible(facts: Facts, older: Facts) -> str | None:
+    """The SEC alters a few old facts now and then. An answer that agrees with little of the last one is a wrong one."""
+    if not (facts.filings and older.filings):
+        return None
+    if facts.filings.keys().isdisjoint(older.filings):
+        return f"it has none of the {len(older.filings)} filings that we hold"
+    stated, held = dict(_values(facts)), dict(_values(older))
+    changed = [stated[key] != held[key] for key in stated.keys() & held.keys()]
+    is_rewritten = len(changed) >= FEWEST_TO_COMPARE and sum(changed) > len(changed) / 2
+    return f"it changes {sum(changed):,} of the {len(changed):,} facts that we hold" if is_rewritten else None
+
+
+def _values(facts: Facts) -> Iterator[tuple[object, float]]:
+    for accession, filing in facts.filings.items():
+        for unit, columns in filing.by_unit.items():
+            for period, column in columns.items():
+                yield from (((accession, unit, period, concept), value) for concept, value in column.items())
+
+
+def in_order(filings: Iterable[Filing]) -> list[Filing]:
+    """Within a day, an amendment follows what it amends, and a later period's report an earlier one's."""
+
+    def place(filing: Filing) -> tuple[date, bool, date, str]:
+        ends = (end for columns in filing.by_unit.values() for start, end in columns if start)
+        return filing.filed_on, filing.form.endswith("/A"), max(ends, default=date.min), filing.accession
+
+    return sorted(filings, key=place)
+
+
+def reporting_currency(filing: Filing, earlier: str | None) -> str | None:
+    """The one with most facts. Many foreign filers also give the latest year in dollars, for convenience."""
+    sizes = {unit: sum(map(len, columns.values())) for unit, columns in filing.by_unit.items() if unit != SHARES}
+    return max(sizes, key=lambda unit: (sizes[unit], unit == earlier, unit != "USD", unit), default=earlier)

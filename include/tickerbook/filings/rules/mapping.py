@@ -1,0 +1,196 @@
+"""The standard items, and the SEC's concepts that each is read from.
+
+An item has one line for each tier, the best first. Once a period has a figure, a lower tier never replaces it: cash with
+restricted cash is reprinted for longer than cash is, and would look like a restatement.
+
+Within a line, `|` parts formulas, of which the first that a filing can fill is taken. In a formula, `A/B` is whichever
+of the two is there, `A?` may be missing, and a name in lower case is an item above. `ifrs:` and `dei:` are taxonomies,
+and any other concept is of US GAAP.
+"""
+
+from typing import Literal, NamedTuple
+
+Statement = Literal["income_stmt", "balance_sheet", "cash_flow"]
+# A flow adds up over time, and a balance is of one day. The cover page's count is of a day shortly before the filing.
+Kind = Literal["flow", "balance", "per_share", "shares", "cover"]
+
+
+class Item(NamedTuple):
+    name: str
+    statement: Statement
+    kind: Kind
+    about: str
+    tiers: tuple[str, ...]
+    is_never_negative: bool = False  # A negative one is a filer's slip of the sign, and is left out.
+    may_be_a_part: bool = False  # Any concept of its last tier can be, so one that another far exceeds is passed over.
+
+
+def _income(name: str, about: str, *tiers: str, kind: Kind = "flow", **rules: bool) -> Item:
+    return Item(name, "income_stmt", kind, about, tiers, **rules)
+
+
+def _balance(name: str, about: str, *tiers: str, kind: Kind = "balance", is_never_negative: bool = True) -> Item:
+    return Item(name, "balance_sheet", kind, about, tiers, is_never_negative)
+
+
+def _cash_flow(name: str, about: str, *tiers: str, **rules: bool) -> Item:
+    return Item(name, "cash_flow", "flow", about, tiers, **rules)
+
+
+_PRETAX = "IncomeLossFromContinuingOperationsBeforeIncomeTaxes"
+_CASH_FLOW = "NetCashProvidedByUsedIn{0}Activities | ifrs:CashFlowsFromUsedIn{0}Activities"
+_CONTINUING_CASH_FLOW = "NetCashProvidedByUsedIn{0}ActivitiesContinuingOperations + CashProvidedByUsedIn{0}ActivitiesDiscontinuedOperations?"
+_REDEEMABLE = "TemporaryEquityCarryingAmountAttributableToParent/TemporaryEquityValueExcludingAdditionalPaidInCapital? + RedeemableNoncontrollingInterestEquityCarryingAmount/RedeemableNoncontrollingInterestEquityCommonCarryingAmount/RedeemableNoncontrollingInterestEquityPreferredCarryingAmount/RedeemableNoncontrollingInterestEquityFairValue?"
+_ALL_REDEEMABLE = "TemporaryEquityCarryingAmountIncludingPortionAttributableToNoncontrollingInterests"
+_WITH_MINORITIES = "StockholdersEquityIncludingPortionAttributableToNoncontrollingInterest"
+
+# fmt: off
+ITEMS = (
+    _income("revenue", "The top total. For a bank, net of interest expense.",
+        "RevenuesNetOfInterestExpense | InterestIncomeExpenseNet + NoninterestIncome",
+        """Revenues | RegulatedAndUnregulatedOperatingRevenue | SalesRevenueNet | UtilityRevenue
+        | RevenueFromContractWithCustomerExcludingAssessedTax/RevenueFromContractWithCustomerIncludingAssessedTax
+        | HealthCareOrganizationRevenue | SalesRevenueGoodsNet + SalesRevenueServicesNet? | SalesRevenueServicesNet
+        | ElectricUtilityRevenue | RealEstateRevenueNet | OilAndGasRevenue | ContractsRevenue | RevenueMineralSales
+        | ifrs:Revenue | ifrs:RevenueFromContractsWithCustomers | ifrs:RevenueFromSaleOfGoods""",
+        may_be_a_part=True),
+    _income("cost_of_revenue", "The cost of the goods and services sold.",
+        "CostOfRevenue | CostOfGoodsAndServicesSold | CostOfGoodsSold + CostOfServices? | CostOfServices | ifrs:CostOfSales",
+        """CostOfGoodsAndServiceExcludingDepreciationDepletionAndAmortization
+        | CostOfGoodsSoldExcludingDepreciationDepletionAndAmortization""",
+        is_never_negative=True),
+    _income("gross_profit", "As filed, else revenue less its cost.",
+        "GrossProfit | ifrs:GrossProfit | revenue - cost_of_revenue"),
+    _income("research_and_development", "The expense.",
+        """ResearchAndDevelopmentExpense | ResearchAndDevelopmentExpenseExcludingAcquiredInProcessCost
+        | ResearchAndDevelopmentExpenseSoftwareExcludingAcquiredInProcessCost | ifrs:ResearchAndDevelopmentExpense""",
+        is_never_negative=True),
+    _income("selling_general_and_administrative", "Selling, marketing, general and administrative expense.",
+        """SellingGeneralAndAdministrativeExpense
+        | GeneralAndAdministrativeExpense + SellingAndMarketingExpense/SellingExpense/MarketingExpense?
+        | ifrs:SellingGeneralAndAdministrativeExpense
+        | ifrs:GeneralAndAdministrativeExpense/ifrs:AdministrativeExpense + ifrs:SalesAndMarketingExpense/ifrs:DistributionCosts?""",
+        is_never_negative=True),
+    _income("operating_income", "As filed, after impairments and restructuring.",
+        "OperatingIncomeLoss | ifrs:ProfitLossFromOperatingActivities"),
+    _income("interest_expense", "Before any interest income.",
+        "InterestExpense | InterestExpenseNonoperating | InterestExpenseOperating | InterestAndDebtExpense | ifrs:InterestExpense",
+        "InterestExpenseDebt | ifrs:FinanceCosts",
+        is_never_negative=True),
+    _income("pretax_income", "Of continuing operations.",
+        f"""{_PRETAX}ExtraordinaryItemsNoncontrollingInterest
+        | {_PRETAX}MinorityInterestAndIncomeLossFromEquityMethodInvestments | ifrs:ProfitLossBeforeTax""",
+        """IncomeLossFromContinuingOperationsIncludingPortionAttributableToNoncontrollingInterest + IncomeTaxExpenseBenefit
+        | ProfitLoss + IncomeTaxExpenseBenefit - IncomeLossFromDiscontinuedOperationsNetOfTax?
+        | NetIncomeLoss + IncomeTaxExpenseBenefit + NetIncomeLossAttributableToNoncontrollingInterest?
+            - IncomeLossFromDiscontinuedOperationsNetOfTax?"""),
+    _income("income_tax", "The expense. A benefit is negative.",
+        "IncomeTaxExpenseBenefit | ifrs:IncomeTaxExpenseContinuingOperations"),
+    _income("net_income", "The parent's share, before preferred dividends.",
+        "NetIncomeLoss | ifrs:ProfitLossAttributableToOwnersOfParent",
+        """ProfitLoss - NetIncomeLossAttributableToNoncontrollingInterest
+        | ifrs:ProfitLoss - ifrs:ProfitLossAttributableToNoncontrollingInterests""",
+        "NetIncomeLossAvailableToCommonStockholdersBasic + PreferredStockDividendsIncomeStatementImpact? | ProfitLoss | ifrs:ProfitLoss"),
+    _income("eps_basic", "Earnings per share.",
+        "EarningsPerShareBasic | EarningsPerShareBasicAndDiluted | ifrs:BasicEarningsLossPerShare | ifrs:BasicAndDilutedEarningsLossPerShare",
+        kind="per_share"),
+    _income("eps_diluted", "Earnings per diluted share.",
+        "EarningsPerShareDiluted | EarningsPerShareBasicAndDiluted | ifrs:DilutedEarningsLossPerShare | ifrs:BasicAndDilutedEarningsLossPerShare",
+        kind="per_share"),
+    _income("shares_basic", "The weighted average.",
+        "WeightedAverageNumberOfSharesOutstandingBasic | WeightedAverageNumberOfShareOutstandingBasicAndDiluted | ifrs:WeightedAverageShares",
+        kind="shares", is_never_negative=True),
+    _income("shares_diluted", "The weighted average, diluted. Where a filer gives none and its two EPS are equal, the basic one.",
+        "WeightedAverageNumberOfDilutedSharesOutstanding | WeightedAverageNumberOfShareOutstandingBasicAndDiluted | ifrs:AdjustedWeightedAverageShares",
+        "shares_basic",
+        kind="shares", is_never_negative=True),
+
+    _balance("cash", "With equivalents, and without restricted cash or investments.",
+        "CashAndCashEquivalentsAtCarryingValue | ifrs:CashAndCashEquivalents",
+        """CashAndDueFromBanks + InterestBearingDepositsInBanks? | Cash | ifrs:Cash
+        | CashCashEquivalentsRestrictedCashAndRestrictedCashEquivalents - RestrictedCashAndCashEquivalents/RestrictedCash
+        | CashCashEquivalentsRestrictedCashAndRestrictedCashEquivalents - RestrictedCashCurrent/RestrictedCashAndCashEquivalentsAtCarryingValue? - RestrictedCashNoncurrent/RestrictedCashAndCashEquivalentsNoncurrent?"""),
+    _balance("receivables", "Current receivables from customers, net.",
+        "AccountsReceivableNetCurrent | ifrs:CurrentTradeReceivables",
+        "ReceivablesNetCurrent | AccountsNotesAndLoansReceivableNetCurrent | AccountsReceivableNet | ifrs:TradeAndOtherCurrentReceivables"),
+    _balance("inventory", "Net.",
+        "InventoryNet | InventoryNetOfAllowancesCustomerAdvancesAndProgressBillings | ifrs:Inventories",
+        "RetailRelatedInventoryMerchandise | InventoryRealEstate | InventoryOperativeBuilders"),
+    _balance("current_assets", "As filed. Banks, insurers and most property companies have none.",
+        "AssetsCurrent | ifrs:CurrentAssets"),
+    _balance("property_plant_and_equipment", "Net of depreciation.",
+        "PropertyPlantAndEquipmentNet | ifrs:PropertyPlantAndEquipment",
+        "PropertyPlantAndEquipmentAndFinanceLeaseRightOfUseAssetAfterAccumulatedDepreciationAndAmortization"),
+    _balance("goodwill", "As filed.",
+        "Goodwill | ifrs:Goodwill"),
+    _balance("total_assets", "As filed.",
+        "Assets | ifrs:Assets"),
+    _balance("payables", "Current payables to suppliers.",
+        "AccountsPayableCurrent | AccountsPayableTradeCurrent | ifrs:TradeAndOtherCurrentPayablesToTradeSuppliers",
+        "ifrs:TradeAndOtherCurrentPayables"),
+    _balance("current_liabilities", "As filed.",
+        "LiabilitiesCurrent | ifrs:CurrentLiabilities"),
+    _balance("short_term_debt", "Borrowings that are due within a year, the current part of long-term debt included.",
+        """DebtCurrent
+        | LongTermDebtCurrent/LongTermDebtAndCapitalLeaseObligationsCurrent + ShortTermBorrowings/CommercialPaper?
+        | ShortTermBorrowings/CommercialPaper | ifrs:CurrentBorrowingsAndCurrentPortionOfNoncurrentBorrowings
+        | ifrs:CurrentPortionOfLongtermBorrowings + ifrs:ShorttermBorrowings? | ifrs:ShorttermBorrowings"""),
+    _balance("long_term_debt", "Borrowings that are due later. Some filers include finance leases.",
+        "LongTermDebtNoncurrent | LongTermDebtAndCapitalLeaseObligations | ifrs:LongtermBorrowings",
+        "LongTermDebt - LongTermDebtCurrent | LongTermNotesPayable + ConvertibleDebtNoncurrent? | ConvertibleDebtNoncurrent/ConvertibleLongTermNotesPayable"),
+    _balance("debt", "All borrowings, without operating leases.",
+        "long_term_debt + short_term_debt | DebtLongtermAndShorttermCombinedAmount | ifrs:Borrowings",
+        """LongTermDebt/LongTermDebtAndCapitalLeaseObligationsIncludingCurrentMaturities + ShortTermBorrowings/CommercialPaper?
+        | long_term_debt"""),
+    _balance("equity", "The parent's, without minorities.",
+        "StockholdersEquity | PartnersCapital | MembersEquity | ifrs:EquityAttributableToOwnersOfParent",
+        f"{_WITH_MINORITIES} - MinorityInterest? | ifrs:Equity - ifrs:NoncontrollingInterests?",
+        is_never_negative=False),
+    _balance("total_equity", "All that is no liability: with minorities, and with redeemable stock.",
+        f"""{_WITH_MINORITIES} + {_ALL_REDEEMABLE} | {_WITH_MINORITIES} + {_REDEEMABLE}
+        | PartnersCapitalIncludingPortionAttributableToNoncontrollingInterest + {_REDEEMABLE} | ifrs:Equity""",
+        f"equity + MinorityInterest? + {_ALL_REDEEMABLE} | equity + MinorityInterest? + {_REDEEMABLE}",
+        is_never_negative=False),
+    _balance("total_liabilities", "As filed, else the balance sheet's total less all equity.",
+        "Liabilities | ifrs:Liabilities",
+        "LiabilitiesAndStockholdersEquity/ifrs:EquityAndLiabilities - total_equity"),
+    _balance("shares_outstanding", "The cover page's count, whose day is period_end. Most filers with several classes have none.",
+        "dei:EntityCommonStockSharesOutstanding",
+        kind="cover"),
+
+    _cash_flow("depreciation_and_amortization", "With depletion.",
+        """DepreciationDepletionAndAmortization | DepreciationAmortizationAndAccretionNet | DepreciationAndAmortization
+        | ifrs:AdjustmentsForDepreciationAndAmortisationExpense | ifrs:DepreciationAndAmortisationExpense""",
+        "Depreciation + AmortizationOfIntangibleAssets? | ifrs:DepreciationExpense + ifrs:AmortisationExpense?",
+        is_never_negative=True),
+    _cash_flow("share_based_compensation", "The expense that is added back.",
+        "ShareBasedCompensation | ifrs:AdjustmentsForSharebasedPayments",
+        "AllocatedShareBasedCompensationExpense"),
+    _cash_flow("operating_cash_flow", "Net. An outflow is negative.",
+        f"{_CASH_FLOW.format('Operating')} | {_CONTINUING_CASH_FLOW.format('Operating')}"),
+    _cash_flow("capex", "Paid for property and equipment, before disposals.",
+        """PaymentsToAcquirePropertyPlantAndEquipment | PaymentsToAcquireProductiveAssets
+        | ifrs:PurchaseOfPropertyPlantAndEquipmentClassifiedAsInvestingActivities""",
+        """PaymentsToAcquireOilAndGasPropertyAndEquipment | PaymentsForCapitalImprovements | PaymentsToAcquireMachineryAndEquipment
+        | ifrs:PurchaseOfPropertyPlantAndEquipmentIntangibleAssetsOtherThanGoodwillInvestmentPropertyAndOtherNoncurrentAssets""",
+        is_never_negative=True),
+    _cash_flow("free_cash_flow", "Operating cash flow less capex.",
+        "operating_cash_flow - capex"),
+    _cash_flow("investing_cash_flow", "Net. An outflow is negative.",
+        f"{_CASH_FLOW.format('Investing')} | {_CONTINUING_CASH_FLOW.format('Investing')}"),
+    _cash_flow("dividends_paid", "In cash.",
+        """PaymentsOfDividends | PaymentsOfOrdinaryDividends
+        | PaymentsOfDividendsCommonStock + PaymentsOfDividendsPreferredStockAndPreferenceStock?
+        | ifrs:DividendsPaidClassifiedAsFinancingActivities | ifrs:DividendsPaidToEquityHoldersOfParentClassifiedAsFinancingActivities""",
+        is_never_negative=True),
+    _cash_flow("buybacks", "Paid for its own common stock.",
+        "PaymentsForRepurchaseOfCommonStock | ifrs:PaymentsToAcquireOrRedeemEntitysShares",
+        "PaymentsForRepurchaseOfEquity | ifrs:PurchaseOfTreasuryShares",
+        is_never_negative=True),
+    _cash_flow("financing_cash_flow", "Net. An outflow is negative.",
+        f"{_CASH_FLOW.format('Financing')} | {_CONTINUING_CASH_FLOW.format('Financing')}"),
+)
+# fmt: on
+
+# Raise this with any change to the rules that the table above does not show. Each filer is then worked out again.
+REVISION = 1

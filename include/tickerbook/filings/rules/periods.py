@@ -1,0 +1,56 @@
+"""Which of a filer's periods are quarters and fiscal years. A fact's own `fy` and `fp` describe its filing, not it."""
+
+from collections.abc import Iterable
+from datetime import date, timedelta
+
+from tickerbook.filings.rules.facts import ANNUAL_FORMS, Filing, Period, base_form
+
+DAY = timedelta(days=1)
+YEAR = 4
+EARLIEST = date(1990, 1, 1)  # An earlier day is a slip of the year.
+# The days in one to four quarters. A retailer's quarter has 12 to 17 weeks, and its year 52 or 53.
+_LENGTHS = {1: range(77, 121), 2: range(160, 204), 3: range(245, 291), YEAR: range(350, 381)}
+_QUARTERS = {days: quarters for quarters, lengths in _LENGTHS.items() for days in lengths}
+_SLIPS = [timedelta(days=days) for days in (0, -1, 1, -2, 2, -3, 3)]
+
+
+def quarters_in(start: date, end: date) -> int | None:
+    return _QUARTERS.get((end - start).days + 1)
+
+
+class Calendar:
+    """What the filings so far have shown of a filer's periods."""
+
+    def __init__(self) -> None:
+        self.ends: set[date] = set()
+        self.year_ends: set[date] = set()
+        self._starts: set[date] = set()
+
+    def learn(self, filing: Filing, periods: Iterable[Period]) -> dict[Period, int]:
+        """Return the quarters in each of the filing's flows that is one to three quarters or a fiscal year."""
+        lengths: dict[Period, int] = {}
+        for start, end in periods:
+            if start is None or not EARLIEST <= start < end <= filing.filed_on:
+                continue
+            if base_form(filing.form) in ANNUAL_FORMS and (end - start).days > 27 and not quarters_in(start, end):
+                self.ends.add(end)  # A first year, or the stub before a new year end, has a balance sheet too.
+            quarters = quarters_in(start, end)
+            if quarters and (quarters < YEAR or self._is_fiscal_year(filing, end)):
+                lengths[start, end] = quarters
+                self.ends.update((start - DAY, end))
+                self.year_ends.update((start - DAY, end) if quarters == YEAR else ())
+        return lengths
+
+    def same_start(self, start: date) -> date:
+        """One filing can begin a year on the last day of the year before, and the next on the day after."""
+        known = next((start + slip for slip in _SLIPS if start + slip in self._starts), start)
+        self._starts.add(known)
+        return known
+
+    def _is_fiscal_year(self, filing: Filing, end: date) -> bool:
+        """Some quarterly reports give the last twelve months."""
+        if base_form(filing.form) in ANNUAL_FORMS or end in self.year_ends:
+            return True
+        if filing.form.startswith("10-Q"):
+            return False
+        return not self.year_ends or any(abs(((end - known).days + 10) % 365.25 - 10) <= 10 for known in self.year_ends)

@@ -1,0 +1,57 @@
+"""Share counts that are off by a factor of a thousand or a million, as when a filer tags 732.3 for 732.3 million."""
+
+from math import log10
+from statistics import median
+
+from tickerbook.filings.rules.reports import COVER, Report, ReportColumn
+
+EPS_OF = {"shares_basic": "eps_basic", "shares_diluted": "eps_diluted"}
+# Preferred dividends, and an EPS that is rounded to a cent, keep net income over EPS only near the count.
+TOLERANCE = log10(3)
+FEWEST_SHARES = 100  # An income that implies fewer is itself the error.
+
+
+def check_scale(report: Report, earlier_count: float | None) -> float | None:
+    """Mend the counts that net income and EPS prove wrong, and drop others as far off. Return a sound count."""
+    for column in report.flows:
+        is_basic = "shares_diluted" in column.formulas and not column.formulas["shares_diluted"].is_filed
+        if is_basic and column.values.get("eps_diluted") != column.values.get("eps_basic", "none"):
+            del column.formulas["shares_diluted"], column.values["shares_diluted"]
+    counts = [(column, item) for column in report.flows for item in EPS_OF if item in column.formulas]
+    cover = report.cover.values[COVER] if report.cover else None
+    sound, unchecked = [], []
+    for column, item in counts:
+        count, implied = column.values[item], _implied_count(column, item)
+        factor = _scale_between(count, implied) if count and implied else None
+        if factor is None:
+            unchecked.append((column, item))
+            continue
+        # Where every other count bears this one out, it is the income or the EPS that is off.
+        others = [other for other in (cover, earlier_count) if other]
+        if factor != 1 and not (others and all(_scale_between(count, other) == 1 for other in others)):
+            column.values[item] = float(round(count * factor))
+            column.rescaled.add(item)
+        sound.append(column.values[item])
+    usual = median(sound) if sound else None
+    for column, item in unchecked:
+        if _is_off(column.values[item], usual or cover or earlier_count):
+            del column.formulas[item], column.values[item]
+    if cover and _is_off(cover, usual or (None if counts else earlier_count)):
+        report.cover = None
+    return usual or earlier_count
+
+
+def _implied_count(column: ReportColumn, item: str) -> float | None:
+    income, eps = column.values.get("net_income"), column.values.get(EPS_OF[item])
+    return abs(income / eps) if income and eps and abs(income / eps) >= FEWEST_SHARES else None
+
+
+def _is_off(count: float, usual: float | None) -> bool:
+    return not count or (usual is not None and _scale_between(count, usual) not in (1, None))
+
+
+def _scale_between(count: float, other: float) -> float | None:
+    """The power of a thousand that takes a count near another. None where there is none."""
+    digits = log10(other / count)
+    thousands = round(digits / 3)
+    return 1000.0**thousands if abs(digits - 3 * thousands) <= TOLERANCE else None

@@ -1,0 +1,112 @@
+"""A filer's figures, each with a version for every filing that changed it."""
+
+from collections.abc import Iterable
+from datetime import date
+from itertools import groupby
+from typing import Literal, NamedTuple
+
+from tickerbook.filings.rules.facts import ANNUAL_FORMS, Filing, base_form
+from tickerbook.filings.rules.formulas import BY_NAME, Formula
+from tickerbook.filings.rules.periods import YEAR
+from tickerbook.filings.rules.quarters import Quarter, YearToDate
+from tickerbook.filings.rules.reports import Report, ReportColumn, read_reports
+from tickerbook.filings.rules.share_counts import check_scale
+from tickerbook.filings.rules.splits import Split, find_splits
+
+Method = Literal["filed", "combined", "subtracted", "rescaled"]
+Figure = tuple[str, bool, date]  # An item, whether it is annual, and the end of its period.
+_COUNTS = frozenset(name for name, item in BY_NAME.items() if item.kind in ("shares", "cover"))
+
+
+class Version(NamedTuple):
+    item: str
+    is_annual: bool
+    period_end: date
+    days: int  # In the period. A balance has 0.
+    value: float
+    currency: str | None
+    filed_on: date
+    accession: str
+    concept: str
+    method: Method
+
+
+class Statements(NamedTuple):
+    versions: list[list[Version]]  # Of each figure, oldest first.
+    splits: list[Split]
+
+
+def standardise(filings: Iterable[Filing]) -> Statements:
+    """No version depends on anything that was filed after it."""
+    reports, count = list(read_reports(filings)), None
+    history, year_to_date = _History(), YearToDate()
+    for _, same_day in groupby(reports, lambda report: report.filing.filed_on):
+        for report in same_day:
+            count = check_scale(report, count)
+            history.add_report(report)
+            year_to_date.note(report)
+        for quarter in year_to_date.new_quarters():
+            history.add_quarter(quarter)
+    return Statements(list(history.versions.values()), find_splits(reports))
+
+
+class _History:
+    def __init__(self) -> None:
+        self.versions: dict[Figure, list[Version]] = {}
+        # The best that each figure has had: by its tier, and then a filed quarter before a subtracted one.
+        self._ranks: dict[Figure, float] = {}
+
+    def add_report(self, report: Report) -> None:
+        for column in report.flows:
+            if column.quarters in (1, YEAR):
+                self._add_column(report, column, is_annual=column.quarters == YEAR)
+        for column in report.balances:
+            self._add_column(report, column, is_annual=False)
+            if column.end in report.year_ends:
+                self._add_column(report, column, is_annual=True)
+        if report.cover:
+            self._add_column(report, report.cover, is_annual=False)
+            if base_form(report.filing.form) in ANNUAL_FORMS:
+                self._add_column(report, report.cover, is_annual=True)
+
+    def add_quarter(self, quarter: Quarter) -> None:
+        item, start, end, value, formula, report = quarter
+        figure = (item, False, end)
+        if self._is_news(figure, formula.tier + 0.5, value, report.currency):
+            self._add(figure, start, value, report.currency, report, formula, "subtracted")
+
+    def _add_column(self, report: Report, column: ReportColumn, *, is_annual: bool) -> None:
+        for item, formula in column.formulas.items():
+            figure, value = (item, is_annual, column.end), column.values[item]
+            currency = None if item in _COUNTS else report.currency
+            if self._is_news(figure, formula.tier, value, currency):
+                method: Method = "rescaled" if item in column.rescaled else "filed" if formula.is_filed else "combined"
+                self._add(figure, column.start, value, currency, report, formula, method)
+
+    def _is_news(self, figure: Figure, rank: float, value: float, currency: str | None) -> bool:
+        if rank > self._ranks.get(figure, rank):
+            return False
+        self._ranks[figure] = rank
+        versions = self.versions.get(figure)
+        return not versions or versions[-1].value != value or versions[-1].currency != currency
+
+    def _add(
+        self,
+        figure: Figure,
+        start: date | None,
+        value: float,
+        currency: str | None,
+        report: Report,
+        formula: Formula,
+        method: Method,
+    ) -> None:
+        """A day has one version at most, which is what stood at its end."""
+        filing, versions = report.filing, self.versions.setdefault(figure, [])
+        if versions and versions[-1].filed_on == filing.filed_on:
+            versions.pop()
+            if versions and (versions[-1].value, versions[-1].currency) == (value, currency):
+                return
+        days = (figure[2] - start).days + 1 if start else 0
+        versions.append(
+            Version(*figure, days, value, currency, filing.filed_on, filing.accession, formula.label, method)
+        )

@@ -1,0 +1,1 @@
+"""The SEC's company facts, their zip, and the index of who has filed."""

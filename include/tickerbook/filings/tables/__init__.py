@@ -1,0 +1,1 @@
+"""The stored figures, filers and waiting filings."""

@@ -1,0 +1,94 @@
+"""The filers that are loaded, and the archived answers about each."""
+
+from datetime import date, datetime
+from typing import NamedTuple
+
+from tickerbook.filings.rules.facts import Facts
+from tickerbook.filings.rules.formulas import RULES_MARK
+from tickerbook.filings.sources.company_facts import SOURCE, request_of
+from tickerbook.warehouse.connection import Connection, scalar
+
+_CIK = "substr(request, 4, 10)"
+_IS_WHOLE = "request LIKE '%%.json'"  # One that was refused has a remark after its name.
+
+
+class ArchivedAnswer(NamedTuple):
+    pull_id: int
+    day: date
+
+
+def checksums(conn: Connection) -> dict[str, int | None]:
+    """By CIK, that of the answer which has the last word. None where it must land again under new rules."""
+    query = "SELECT cik, CASE WHEN rules_mark = %s THEN checksum END FROM filings.filer_rows"
+    return dict(conn.execute(query, [RULES_MARK]).fetchall())
+
+
+def under_old_rules(conn: Connection) -> list[str]:
+    query = "SELECT array_agg(cik ORDER BY cik) FROM filings.filer_rows WHERE rules_mark <> %s"
+    return scalar(conn, query, [RULES_MARK]) or []
+
+
+def is_stored(conn: Connection, cik: str) -> bool:
+    return bool(scalar(conn, "SELECT true FROM filings.filer_rows WHERE cik = %s", [cik]))
+
+
+def newest_kept(conn: Connection, cik: str) -> list[int]:
+    """The pull of the filer's last answer that has landed and stands, if there is one."""
+    query = """SELECT pull_id FROM ops.pulls WHERE (source, request) = (%s, %s) AND is_kept_forever
+               AND pull_id NOT IN (TABLE ops.retracted_pulls) ORDER BY pull_id DESC LIMIT 1"""
+    return [pull_id for (pull_id,) in conn.execute(query, [SOURCE, request_of(cik)])]
+
+
+def store_filer(conn: Connection, cik: str, facts: Facts, last_pull_id: int, checksum: int | None) -> None:
+    conn.execute(
+        """INSERT INTO filings.filer_rows VALUES (%s, %s, %s, %s, %s, %s)
+           ON CONFLICT (cik) DO UPDATE SET (name, last_filed_on, pull_id, checksum, rules_mark) = (
+               coalesce(nullif(excluded.name, ''), filer_rows.name), excluded.last_filed_on,
+               greatest(excluded.pull_id, filer_rows.pull_id), excluded.checksum, excluded.rules_mark)""",
+        [cik, facts.name, facts.last_filed_on if facts.filings else None, last_pull_id, checksum, RULES_MARK],
+    )
+
+
+def standing_answers(conn: Connection, cik: str) -> list[ArchivedAnswer]:
+    """Each distinct answer that is in the archive, once. Retracting a pull withdraws its bytes, whenever they came."""
+    rows = conn.execute(
+        """SELECT max(pull_id), max(day) FROM ops.pulls
+           WHERE (source, request) = (%s, %s) AND sha256 IS NOT NULL
+           GROUP BY sha256 HAVING NOT bool_or(pull_id IN (TABLE ops.retracted_pulls))""",
+        [SOURCE, request_of(cik)],
+    )
+    return [ArchivedAnswer(*row) for row in rows]
+
+
+def keep_only(conn: Connection, cik: str, pull_ids: list[int]) -> None:
+    """Leave the filer's other answers to be pruned, except those that are retracted, since undoing that needs them."""
+    conn.execute(
+        """UPDATE ops.pulls SET is_kept_forever = NOT is_kept_forever
+           WHERE (source, request) = (%s, %s) AND sha256 IS NOT NULL AND is_kept_forever <> (pull_id = ANY(%s))
+             AND pull_id NOT IN (TABLE ops.retracted_pulls)""",
+        [SOURCE, request_of(cik), pull_ids],
+    )
+
+
+def with_retracted_answers(conn: Connection) -> set[str]:
+    query = f"SELECT {_CIK} FROM ops.pulls WHERE source = %s AND pull_id IN (TABLE ops.retracted_pulls)"
+    return {cik for (cik,) in conn.execute(query, [SOURCE])}
+
+
+def unlanded(conn: Connection) -> dict[str, int]:
+    """By CIK, its newest answer, where that is archived and has not landed."""
+    query = f"""SELECT {_CIK}, max(p.pull_id) FROM ops.pulls p LEFT JOIN filings.filer_rows f ON f.cik = {_CIK}
+                WHERE source = %s AND sha256 IS NOT NULL AND {_IS_WHOLE} AND p.pull_id > coalesce(f.pull_id, 0)
+                  AND p.pull_id NOT IN (TABLE ops.retracted_pulls) GROUP BY 1 ORDER BY 1"""
+    return dict(conn.execute(query, [SOURCE]).fetchall())
+
+
+def last_asked(conn: Connection, since: datetime | None = None) -> dict[str, datetime]:
+    """By CIK, when the SEC last answered, be it with something that we refused."""
+    query = f"""SELECT {_CIK}, max(fetched_at) FROM ops.pulls
+                WHERE source = %s AND fetched_at >= coalesce(%s::timestamptz, '-infinity') GROUP BY 1"""
+    return dict(conn.execute(query, [SOURCE, since]).fetchall())
+
+
+def ciks_of_pulls(conn: Connection, pull_ids: list[int]) -> list[str]:
+    return scalar(conn, f"SELECT array_agg(DISTINCT {_CIK}) FROM ops.pulls WHERE pull_id = ANY(%s)", [pull_ids]) or []

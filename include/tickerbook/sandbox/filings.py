@@ -1,0 +1,90 @@
+"""The SEC's company facts, their zip and EDGAR's index, for reports that were filed up to the clock's day."""
+
+import io
+import json
+import zipfile
+import zlib
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from datetime import date
+from typing import Any, NamedTuple
+
+from tickerbook import clock
+from tickerbook.filings.sources import facts_zip
+from tickerbook.sandbox.server import Call, Reply, Sandbox
+
+FACTS, ZIP = "data.sec.gov/api/xbrl/companyfacts/", f"www.sec.gov/{facts_zip.PATH}"
+INDEX = "www.sec.gov/Archives/edgar/full-index/"
+
+Period = tuple[str, str] | str  # A flow's first and last day, or a balance's day.
+
+
+class Report(NamedTuple):
+    cik: int
+    form: str
+    filed_on: date
+    values: Mapping[Period, Mapping[str, float]]  # By concept, with its taxonomy before a colon unless that is US GAAP.
+    currency: str = "USD"
+    shows_on: date = date.min  # The facts can lag the filing.
+
+    @property
+    def accession(self) -> str:
+        return f"{self.cik:010d}-{self.filed_on:%y}-{self.filed_on:%j}{zlib.crc32(self.form.encode()) % 1000:03d}"
+
+
+def company_facts(cik: int, reports: Iterable[Report], name: str = "") -> bytes:
+    facts: dict[str, Any] = {}
+    for report in reports:
+        for period, values in report.values.items():
+            days = {"end": period} if isinstance(period, str) else {"start": period[0], "end": period[1]}
+            filing = {"accn": report.accession, "form": report.form, "filed": str(report.filed_on)}
+            for concept, value in values.items():
+                taxonomy, _, tag = concept.rpartition(":")
+                is_count = "Share" in tag and ("Average" in tag or taxonomy == "dei")
+                unit = "shares" if is_count else report.currency + "/shares" * ("PerShare" in tag)
+                units = facts.setdefault(taxonomy or "us-gaap", {}).setdefault(tag, {"units": {}})["units"]
+                units.setdefault(unit, []).append({**days, "val": value, **filing})
+    return json.dumps({"cik": cik, "entityName": name or f"Filer {cik}", "facts": facts}).encode()
+
+
+def zipped(members: Mapping[int, bytes]) -> bytes:
+    with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
+        for cik, body in members.items():
+            archive.writestr(zipfile.ZipInfo(f"CIK{cik:010d}.json"), body, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+def ranged(call: Call, body: bytes) -> Reply:
+    """A file as a server gives it that can go on with a download."""
+    headers = {"ETag": f'"{zlib.crc32(body)}"'}
+    if "range" not in call.headers or call.headers.get("if-range") != headers["ETag"]:
+        return Reply(body, 200, headers)
+    start = int(call.headers["range"].removeprefix("bytes=").rstrip("-"))
+    if start >= len(body):
+        return Reply(b"", 416, headers)
+    return Reply(body[start:], 206, headers | {"Content-Range": f"bytes {start}-{len(body) - 1}/{len(body)}"})
+
+
+def serve_filings(sandbox: Sandbox, reports: Callable[[], Sequence[Report]], names: Mapping[int, str] = {}) -> None:
+    def answers() -> dict[int, bytes]:
+        shown = [each for each in reports() if max(each.filed_on, each.shows_on) <= clock.today()]
+        ciks = sorted({each.cik for each in shown})
+        return {
+            cik: company_facts(cik, (each for each in shown if each.cik == cik), names.get(cik, "")) for cik in ciks
+        }
+
+    def facts(call: Call) -> Reply:
+        body = answers().get(int(call.path.removeprefix(f"{FACTS}CIK").removesuffix(".json")))
+        return Reply(body) if body else Reply("Not Found", 404)
+
+    def index(call: Call) -> Reply:
+        rows = [
+            f"{each.cik}|Filer {each.cik}|{each.form}|{each.filed_on}|edgar/data/{each.cik}/{each.accession}.txt\n"
+            for each in reports()
+            if each.filed_on < clock.today()
+            and call.path == f"{INDEX}{each.filed_on.year}/QTR{(each.filed_on.month + 2) // 3}/xbrl.idx"
+        ]
+        return Reply("".join(["CIK|Company Name|Form Type|Date Filed|Filename\n", "-" * 80, "\n", *rows]))
+
+    sandbox.serve(FACTS, facts)
+    sandbox.serve(INDEX, index)
+    sandbox.serve(ZIP, lambda call: ranged(call, zipped(answers())))

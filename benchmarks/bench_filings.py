@@ -120,7 +120,7 @@ def one_item(run: Run) -> Iterator[Result]:
     run.conn.execute(
         """INSERT INTO filings.figures
            SELECT accession, value, period_end, filed_on, replaced_on, days, item_id, concept_id, version, revision,
-                  is_annual, method, currency, c.cik
+                  is_annual, is_recast, method, currency, c.cik
            FROM copies c, LATERAL (SELECT * FROM filings.figures WHERE cik = was AND period_end > last_filed_on - 1100
                                    OFFSET 0) own;
            INSERT INTO filings.splits

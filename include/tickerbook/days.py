@@ -11,6 +11,8 @@ Moment = datetime | date | str
 
 def as_day(day: Day) -> date:
     """A time with a zone counts as its day in New York, unless it is midnight, which stands for a day in any zone."""
+    if not isinstance(day, date | str) or day != day:  # pandas' missing time is a datetime.
+        raise TickerbookError(f"{day!r} is not a day.")
     if isinstance(day, datetime):
         return new_york_day(day) if day.tzinfo and day.time() != time.min else day.date()
     try:

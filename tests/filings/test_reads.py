@@ -2,6 +2,7 @@
 
 from datetime import date
 
+import pandas as pd
 import pytest
 
 import tickerbook
@@ -67,10 +68,15 @@ def test_a_day_sees_what_was_filed_by_its_end(load, rows):
 def test_a_day_after_the_last_read_warns(load):
     with tickerbook.connect() as book:
         with pytest.warns(UserWarning, match="No filings are loaded"):
-            book.filings_on("2021-06-01")
+            book.filings_on("2021-06-01", by="cik")
         load(yearly(2020))
         with pytest.warns(UserWarning, match="last read on 2022-01-19"):
             assert len(book.filings_on("2022-06-01", "Revenue", "annual", by="cik")) == 1
+        with pytest.warns(UserWarning, match="only by CIK"):
+            assert book.filings_on("2021-06-01").empty
+        for day in ("", pd.NaT):
+            with pytest.raises(tickerbook.TickerbookError, match="not a day"):
+                book.filings(PADDED, on=day)
         with pytest.raises(tickerbook.TickerbookError, match="nearest is revenue"):
             book.filings_on("2021-06-01", "revenues")
 
@@ -86,6 +92,15 @@ def test_trailing_figures_need_four_adjoining_quarters_or_a_year(load, rows):
         ("net_income", "2020-12-31", 100, False, False),
         ("net_income", "2021-03-31", 140, True, True),
     ]
+
+
+def test_a_sum_across_a_recast_is_marked(load, rows):
+    (recast,) = quarters(2021, 5)
+    recast.values[quarter(2020, 1)] = {INCOME: 5}
+    load(*quarters(2019, 10, 10, 10, 10), *quarters(2020, 10, 10, 10, 10), recast)
+    query = "SELECT period_end::text FROM filings.trailing_on(%s) WHERE is_mixed AND item = 'net_income' ORDER BY 1"
+    assert rows(query, "2021-04-01") == []
+    assert rows(query, "2021-05-01")[-1] == ("2021-03-31",)
 
 
 def test_the_newest_views_are_on_one_share_basis_and_a_day_is_as_filed(load, rows):

@@ -181,6 +181,53 @@ def test_a_year_that_first_drops_a_business_gives_no_fourth_quarter_until_its_ni
     assert values([*reports, report("2021-10-25", {to_date(2020, 3): {REVENUE: 60}})], "revenue", "2020-12-31") == [20]
 
 
+def test_a_withheld_quarter_does_not_come_with_another_recast_of_its_nine_months():
+    reports = [
+        yearly(2019, 100),
+        report("2020-10-25", {to_date(2020, 3): {REVENUE: 750}}),
+        report("2021-02-15", {to_date(2019): {REVENUE: 60}, to_date(2020): {REVENUE: 1000}}),
+        report("2021-10-25", {to_date(2020, 3): {REVENUE: 400}}),
+    ]
+    assert values(reports, "revenue", "2020-12-31") == []
+
+
+def test_a_year_that_was_filed_with_the_wrong_sign_mends_its_quarter():
+    prints = (("2020-10-25", 3, 53), ("2021-02-15", 4, -76), ("2022-02-15", 4, 76))
+    reports = [report(day, {to_date(2020, n): {"IncomeTaxExpenseBenefit": tax}}) for day, n, tax in prints]
+    assert values(reports, "income_tax", "2020-12-31") == [-129, 23]
+
+
+@pytest.mark.parametrize(
+    "whole", [{"DepreciationAndAmortization": 80}, {"Depreciation": 75, "AmortizationOfIntangibleAssets": 5}]
+)
+def test_depreciation_is_not_a_notes_part_of_it(whole):
+    reports = [report("2021-02-15", {to_date(2020): {"DepreciationDepletionAndAmortization": 64, **whole}})]
+    assert values(reports, "depreciation_and_amortization", "2020-12-31", annual=True) == [80]
+
+
+@pytest.mark.parametrize(
+    ("concepts", "interest", "debt"),
+    [
+        ({"LongTermDebtNoncurrent": 40, "LongTermDebtCurrent": 5, "CommercialPaper": 3}, 2, [48]),
+        ({"LongTermDebtNoncurrent": 40, "LongTermDebtCurrent": 5, "ShortTermBorrowings": 5}, 2, [45]),
+        ({"LongTermDebtNoncurrent": 0, "ConvertibleDebtCurrent": 14}, 2, [14]),
+        ({"LongTermDebtNoncurrent": 1}, 9, []),
+    ],
+)
+def test_debt_counts_each_line_once_and_is_no_scrap(concepts, interest, debt):
+    columns = {"2020-12-31": SHEET | concepts, to_date(2020): {"InterestExpense": interest}}
+    assert values([report("2021-02-15", columns)], "debt", "2020-12-31") == debt
+
+
+def test_a_mergers_exchange_ratio_splits_no_cover_count():
+    prints = ((2021, 1.68e8), (2022, 2.86e7))
+    reports = [
+        report(f"{year}-02-15", {to_date(2020): per_share(8e7, shares), f"{year}-02-01": {COVER: 3.17e7}})
+        for year, shares in prints
+    ]
+    assert statements(*reports).splits == []
+
+
 def test_a_filed_quarter_outranks_a_subtracted_one():
     reports = nine_months_and_year(("2021-10-25", 45), ("2022-02-15", 60))
     reports[1].values[quarter(2020, 4)] = {REVENUE: 26}

@@ -5,9 +5,12 @@ from datetime import date
 import pytest
 
 from tests.filings.reports import CIK, REVENUE, report, to_date, yearly
+from tickerbook.core.retraction import find_answers, retract
 from tickerbook.errors import UnreadError
 from tickerbook.filings.jobs.build import build_all
+from tickerbook.filings.jobs.replay import REPLAYS
 from tickerbook.filings.jobs.update import fetch_update, land_update
+from tickerbook.filings.sources.company_facts import SOURCE
 from tickerbook.sandbox.filings import FACTS, INDEX, company_facts
 from tickerbook.sandbox.server import Reply
 
@@ -112,6 +115,15 @@ def test_a_wrong_answer_degrades_deletes_nothing_and_is_asked_again(
     sandbox.heal()
     update("2022-02-17")
     assert (len(revenues()), health()["statements"].state) == (3, "fresh")
+
+
+def test_a_filing_that_only_a_retracted_answer_had_is_asked_for_again(filed, asked, update, run, revenues):
+    filed.append(yearly(2021, 666))
+    update("2022-02-16")
+    retract(run, REPLAYS[SOURCE], [find_answers(run.conn, source=SOURCE)[-1].pull_id], "wrong")
+    filed[-1] = yearly(2021, 110)
+    update("2022-02-17")
+    assert (CIK, 2021, 110) in revenues()
 
 
 def test_facts_that_are_down_for_days_make_the_table_stale(filed, asked, sandbox, update, health):

@@ -8,7 +8,7 @@ from tickerbook.core.retraction import Replay
 from tickerbook.filings.jobs.filer import LOCK, land_filer
 from tickerbook.filings.sources.company_facts import SOURCE
 from tickerbook.filings.spec import STATEMENTS
-from tickerbook.filings.tables import filers
+from tickerbook.filings.tables import awaited, filers
 from tickerbook.filings.tables.vocabulary import load_vocabulary
 
 SHOWN = """SELECT 'filings.statements',
@@ -20,8 +20,12 @@ SHOWN = """SELECT 'filings.statements',
 def _replay(work: Landing, pull_ids: Sequence[int]) -> None:
     conn = work.run.conn
     vocabulary = load_vocabulary(conn)
-    counts = (land_filer(conn, vocabulary, cik) for cik in filers.ciks_of_pulls(conn, list(pull_ids)))
-    work.file_changes({STATEMENTS.name: sum(counts, Counts())})
+    ciks = filers.ciks_of_pulls(conn, list(pull_ids))
+    before = awaited.loaded_reports(conn, ciks)
+    work.file_changes({STATEMENTS.name: sum((land_filer(conn, vocabulary, cik) for cik in ciks), Counts())})
+    after = awaited.loaded_reports(conn, ciks)
+    awaited.add(conn, before - after)  # Only the retracted answer had these.
+    awaited.settle(conn, list(after - before))
 
 
 REPLAYS = {SOURCE: Replay(LOCK, _replay, SHOWN)}

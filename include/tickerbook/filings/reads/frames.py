@@ -6,6 +6,7 @@ from typing import get_args
 
 from tickerbook.choices import one_of
 from tickerbook.days import Day, as_day
+from tickerbook.errors import TickerbookError
 from tickerbook.filings.reads.companies import find_company
 from tickerbook.filings.reads.statements import Frequency, read_statement
 from tickerbook.filings.rules.formulas import BY_NAME
@@ -30,7 +31,7 @@ class FilingsReads(Reader):
         """
         import pandas as pd
 
-        day = as_day(on) if on else None
+        day = None if on is None else as_day(on)
         found = find_company(self.conn, company if isinstance(company, str) else int(company), day)
         statement = read_statement(self.conn, found, table, frequency, day, first_reported=first_reported)
         periods, lines = statement.periods, statement.lines()
@@ -56,6 +57,8 @@ class FilingsReads(Reader):
         prefix = {"security": "security_", "cik": ""}[one_of("by", by, ["security", "cik"])]
         names = [one_of("item", item, list(BY_NAME)) for item in ([items] if isinstance(items, str) else items)]
         frequency = frequency and one_of("frequency", frequency, get_args(Frequency))
+        if frequency == "trailing" and (odd := [n for n in names if BY_NAME[n].kind != "flow" and n != "eps_diluted"]):
+            raise TickerbookError(f"{odd[0]} does not add up over time, so it has no trailing figure.")
         filters = ["item = ANY(%(items)s)"] * bool(names) + ["frequency = %(of)s"] * (
             frequency in ("annual", "quarterly")
         )

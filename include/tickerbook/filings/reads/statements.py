@@ -67,7 +67,9 @@ def read_statement(
     columns, filters = "accession, concept, method, version, split_factor", "frequency = %(frequency)s"
     if frequency == "trailing":
         relation, filters = "trailing_on(%(day)s)", "true"
-        columns = "NULL, NULL, CASE WHEN is_derived THEN 'combined' ELSE 'filed' END, NULL, NULL"
+        columns = (
+            "NULL, NULL, CASE WHEN is_mixed THEN 'mixed' WHEN is_derived THEN 'combined' ELSE 'filed' END, NULL, NULL"
+        )
     elif first_reported:
         relation, filters = "first_reported", f"{filters} AND filed_on <= %(day)s"
         columns = columns.replace("split_factor", "NULL")
@@ -90,6 +92,10 @@ def read_statement(
     ends, older = Statement(figures, []).periods, 0
     if periods and ends[periods:]:
         figures, older = [figure for figure in figures if figure.period_end >= ends[periods - 1]], len(ends) - periods
+    if mixed := sorted({figure.item for figure in figures if figure.method == "mixed"}):
+        notes.append(
+            f"Some sums of {', '.join(mixed)} mix quarters from before and after a recast. --sources shows which."
+        )
     if split := [figure.period_end for figure in figures if figure.split_factor not in (1, None)]:
         how = "are as filed, before a split" if on else "are adjusted for later splits"
         notes.append(f"Some share counts and per-share figures up to {max(split)} {how}.")

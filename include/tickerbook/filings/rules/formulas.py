@@ -10,8 +10,6 @@ from typing import NamedTuple
 from tickerbook.filings.rules.mapping import ITEMS, REVISION, Item
 
 Column = Mapping[str, float]  # What one filing gives for one period, by concept.
-# Losses on hedges can take a total somewhat below its largest part.
-WHOLE = 0.8
 # Only a whole balance sheet has one of these sets. A note, or the statement of equity, has a few balances of its day.
 _WHOLE_SHEETS = [
     {"LiabilitiesAndStockholdersEquity"},
@@ -66,7 +64,9 @@ def read_column(column: dict[str, float], *, is_instant: bool) -> dict[str, Form
         formula = formulas[0]
         if len(formulas) > 1:
             values = [abs(evaluate(each, column) or 0) for each in formulas]
-            formula = next(each for each, value in zip(formulas, values, strict=True) if value >= WHOLE * max(values))
+            formula = next(
+                each for each, value in zip(formulas, values, strict=True) if value >= item.least_share * max(values)
+            )
         value = column[formula.label] if formula.is_filed else evaluate(formula, column)
         if value is not None and (value >= 0 or not item.is_never_negative):
             column[item.name], chosen[item.name] = value, formula
@@ -74,11 +74,13 @@ def read_column(column: dict[str, float], *, is_instant: bool) -> dict[str, Form
 
 
 def evaluate(formula: Formula, column: Column) -> float | None:
-    total = 0.0
+    total, last = 0.0, None
     for sign, name in formula.terms:
         if name not in column:
             return None
-        total += sign * column[name]
+        if (term := sign * column[name]) != last or sign < 0:  # Two equal terms are one line, tagged twice.
+            total += term
+        last = term
     return total if total.is_integer() else round(total, 6)
 
 
@@ -94,7 +96,7 @@ def _plan(concepts: frozenset[str], is_instant: bool) -> list[tuple[Item, list[F
         for number, tier in enumerate(tiers, 1):
             filled = (next((way for way in ways if all(name in known for _, name in way.terms)), None) for ways in tier)
             if found := [way for way in filled if way]:
-                plan.append((item, found if item.may_be_a_part and number == len(item.tiers) else found[:1]))
+                plan.append((item, found if item.least_share and number == len(item.tiers) else found[:1]))
                 known.add(item.name)
                 break
     return plan

@@ -8,7 +8,7 @@ of the two is there, `A?` may be missing, and a name in lower case is an item ab
 and any other concept is of US GAAP.
 """
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 Statement = Literal["income_stmt", "balance_sheet", "cash_flow"]
 # A flow adds up over time, and a balance is of one day. The cover page's count is of a day shortly before the filing.
@@ -22,10 +22,11 @@ class Item(NamedTuple):
     about: str
     tiers: tuple[str, ...]
     is_never_negative: bool = False  # A negative one is a filer's slip of the sign, and is left out.
-    may_be_a_part: bool = False  # Any concept of its last tier can be, so one that another far exceeds is passed over.
+    # Any formula of its last tier may be only a part, so one that gives less than this share of the largest is passed over.
+    least_share: float = 0
 
 
-def _income(name: str, about: str, *tiers: str, kind: Kind = "flow", **rules: bool) -> Item:
+def _income(name: str, about: str, *tiers: str, kind: Kind = "flow", **rules: Any) -> Item:
     return Item(name, "income_stmt", kind, about, tiers, **rules)
 
 
@@ -33,7 +34,7 @@ def _balance(name: str, about: str, *tiers: str, kind: Kind = "balance", is_neve
     return Item(name, "balance_sheet", kind, about, tiers, is_never_negative)
 
 
-def _cash_flow(name: str, about: str, *tiers: str, **rules: bool) -> Item:
+def _cash_flow(name: str, about: str, *tiers: str, **rules: Any) -> Item:
     return Item(name, "cash_flow", "flow", about, tiers, **rules)
 
 
@@ -53,7 +54,7 @@ ITEMS = (
         | HealthCareOrganizationRevenue | SalesRevenueGoodsNet + SalesRevenueServicesNet? | SalesRevenueServicesNet
         | ElectricUtilityRevenue | RealEstateRevenueNet | OilAndGasRevenue | ContractsRevenue | RevenueMineralSales
         | ifrs:Revenue | ifrs:RevenueFromContractsWithCustomers | ifrs:RevenueFromSaleOfGoods""",
-        may_be_a_part=True),
+        least_share=0.8),
     _income("cost_of_revenue", "The cost of the goods and services sold.",
         "CostOfRevenue | CostOfGoodsAndServicesSold | CostOfGoodsSold + CostOfServices? | CostOfServices | ifrs:CostOfSales",
         """CostOfGoodsAndServiceExcludingDepreciationDepletionAndAmortization
@@ -133,13 +134,15 @@ ITEMS = (
     _balance("short_term_debt", "Borrowings that are due within a year, the current part of long-term debt included.",
         """DebtCurrent
         | LongTermDebtCurrent/LongTermDebtAndCapitalLeaseObligationsCurrent + ShortTermBorrowings/CommercialPaper?
-        | ShortTermBorrowings/CommercialPaper | ifrs:CurrentBorrowingsAndCurrentPortionOfNoncurrentBorrowings
+        | ShortTermBorrowings/CommercialPaper + ConvertibleDebtCurrent/ConvertibleNotesPayableCurrent?
+        | ConvertibleDebtCurrent/ConvertibleNotesPayableCurrent + NotesPayableCurrent/LinesOfCreditCurrent?
+        | NotesPayableCurrent + LinesOfCreditCurrent? | LinesOfCreditCurrent | ifrs:CurrentBorrowingsAndCurrentPortionOfNoncurrentBorrowings
         | ifrs:CurrentPortionOfLongtermBorrowings + ifrs:ShorttermBorrowings? | ifrs:ShorttermBorrowings"""),
     _balance("long_term_debt", "Borrowings that are due later. Some filers include finance leases.",
-        "LongTermDebtNoncurrent | LongTermDebtAndCapitalLeaseObligations | ifrs:LongtermBorrowings",
+        "LongTermDebtNoncurrent | LongTermDebtAndCapitalLeaseObligations | ifrs:LongtermBorrowings + ifrs:NoncurrentPortionOfNoncurrentBondsIssued?",
         "LongTermDebt - LongTermDebtCurrent | LongTermNotesPayable + ConvertibleDebtNoncurrent? | ConvertibleDebtNoncurrent/ConvertibleLongTermNotesPayable"),
     _balance("debt", "All borrowings, without operating leases.",
-        "long_term_debt + short_term_debt | DebtLongtermAndShorttermCombinedAmount | ifrs:Borrowings",
+        "ifrs:Borrowings + ifrs:BondsIssued? | long_term_debt + short_term_debt | DebtLongtermAndShorttermCombinedAmount",
         """LongTermDebt/LongTermDebtAndCapitalLeaseObligationsIncludingCurrentMaturities + ShortTermBorrowings/CommercialPaper?
         | long_term_debt"""),
     _balance("equity", "The parent's, without minorities.",
@@ -160,9 +163,9 @@ ITEMS = (
 
     _cash_flow("depreciation_and_amortization", "With depletion.",
         """DepreciationDepletionAndAmortization | DepreciationAmortizationAndAccretionNet | DepreciationAndAmortization
-        | ifrs:AdjustmentsForDepreciationAndAmortisationExpense | ifrs:DepreciationAndAmortisationExpense""",
-        "Depreciation + AmortizationOfIntangibleAssets? | ifrs:DepreciationExpense + ifrs:AmortisationExpense?",
-        is_never_negative=True),
+        | ifrs:AdjustmentsForDepreciationAndAmortisationExpense | ifrs:DepreciationAndAmortisationExpense
+        | Depreciation + AmortizationOfIntangibleAssets? | ifrs:DepreciationExpense + ifrs:AmortisationExpense?""",
+        is_never_negative=True, least_share=0.95),
     _cash_flow("share_based_compensation", "The expense that is added back.",
         "ShareBasedCompensation | ifrs:AdjustmentsForSharebasedPayments",
         "AllocatedShareBasedCompensationExpense"),

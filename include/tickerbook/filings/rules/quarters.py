@@ -30,6 +30,7 @@ class _Print:
     column: ReportColumn
     quarters: int
     report: Report
+    moved: float | None  # From its first print, for each of its quarters. None where this is the first.
     recasts: dict[str, float]  # By item, the most that its filing changed an earlier period, for each quarter of that.
 
 
@@ -45,6 +46,7 @@ class Quarter(NamedTuple):
 class YearToDate:
     def __init__(self) -> None:
         self._prints: dict[Key, _Print] = {}
+        self._first: dict[Key, float] = {}
         self._used: dict[Key, tuple[float, float]] = {}  # By the longer figure: both values, when last subtracted.
         self._touched: dict[Key, None] = {}
 
@@ -61,7 +63,9 @@ class YearToDate:
                     continue
                 if last and last.value != value and last.report.currency == report.currency:
                     recasts[item] = max(recasts.get(item, 0), abs(value - last.value) / quarters)
-                prints[key] = _Print(value, formula, column, quarters, report, recasts)
+                moved = abs(value - self._first[key]) / quarters if last else None
+                self._first.setdefault(key, value)
+                prints[key] = _Print(value, formula, column, quarters, report, moved, recasts)
                 if quarters > 1:
                     touched[key] = None
                 if quarters < YEAR and (longer := (item, start, quarters + 1)) in prints:
@@ -112,7 +116,10 @@ def _difference(long: _Print, short: _Print) -> tuple[float | None, Formula]:
             whole, part = _read_as(formula, long), _read_as(formula, short)
             if whole is not None and part is not None:
                 return round(whole - part, 6), formula
-        if long.formula.tier != short.formula.tier:
+        are_two_things = any(
+            evaluate(one.formula, other.column.values) for one, other in ((long, short), (short, long))
+        )
+        if long.formula.tier != short.formula.tier or are_two_things:
             return None, long.formula
     return round(long.value - short.value, 6), long.formula
 
@@ -132,14 +139,20 @@ def _are_on_one_basis(item: str, long: _Print, short: _Print, used: tuple[float,
     long_moved, short_moved = abs(long.value - used[0]), abs(short.value - used[1])
     if not long_moved:
         return long_day >= short_day  # The longer figure was printed again after the change, and stood.
-    by_quarter = sorted((long_moved / long.quarters, short_moved / short.quarters))
-    return bool(short_moved) and (by_quarter[0] >= ALIKE * by_quarter[1] or max(long_moved, short_moved) <= slack)
+    if not short_moved:
+        return long.value == -used[0]  # Only a slip of the sign is surely no recast.
+    return _are_alike(long_moved / long.quarters, short_moved / short.quarters) or max(long_moved, short_moved) <= slack
+
+
+def _are_alike(one: float, other: float) -> bool:
+    return min(one, other) >= ALIKE * max(one, other)
 
 
 def _first_subtraction_holds(item: str, long: _Print, short: _Print, slack: float) -> bool:
     """A filing that recasts last year's figures is on a new basis, unless the filing before it had done the same."""
     earlier, later = sorted((short, long), key=lambda each: each.report.filing.filed_on)
-    if later is short and short.column.end < long.column.end <= short.report.filing.filed_on:
-        return True  # The shorter figure is a comparative by now, so it has been brought onto the longer one's basis.
+    if later is short and short.moved is not None:
+        # It is a comparative by now. It stood, or it has followed the recast that the longer one's filing began.
+        return short.moved * short.quarters <= slack or _are_alike(short.moved, long.recasts.get(item, 0))
     unexplained = later.recasts.get(item, 0) - earlier.recasts.get(item, 0) / ALIKE
     return unexplained * short.quarters <= slack

@@ -7,7 +7,7 @@ from math import log, prod
 from statistics import median_low
 from typing import NamedTuple
 
-from tickerbook.filings.rules.reports import Report, ReportColumn
+from tickerbook.filings.rules.reports import COVER, Report, ReportColumn
 from tickerbook.filings.rules.share_counts import EPS_OF
 
 # Below this, a change is as likely a correction. It counts only as a stock dividend of a round percentage.
@@ -47,7 +47,8 @@ def find_splits(reports: Sequence[Report]) -> list[Split]:
         unexplained = seen.ratio / prod(split.ratio for first, split in found.items() if first > since)
         if _size(seen.ratio) >= SMALLEST_STOCK_DIVIDEND and (ratio := _as_split(unexplained, is_exact=seen.is_exact)):
             first = _first_on_new_basis(reports, range(max(since, settled) + 1, position + 1), ratio)
-            found[first] = Split(reports[first].filing.filed_on, report.filing.filed_on, ratio)
+            if _size(ratio) < CLEAR_SPLIT or _size(ratio) % 0.5 < 1e-9 or not _has_same_cover(reports, first):
+                found[first] = Split(reports[first].filing.filed_on, report.filing.filed_on, ratio)
         settled = position
     return list(found.values())
 
@@ -101,6 +102,15 @@ def _first_on_new_basis(reports: Sequence[Report], possible: range, ratio: float
             jumps[position] = count / last
         last = count or last
     return min(jumps, key=lambda position: (abs(log(jumps[position] / ratio)), -position))
+
+
+def _has_same_cover(reports: Sequence[Report], first: int) -> bool:
+    """After a merger, past counts are recast by an exchange ratio that is no plain one, and no share has been split."""
+    before, after = (
+        [each.cover.values[COVER] for each in side if each.cover]
+        for side in (reports[:first], reports[first : first + 1])
+    )
+    return bool(before and after) and _size(after[0] / before[-1]) < CLEAR_SPLIT
 
 
 def _size(ratio: float) -> float:

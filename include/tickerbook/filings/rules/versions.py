@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from tickerbook.filings.rules.facts import ANNUAL_FORMS, Filing, base_form
 from tickerbook.filings.rules.formulas import BY_NAME, Formula
 from tickerbook.filings.rules.periods import YEAR
-from tickerbook.filings.rules.quarters import Quarter, YearToDate
+from tickerbook.filings.rules.quarters import MATERIAL, Quarter, YearToDate
 from tickerbook.filings.rules.reports import Report, ReportColumn, read_reports
 from tickerbook.filings.rules.share_counts import check_scale
 from tickerbook.filings.rules.splits import Split, find_splits
@@ -34,6 +34,10 @@ class Version(NamedTuple):
 class Statements(NamedTuple):
     versions: list[list[Version]]  # Of each figure, oldest first.
     splits: list[Split]
+
+
+def is_recast(before: Version, after: Version) -> bool:
+    return abs(after.value - before.value) > MATERIAL * abs(before.value)
 
 
 def standardise(filings: Iterable[Filing]) -> Statements:

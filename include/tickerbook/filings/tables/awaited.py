@@ -17,6 +17,11 @@ def unsettled(conn: Connection) -> list[Awaited]:
     return [Awaited(*row) for row in rows]
 
 
+def loaded_reports(conn: Connection, ciks: list[str]) -> set[Awaited]:
+    rows = conn.execute("SELECT cik, accession, form FROM filings.reports WHERE cik = ANY(%s)", [ciks])
+    return {Awaited(cik, accession, form, clock.today()) for cik, accession, form in rows}
+
+
 def new_among(conn: Connection, filed: Sequence[Filed], *, of_any_filer: bool, read_on: date) -> list[Awaited]:
     """The index's rows that are neither loaded nor awaited. An 8-K from before the last read is in what was read."""
     rows = conn.execute(

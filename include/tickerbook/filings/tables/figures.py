@@ -8,7 +8,7 @@ from tickerbook import clock
 from tickerbook.core.receipts import Counts
 from tickerbook.filings.rules.facts import Filing
 from tickerbook.filings.rules.splits import Split
-from tickerbook.filings.rules.versions import Statements
+from tickerbook.filings.rules.versions import Statements, is_recast
 from tickerbook.filings.tables.vocabulary import Vocabulary
 from tickerbook.warehouse.connection import Connection, copy_rows, scalar
 
@@ -25,7 +25,7 @@ _OWN = (
     "method",
     "currency",
 )
-_PLACE = ("version", "replaced_on")
+_PLACE = ("version", "replaced_on", "is_recast")
 _TYPES = (
     "int8",
     "float8",
@@ -39,13 +39,14 @@ _TYPES = (
     "text",
     "int2",
     "date",
+    "bool",
     "int2",
     "text",
 )
 _NEVER = date.max
 
 Own = tuple[Any, ...]
-Place = tuple[int, date]
+Place = tuple[int, date, bool]
 
 
 def write_statements(
@@ -98,7 +99,8 @@ def _rows(vocabulary: Vocabulary, statements: Statements) -> Iterator[tuple[Own,
                 *(accession, each.value, each.period_end, each.filed_on, each.days, item_ids[each.item]),
                 *(concept_ids[each.concept], each.is_annual, each.method[0], each.currency or ""),
             )
-            yield own, (number, versions[number].filed_on if number < len(versions) else _NEVER)
+            until = versions[number].filed_on if number < len(versions) else _NEVER
+            yield own, (number, until, number > 1 and is_recast(versions[number - 2], each))
 
 
 def _number(accession: str) -> int:
@@ -108,9 +110,11 @@ def _number(accession: str) -> int:
 def _stored(conn: Connection, cik: str) -> dict[Own, tuple[Place, int, str]]:
     """Each version's place, its revision, and where its row lies."""
     columns = ", ".join(_OWN).replace("method", "method::text")
-    query = f"SELECT {columns}, version, replaced_on, revision, ctid::text FROM filings.figures WHERE cik = %s"
+    query = (
+        f"SELECT {columns}, version, replaced_on, is_recast, revision, ctid::text FROM filings.figures WHERE cik = %s"
+    )
     rows = conn.execute(query, [cik], binary=True).fetchall()
-    return {tuple(own): ((version, until), revision, row_id) for *own, version, until, revision, row_id in rows}
+    return {tuple(own): ((n, until, recast), revision, row_id) for *own, n, until, recast, revision, row_id in rows}
 
 
 def _remove(conn: Connection, withdrawn: list[str], moved: list[str]) -> None:

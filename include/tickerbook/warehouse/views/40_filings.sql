@@ -44,7 +44,7 @@ SELECT f.cik, i.item, CASE WHEN f.is_annual THEN 'annual' ELSE 'quarterly' END A
        nullif(f.currency, '') AS currency, f.filed_on, filings.spelt(f.accession) AS accession, c.concept,
        f.period_end - nullif(f.days, 0) + 1 AS period_start, i.statement,
        CASE f.method WHEN 'f' THEN 'filed' WHEN 'c' THEN 'combined' WHEN 's' THEN 'subtracted' ELSE 'rescaled' END AS method,
-       f.method <> 'f' AS is_derived, f.version, f.replaced_on, f.revision, f.withdrawn_at, i.kind
+       f.method <> 'f' AS is_derived, f.version, f.is_recast, f.replaced_on, f.revision, f.withdrawn_at, i.kind
 FROM (SELECT *, NULL::timestamptz AS withdrawn_at FROM filings.figures
       UNION ALL SELECT * FROM filings.withdrawn_figures WHERE withdrawn_at IS NOT NULL) f
 JOIN filings.item_rows i USING (item_id) LEFT JOIN filings.concepts c USING (concept_id);
@@ -52,7 +52,7 @@ CALL ops.describe('filings.spelt_figures', 'Internal. Every stored version, in w
 
 CREATE OR REPLACE VIEW filings.first_reported AS
 SELECT cik, item, frequency, period_end, value, currency, filed_on, accession, concept, period_start, statement, method,
-       is_derived, version
+       is_derived, version, is_recast
 FROM filings.spelt_figures WHERE withdrawn_at IS NULL AND version = 1 AND filings.warn_if_short('infinity');
 CALL ops.describe('filings.first_reported', 'Each figure as it was first filed.',
     'cik', 'The SEC''s id of the filer, as ten digits.',
@@ -68,7 +68,8 @@ CALL ops.describe('filings.first_reported', 'Each figure as it was first filed.'
     'statement', 'income_stmt, balance_sheet or cash_flow.',
     'method', 'filed; combined from lines of one filing; subtracted, as a quarter from two year-to-date figures; or rescaled, as a share count that was off by a thousand or a million.',
     'is_derived', 'True unless the method is filed.',
-    'version', '1 as first filed, and one more with each restatement.');
+    'version', '1 as first filed, and one more with each restatement.',
+    'is_recast', 'True where this version is over 5% from the one before.');
 
 -- Comments a view that shares columns with filings.first_reported: those get the same comments, and the rest are given.
 CREATE OR REPLACE PROCEDURE filings.describe_figures(relation regclass, about text, VARIADIC columns text[] DEFAULT '{}')
@@ -82,7 +83,7 @@ END $$;
 
 CREATE OR REPLACE VIEW filings.versions AS
 SELECT cik, item, frequency, period_end, value, currency, filed_on, accession, concept, period_start, statement, method,
-       is_derived, version, nullif(replaced_on, '9999-12-31') AS replaced_on, r.recorded_at, withdrawn_at
+       is_derived, version, is_recast, nullif(replaced_on, '9999-12-31') AS replaced_on, r.recorded_at, withdrawn_at
 FROM filings.spelt_figures LEFT JOIN filings.revisions r USING (cik, revision);
 CALL filings.describe_figures('filings.versions', 'Every version of every figure: one for each filing that changed it.',
     'replaced_on', 'The filing date of the next version. Null for the newest.',
@@ -99,10 +100,10 @@ COMMENT ON FUNCTION filings.split_factor IS 'Internal. The shares on a day for o
 CREATE OR REPLACE FUNCTION filings.statements_on(day date)
 RETURNS TABLE (cik text, item text, frequency text, period_end date, value float8, currency text, filed_on date,
                accession text, concept text, period_start date, statement text, method text, is_derived boolean,
-               version smallint, split_factor float8)
+               version smallint, is_recast boolean, split_factor float8)
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT cik, item, frequency, period_end, value, currency, filed_on, accession, concept, period_start, statement, method,
-           is_derived, version,
+           is_derived, version, is_recast,
            CASE WHEN kind IN ('flow', 'balance') THEN NULL
                 WHEN cik IN (SELECT cik FROM filings.splits) THEN filings.split_factor(cik, filed_on, day) ELSE 1 END
     FROM filings.spelt_figures
@@ -116,7 +117,7 @@ CREATE OR REPLACE FUNCTION filings.statements_on(day date, known_at timestamptz)
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT DISTINCT ON (cik, item, frequency, period_end)
            cik, item, frequency, period_end, value, currency, filed_on, accession, concept, period_start, statement, method,
-           is_derived, version
+           is_derived, version, is_recast
     FROM filings.versions WHERE filed_on <= day AND recorded_at <= known_at AND coalesce(known_at < withdrawn_at, true)
     ORDER BY cik, item, frequency, period_end, filed_on DESC
 $$;
@@ -130,7 +131,7 @@ COMMENT ON FUNCTION filings.on_one_basis IS 'A figure of filings.statements_on w
 
 CREATE OR REPLACE VIEW filings.statements AS
 SELECT cik, item, frequency, period_end, filings.on_one_basis(item, value, split_factor) AS value, currency, filed_on,
-       accession, concept, period_start, statement, method, is_derived, version, split_factor, value AS value_as_filed
+       accession, concept, period_start, statement, method, is_derived, version, is_recast, split_factor, value AS value_as_filed
 FROM filings.statements_on('infinity');
 CALL filings.describe_figures('filings.statements', 'The newest version of each figure. For a backtest, use filings.statements_on.',
     'value', 'In whole units of the currency, or shares. Share counts and per-share figures are on the filer''s latest share basis.',

@@ -1,5 +1,14 @@
 -- Whose statements they are. This is worked out at each read, so a correction of the catalog takes effect at once.
 
+CREATE OR REPLACE FUNCTION filings.warn_without_securities() RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+BEGIN
+    IF NOT EXISTS (SELECT FROM universe.era_rows WHERE catalog = 'equity' AND cik IS NOT NULL) THEN
+        RAISE WARNING 'No security has a CIK yet, so filings can be read only by CIK. To build the catalogs: tickerbook run universe_build';
+    END IF;
+    RETURN true;
+END $$;
+COMMENT ON FUNCTION filings.warn_without_securities IS 'Internal. Warns where a read by security can only be empty.';
+
 CREATE OR REPLACE VIEW filings.security_ciks AS
 SELECT security_id, cik, CASE WHEN cik_before IS NOT NULL THEN valid_from END AS valid_from,
        coalesce(lead(valid_from) OVER (PARTITION BY security_id ORDER BY valid_from NULLS FIRST), left_on) AS valid_to
@@ -8,7 +17,7 @@ FROM (SELECT security_id, cik, valid_from, lag(cik) OVER in_order AS cik_before,
       FROM universe.era_details
       WHERE cik IS NOT NULL AND security_id IN (SELECT security_id FROM universe.era_rows WHERE catalog = 'equity')
       WINDOW in_order AS (PARTITION BY security_id ORDER BY valid_from NULLS FIRST)) details
-WHERE cik IS DISTINCT FROM cik_before;
+WHERE cik IS DISTINCT FROM cik_before AND filings.warn_without_securities();
 CALL ops.describe('filings.security_ciks', 'The filers whose statements are each equity''s, and for which days.',
     'security_id', 'The security. Share classes, preferreds and warrants each have their issuer''s CIK.',
     'cik', 'The filer.',
@@ -18,11 +27,11 @@ CALL ops.describe('filings.security_ciks', 'The filers whose statements are each
 CREATE OR REPLACE FUNCTION filings.security_statements_on(day date)
 RETURNS TABLE (security_id bigint, cik text, item text, frequency text, period_end date, value float8, currency text,
                filed_on date, accession text, concept text, period_start date, statement text, method text,
-               is_derived boolean, version smallint, split_factor float8)
+               is_derived boolean, version smallint, is_recast boolean, split_factor float8)
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT DISTINCT ON (h.security_id, s.item, s.frequency, s.period_end)
            h.security_id, s.cik, item, frequency, period_end, value, currency, filed_on, accession, concept, period_start,
-           statement, method, is_derived, version, split_factor * h.later_factor
+           statement, method, is_derived, version, is_recast, split_factor * h.later_factor
     FROM (SELECT *, coalesce(exp(sum(ln(filings.split_factor(cik, valid_from, day))) OVER later)::numeric::float8, 1) AS later_factor
           FROM filings.security_ciks WHERE coalesce(valid_from <= day, true)
           WINDOW later AS (PARTITION BY security_id ORDER BY valid_from DESC NULLS LAST ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)) h
@@ -36,7 +45,7 @@ COMMENT ON FUNCTION filings.security_statements_on IS
 
 CREATE OR REPLACE VIEW filings.security_statements AS
 SELECT security_id, cik, item, frequency, period_end, filings.on_one_basis(item, value, split_factor) AS value, currency,
-       filed_on, accession, concept, period_start, statement, method, is_derived, version, split_factor, value AS value_as_filed
+       filed_on, accession, concept, period_start, statement, method, is_derived, version, is_recast, split_factor, value AS value_as_filed
 FROM filings.security_statements_on('infinity');
 CALL filings.describe_figures('filings.security_statements', 'filings.statements by security, the dead included.',
     'security_id', 'The security.',

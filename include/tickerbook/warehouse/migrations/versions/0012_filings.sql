@@ -49,6 +49,7 @@ CREATE TABLE filings.figures (
     version     smallint NOT NULL,
     revision    smallint NOT NULL,
     is_annual   boolean NOT NULL,
+    is_recast   boolean NOT NULL,
     method      "char" NOT NULL,
     currency    text COLLATE "C" NOT NULL,
     cik         text COLLATE "C" NOT NULL

@@ -2,10 +2,11 @@
 
 from tickerbook.filings.spec import FILINGS
 from tickerbook.financials.spec import FINANCIALS
+from tickerbook.prices.spec import PRICES
 from tickerbook.rates.spec import RATES
 from tickerbook.universe.spec import UNIVERSE
 
-AREAS = [UNIVERSE, FINANCIALS, FILINGS, RATES]
+AREAS = [UNIVERSE, FINANCIALS, FILINGS, PRICES, RATES]
 
 
 def our_dag_ids() -> set[str]:

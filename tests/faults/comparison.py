@@ -13,6 +13,7 @@ from tickerbook.warehouse.public_tables import public_tables
 # These record how and when we learnt things.
 LOGS = {
     *("ops.pulls", "ops.receipts", "ops.issues", "ops.retractions", "finance.refreshes"),
+    *("prices.versions", "prices.action_versions"),
     *("universe.beliefs", "universe.id_changes", "universe.securities", "universe.event_lines"),
 }
 VARYING_COLUMNS = {
@@ -84,6 +85,8 @@ def _comparable(table, rows, world, disturbances):
         if (day := world.coins.get(row.get("ticker"))) and row.get("catalog", "crypto") == "crypto":
             # A list of coins carries no date, so it counts for the day on which it could be read.
             row = _dated(row, day, disturbances.next_day_with_coins(day))
+        if world.quiet_rows and "is_provisional" in row:  # The rotation takes days, and faults change its order.
+            row = row | {"is_provisional": None, "source": None}
         if row.get("sources", [FOUND]) != [FOUND]:  # It is named only where the directory showed the event first.
             row = _without_source(row, FOUND)
         if missed:

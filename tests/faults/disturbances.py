@@ -9,6 +9,7 @@ from tests.keyed.fred import FRED_API
 from tickerbook import clock
 from tickerbook.sandbox.filings import FACTS
 from tickerbook.sandbox.market import ADDS_DELETES, DIRECTORY, STATUS_PAGE
+from tickerbook.sandbox.prices import CHART
 from tickerbook.sandbox.server import FAULTS
 
 FMP, OPENFIGI, YAHOO = "financialmodelingprep.com", "api.openfigi.com", "query2.finance.yahoo.com"
@@ -29,6 +30,7 @@ FETCHES = [
     ("financial_data_etl", YAHOO),
     ("rates_update", TREASURY),
     ("filings_update", FACTS),
+    ("prices_update", CHART),
 ]
 LANDINGS = [
     ("listed_universe_update", "universe.etf_universe"),
@@ -39,6 +41,7 @@ LANDINGS = [
     ("financial_data_etl", "finance.balance_sheet"),
     ("rates_update", "rates.nyfed"),
     ("filings_update", "filings.statements"),
+    ("prices_update", "prices.daily"),
 ]
 
 

@@ -22,6 +22,9 @@ from tickerbook.filings.spec import FILERS
 from tickerbook.financials.jobs import planning, worker
 from tickerbook.financials.rules.figures import Scope
 from tickerbook.financials.rules.sweeps import ACTIVE_TICKERS, CHECK_LIMITS, LOAD_LIMITS, statement_tables
+from tickerbook.prices.jobs.charts import load_due_charts
+from tickerbook.prices.jobs.dead import load_dead
+from tickerbook.prices.spec import DAILY
 from tickerbook.rates.jobs import fetch, land, plan, verify
 from tickerbook.rates.sources.registry import dataset_named
 from tickerbook.rates.spec import OBSERVATIONS
@@ -122,10 +125,14 @@ class JobRun:
     def _poke(self, sensor):
         if self.is_manual or not sensor.table.schedule.has_ticked_that_day(self.began_at):
             return True
-        if has_landed := self.task(LISTED_TABLES, partial(_have_landed, [sensor.table], self.began_at)):
+        if has_landed := self.task(
+            [] if sensor.soft_fail else LISTED_TABLES, partial(_have_landed, [sensor.table], self.began_at)
+        ):
             return has_landed
         has_timed_out = clock.now() - self.began_at > timedelta(seconds=sensor.timeout, minutes=-5)
-        return self._fail(LISTED_TABLES) if has_timed_out else WAITING
+        if not has_timed_out:
+            return WAITING
+        return SKIPPED if sensor.soft_fail else self._fail(LISTED_TABLES)
 
 
 def _is_landing(task):
@@ -182,6 +189,8 @@ PLAIN_TASKS = {
     "open_universe_issues": lambda dag: dag.write(LISTED_TABLES, changes.open_universe_issues),
     "load_filers": lambda dag: dag.task([FILERS.name], build.build_all),
     "finish_build": lambda dag: dag.task([FILERS.name], build.catch_up, may_skip=True),
+    "load_charts": lambda dag: dag.task([DAILY.name], partial(load_due_charts, seconds=600), may_skip=True),
+    "load_dead": lambda dag: dag.task([DAILY.name], partial(load_dead, seconds=600), may_skip=True),
     "fail_if_still_unread": lambda dag: None,  # It only colours the run.
 }
 MAPPED = {

@@ -22,12 +22,14 @@ REPAIRS = ("universe_changes_repair", "universe_repair", "universe_delisted_repa
 
 
 def _timetable():
-    """The DAGs that start at each time, and on which days. A listed DAG comes after those that it waits for."""
+    """The DAGs that start at each time, and on which days. A DAG comes after those that it waits for."""
     schedules = {table.job: table.schedule for area in AREAS for table in area.tables if table.schedule}
     # One of the rates' many runs a day is enough to see each publisher.
     schedules |= dict.fromkeys(REPAIRS, schedule.REPAIRS) | {"rates_update": Schedule(time(19, 10))}
     starts = defaultdict(dict, {time(6): {}})  # At 06:00 the sensors time out.
-    for dag_id, each in sorted(schedules.items(), key=lambda item: item[0].startswith("listed")):
+    for dag_id, each in sorted(
+        schedules.items(), key=lambda item: (item[0].startswith("prices"), item[0].startswith("listed"))
+    ):
         for start in (each.at, *each.also_at):
             starts[start][dag_id] = each.days
     return sorted(starts.items())
@@ -44,7 +46,14 @@ class Play:
 
     def build(self):
         self._turn_to(at(BUILT_ON, 21))
-        for dag_id in (*BUILDS, "active_tickers_check", "financial_data_etl", "rates_update", "filings_build"):
+        for dag_id in (
+            *BUILDS,
+            "active_tickers_check",
+            "financial_data_etl",
+            "rates_update",
+            "filings_build",
+            "prices_update",
+        ):
             self.run_dag(dag_id)
 
     def play(self):

@@ -23,17 +23,20 @@ from tickerbook.financials.jobs.planning import plan_load
 from tickerbook.financials.jobs.processes import run_sweep
 from tickerbook.financials.rules.figures import HEADLINES, Scope
 from tickerbook.financials.rules.sweeps import LOAD_LIMITS
+from tickerbook.prices.jobs.charts import load_named_charts
 from tickerbook.rates.jobs.fetch import fetch_dataset
 from tickerbook.rates.jobs.land import land_dataset
 from tickerbook.rates.sources.registry import dataset_named
-from tickerbook.sandbox import filings, rates, yahoo
-from tickerbook.sandbox.market import Market
+from tickerbook.sandbox import filings, prices, rates, yahoo
+from tickerbook.sandbox.market import Market, Row
 from tickerbook.settings import load_settings
 from tickerbook.universe.changes.job import land_unreported_changes
 from tickerbook.universe.options import Options
+from tickerbook.universe.reads.history import find_security
 from tickerbook.warehouse.connection import connect
 
 DAYS = 14
+STEADY = Row("STEADY", "Steadfast Inc. - Common Stock", cik=4242)
 DIRECTORY, SEC = "nasdaq_directory", "sec_tickers"
 LISTS = {
     "fmp_symbol_changes": "symbol_changes",
@@ -42,7 +45,7 @@ LISTS = {
     "bitstamp": "crypto_universe",
     "fmp_commodities": "commodity_universe",
 }
-SOURCES = (DIRECTORY, SEC, *LISTS, "yahoo", "boc", "sec_company_facts")
+SOURCES = (DIRECTORY, SEC, *LISTS, "yahoo", "boc", "sec_company_facts", "yahoo_chart")
 # A look-up is asked because of a directory, so a warehouse that never had the one would lack the other too.
 UNASKED = [
     *("openfigi", "nasdaq_screener", "nasdaq_status", "nasdaq_adds_deletes", "sec_funds", "fmp_screener"),
@@ -81,7 +84,7 @@ class Story:
             self.turn_to(at(day, 18))
             self._serve(day, market)
             lacking = {source for source, on in without if on == day}
-            self._setenv("TICKERBOOK_DISABLED_SOURCES", ",".join([*UNASKED, *lacking - {DIRECTORY}]))
+            self._setenv("TICKERBOOK_DISABLED_SOURCES", ",".join([*UNASKED, *lacking - {DIRECTORY, "yahoo"}]))
             with running(url) as run:
                 self._evening(run, lacking)
 
@@ -98,6 +101,8 @@ class Story:
             run_sweep(run, plan_load(run, LOAD_LIMITS, Scope(), ["7203.T"]))
         if "sec_company_facts" not in lacking:
             build_named(run, ["0000000007"])
+        if "yahoo_chart" not in lacking:
+            load_named_charts(run, [find_security(run.conn, STEADY.ticker)])
         if "boc" not in lacking:
             land_dataset(
                 run, dataset_named("boc"), fetch_dataset(run, dataset_named("boc"), Window(date(2021, 12, 31)))
@@ -108,6 +113,11 @@ class Story:
         self._market.rows, self._market.filed = dict(market.rows), dict(market.filed)
         if chance.random() < 0.3:
             self._market.remove(chance.choice(sorted(market.rows)))
+        self._market.add(STEADY)
+        days = [on for on, _ in self.days if on <= day]
+        closes = {on: 50 + on.day / 10 + chance.choice([0] * 9 + [1]) for on in days[chance.randrange(len(days)) :]}
+        traded = prices.Traded(closes, dividends={on: chance.choice([1, 2]) for on in closes if on.day % 7 == 0})
+        prices.serve_prices(self._sandbox, lambda _: traded)
         one, other, third = chance.sample(TICKERS, 3)
         lists["symbol-change"] = [fmp.rename(str(day), one, other)]
         lists["delisted-companies"] = [fmp.delisting(str(day - timedelta(chance.randrange(3))), third, "Gone Inc.")]

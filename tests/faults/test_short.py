@@ -25,6 +25,7 @@ def test_an_undisturbed_play_ends_with_the_world_as_it_is(theatre):
     assert {row["ticker"] for row in tables["finance.versions"] if row["version"] == 2} == {"AAPL"}
     assert {row["tenor"] for row in tables["rates.versions"] if row["version"] == 2} == {"10Y"}
     assert len({row["accession"] for row in tables["filings.versions"]}) == len(WORLD.reports)
+    assert len(tables["prices.daily"]) == sum(len(traded.closes) for traded in WORLD.traded.values())
     assert not {issue["kind"] for issue in tables["open issues"]} & {"unread", "degraded", "ambiguous_identity"}
 
 
@@ -59,6 +60,7 @@ def test_the_real_dags_repair_an_evening_and_catch_up(theatre, airflow):
         ("UPDATE universe.event_rows SET security_id = 1 WHERE kind = 'symbol_change'", "universe.symbol_changes"),
         ("UPDATE finance.figures SET value = value + 1 WHERE fetch_id = 1", "finance.versions"),
         ("UPDATE filings.figures SET value = value + 1 WHERE version = 2", "filings.versions"),
+        ("UPDATE prices.bars SET base = base + 1 WHERE series_id = 1", "prices.returns"),
         ("DELETE FROM rates.points WHERE version = 2", "rates.observations"),
         ("UPDATE ops.issues SET kind = 'unread' WHERE kind = 'rename'", "open issues"),
     ],

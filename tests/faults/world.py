@@ -15,6 +15,7 @@ from tickerbook import clock
 from tickerbook.sandbox import rates, rates_sample, story, yahoo
 from tickerbook.sandbox.filings import Report, serve_filings
 from tickerbook.sandbox.market import Market, Row
+from tickerbook.sandbox.prices import Traded, serve_prices
 
 DAY = timedelta(days=1)
 BUILT_ON = date(2024, 6, 5)  # A Wednesday, within the reach of every source.
@@ -92,6 +93,23 @@ class World:
             for number, day in enumerate([BUILT_ON, *self.eventful_days])
         ]
 
+    @cached_property
+    def traded(self):
+        """By CIK. Apple splits on the third day, and Microsoft pays on the second."""
+        days = story.trading_days(BUILT_ON - 7 * DAY, self.days[-1])
+        listed = {event.new.cik: event.day for event in self.events if not event.old}
+        left = {event.old.cik: event.day for event in self.events if not event.new}
+        traded = {}
+        for cik in {row.cik for day in (BUILT_ON, *self.days) for row in self.rows_on(day).values()}:
+            splits = {self.trading_days[2]: 4} if cik == 320193 else {}
+            closes = {
+                day: round((40 + cik % 50 + number / 5) / (4 if splits and day >= min(splits) else 1), 2)
+                for number, day in enumerate(days)
+                if listed.get(cik, date.min) <= day < left.get(cik, date.max)
+            }
+            traded[cik] = Traded(closes, splits, {self.trading_days[1]: 0.75} if cik == 789019 else {})
+        return traded
+
     def rows_on(self, day):
         lasting = [
             Row("AAPL", "Apple Inc. - Common Stock", cik=320193),
@@ -131,6 +149,8 @@ class Stage:
         serve_fred_api(sandbox, _rates)
         yahoo.serve_series(sandbox, self._statements)
         serve_filings(sandbox, lambda: world.reports)
+        serve_prices(sandbox, lambda symbol: self._traded.get(symbol))
+        self._vendors.eodhd.traded = lambda: self._traded
         for event in world.events:
             if event.is_told:
                 self._tell(event)
@@ -145,6 +165,9 @@ class Stage:
             (on, ticker, "Security Additions" if action == "Add" else "Issue Deletions")
             for on, ticker, action in self._market.adds_deletes
         ]
+        # Both vendors still have those that have just left.
+        gone = {event.old.ticker: event.old for event in self._world.events if not event.new and event.day <= day}
+        self._traded = {ticker: self._world.traded[row.cik] for ticker, row in (gone | self._market.rows).items()}
         coins = {code: f"Coin {code}" for code, on in self._world.coins.items() if on <= now.date()}
         self._vendors.bitstamp.coins = self._first_coins | coins
 

@@ -14,7 +14,9 @@ from tickerbook import clock
 from tickerbook.sandbox import yahoo
 from tickerbook.sandbox.filings import FACTS
 from tickerbook.sandbox.market import DIRECTORY
+from tickerbook.sandbox.prices import CHART
 
+BULK = "eodhd.com/api/eod-bulk-last-day"
 NYFED, BANK_OF_CANADA = "markets.newyorkfed.org", "www.bankofcanada.ca"
 
 
@@ -70,6 +72,11 @@ def wrong_answers(world):
         "another_filer": WrongAnswer(
             monday, FACTS, lambda _, text: text.replace(b'"accn": "0', b'"accn": "9'), "degraded", (4, 6)
         ),
+        "closes_in_cents": WrongAnswer(friday, CHART + "MSFT", _in_cents, "doubtful_prices"),
+        "split_missing": WrongAnswer(
+            monday, CHART + "AAPL", lambda _, text: text.replace('"splits"', '"none"'), "doubtful_prices"
+        ),
+        "bulk_in_cents": WrongAnswer(tuesday, BULK, _hundredfold('"close": '), None),
         "columns_slid": WrongAnswer(tuesday, TREASURY, _slid, "unread"),
     }
 
@@ -131,6 +138,13 @@ def _hundredfold(before):
 
 def _in_thousands(_, text):
     return re.sub(rb'("val": \d+)', rb"\g<1>000", text)
+
+
+def _in_cents(_, text):
+    body = json.loads(text)
+    (columns,) = body["chart"]["result"][0]["indicators"]["quote"]
+    columns |= {name: [100 * price for price in columns[name]] for name in ("open", "high", "low", "close")}
+    return json.dumps(body)
 
 
 def _slid(_, text):

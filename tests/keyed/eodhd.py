@@ -1,10 +1,13 @@
 """EODHD: symbol lists, symbol changes and its mapping of identifiers."""
 
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from math import prod
 from typing import Any
 
 from tickerbook import clock
 from tickerbook.sandbox.identifiers import Registry, numbered
+from tickerbook.sandbox.prices import Traded
 from tickerbook.sandbox.server import Call, Reply, json_reply
 from tickerbook.universe.identity.spelling import from_directory
 
@@ -34,12 +37,28 @@ def _sample_lists() -> dict[str, list[Json]]:
     }
 
 
+def _history(traded: Traded) -> dict[str, list[Json]]:
+    """Prices are as traded, and volume is adjusted."""
+    days = traded.finished_days()
+    volumes = [
+        traded.bar(day, prod(r for on, r in traded.splits.items() if day < on <= days[-1]))["volume"] for day in days
+    ]
+    return {
+        "eod": [{"date": str(day), **traded.bar(day), "volume": n} for day, n in zip(days, volumes, strict=True)],
+        "splits": [
+            {"date": str(day), "split": f"{ratio:f}/1.000000"} for day, ratio in traded.splits.items() if day in days
+        ],
+        "div": [{"date": str(day), "unadjustedValue": paid} for day, paid in traded.dividends.items() if day in days],
+    }
+
+
 @dataclass
 class Eodhd:
     registry: Registry
     lists: dict[str, list[Json]] = field(default_factory=_sample_lists)  # By exchange. Of the US, the delisted.
     renames: list[Json] = field(default_factory=list)
     codes: dict[str, str] = field(default_factory=dict)  # By ticker, where its code is not its ticker.
+    traded: Callable[[], Mapping[str, Traded]] = dict  # By code, without its exchange.
     lacking: set[str] = field(default_factory=set)  # Paths that the plan lacks.
 
     def __call__(self, call: Call) -> Reply:
@@ -53,7 +72,18 @@ class Eodhd:
         if path == "symbol-change-history":
             last = min(query["to"], str(clock.today()))
             return json_reply([row for row in self.renames if query["from"] <= row["effective"] <= last])
+        if path == "eod-bulk-last-day":
+            return self._bulk(query.get("date"))
+        if path in ("eod", "splits", "div") and (traded := self.traded().get(exchange.removesuffix(".US"))):
+            return json_reply(_history(traded)[path])
         return self._mapping(call) if path == "id-mapping" else Reply("Ticker Not Found.", 404)
+
+    def _bulk(self, asked: str | None) -> Reply:
+        rows = []
+        for code, traded in self.traded().items():
+            days = [day for day in traded.finished_days() if asked in (None, str(day))]
+            rows += [{"code": code, "date": str(day), **traded.bar(day)} for day in days[-1:]]
+        return json_reply(rows)
 
     def _mapping(self, call: Call) -> Reply:
         rows = []

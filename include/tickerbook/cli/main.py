@@ -20,6 +20,7 @@ from tickerbook.cli import (
     identity,
     members,
     operations,
+    prices,
     rates,
     resolve,
     retract,
@@ -31,25 +32,13 @@ from tickerbook.errors import TickerbookError
 from tickerbook.local import sample
 
 app = typer.Typer(
-    help="Market reference data in PostgreSQL: a US security master, financial statements and interest rates.",
+    help="Market reference data in PostgreSQL: a US security master, prices, financial statements and interest rates.",
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for commands in (
-    demo,
-    stack,
-    operations,
-    retract,
-    doctor,
-    export,
-    resolve,
-    universe,
-    identity,
-    members,
-    filings,
-    financials,
-):
+_OPERATING = (demo, stack, operations, retract, doctor, export)
+for commands in (*_OPERATING, resolve, universe, identity, members, prices, filings, financials):
     app.add_typer(commands.app)
 app.add_typer(rates.app, name="rates", help="Interest rates: series, curves, accruals and checks.")
 app.add_typer(database.app, name="db", help="The warehouse's server and schema.")

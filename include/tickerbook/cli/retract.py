@@ -21,12 +21,15 @@ from tickerbook.core.run import Run
 from tickerbook.errors import TickerbookError
 from tickerbook.filings.reads import companies
 from tickerbook.financials.reads import statements
+from tickerbook.prices.reads import bars
 
 app = typer.Typer()
 
 MOST_SHOWN = 20  # Of a table's changes, and of a source's answers, for the eye. CSV and JSON have all.
 # The sources that answer about one company at a time, and how to find a company's answers.
-BY_COMPANY = {"yahoo": statements.answers_about, "sec_company_facts": companies.answers_about}
+BY_COMPANY = {"yahoo": statements.answers_about, "sec_company_facts": companies.answers_about} | dict.fromkeys(
+    ("yahoo_chart", "eodhd_history", "import_prices"), bars.answers_about
+)
 
 
 @app.command()
@@ -37,7 +40,7 @@ def retract(
     ] = None,
     on: Annotated[date | None, day_option(help="With a source: all its answers of this day.")] = None,
     ticker: Annotated[
-        str | None, typer.Option(help="With yahoo or sec_company_facts: only this company's answers.")
+        str | None, typer.Option(help="With a source that is asked company by company: only this one's answers.")
     ] = None,
     note: Annotated[str, typer.Option(help="Why the answer is wrong.", show_default=False)] = "",
     undo: Annotated[bool, typer.Option("--undo", help="Restore the answers.")] = False,

@@ -76,6 +76,8 @@ def _report_first_loads(stack: "Stack") -> None:
         lines = warehouse_health(conn)
     for note in left_out_notes({source: reason for line in lines for source, reason in line.left_out.items()}):
         say(note)
+    # A backfill that is under way has not failed.
+    lines = [line for line in lines if not (line.state == "stale" and line.job and stack.api.is_running(line.job))]
     for line in (failing := [line for line in lines if line.state in (*FAILING, "degraded")]):
         say(f"{line.name} is {line.state}: {line.note}", "yellow")
     say(f"The first loads are done, and {'the schedules try those again' if failing else 'nothing is failing'}.")

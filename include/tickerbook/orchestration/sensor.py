@@ -23,14 +23,14 @@ class TableSensor(ExternalTaskSensor):
     # The stock link looks for an XCom that only a watched task's success leaves, and logs an error without it.
     operator_extra_links = ()  # type: ignore[assignment]
 
-    def __init__(self, *, table: TableSpec, **kwargs: Any) -> None:
+    def __init__(self, *, table: TableSpec, patience: timedelta = PATIENCE, **kwargs: Any) -> None:
         super().__init__(
             task_id=f"wait_for_{table.short_name}",
             external_dag_id=table.job,
             external_task_id=f"land_{table.short_name}",
             mode="reschedule",
             poke_interval=60 if is_paced() else 5,
-            timeout=PATIENCE,
+            timeout=patience,
             execution_timeout=timedelta(minutes=10),
             **kwargs,
         )

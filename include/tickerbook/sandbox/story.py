@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import date, timedelta
 
 from tickerbook.sandbox.market import Market, Row
-from tickerbook.universe.identity.calendar import is_gap
+from tickerbook.trading_days import is_gap
 from tickerbook.universe.members.rules import MemberSpell
 
 FIRST_DAY = date(2022, 1, 3)
@@ -84,7 +84,7 @@ SP500_SPELLS = [
 
 def turn_to(market: Market, day: date) -> None:
     """Make the market what it was on a day. The SEC is some days behind, as it really is."""
-    market.rows, market.filed, market.adds_deletes = _rows_on(day), _rows_on(day - SEC_DELAY), _ADDS_DELETES
+    market.rows, market.filed, market.adds_deletes = rows_on(day), rows_on(day - SEC_DELAY), _ADDS_DELETES
 
 
 def trading_days(first: date, last: date) -> list[date]:
@@ -92,7 +92,7 @@ def trading_days(first: date, last: date) -> list[date]:
     return [day for day in days if is_gap(day - timedelta(days=1), day + timedelta(days=1))]
 
 
-def _rows_on(day: date) -> dict[str, Row]:
+def rows_on(day: date) -> dict[str, Row]:
     market = Market()
     market.add(*_OPENING)
     for change in (change for on, changes in _EVENTS.items() if on <= day for change in changes):

@@ -22,6 +22,7 @@ from tickerbook.transport.messages import Answer, Request, excerpt, parse_text
 from tickerbook.transport.wire import too_large
 
 COOKIE_URL = "https://fc.yahoo.com/"
+QUOTE_URL = "https://query2.finance.yahoo.com/v7/finance/quote"
 CRUMB_URL = "https://query1.finance.yahoo.com/v1/test/getcrumb"
 
 
@@ -43,6 +44,7 @@ def _import_stockdex() -> ModuleType:
 
 
 stockdex: Any = _import_stockdex()
+CHART_URL = f"{importlib.import_module('stockdex.config').BASE_URL}/chart"
 BROWSER_HEADERS: dict[str, str] = stockdex.Ticker.request_headers
 
 

@@ -16,7 +16,7 @@ from tickerbook.cli.warehouse import command_run
 from tickerbook.errors import TickerbookError
 from tickerbook.local import sample
 from tickerbook.local.postgres import WAREHOUSE, EmbeddedServer
-from tickerbook.sandbox import filings_sample, history_sample, rates, story, yahoo
+from tickerbook.sandbox import filings_sample, history_sample, prices_sample, rates, story, yahoo
 from tickerbook.sandbox.market import DIRECTORY, Market
 from tickerbook.sandbox.server import Sandbox
 from tickerbook.sandbox.vendors import serve_keyless
@@ -82,6 +82,7 @@ def serving_vendors(home: Path) -> Iterator[tuple[Market, Sandbox]]:
         yahoo.serve_sample(sandbox)
         history_sample.serve_sample(sandbox)
         filings_sample.serve_sample(sandbox)
+        prices_sample.serve_sample(sandbox)
         sample.enter(home, sandbox.url)
         story.turn_to(market, clock.today())
         yield market, sandbox
@@ -91,16 +92,19 @@ def _scenes(stage: Stage, sandbox: Sandbox) -> None:
     stage.import_days(story.FIRST_DAY, date(2022, 6, 7), "An archive. In January the ETF META becomes METV.")
     stage.run("2022-06-08 18:00", "The first build.", "universe_build", "universe_changes_build")
     stage.run("2022-06-08 20:00", "Statements, Meta's still under FB.", *STATEMENTS, "filings_build")
+    stage.run("2022-06-08 21:00", "Prices, with all their history.", "prices_update")
     stage.run("2022-06-09 09:30", "Rates. Yesterday's SOFR will be revised at 14:30.", "rates_update")
     stage.run("2022-06-09 18:00", "FB becomes META, reusing the ETF's old ticker.", *EVENING)
     stage.run("2022-06-09 19:00", "The revision.", "rates_update", conf={"datasets": ["nyfed", "ust_par"]})
     stage.import_days(date(2022, 6, 10), date(2022, 10, 26), "The summer: renames that the SEC confirms days late.")
     stage.run("2022-10-27 18:00", "One fund closes, and its trust lists another.", *EVENING)
+    stage.run("2022-10-27 19:00", "Prices catch up, through a rename and a split.", "prices_update")
     sandbox.fail(DIRECTORY, "cut")
     stage.run("2022-10-28 18:00", "TWTR is delisted.", "universe_changes_update", "universe_update")
     stage.run("2022-10-28 18:05", "Nasdaq's directory arrives cut short.", "listed_universe_update", is_outage=True)
     sandbox.heal()
     stage.run("2022-10-29 02:00", "The night's repair reads it whole.", "listed_universe_repair")
+    stage.run("2022-10-29 03:00", "Yahoo has already erased TWTR, and its bars stay.", "prices_update")
     stage.run("2022-10-29 06:00", "Statements follow the rename, and rates catch up.", *STATEMENTS, "rates_update")
     stage.run("2022-10-29 06:30", "The summer's filings, a restatement among them.", "filings_update")
     earlier = {"sources": ["fails"], "since": str(history_sample.FIRST_DAY)}

@@ -15,7 +15,7 @@ from tickerbook.filings.rules.reports import Report, ReportColumn
 
 # A change of basis that could move the quarter by less than this share of it is no reason to go without.
 MATERIAL = 0.05
-# Two changes are one recast if the smaller, for each of its days, is at least this share of the larger.
+# Two changes of one sign are one recast if the smaller, by the quarter, is at least this share of the larger.
 ALIKE = 1 / 3
 
 Key = tuple[str, date | None, int]  # An item, the start of its period, and the quarters in that.
@@ -62,8 +62,8 @@ class YearToDate:
                 if (last := prints.get(key)) and formula.tier > last.formula.tier:
                     continue
                 if last and last.value != value and last.report.currency == report.currency:
-                    recasts[item] = max(recasts.get(item, 0), abs(value - last.value) / quarters)
-                moved = abs(value - self._first[key]) / quarters if last else None
+                    recasts[item] = max(recasts.get(item, 0), (value - last.value) / quarters, key=abs)
+                moved = (value - self._first[key]) / quarters if last else None
                 self._first.setdefault(key, value)
                 prints[key] = _Print(value, formula, column, quarters, report, moved, recasts)
                 if quarters > 1:
@@ -136,16 +136,21 @@ def _are_on_one_basis(item: str, long: _Print, short: _Print, used: tuple[float,
     long_day, short_day = long.report.filing.filed_on, short.report.filing.filed_on
     if used is None:
         return _first_subtraction_holds(item, long, short, slack)
-    long_moved, short_moved = abs(long.value - used[0]), abs(short.value - used[1])
+    long_moved, short_moved = long.value - used[0], short.value - used[1]
     if not long_moved:
         return long_day >= short_day  # The longer figure was printed again after the change, and stood.
     if not short_moved:
-        return long.value == -used[0]  # Only a slip of the sign is surely no recast.
-    return _are_alike(long_moved / long.quarters, short_moved / short.quarters) or max(long_moved, short_moved) <= slack
+        # A slip of the sign is mended, or the longer figure follows at last where the shorter one has gone before.
+        is_first_move = long.moved == long_moved / long.quarters
+        return long.value == -used[0] or (is_first_move and _are_alike(long.moved or 0, short.moved or 0))
+    return (
+        _are_alike(long_moved / long.quarters, short_moved / short.quarters)
+        or max(abs(long_moved), abs(short_moved)) <= slack
+    )
 
 
 def _are_alike(one: float, other: float) -> bool:
-    return min(one, other) >= ALIKE * max(one, other)
+    return one * other > 0 and ALIKE <= one / other <= 1 / ALIKE
 
 
 def _first_subtraction_holds(item: str, long: _Print, short: _Print, slack: float) -> bool:
@@ -153,6 +158,6 @@ def _first_subtraction_holds(item: str, long: _Print, short: _Print, slack: floa
     earlier, later = sorted((short, long), key=lambda each: each.report.filing.filed_on)
     if later is short and short.moved is not None:
         # It is a comparative by now. It stood, or it has followed the recast that the longer one's filing began.
-        return short.moved * short.quarters <= slack or _are_alike(short.moved, long.recasts.get(item, 0))
-    unexplained = later.recasts.get(item, 0) - earlier.recasts.get(item, 0) / ALIKE
+        return abs(short.moved) * short.quarters <= slack or _are_alike(short.moved, long.recasts.get(item, 0))
+    unexplained = abs(later.recasts.get(item, 0)) - abs(earlier.recasts.get(item, 0)) / ALIKE
     return unexplained * short.quarters <= slack

@@ -9,10 +9,10 @@ from tickerbook import clock
 from tickerbook.core.run import Run
 from tickerbook.core.source import ALL_DAYS, Source, Window
 from tickerbook.errors import SourceError
+from tickerbook.trading_days import DAY
 from tickerbook.transport.messages import Answer
 from tickerbook.universe.changes.reported import ReportedEvents
 from tickerbook.universe.fields import Row, day, rows_of, some_rows_of, text
-from tickerbook.universe.identity.calendar import DAY
 from tickerbook.universe.identity.delisted import DelistedListing
 from tickerbook.universe.identity.evidence import EventLine
 from tickerbook.universe.identity.spelling import to_directory

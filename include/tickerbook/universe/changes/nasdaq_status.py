@@ -16,9 +16,9 @@ from tickerbook import clock
 from tickerbook.core.run import Run
 from tickerbook.core.source import Source, Window
 from tickerbook.errors import SourceError
+from tickerbook.trading_days import DAY
 from tickerbook.transport.messages import Answer, parse_text
 from tickerbook.universe.changes.reported import ReportedEvents
-from tickerbook.universe.identity.calendar import DAY
 from tickerbook.universe.identity.evidence import PAIRING, EventKind, EventLine
 from tickerbook.universe.identity.spelling import to_directory
 from tickerbook.vendors import nasdaq

@@ -8,8 +8,8 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tickerbook.errors import SourceError
+from tickerbook.trading_days import trading_day_after
 from tickerbook.transport.messages import excerpt, parse_text
-from tickerbook.universe.identity.calendar import trading_day_after
 from tickerbook.universe.identity.evidence import NEAR, CusipSpan, Days
 from tickerbook.universe.identity.spelling import to_directory, without_separators
 

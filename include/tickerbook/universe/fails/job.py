@@ -13,10 +13,10 @@ from tickerbook.core.landing import Landing, landing
 from tickerbook.core.receipts import Counts
 from tickerbook.core.run import Run
 from tickerbook.errors import LeftOutError, SourceError
+from tickerbook.trading_days import DAY, trading_day_after
 from tickerbook.universe.fails import files, finra
 from tickerbook.universe.fails.descriptions import FilerName
 from tickerbook.universe.fails.links import link_spans
-from tickerbook.universe.identity.calendar import DAY, trading_day_after
 from tickerbook.universe.identity.evidence import MONTH, NEAR
 from tickerbook.universe.listed.tables import decide_again
 from tickerbook.universe.options import Options

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import pairwise
 
+from tickerbook.trading_days import DAY
 from tickerbook.universe.fails.descriptions import FilerName, Filers, class_of, kind_of
 from tickerbook.universe.fails.files import Sightings
 from tickerbook.universe.fails.finra import Listed
 from tickerbook.universe.identity.abbreviations import same_first_word
-from tickerbook.universe.identity.calendar import DAY
 from tickerbook.universe.identity.evidence import MONTH, NEAR, PAIRING, CusipSpan, Days
 from tickerbook.universe.identity.names import SHARES
 

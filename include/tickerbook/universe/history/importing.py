@@ -13,8 +13,8 @@ from tickerbook.core.landing import Landing, landing
 from tickerbook.core.receipts import Counts, count_receipts
 from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
+from tickerbook.trading_days import DAY
 from tickerbook.universe.history.archive import File, Folder, ReadFiles, find_days
-from tickerbook.universe.identity.calendar import DAY
 from tickerbook.universe.identity.evidence import DIRECTORY
 from tickerbook.universe.identity.neighbours import Neighbours
 from tickerbook.universe.identity.securities import LISTED

@@ -22,9 +22,9 @@ from tickerbook.core.receipts import Counts
 from tickerbook.core.run import Run
 from tickerbook.core.source import Window
 from tickerbook.errors import LeftOutError, SourceError
+from tickerbook.trading_days import trading_day_before
 from tickerbook.universe.history.archive import File, Folder
 from tickerbook.universe.history.importing import Import, ImportReport
-from tickerbook.universe.identity.calendar import trading_day_before
 from tickerbook.universe.identity.evidence import DIRECTORY, MONTH, NEAR, SEC_FUNDS, SEC_TICKERS
 from tickerbook.universe.listed.copies import PREFIX
 from tickerbook.universe.options import Options

@@ -6,7 +6,7 @@ from datetime import date
 from tickerbook.core.landing import landing
 from tickerbook.core.run import Run
 from tickerbook.errors import TickerbookError
-from tickerbook.universe.identity.calendar import DAY
+from tickerbook.trading_days import DAY
 from tickerbook.universe.identity.evidence import Evidence, Ruling
 from tickerbook.universe.identity.spells import read_spells
 from tickerbook.universe.listed.tables import decide_again

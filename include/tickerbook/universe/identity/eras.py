@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date, timedelta
 from itertools import pairwise
 
-from tickerbook.universe.identity.calendar import DAY, is_gap, trading_day_before
+from tickerbook.trading_days import DAY, is_gap, trading_day_before
 from tickerbook.universe.identity.evidence import NEAR, EventKind, EventLine, Evidence, Listing
 from tickerbook.universe.identity.names import read_listing
 from tickerbook.universe.identity.renames import changed_hands, cite, renames_leading_to

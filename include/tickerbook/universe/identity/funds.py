@@ -9,7 +9,7 @@ from datetime import date
 from itertools import pairwise, takewhile
 from typing import Literal, NamedTuple
 
-from tickerbook.universe.identity.calendar import DAY
+from tickerbook.trading_days import DAY
 from tickerbook.universe.identity.evidence import PAIRING, Evidence
 from tickerbook.universe.identity.names import read_listing
 from tickerbook.universe.identity.spells import Spell

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import date
 
-from tickerbook.universe.identity.calendar import DAY
+from tickerbook.trading_days import DAY
 from tickerbook.universe.identity.evidence import NEAR, PAIRING, Evidence
 from tickerbook.universe.identity.names import issuer_key
 from tickerbook.universe.identity.spells import Dated, Spell

@@ -11,7 +11,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import pairwise
 
-from tickerbook.universe.identity.calendar import DAY
+from tickerbook.trading_days import DAY
 from tickerbook.universe.identity.evidence import NEAR, CusipSpan, Days, Evidence, Listing
 from tickerbook.universe.identity.overlaps import without_overlaps
 from tickerbook.universe.identity.securities import Era, Security

@@ -7,8 +7,8 @@ from datetime import date
 from functools import cache
 from typing import NamedTuple
 
+from tickerbook.trading_days import DAY
 from tickerbook.universe.identity.abbreviations import same_first_word, same_words
-from tickerbook.universe.identity.calendar import DAY
 from tickerbook.universe.identity.evidence import MONTH, NEAR, PAIRING, CusipSpan, Days, Evidence, Listing
 from tickerbook.universe.identity.securities import Era, Security
 from tickerbook.universe.identity.spelling import without_separators

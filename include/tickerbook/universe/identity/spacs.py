@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import NamedTuple
 
-from tickerbook.universe.identity.calendar import is_gap
+from tickerbook.trading_days import is_gap
 from tickerbook.universe.identity.evidence import Evidence
 from tickerbook.universe.identity.kinds import is_spac_unit
 from tickerbook.universe.identity.spells import Spell

@@ -8,7 +8,7 @@ from statistics import median
 from typing import NamedTuple
 
 from tickerbook.errors import TickerbookError
-from tickerbook.universe.identity.calendar import DAY
+from tickerbook.trading_days import DAY
 from tickerbook.universe.members.rules import INDEX_SIZES, MemberSpell, Move, is_sized_like
 
 LONGEST_WITHOUT_REMOVAL = timedelta(days=730)

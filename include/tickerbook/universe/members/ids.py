@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
 from typing import NamedTuple
 
-from tickerbook.universe.identity.calendar import DAY
+from tickerbook.trading_days import DAY
 from tickerbook.universe.identity.evidence import NEAR, EventLine
 from tickerbook.universe.identity.securities import Era
 from tickerbook.universe.members.rules import MemberSpell, Move

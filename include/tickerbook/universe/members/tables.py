@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from tickerbook import clock
 from tickerbook.core.issues import Issue, evidence_closed_by_people, reconcile_issues
 from tickerbook.core.receipts import Counts
-from tickerbook.universe.identity.calendar import trading_day_after
+from tickerbook.trading_days import trading_day_after
 from tickerbook.universe.identity.securities import LISTED
 from tickerbook.universe.members.history import Interval
 from tickerbook.universe.members.ids import Change, Register, changes_of, identify

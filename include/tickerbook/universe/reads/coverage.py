@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tickerbook import clock
-from tickerbook.universe.identity.calendar import DAY
+from tickerbook.trading_days import DAY
 from tickerbook.universe.identity.evidence import DIRECTORY, PAIRING, SEC_FUNDS
 from tickerbook.warehouse.connection import Connection, explained, scalar
 

@@ -63,6 +63,19 @@ def holders(conn: Connection, tickers: Iterable[str], day: date, spelling: str =
     return dict(rows.fetchall())
 
 
+def spelt_as(ticker: str, spelling: str) -> str:
+    return from_directory(ticker, spelling)
+
+
+def ticker_near(conn: Connection, security_id: int, day: date) -> tuple[str, date | None]:
+    """A ticker and a day that lead to a security: its own on that day, or else on the nearest that it was listed."""
+    query = """SELECT ticker, greatest(valid_from, least(%(day)s, valid_to - 1)) AS held_on FROM universe.era_rows
+               WHERE security_id = %(id)s AND valid_from IS NOT NULL
+               ORDER BY abs(greatest(valid_from, least(%(day)s, valid_to - 1)) - %(day)s) LIMIT 1"""
+    ((ticker, held_on),) = conn.execute(query, {"id": security_id, "day": day})
+    return ticker, held_on
+
+
 def departed(conn: Connection, since: date, spelling: str = "yahoo") -> set[str]:
     """The tickers whose listing ended after a day."""
     rows = conn.execute("SELECT ticker FROM universe.era_rows WHERE space = 'listed' AND valid_to > %s", [since])

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any, Literal
 
 from tickerbook import clock
-from tickerbook.universe.identity.calendar import DAY, unbroken_spans
+from tickerbook.trading_days import DAY, unbroken_spans
 from tickerbook.universe.identity.evidence import DIRECTORY, FOUND, SEC_FUNDS, SEC_TICKERS, Evidence, Listing, Profile
 from tickerbook.universe.identity.timeline import Timeline
 from tickerbook.universe.store.event_lines import standing_lines

@@ -3,7 +3,7 @@
 from datetime import date
 
 from tickerbook.core.issues import Issue, reconcile_issues
-from tickerbook.universe.identity.calendar import DAY
+from tickerbook.trading_days import DAY
 from tickerbook.universe.identity.events import Held
 from tickerbook.universe.identity.evidence import DIRECTORY, PAIRING, EventLine
 from tickerbook.universe.identity.securities import Era

@@ -1,0 +1,180 @@
+"""`load-prices`, `import-prices` and `prices`."""
+
+from collections import Counter
+from collections.abc import Mapping
+from contextlib import suppress
+from datetime import date
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from tickerbook.cli.options import DateOrderOption, day_option
+from tickerbook.cli.output import FormatOption, progress, say, show, show_cursor
+from tickerbook.cli.warehouse import command_run, connected
+from tickerbook.core.run import Run
+from tickerbook.errors import LeftOutError, TickerbookError, UnreadError
+from tickerbook.prices.reads.bars import Adjust, named_securities, read_actions, read_bars
+from tickerbook.prices.spec import DAILY
+from tickerbook.universe.reads.history import find_security
+
+app = typer.Typer()
+
+DAYS_FOR_THE_EYE, MOST_NAMED = 20, 10
+Accept = Annotated[bool, typer.Option("--accept-implausible", help="Land what is in doubt, over what is stored.")]
+
+
+@app.command()
+def load_prices(
+    tickers: Annotated[str | None, typer.Option(help="All history of just these, due or not: AAPL,BRK.B.")] = None,
+    hours: Annotated[float, typer.Option(min=0, help="Stop asking after this long. The rest stays due.")] = 24,
+    accept_implausible: Accept = False,
+) -> None:
+    """Load the last closes, and the histories that are due. An interrupted run resumes, and nothing is ever deleted."""
+    if accept_implausible and tickers is None:
+        raise TickerbookError("--accept-implausible needs --tickers.")
+    with command_run(DAILY.job) as run:
+        if tickers is None:
+            _load_due(run, hours * 3600)
+        else:
+            _load_named(run, tickers, is_accepted=accept_implausible)
+
+
+@app.command()
+def import_prices(
+    file: Annotated[Path, typer.Argument(help="A CSV file or workbook of daily bars.")],
+    adjusted: Annotated[
+        Literal["no", "splits"] | None,
+        typer.Option(help="no: the prices are as traded. splits: adjusted for splits.", case_sensitive=False),
+    ] = None,
+    ticker: Annotated[str | None, typer.Option(help="The ticker of a file that names none.")] = None,
+    tickers_on: Annotated[
+        date | None,
+        day_option(help="The file has this day's tickers for all its rows. Else each row has its own day's."),
+    ] = None,
+    date_order: DateOrderOption = None,
+    accept_implausible: Accept = False,
+) -> None:
+    """Load your own bars, such as those of companies that have died. They outrank the vendors'."""
+    from tickerbook.prices.jobs import importing
+
+    if adjusted is None:
+        raise TickerbookError(
+            "Say whether the file's prices are adjusted: --adjusted no, or --adjusted splits. "
+            "Yahoo's Close is adjusted for splits. Prices that are adjusted for dividends cannot be used."
+        )
+    with command_run("import-prices") as run:
+        options = importing.ImportOptions(adjusted, ticker, tickers_on, date_order, accept_implausible)
+        report = importing.import_prices(run, file, options)
+    say(f"Imported {report.bars:,} bars of {report.securities:,} securities.")
+    _say_skipped(report.skipped)
+    if report.lacks_dividends:
+        say("The file has no dividends, so total returns are null on the days that no vendor has.", "yellow")
+    _say_each("In doubt", report.doubted)
+    _say_each("Not imported", report.refused)
+    if report.refused or not report.bars:
+        raise TickerbookError(
+            f"{len(report.refused):,} securities were not imported." if report.refused else "No row was imported."
+        )
+
+
+@app.command()
+def prices(
+    ticker: Annotated[str | None, typer.Argument(help="Such as AAPL or BRK.B.", show_default=False)] = None,
+    security_id: Annotated[int | None, typer.Option("--id", help="A security id, in place of a ticker.")] = None,
+    on: Annotated[
+        date | None, day_option("--on", help="The ticker means its holder on this day, not its latest.")
+    ] = None,
+    start: Annotated[
+        date | None, day_option(help=f"The first day. Without it, a table has {DAYS_FOR_THE_EYE} days.")
+    ] = None,
+    end: Annotated[date | None, day_option(help="The last day.")] = None,
+    adjust: Annotated[
+        Adjust, typer.Option(help="As traded, for splits, or for dividends too.", case_sensitive=False)
+    ] = "none",
+    actions: Annotated[bool, typer.Option("--actions", help="Show its splits and dividends instead.")] = False,
+    format: FormatOption = "table",
+) -> None:
+    """Show a security's daily bars and returns, through all its tickers."""
+    if (ticker is None) == (security_id is None):
+        raise TickerbookError("Give a ticker or --id, and not both.")
+    with connected() as conn:
+        found = find_security(conn, ticker if ticker is not None else security_id or 0, on)
+        if actions:
+            return show_cursor(read_actions(conn, found, start, end), format)
+        cursor, notes = read_bars(conn, found, start, end, adjust)
+        columns, rows = [column.name for column in cursor.description or ()], cursor.fetchall()
+    if not rows:
+        raise TickerbookError(
+            " ".join([f"Security {found} has no bars{' in those days' * bool(start or end)}.", *notes])
+        )
+    if format == "table":
+        shown = rows if start else rows[-DAYS_FOR_THE_EYE:]
+        show([*columns[:-3], "note"], [_for_the_eye(row) for row in shown])
+        notes += [f"{len(rows) - len(shown):,} earlier days are not shown: see --start."] * (len(shown) < len(rows))
+    else:
+        show(columns, rows, format)
+    for note in notes:
+        say(note, "yellow")
+    return None
+
+
+def _for_the_eye(row: tuple[object, ...]) -> tuple[object, ...]:
+    *bar, price_return, total_return, reason, is_provisional, is_before_listing = row
+    marks = (reason, is_provisional and "provisional", is_before_listing and "before its listing")
+    returns = (None if each is None else f"{each:+.2%}" for each in (price_return, total_return))
+    return (*bar, *returns, ", ".join(str(mark) for mark in marks if mark))
+
+
+def _load_due(run: Run, seconds: float) -> None:
+    from tickerbook.prices.jobs.charts import load_due_charts
+    from tickerbook.prices.jobs.closes import fetch_closes, land_closes
+    from tickerbook.prices.jobs.dead import load_dead
+
+    unread = None
+    try:
+        say(f"The last closes: {land_closes(run, fetch_closes(run))}.")
+    except UnreadError as error:  # The charts have the same days.
+        unread = error
+    with progress("Asking Yahoo") as on_progress:
+        tally = load_due_charts(run, seconds, on_progress)
+    say(f"Loaded {tally}." if tally.due else "No chart is due.")
+    _say_each("In doubt", tally.doubted)
+    _say_each("Failed", tally.failed)
+    with suppress(LeftOutError):
+        say(f"Loaded {load_dead(run, seconds):,} histories of securities that have left.")
+    if unread:
+        raise unread
+
+
+def _load_named(run: Run, tickers: str, *, is_accepted: bool) -> None:
+    from tickerbook.prices.jobs.charts import load_named_charts
+
+    if not (named := set(named_securities(run.conn, tickers))):
+        raise TickerbookError("--tickers names none. Write them like AAPL,BRK.B")
+    with progress("Asking Yahoo") as on_progress:
+        tally = load_named_charts(run, list(named), is_accepted=is_accepted, on_progress=on_progress)
+    say(f"Loaded {tally}.")
+    _say_each("In doubt", tally.doubted)
+    _say_each("Failed", tally.failed)
+    if missing := len(named) - tally.landed - len(tally.failed):
+        say(f"Yahoo has no bars for {', '.join(tally.empty) or f'{missing} of them'}. What is stored stays.", "yellow")
+    if tally.failed:
+        raise TickerbookError("Those that failed stay due.")
+
+
+def _say_each(heading: str, causes: Mapping[str, str]) -> None:
+    for ticker, cause in list(causes.items())[:MOST_NAMED]:
+        say(f"{heading}: {ticker}: {cause}.", "yellow")
+    if len(causes) > MOST_NAMED:
+        say(f"{heading}: {len(causes) - MOST_NAMED:,} more.", "yellow")
+
+
+def _say_skipped(skipped: Counter[tuple[str, str]]) -> None:
+    for reason in sorted({reason for reason, _ in skipped}):
+        own = {ticker: count for (why, ticker), count in skipped.most_common() if why == reason}
+        named = ", ".join(list(own)[:MOST_NAMED]) + " and more" * (len(own) > MOST_NAMED)
+        hint = " If the file has one day's tickers throughout, pass --tickers-on." * (
+            reason in ("vacant", "before coverage", "not observed")
+        )
+        say(f"Skipped {sum(own.values()):,} rows ({reason}) of {named}.{hint}", "yellow")

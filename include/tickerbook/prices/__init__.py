@@ -1,0 +1,1 @@
+"""Daily prices, splits and dividends, by security."""

@@ -1,0 +1,1 @@
+"""Prices for Python and the command line, and the area's health."""

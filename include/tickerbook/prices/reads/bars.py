@@ -1,0 +1,108 @@
+"""Securities' bars, as traded or adjusted."""
+
+from collections.abc import Sequence
+from datetime import date
+from typing import Any, Literal, get_args
+
+from psycopg import Cursor
+
+from tickerbook.choices import one_of
+from tickerbook.errors import ParamError, TickerbookError
+from tickerbook.universe.reads.history import find_security
+from tickerbook.warehouse.connection import Connection, Noted, scalar
+
+Adjust = Literal["none", "splits", "total"]
+_SPAN = "security_id = ANY(%(ids)s) AND day BETWEEN %(start)s AND %(end)s"
+_ADJUSTED = "(SELECT * FROM prices.adjusted_between(%(start)s, %(end)s) WHERE security_id = ANY(%(ids)s)) bars"
+_DAILY = f"(SELECT * FROM prices.daily WHERE {_SPAN}) bars"
+_RETURNS = f"(SELECT * FROM prices.returns WHERE {_SPAN})"
+# Each field of a wide frame, with its relation and its column.
+FIELDS = {
+    **{name: (_DAILY, name) for name in ("open", "high", "low", "close", "volume")},
+    "adjusted_close": (_ADJUSTED, "close"),
+    "total_return_close": (_ADJUSTED, "total_return_close"),
+    **{name: (f"{_RETURNS} bars", name) for name in ("price_return", "total_return")},
+}
+
+
+def read_bars(conn: Connection, security_id: int, start: date | None, end: date | None, adjust: str = "none") -> Noted:
+    """A row a day, with its returns. Adjusted prices are in the shares of the last day that is asked for."""
+    adjust, params = one_of("adjustment", adjust, get_args(Adjust)), _params([security_id], start, end)
+    scale = "* total_return_close / close" if adjust == "total" else ""
+    prices = ", ".join(
+        f"round(({name} {scale})::numeric, 6)::float8 AS {name}" for name in ("open", "high", "low", "close")
+    )
+    cursor = conn.execute(
+        f"""SELECT day, {prices}, volume::bigint, price_return, total_return, reason, r.is_provisional,
+            r.is_before_listing
+            FROM {_RETURNS} r LEFT JOIN {_DAILY if adjust == "none" else _ADJUSTED} USING (security_id, day)
+              ORDER BY day""",
+        params,
+        prepare=False,
+    )
+    return Noted(cursor, notes_on(conn, [security_id], start, end, is_adjusted=adjust != "none"))
+
+
+def read_field(
+    conn: Connection, security_ids: Sequence[int], field: str, start: date | None, end: date | None
+) -> Noted:
+    """Rows of a day, a security and a value."""
+    relation, column = FIELDS[field := one_of("field", field, list(FIELDS))]
+    cursor = conn.execute(
+        f"SELECT day, security_id, {column}::float8 FROM {relation}", _params(security_ids, start, end), prepare=False
+    )
+    return Noted(cursor, notes_on(conn, security_ids, start, end, is_adjusted=relation is _ADJUSTED))
+
+
+def read_actions(conn: Connection, security_id: int, start: date | None = None, end: date | None = None) -> Cursor[Any]:
+    query = """SELECT ex_date, kind, value, source FROM prices.actions
+               WHERE security_id = ANY(%(ids)s) AND ex_date BETWEEN %(start)s AND %(end)s ORDER BY 1, 2"""
+    return conn.execute(query, _params([security_id], start, end))
+
+
+def notes_on(
+    conn: Connection, ids: Sequence[int], start: date | None, end: date | None, *, is_adjusted: bool
+) -> list[str]:
+    """What is missing, and why."""
+    notes, params = [], _params(ids, start, end)
+    lacking = conn.execute(
+        """SELECT count(*), count(*) FILTER (WHERE NOT EXISTS (
+                      SELECT FROM universe.eras e WHERE e.security_id = asked.id AND is_active))
+           FROM unnest(%(ids)s::bigint[]) AS asked (id)
+           WHERE id NOT IN (SELECT security_id FROM prices.series_owners WHERE first_day IS NOT NULL)""",
+        params,
+    ).fetchone()
+    if lacking and lacking[0]:
+        dead = f"{lacking[1]:,} of them have left, and only an EODHD key or import-prices gives theirs. " * bool(
+            lacking[1]
+        )
+        listed = "To load the listed: tickerbook load-prices" * (lacking[0] > lacking[1])
+        notes.append(f"Securities with no prices: {lacking[0]:,}. {dead}{listed}".strip())
+    query = f"SELECT reason, count(*), max(day) FROM {_RETURNS} r WHERE reason <> 'first bar' GROUP BY 1 ORDER BY 1"
+    if nulls := [
+        f"{reason}: {count:,}, the last on {day}" for reason, count, day in conn.execute(query, params, prepare=False)
+    ]:
+        notes.append(
+            f"Some returns are null ({'; '.join(nulls)})." + " So are the adjusted prices before them." * is_adjusted
+        )
+    return notes
+
+
+def named_securities(conn: Connection, tickers: str) -> list[int]:
+    """The latest holders of the tickers in a list such as `AAPL, brk.b`."""
+    try:
+        return [find_security(conn, each) for each in tickers.replace(";", ",").split(",") if each.strip()]
+    except TickerbookError as error:
+        raise ParamError(f"{error} Prices are kept for US listings.") from None
+
+
+def answers_about(conn: Connection, ticker: str) -> list[int]:
+    query = """SELECT array_agg(pull_id) FROM prices.answers JOIN prices.series_owners USING (series_id)
+               WHERE security_id = %s"""
+    return scalar(conn, query, [find_security(conn, ticker)]) or []
+
+
+def _params(ids: Sequence[int], start: date | None, end: date | None) -> dict[str, object]:
+    if start and end and start > end:
+        raise TickerbookError(f"The start, {start}, is after the end, {end}.")
+    return {"ids": list(ids), "start": start or date.min, "end": end or date.max}

@@ -1,0 +1,60 @@
+"""Whether an answer agrees with the bars that are stored. As traded, a close never changes with a later split."""
+
+from math import log
+
+import numpy as np
+
+from tickerbook.prices.rules.bars import PRICES, Bars, Doubt, History, Origin, Served, as_date, ratios_of
+
+OFF, FAR_OFF = 0.005, log(1.15)
+LONGEST_CORRECTION = 2  # Days in a row.
+
+
+def are_same(old: Bars, new: Bars, scale: float) -> Bars:
+    """Bar by bar, but for the vendor's rounding. A field that the new one lacks is no difference."""
+    volume_slack = np.maximum(100 * scale, 0.001 * old["volume"])
+    is_same: Bars = (new["volume"] < 0) | (
+        (old["volume"] >= 0) & (np.abs(old["volume"] - new["volume"]) <= volume_slack)
+    )
+    for name in PRICES:
+        is_same &= np.isnan(new[name]) | are_same_price(old[name], new[name], scale)
+    return is_same
+
+
+def are_same_price(old: Bars, new: Bars, scale: float = 1) -> Bars:
+    is_same: Bars = np.abs(old - new) <= 3e-4 + 1e-6 * scale + 1e-6 * old
+    return is_same
+
+
+def find_disagreement(history: History, served: Served) -> tuple[Doubt, int] | None:
+    """Why the answer is not a correction of a day or two, and the first day from which it agrees again."""
+    stored = history.bars
+    if len(served.bars) and served.bars["source"][0] != Origin.IMPORT:
+        stored = stored[stored["source"] != Origin.IMPORT]  # A user's bars stand whatever a vendor says.
+    days, own, theirs = np.intersect1d(stored["day"], served.bars["day"], assume_unique=True, return_indices=True)
+    old, new = stored["close"][own], served.bars["close"][theirs]
+    factors, is_off = np.log(new / old), np.abs(new - old) > np.maximum(0.0101, OFF * old)
+    if not is_off.any():
+        return None
+    in_a_row = np.convolve(is_off, np.ones(LONGEST_CORRECTION + 1))[: len(days)] > LONGEST_CORRECTION
+    is_wrong = in_a_row | (is_off & (is_off.all() and (len(days) > 1 or abs(factors[0]) > FAR_OFF)))
+    for ex_day, ratio in (*ratios_of(history.actions).items(), *ratios_of(served.actions).items()):
+        # A split that is dated a day early or late is off by its ratio on that day alone.
+        is_wrong |= is_off & (np.abs(days - ex_day) <= 7) & (np.abs(np.abs(factors) - abs(log(ratio))) < OFF)
+    if not is_wrong.any():
+        return None
+    last = np.flatnonzero(is_wrong)[-1]
+    first, count = days[np.argmax(is_off)], is_off[: last + 1].sum()
+    what = (
+        f"{count:,} closes from {as_date(first)} to {as_date(days[last])} are {np.exp(factors[last]):.4g} times "
+        "those that are stored"
+    )
+    return Doubt(int(first), what), int(days[last]) + 1 if last + 1 < len(days) else int(served.bars["day"][-1]) + 1
+
+
+def is_worse(stored: Bars, place: int, new: Bars) -> bool:
+    """Whether one new bar is much further from the stored ones around it than the bar that it would replace."""
+    old, around = stored[place], np.delete(stored["close"][max(0, place - 1) : place + 2], min(place, 1))
+    if abs(log(new["close"] / old["close"])) < FAR_OFF or not len(around):
+        return False
+    return bool(np.abs(np.log(around / new["close"])).min() > np.abs(np.log(around / old["close"])).min())

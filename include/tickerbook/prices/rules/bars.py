@@ -1,0 +1,113 @@
+"""Bars and actions. A security has thousands of bars, so they are an array, with a day as a number."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+from enum import IntEnum
+from fractions import Fraction
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Bars = NDArray[Any]  # Of `BAR`, oldest first and one a day.
+Floats = NDArray[np.float64]
+PRICES = ("open", "high", "low", "close")
+BAR = np.dtype(
+    [
+        *((name, "f8") for name in (*PRICES, "base")),
+        *(("volume", "i8"), ("day", "i4"), ("pull_id", "i4"), ("source", "i2"), ("marks", "i2")),
+    ]
+)
+NO_VOLUME = -1
+DAY_ZERO = date(2000, 1, 1)  # PostgreSQL's.
+
+
+class Origin(IntEnum):
+    """Where a bar came from. A higher one replaces a lower. These numbers are stored, and the views use them."""
+
+    YAHOO_QUOTE = 1
+    EODHD_BULK = 2
+    EODHD_HISTORY = 3
+    YAHOO_CHART = 4
+    IMPORT = 5
+
+
+FIRST_SETTLED = Origin.EODHD_HISTORY
+
+
+class Mark(IntEnum):
+    """Bits of `marks`, stored too. The first five make a bar's returns null, and the next two its total one."""
+
+    FIRST_BAR = 1
+    SPLIT_IN_DOUBT = 2
+    UNCONFIRMED_JUMP = 4
+    UNEXPLAINED_JUMP = 8
+    GAP = 16
+    DIVIDEND_IN_DOUBT = 32
+    DIVIDENDS_UNKNOWN = 64
+    ACCEPTED = 128  # An operator has vouched for it.
+    RESTATED_BEFORE = 256  # Its quote's previous close is not the one that we hold.
+
+
+Kind = Literal["ratio", "dividend", "capital_gain"]
+
+
+class Action(NamedTuple):
+    value: float
+    source: int = 0
+    pull_id: int = 0
+
+
+Actions = Mapping[tuple[int, Kind], Action]  # By ex-day and kind.
+
+
+class Doubt(NamedTuple):
+    day: int
+    what: str
+
+
+@dataclass(frozen=True)
+class History:
+    """What is stored of a security, or its part from some bars before a day on."""
+
+    bars: Bars = field(default_factory=lambda: no_bars())
+    actions: Actions = field(default_factory=dict)
+    doubt: Doubt | None = None
+
+
+@dataclass(frozen=True)
+class Served:
+    """One answer about one security, as traded."""
+
+    bars: Bars
+    actions: Actions
+    doubt: Doubt | None = None  # The bars before its day cannot be believed.
+    has_dividends: bool = True  # False where it says nothing of them.
+    scale: float = 1  # The most by which undoing its splits has magnified its rounding.
+
+
+def no_bars(count: int = 0) -> Bars:
+    return np.zeros(count, BAR)
+
+
+def day_number(day: date) -> int:
+    return (day - DAY_ZERO).days
+
+
+def as_date(number: int) -> date:
+    return DAY_ZERO + timedelta(days=int(number))
+
+
+def ratios_of(actions: Actions) -> dict[int, float]:
+    return {day: action.value for (day, kind), action in sorted(actions.items()) if kind == "ratio"}
+
+
+def is_plain(ratio: float) -> bool:
+    """A split is 3 for 2 or 1 for 50. A spin-off or a rights issue poses as one of 1,032 for 1,000."""
+    size = max(ratio, 1 / ratio)
+    return abs(Fraction(size).limit_denominator(20) / size - 1) < 1e-5
+
+
+def spelt_ratio(ratio: float) -> str:
+    return f"{ratio:g} for 1" if ratio > 1 else f"1 for {1 / ratio:g}"

@@ -1,0 +1,156 @@
+"""Adding an answer to a security's history. A history is these steps applied to its standing answers, in order."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from tickerbook.prices.rules.agreement import are_same, are_same_price, find_disagreement, is_worse
+from tickerbook.prices.rules.as_traded import SAME_EVENT_DAYS
+from tickerbook.prices.rules.bars import (
+    FIRST_SETTLED,
+    PRICES,
+    Action,
+    Actions,
+    Bars,
+    Doubt,
+    History,
+    Kind,
+    Mark,
+    Origin,
+    Served,
+    as_date,
+)
+from tickerbook.prices.rules.returns import is_like_a_split, link
+
+LONGEST_WEEKEND = 4
+RECENT = 90
+# Yahoo takes some dividends off the previous close.
+RESTATED = 0.03
+_OF_THE_SEAM = Mark.SPLIT_IN_DOUBT | Mark.GAP
+
+
+def first_day_touched(served: Served) -> int:
+    return int(served.bars["day"][0]) - SAME_EVENT_DAYS
+
+
+def add_answer(history: History, served: Served, *, is_accepted: bool = False) -> History:
+    """What is in doubt overwrites nothing. The days after the doubt still land, where they can be checked."""
+    if not len(served.bars):
+        return history
+    first_day, last_day = int(served.bars["day"][0]), int(served.bars["day"][-1])
+    doubt = None if is_accepted else served.doubt
+    believed = _from(served, doubt.day) if doubt else served
+    if not is_accepted and (found := find_disagreement(history, believed)):
+        doubt, believed = found[0], _from(believed, found[1])
+    bars, actions = history.bars, history.actions
+    if len(believed.bars):
+        bars = _with_bars(bars, believed, follows_doubt=doubt is not None, is_accepted=is_accepted)
+        actions = _with_actions(actions, believed, is_accepted=is_accepted)
+        bars = link(bars, actions, first_day_touched(served))
+    doubt = doubt or _last_jump(bars, first_day, last_day)
+    is_out_of_reach = history.doubt and not first_day <= history.doubt.day <= last_day + SAME_EVENT_DAYS
+    return History(bars, actions, doubt or (history.doubt if is_out_of_reach else None))
+
+
+def add_quote(history: History, quote: Bars, previous_close: float) -> History:
+    """One provisional bar. It never replaces a settled one."""
+    bars, quote = history.bars, quote.copy()
+    place = int(np.searchsorted(bars["day"], day := int(quote["day"][0])))
+    is_known = place < len(bars) and bars["day"][place] == day
+    if is_known and bars["source"][place] > quote["source"][0]:
+        return history
+    if place and abs(previous_close / bars["close"][place - 1] - 1) > RESTATED:
+        quote["marks"] |= Mark.RESTATED_BEFORE
+    bars = np.concatenate([bars[:place], quote, bars[place + is_known :]])
+    return replace(history, bars=link(bars, history.actions, day))
+
+
+def _from(served: Served, day: int) -> Served:
+    """The ratio of that very day is the one in doubt."""
+    bars = served.bars[served.bars["day"] >= day]
+    first = int(bars["day"][0]) if len(bars) else day
+    actions = {
+        (on, kind): each
+        for (on, kind), each in served.actions.items()
+        if on > first or (on == first and kind != "ratio")
+    }
+    return replace(served, bars=bars, actions=actions)
+
+
+def _with_bars(stored: Bars, served: Served, *, follows_doubt: bool, is_accepted: bool) -> Bars:
+    new, origin = served.bars.copy(), served.bars["source"][0]
+    new["marks"] = Mark.ACCEPTED * is_accepted | Mark.DIVIDENDS_UNKNOWN * (not served.has_dividends)
+    before = int(np.searchsorted(stored["day"], new["day"][0]))
+    if follows_doubt:
+        new["marks"][0] |= Mark.SPLIT_IN_DOUBT
+    elif before and new["day"][0] - stored["day"][before - 1] > LONGEST_WEEKEND:
+        new["marks"][0] |= Mark.GAP  # No answer covers the days between, in which there may have been a split.
+    _, own, theirs = np.intersect1d(stored["day"], new["day"], assume_unique=True, return_indices=True)
+    old, both = stored[own], new[theirs]
+    is_settled, is_same = old["source"] >= FIRST_SETTLED, are_same(old, both, served.scale)
+    takes = (old["source"] < origin) | ((old["source"] == origin) & ~is_same)
+    has_same_close = are_same_price(old["close"], both["close"], served.scale)
+    for place in np.flatnonzero(takes & ~has_same_close) if not is_accepted and origin != Origin.IMPORT else ():
+        takes[place] = not is_worse(stored, own[place], both[place])
+    for name in PRICES:  # What a correction lacks, or repeats but for rounding, stays as it was.
+        stays = np.isnan(both[name]) | (is_settled & are_same_price(old[name], both[name], served.scale))
+        both[name] = np.where(stays & has_same_close, old[name], both[name])
+    both["volume"] = np.where(has_same_close & (both["volume"] < 0), old["volume"], both["volume"])
+    # The answer covers each seam but its first, and knows of dividends if either does.
+    marks = np.where(is_settled, both["marks"] & (old["marks"] | ~Mark.DIVIDENDS_UNKNOWN), both["marks"])
+    marks = np.where(is_settled & (theirs == 0), marks & ~_OF_THE_SEAM | old["marks"] & _OF_THE_SEAM, marks)
+    merged = np.where(takes, both, old)
+    merged["marks"] = np.where(
+        takes | is_settled, marks | np.where(has_same_close, old["marks"] & Mark.ACCEPTED, 0), old["marks"]
+    )
+    new[theirs] = merged
+    bars = np.concatenate([np.delete(stored, own), new])
+    bars = bars[np.argsort(bars["day"], kind="stable")]
+    after = int(np.searchsorted(bars["day"], new["day"][-1])) + 1
+    if after < len(bars) and not (len(own) and theirs[-1] == len(new) - 1):
+        is_apart = bars["day"][after] - new["day"][-1] > LONGEST_WEEKEND and bars["source"][after] >= FIRST_SETTLED
+        bars["marks"][after] = bars["marks"][after] & ~Mark.GAP | Mark.GAP * is_apart
+    return bars
+
+
+def _with_actions(stored: Actions, served: Served, *, is_accepted: bool) -> Actions:
+    """An action that an answer lacks stays, unless the answer has it on a day nearby or an operator vouches for it."""
+    first, last, origin = served.bars["day"][0], served.bars["day"][-1], int(served.bars["source"][0])
+    actions = dict(stored)
+    if is_accepted:
+        gone = [key for key in stored if first < key[0] <= last and (served.has_dividends or key[1] == "ratio")]
+        actions = {key: action for key, action in stored.items() if key not in gone or key in served.actions}
+    for (day, kind), action in served.actions.items():
+        if not first <= day <= last or _is_repeated(served.actions, day, kind):
+            continue
+        near = [(day + shift, kind) for shift in range(-SAME_EVENT_DAYS, SAME_EVENT_DAYS + 1)] if stored else []
+        twins = [
+            key
+            for key in near
+            if key in actions and (key[0] == day or (key not in served.actions and _is_alike(actions[key], action)))
+        ]
+        if any(actions[key].source > origin or (key[0] == day and _is_alike(actions[key], action)) for key in twins):
+            continue
+        for key in twins:
+            del actions[key]
+        actions[day, kind] = Action(action.value, origin, int(served.bars["pull_id"][0]))
+    return actions
+
+
+def _is_repeated(actions: Actions, day: int, kind: Kind) -> bool:
+    """Yahoo can list one payment on two days running, of which the second is the right one."""
+    later = (actions.get((day + shift, kind)) for shift in range(1, SAME_EVENT_DAYS + 1))
+    return any(other and other.value == actions[day, kind].value for other in later)
+
+
+def _is_alike(one: Action, other: Action) -> bool:
+    return abs(one.value - other.value) <= 1e-5 + 5e-4 * one.value
+
+
+def _last_jump(bars: Bars, first_day: int, last_day: int) -> Doubt | None:
+    """An old jump of no plain size only has its return withheld. Small stocks have too many for an issue each."""
+    for bar in bars[(bars["marks"] & Mark.UNEXPLAINED_JUMP > 0) & (bars["day"] >= first_day)][::-1]:
+        if bar["day"] > last_day - RECENT or is_like_a_split(bar["close"], bar["base"]):
+            move = f"from {bar['base']:.4g} to {bar['close']:.4g} on {as_date(bar['day'])}"
+            return Doubt(int(bar["day"]), f"the close goes {move}, with no split and no surge of trading to explain it")
+    return None

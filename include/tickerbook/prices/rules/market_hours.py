@@ -1,0 +1,17 @@
+"""When a day's trading is over."""
+
+from datetime import date, datetime, time, timedelta
+
+from tickerbook.trading_days import trading_day_before
+
+# The closing auction's prices can take some minutes to come.
+FINISHED_AT, OPENS_AT = time(16, 20), time(9, 30)
+
+
+def last_finished_day(in_new_york: datetime) -> date:
+    return trading_day_before(in_new_york.date() + timedelta(days=in_new_york.time() >= FINISHED_AT))
+
+
+def is_trading(in_new_york: datetime) -> bool:
+    today = in_new_york.date()
+    return trading_day_before(today + timedelta(days=1)) == today and OPENS_AT <= in_new_york.time() < FINISHED_AT

@@ -1,0 +1,1 @@
+"""Yahoo's charts and quotes, EODHD's prices, and a user's own file."""

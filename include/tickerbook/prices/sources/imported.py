@@ -1,0 +1,35 @@
+"""One security's part of a user's file, as it is archived: as traded, in JSON."""
+
+from datetime import date
+
+import numpy as np
+import orjson
+
+from tickerbook.prices.rules.bars import PRICES, Action, Origin, Served, as_date, day_number
+from tickerbook.prices.sources.columns import bars_from
+from tickerbook.warehouse.pulls import Pull
+
+SOURCE = "import_prices"
+
+
+def as_body(served: Served) -> bytes:
+    columns = {name: served.bars[name].tolist() for name in (*PRICES, "volume")}
+    return orjson.dumps(
+        {
+            "days": [as_date(day) for day in served.bars["day"].tolist()],
+            "columns": columns,
+            "actions": [
+                (as_date(day), kind, float(action.value)) for (day, kind), action in sorted(served.actions.items())
+            ],
+            "has_dividends": served.has_dividends,
+            "scale": served.scale,
+        }
+    )
+
+
+def read_imported(pull: Pull) -> Served:
+    stored = orjson.loads(pull.body)
+    days = np.array([day_number(date.fromisoformat(day)) for day in stored["days"]])
+    actions = {(day_number(date.fromisoformat(day)), kind): Action(value) for day, kind, value in stored["actions"]}
+    bars = bars_from(days, stored["columns"], Origin.IMPORT, pull.pull_id)
+    return Served(bars, actions, has_dividends=stored["has_dividends"], scale=stored["scale"])

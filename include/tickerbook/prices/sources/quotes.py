@@ -1,0 +1,86 @@
+"""Answers with one day's bar for many securities: Yahoo's batch quotes, and EODHD's whole market."""
+
+from collections.abc import Sequence
+from datetime import UTC, date, datetime
+from math import nan
+from typing import TYPE_CHECKING, Any, NamedTuple
+from urllib.parse import quote
+
+import numpy as np
+
+from tickerbook import clock
+from tickerbook.core.run import Run
+from tickerbook.errors import SourceError
+from tickerbook.prices.rules.as_traded import sound_bars
+from tickerbook.prices.rules.bars import Bars, Origin, day_number
+from tickerbook.prices.sources.columns import bars_from, last_finished_at
+from tickerbook.transport.messages import excerpt, parse_json
+from tickerbook.vendors import eodhd
+from tickerbook.warehouse.pulls import Pull
+
+if TYPE_CHECKING:
+    from tickerbook.vendors.yahoo import Session
+
+QUOTES, BULK = "yahoo_quotes", "eodhd_bulk"
+SYMBOLS_IN_A_BATCH = 50  # Calls have failed from 65 up.
+_FIELDS = {"open": "Open", "high": "DayHigh", "low": "DayLow", "close": "Price", "volume": "Volume"}
+
+
+class Quote(NamedTuple):
+    bar: Bars  # Of one.
+    previous_close: float  # NaN where it is not given.
+
+
+def ask_quotes(session: "Session", symbols: Sequence[str]) -> bytes:
+    from tickerbook.vendors.yahoo import QUOTE_URL
+
+    fields = ",".join(f"regularMarket{name}" for name in (*_FIELDS.values(), "Time", "PreviousClose"))
+    return session.get(f"{QUOTE_URL}?symbols={quote(','.join(symbols), safe=',')}&fields={fields},currency").body
+
+
+def ask_bulk(run: Run, day: date) -> bytes:
+    return eodhd.ask(run, "eod-bulk-last-day/US", {"date": day.isoformat()}).body
+
+
+def read_quotes(pull: Pull) -> dict[str, Quote]:
+    """By symbol. A quote is dated by its last trade, since an idle ticker repeats an old day."""
+    quotes, last_day = {}, last_finished_at(pull.fetched_at)
+    try:
+        for row in parse_json(pull.body)["quoteResponse"]["result"]:
+            is_dead = row.get("quoteType") in ("NONE", "MUTUALFUND") or not row.get("regularMarketTime")
+            if is_dead or row.get("marketState") == "REGULAR" or row.get("currency", "USD") != "USD":
+                continue
+            day = clock.new_york_day(datetime.fromtimestamp(row["regularMarketTime"], UTC))
+            values = {name: row.get(f"regularMarket{field}") for name, field in _FIELDS.items()}
+            if found := _quote(day, values, row.get("regularMarketPreviousClose"), Origin.YAHOO_QUOTE, pull, last_day):
+                quotes[str(row["symbol"]).upper()] = found
+    except (AttributeError, LookupError, OSError, OverflowError, TypeError, ValueError):
+        raise SourceError(f"expected quotes, got {excerpt(pull.body)[:80]}") from None
+    return quotes
+
+
+def read_bulk(pull: Pull) -> dict[str, Quote]:
+    """By EODHD's code."""
+    quotes, last_day = {}, last_finished_at(pull.fetched_at)
+    try:
+        if not isinstance(rows := parse_json(pull.body), list) or not rows:
+            raise ValueError(rows)
+        for row in rows:
+            if found := _quote(
+                date.fromisoformat(row["date"]), row, row.get("prev_close"), Origin.EODHD_BULK, pull, last_day
+            ):
+                quotes[str(row["code"]).upper()] = found
+    except (AttributeError, LookupError, TypeError, ValueError):
+        raise SourceError(f"expected a day's bars, got {excerpt(pull.body)[:80]}") from None
+    return quotes
+
+
+def _quote(day: date, values: dict[str, Any], previous: Any, origin: Origin, pull: Pull, last_day: int) -> Quote | None:
+    columns = {name: [values.get(name)] for name in _FIELDS}
+    bar = sound_bars(bars_from(np.array([day_number(day)]), columns, origin, pull.pull_id))
+    return (
+        Quote(bar, float(previous or nan)) if len(bar) and day_number(day) <= last_day and day.weekday() < 5 else None
+    )
+
+
+READERS = {QUOTES: read_quotes, BULK: read_bulk}

@@ -1,0 +1,25 @@
+"""The prices' table: which DAG keeps it, when, and with what code."""
+
+from tickerbook.core.schedule import WEEKDAY_EVENINGS
+from tickerbook.core.spec import Area, Hooks, Pipeline, TableSpec
+
+
+def _closes() -> Pipeline:
+    from tickerbook.prices.jobs.closes import fetch_closes, land_closes
+
+    return Pipeline(fetch_closes, land_closes, ())
+
+
+def _hooks() -> Hooks:
+    from tickerbook.prices.jobs.probes import probes
+    from tickerbook.prices.jobs.replay import REPLAYS
+    from tickerbook.prices.reads.health import health
+
+    return Hooks(health=health, probes=probes, replays=lambda: REPLAYS)
+
+
+ACTIONS, LOCK = "prices.actions", "prices"
+# The pipeline is that of the evening's closes. The charts that settle them are asked in a loop of their own.
+DAILY = TableSpec("prices.daily", "prices_update", WEEKDAY_EVENINGS, _closes)
+
+PRICES = Area("prices", (DAILY,), hooks=_hooks)

@@ -1,0 +1,1 @@
+"""The stored series, and the evidence that they are worked out from."""

@@ -1,0 +1,109 @@
+"""The answers and quotes that each series is worked out from, and moving them when the catalog changes their owner."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import timedelta
+from typing import NamedTuple
+
+from tickerbook import clock
+from tickerbook.prices.rules.bars import FIRST_SETTLED, PRICES, as_date, day_number, no_bars
+from tickerbook.prices.sources.quotes import Quote
+from tickerbook.prices.tables.series import Holder, series_of
+from tickerbook.warehouse.connection import Connection, copy_rows, scalar
+
+QUOTES_KEPT_FOR = timedelta(days=60)
+_OF_A_BAR = (*PRICES, "volume", "pull_id", "source")
+_STANDS = "pull_id NOT IN (TABLE ops.retracted_pulls)"
+_ALL = """(SELECT series_id, ticker, held_on, pull_id FROM prices.answers
+           UNION ALL SELECT series_id, ticker, held_on, pull_id FROM prices.quotes)"""
+
+
+class StoredAnswer(NamedTuple):
+    pull_id: int
+    is_accepted: bool
+
+
+def add_answers(conn: Connection, rows: Iterable[tuple[int, int, Holder, bool]]) -> None:
+    """Each is a pull, its series, whom it was asked about, and whether an operator vouches for it."""
+    columns = ("pull_id", "series_id", "ticker", "held_on", "is_accepted")
+    stored = (
+        (pull_id, series_id, who.ticker, who.held_on, is_accepted) for pull_id, series_id, who, is_accepted in rows
+    )
+    copy_rows(conn, "prices.answers", columns, stored)
+
+
+def add_quotes(conn: Connection, rows: Iterable[tuple[int, Holder, Quote]]) -> None:
+    columns = (*_OF_A_BAR, "day", "previous_close", "series_id", "ticker", "held_on")
+    stored = (
+        (*bar[list(_OF_A_BAR)].item(), as_date(bar["day"][0]), previous, series_id, who.ticker, who.held_on)
+        for series_id, who, (bar, previous) in rows
+    )
+    copy_rows(conn, "prices.quotes", columns, stored)
+
+
+def landed_pulls(conn: Connection, pull_ids: Collection[int]) -> set[int]:
+    query = "SELECT DISTINCT pull_id FROM prices.quotes WHERE pull_id = ANY(%s)"
+    return {pull_id for (pull_id,) in conn.execute(query, [list(pull_ids)])}
+
+
+def standing_answers(conn: Connection, series_id: int) -> list[StoredAnswer]:
+    query = f"SELECT pull_id, is_accepted FROM prices.answers WHERE series_id = %s AND {_STANDS}"
+    return [StoredAnswer(*row) for row in conn.execute(query, [series_id])]
+
+
+def standing_quotes(conn: Connection, series_id: int) -> Iterator[Quote]:
+    query = f"SELECT day, previous_close, {', '.join(_OF_A_BAR)} FROM prices.quotes WHERE series_id = %s AND {_STANDS}"
+    for day, previous, *values in conn.execute(query, [series_id]):
+        bar = no_bars(1)
+        bar["day"], bar[list(_OF_A_BAR)] = day_number(day), tuple(values)
+        yield Quote(bar, previous)
+
+
+def series_of_pulls(conn: Connection, pull_ids: Sequence[int]) -> list[int]:
+    query = f"SELECT array_agg(DISTINCT series_id) FROM {_ALL} evidence WHERE pull_id = ANY(%s)"
+    return scalar(conn, query, [list(pull_ids)]) or []
+
+
+def prune_quotes(conn: Connection) -> None:
+    conn.execute(
+        f"""DELETE FROM prices.quotes q USING prices.bars b WHERE q.day < %s
+            AND (b.series_id, b.day) = (q.series_id, q.day)
+            AND b.source >= {FIRST_SETTLED} AND abs(b.close - q.close) < 0.001""",
+        [clock.today() - QUOTES_KEPT_FOR],
+    )
+
+
+def follow_the_catalog(conn: Connection) -> set[int]:
+    """Give each security one series, with all that was asked under its tickers. Return those that changed."""
+    strays = conn.execute(
+        f"""SELECT DISTINCT x.series_id, e.security_id, x.ticker, x.held_on FROM {_ALL} x
+            JOIN prices.series_owners o USING (series_id)
+            JOIN universe.era_rows e ON e.ticker = x.ticker AND e.space = 'listed' AND e.valid_from <= x.held_on
+                AND (x.held_on < e.valid_to OR e.valid_to IS NULL)
+            WHERE e.security_id <> o.security_id ORDER BY x.held_on DESC"""
+    ).fetchall()
+    homes, touched = series_of(conn, (Holder(*row[1:]) for row in strays)), set()
+    for series_id, security_id, ticker, held_on in strays:
+        for table in ("answers", "quotes"):
+            query = f"UPDATE prices.{table} SET series_id = %s WHERE (series_id, ticker, held_on) = (%s, %s, %s)"
+            conn.execute(query, [homes[security_id], series_id, ticker, held_on])
+        touched |= {series_id, homes[security_id]}
+    query = """SELECT array_agg(series_id ORDER BY series_id) FROM prices.series_owners GROUP BY security_id
+               HAVING count(*) > 1"""
+    for ((oldest, *others),) in conn.execute(query).fetchall():
+        _join(conn, oldest, others)
+        touched = touched - set(others) | {oldest}
+    return touched
+
+
+def _join(conn: Connection, oldest: int, others: list[int]) -> None:
+    conn.execute(
+        """DELETE FROM prices.quotes q WHERE series_id = ANY(%(others)s) AND EXISTS (
+               SELECT FROM prices.quotes twin WHERE twin.pull_id = q.pull_id AND twin.series_id < q.series_id
+                  AND (twin.series_id = %(oldest)s OR twin.series_id = ANY(%(others)s)))""",
+        {"oldest": oldest, "others": others},
+    )
+    conn.execute("DELETE FROM prices.action_rows WHERE series_id = ANY(%s) AND replaced_at IS NULL", [others])
+    for table in ("answers", "quotes", "replaced_bars", "action_rows"):
+        conn.execute(f"UPDATE prices.{table} SET series_id = %s WHERE series_id = ANY(%s)", [oldest, others])
+    for table in ("bars", "payouts", "series"):  # The replay that follows writes them again.
+        conn.execute(f"DELETE FROM prices.{table} WHERE series_id = ANY(%s)", [others])

@@ -1,0 +1,183 @@
+"""Loading securities' histories, and writing what has changed in them. A replaced bar or action is kept apart."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tickerbook import clock
+from tickerbook.core.receipts import Counts
+from tickerbook.prices.rules.agreement import are_same, are_same_price
+from tickerbook.prices.rules.bars import (
+    BAR,
+    DAY_ZERO,
+    FIRST_SETTLED,
+    Action,
+    Bars,
+    Doubt,
+    History,
+    Kind,
+    as_date,
+    day_number,
+    is_plain,
+    no_bars,
+)
+from tickerbook.prices.rules.returns import USUAL_OVER, payouts
+from tickerbook.warehouse.connection import Connection, copy_rows
+
+ALL_DAYS = -100_000
+_NAMES = BAR.names or ()
+_COLUMNS = ", ".join((*_NAMES, "series_id"))
+# A row of binary COPY: its count of fields, and then each field's length and value, in network order.
+_FIELDS = [*((name, BAR[name].newbyteorder(">")) for name in _NAMES), ("series_id", np.dtype(">i4"))]
+_WIRE = np.dtype(
+    [("fields", ">i2"), *(each for name, kind in _FIELDS for each in ((f"{name} length", ">i4"), (name, kind)))]
+)
+_START, _END = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
+
+
+class Change(NamedTuple):
+    series_id: int
+    old: History
+    new: History
+
+
+class Written(NamedTuple):
+    bars: Counts
+    actions: Counts
+
+
+def load_histories(conn: Connection, since: Mapping[int, int]) -> dict[int, History]:
+    """By series: all from a day on, and enough bars before it to judge the first."""
+    params = {
+        "ids": list(since),
+        "days": [as_date(day) for day in since.values()],
+        "context": USUAL_OVER + 1,
+        "zero": DAY_ZERO,
+    }
+    wanted = "unnest(%(ids)s::int[], %(days)s::date[]) AS wanted (id, since)"
+    rows = conn.execute(
+        f"""SELECT {_COLUMNS.replace("day", "day - %(zero)s")} FROM {wanted}, LATERAL (
+                (SELECT * FROM prices.bars WHERE series_id = id AND day < since ORDER BY day DESC LIMIT %(context)s)
+                UNION ALL SELECT * FROM prices.bars WHERE series_id = id AND day >= since) b ORDER BY series_id, day""",
+        params,
+        binary=True,
+    ).fetchall()
+    found = np.array(rows, dtype=[*BAR.descr, ("series_id", "i4")])
+    ids, starts = np.unique(found["series_id"], return_index=True)
+    bars = dict(zip(ids.tolist(), np.split(found[list(_NAMES)].astype(BAR), starts[1:]), strict=False))
+    params["days"] = [
+        as_date(min([day, *bars.get(series_id, no_bars())["day"][:1]])) for series_id, day in since.items()
+    ]
+    actions: dict[int, dict[tuple[int, Kind], Action]] = defaultdict(dict)
+    for series_id, day, kind, *action in conn.execute(
+        f"""SELECT series_id, ex_date - %(zero)s, kind, value, source, pull_id FROM {wanted}
+            JOIN prices.action_rows ON series_id = id AND ex_date >= since WHERE replaced_at IS NULL""",
+        params,
+    ):
+        actions[series_id][day, "ratio" if kind in ("split", "price_factor") else kind] = Action(*action)
+    query = "SELECT series_id, doubt_day, doubt FROM prices.series WHERE series_id = ANY(%(ids)s) AND doubt IS NOT NULL"
+    doubts = {series_id: Doubt(day_number(day), what) for series_id, day, what in conn.execute(query, params)}
+    return {each: History(bars.get(each, no_bars()), actions[each], doubts.get(each)) for each in since}
+
+
+def write_histories(conn: Connection, changes: Sequence[Change]) -> Written:
+    # In the index's order, which fills its pages.
+    changes = sorted((change for change in changes if change.new is not change.old), key=attrgetter("series_id"))
+    written = Written(_write_bars(conn, changes), _write_actions(conn, changes))
+    _write_payouts(conn, changes)
+    doubts = [change.new.doubt for change in changes]
+    conn.execute(
+        f"""UPDATE prices.series s SET (first_day, settled_until, doubt_day, doubt) = (
+                (SELECT min(day) FROM prices.bars WHERE series_id = id),
+                (SELECT max(day) FROM prices.bars WHERE series_id = id AND source BETWEEN {FIRST_SETTLED}
+                  AND 4), new.day, new.what)
+            FROM unnest(%s::int[], %s::date[], %s::text[]) AS new (id, day, what) WHERE s.series_id = id""",
+        [
+            [change.series_id for change in changes],
+            [doubt and as_date(doubt.day) for doubt in doubts],
+            [doubt and doubt.what for doubt in doubts],
+        ],
+    )
+    return written
+
+
+def _write_bars(conn: Connection, changes: Sequence[Change]) -> Counts:
+    counts, gone, new = Counts(), list[tuple[int, int, bool]](), list[bytes]()
+    for series_id, before, after in changes:
+        _, own, theirs = np.intersect1d(before.bars["day"], after.bars["day"], assume_unique=True, return_indices=True)
+        old, now = before.bars[own], after.bars[theirs]
+        differs = old.view(f"V{BAR.itemsize}") != now.view(f"V{BAR.itemsize}")
+        is_corrected = ~np.where(
+            old["source"] >= FIRST_SETTLED, are_same(old, now, 0), are_same_price(old["close"], now["close"])
+        )
+        ended = np.delete(before.bars["day"], own).tolist()
+        gone += [(series_id, day, True) for day in ended]
+        gone += [
+            (series_id, *each)
+            for each in zip(old["day"][differs].tolist(), is_corrected[differs].tolist(), strict=True)
+        ]
+        new.append(_on_the_wire(np.delete(after.bars, theirs[~differs]), series_id))
+        counts += Counts(len(after.bars) - len(own), int(differs.sum()), len(ended))
+    if gone:
+        conn.execute(
+            """WITH gone AS (
+                   DELETE FROM prices.bars b USING unnest(%s::int[], %s::int[], %s::bool[]) AS old (id, number, is_kept)
+                   WHERE b.series_id = id AND b.day = %s::date + number RETURNING b, is_kept)
+               INSERT INTO prices.replaced_bars SELECT (b).*, %s FROM gone WHERE is_kept""",
+            [*map(list, zip(*gone, strict=True)), DAY_ZERO, clock.now()],
+            prepare=False,
+        )
+    if any(new):
+        with conn.cursor().copy(f"COPY prices.bars ({_COLUMNS}) FROM STDIN (FORMAT binary)") as copy:
+            for part in (_START, *new, _END):
+                copy.write(part)
+    return counts
+
+
+def _on_the_wire(bars: Bars, series_id: int) -> bytes:
+    rows = np.empty(len(bars), _WIRE)
+    rows["fields"] = len(_FIELDS)
+    for name, kind in _FIELDS:
+        rows[f"{name} length"], rows[name] = kind.itemsize, series_id if name == "series_id" else bars[name]
+    return rows.tobytes()
+
+
+def _write_actions(conn: Connection, changes: Sequence[Change]) -> Counts:
+    counts, gone, new = Counts(), list[tuple[Any, ...]](), list[tuple[Any, ...]]()
+    for series_id, before, after in (change for change in changes if change.old.actions != change.new.actions):
+        for rows, side, other in ((gone, before, after), (new, after, before)):
+            rows += [
+                (series_id, as_date(day), _stored_kind(kind, action), *action)
+                for (day, kind), action in side.actions.items()
+                if other.actions.get((day, kind)) != action
+            ]
+        changed = sum(after.actions.get(key, action) != action for key, action in before.actions.items())
+        counts += Counts(
+            len(after.actions.keys() - before.actions), changed, len(before.actions.keys() - after.actions)
+        )
+    conn.cursor().executemany(
+        """UPDATE prices.action_rows SET replaced_at = %s WHERE (series_id, ex_date, kind) = (%s, %s, %s)
+           AND replaced_at IS NULL""",
+        [(clock.now(), *row[:3]) for row in gone],
+    )
+    if new:
+        copy_rows(conn, "prices.action_rows", ("series_id", "ex_date", "kind", *Action._fields), new)
+    return counts
+
+
+def _stored_kind(kind: Kind, action: Action) -> str:
+    return kind if kind != "ratio" else "split" if is_plain(action.value) else "price_factor"
+
+
+def _write_payouts(conn: Connection, changes: Sequence[Change]) -> None:
+    gone, new = [], []
+    for series_id, before, after in (change for change in changes if change.old.actions or change.new.actions):
+        was, now = (set(payouts(history.bars, history.actions)[0].items()) for history in (before, after))
+        gone += [(series_id, as_date(day)) for day, _ in was - now]
+        new += [(series_id, as_date(day), amount) for day, amount in now - was]
+    conn.cursor().executemany("DELETE FROM prices.payouts WHERE (series_id, day) = (%s, %s)", gone)
+    if new:
+        copy_rows(conn, "prices.payouts", ("series_id", "day", "amount"), new)

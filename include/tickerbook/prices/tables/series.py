@@ -1,0 +1,58 @@
+"""The series: which is a security's, and when each was asked for."""
+
+from collections.abc import Collection, Iterable
+from datetime import date
+from typing import Literal, NamedTuple
+
+from tickerbook import clock
+from tickerbook.warehouse.connection import Connection
+
+
+class Holder(NamedTuple):
+    """A security, with a ticker and a day that lead to it. One whose days are not known has no day."""
+
+    security_id: int
+    ticker: str
+    held_on: date | None
+
+
+def series_of(conn: Connection, holders: Iterable[Holder]) -> dict[int, int]:
+    """By security id, its newest series, which is made where there is none."""
+    wanted = {holder.security_id: holder for holder in holders}
+    query = "SELECT security_id, max(series_id) FROM prices.series_owners WHERE security_id = ANY(%s) GROUP BY 1"
+    found: dict[int, int] = dict(conn.execute(query, [list(wanted)], prepare=False).fetchall())
+    if missing := [holder for security_id, holder in sorted(wanted.items()) if security_id not in found]:
+        found |= conn.execute(
+            """INSERT INTO prices.series (first_owner, ticker, held_on)
+               SELECT * FROM unnest(%s::bigint[], %s::text[], %s::date[]) RETURNING first_owner, series_id""",
+            [list(column) for column in zip(*missing, strict=True)],
+        ).fetchall()
+    return found
+
+
+def stamp(
+    conn: Connection,
+    series_ids: Collection[int],
+    column: Literal["asked_at", "asked_whole_at", "asked_dead_at", "failed_at"],
+) -> None:
+    if series_ids:
+        query = f"UPDATE prices.series SET {column} = %s WHERE series_id = ANY(%s)"
+        conn.execute(query, [clock.now(), list(series_ids)], prepare=False)
+
+
+def set_urgent(conn: Connection, series_ids: Collection[int], *, is_urgent: bool, is_news: bool = False) -> None:
+    """An urgent series is asked at once, and then daily for a week from when it first was."""
+    if series_ids:
+        conn.execute(
+            """UPDATE prices.series SET urgent_at = CASE WHEN %(news)s THEN %(now)s
+               WHEN %(urgent)s THEN coalesce(urgent_at, asked_at) END
+               WHERE series_id = ANY(%(ids)s) AND (%(urgent)s OR urgent_at IS NOT NULL)""",
+            {"urgent": is_urgent, "news": is_news, "now": clock.now(), "ids": list(series_ids)},
+            prepare=False,
+        )
+
+
+def ask_again(conn: Connection, series_ids: Collection[int]) -> None:
+    """As if they had never been asked for."""
+    query = "UPDATE prices.series SET (asked_whole_at, asked_dead_at) = (NULL, NULL) WHERE series_id = ANY(%s)"
+    conn.execute(query, [list(series_ids)])

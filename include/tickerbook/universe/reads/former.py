@@ -1,0 +1,52 @@
+"""The securities that have left, with EODHD's code for each."""
+
+from collections import defaultdict
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from tickerbook.universe.identity.names import issuer_key
+from tickerbook.universe.identity.spelling import from_directory
+from tickerbook.warehouse.connection import Connection
+
+
+class FormerSecurity(NamedTuple):
+    security_id: int
+    ticker: str  # Its last.
+    left_on: date | None  # None where it is undated.
+    code: str
+
+    @property
+    def last_day(self) -> date | None:
+        return self.left_on and self.left_on - timedelta(days=1)
+
+
+def former_securities(conn: Connection) -> list[FormerSecurity]:
+    """The stocks and ETFs whose code is sure, the latest to leave first.
+
+    A code's history follows the company, so a bare ticker is its code only while nobody has taken the ticker since.
+    """
+    listed = defaultdict(list)
+    query = "SELECT ticker, key, code, name, isin FROM universe.former_listings WHERE source = 'eodhd_delisted'"
+    for ticker, *row in conn.execute(query):
+        listed[ticker].append(row)
+    rows = conn.execute(
+        """SELECT security_id, e.ticker, e.valid_to, e.name, e.isin, s.anchor_key, EXISTS (
+                  SELECT FROM universe.era_rows later WHERE later.ticker = e.ticker AND later.space = 'listed'
+                     AND later.security_id <> e.security_id AND later.valid_from >= coalesce(e.valid_to, '-infinity'))
+           FROM (SELECT DISTINCT ON (security_id) * FROM universe.era_rows WHERE space = 'listed'
+                 ORDER BY security_id, valid_from DESC NULLS LAST) e JOIN universe.securities s USING (security_id)
+           WHERE (e.valid_to IS NOT NULL OR e.valid_from IS NULL) AND NOT e.is_when_issued
+             AND (e.catalog = 'etf' OR e.kind IN ('common', 'adr', 'fund'))
+               ORDER BY e.valid_to DESC NULLS LAST, security_id"""
+    )
+    found = []
+    for security_id, ticker, left_on, name, isin, anchor, is_reused in rows.fetchall():
+        plain = f"{from_directory(ticker, 'eodhd')}.US"
+        codes = [code for key, code, _, _ in listed[ticker] if key == anchor] or [
+            code
+            for _, code, their_name, their_isin in listed[ticker]
+            if (isin and isin == their_isin) or issuer_key(their_name) == issuer_key(name or "") != ""
+        ]
+        codes = [code for code in codes or [plain] * bool(left_on) if not (code == plain and is_reused)]
+        found += [FormerSecurity(security_id, ticker, left_on, codes[0])] if len(codes) == 1 else []
+    return found

@@ -1,0 +1,125 @@
+-- Whose bars they are is worked out at each read, so a correction of the catalog takes effect at once.
+CREATE OR REPLACE VIEW prices.series_owners AS
+SELECT s.series_id, coalesce(e.security_id, first.merged_into, s.first_owner) AS security_id, s.first_day
+FROM prices.series s LEFT JOIN universe.securities first ON first.security_id = s.first_owner
+LEFT JOIN universe.era_rows e ON e.ticker = s.ticker AND e.space = 'listed' AND e.valid_from <= s.held_on
+    AND (s.held_on < e.valid_to OR e.valid_to IS NULL);
+CALL ops.describe('prices.series_owners', 'Internal. Each series with the security that it now belongs to.');
+
+CREATE OR REPLACE VIEW prices.lives AS
+SELECT security_id,
+       min(valid_from) FILTER (WHERE began_by = 'listing' AND date_basis = 'seen') AS listed_on,
+       max(valid_from) FILTER (WHERE began_by = 'relisting' AND date_basis = 'seen') AS relisted_on,
+       max(CASE WHEN end_basis IN ('seen', 'seen_after_gap') THEN valid_to ELSE 'infinity' END) AS left_on
+FROM universe.era_rows WHERE space = 'listed' GROUP BY security_id;
+CALL ops.describe('prices.lives', 'Internal. The listing, last relisting and end of each security, where we saw them.');
+
+-- Two series have one owner only from a late merge until the next run joins them. Then the newer has its own days.
+CREATE OR REPLACE VIEW prices.spans AS
+SELECT o.security_id, o.series_id, coalesce(l.listed_on, '-infinity') AS listed_on, l.relisted_on,
+       least(coalesce(l.left_on, 'infinity'), min(o.first_day) OVER newer - 1) AS last_day
+FROM prices.series_owners o LEFT JOIN prices.lives l USING (security_id)
+WINDOW newer AS (PARTITION BY o.security_id ORDER BY o.series_id DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING);
+CALL ops.describe('prices.spans', 'Internal. The days up to which each series is its security''s.');
+
+CREATE OR REPLACE FUNCTION prices.vendor(source smallint) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE source WHEN 5 THEN 'import' WHEN 2 THEN 'eodhd' WHEN 3 THEN 'eodhd' ELSE 'yahoo' END;
+COMMENT ON FUNCTION prices.vendor IS 'Internal. Who gave a bar.';
+
+CREATE OR REPLACE VIEW prices.daily AS
+SELECT s.security_id, b.day, nullif(b.open, 'NaN') AS open, nullif(b.high, 'NaN') AS high, nullif(b.low, 'NaN') AS low, b.close,
+       nullif(b.volume, -1) AS volume, prices.vendor(b.source) AS source, b.source < 3 AS is_provisional,
+       b.day < s.listed_on AS is_before_listing
+FROM prices.spans s JOIN prices.bars b ON b.series_id = s.series_id AND b.day <= s.last_day;
+CALL ops.describe('prices.daily', 'Each day''s bar as it was traded, in dollars. No later split or dividend changes it.',
+    'security_id', 'The security, through all its tickers.',
+    'day', 'The trading day.',
+    'open', 'Null where the source has none that is plausible.', 'high', 'Likewise.', 'low', 'Likewise.',
+    'close', 'The close.',
+    'volume', 'In that day''s shares. Vendors round it.',
+    'source', 'yahoo, eodhd or import.',
+    'is_provisional', 'True for an evening''s quote, until a request for the security''s history settles it.',
+    'is_before_listing', 'True before a listing that we saw. Such a bar may be a predecessor''s, or from over the counter.');
+
+-- DISTINCT keeps the look-up of the seams from moving into a join, where it would run for each bar.
+CREATE OR REPLACE VIEW prices.seamed_spans AS
+SELECT DISTINCT ON (security_id, series_id) *,
+       CASE WHEN listed_on = '-infinity' AND relisted_on IS NULL THEN '{}' ELSE ARRAY(
+           SELECT first.day FROM (VALUES (nullif(listed_on, '-infinity')), (relisted_on)) AS began (day), LATERAL (
+               SELECT b.day FROM prices.bars b WHERE b.series_id = s.series_id AND b.day >= began.day ORDER BY b.day LIMIT 1) first)
+       END AS seams
+FROM prices.spans s;
+CALL ops.describe('prices.seamed_spans', 'Internal. The spans, with the first bar after each listing that we saw.');
+
+CREATE OR REPLACE VIEW prices.returns AS
+SELECT s.security_id, b.day,
+       CASE WHEN b.marks & 31 = 0 AND b.day <> ALL(s.seams) THEN b.close / b.base - 1 END AS price_return,
+       CASE WHEN b.marks & 127 = 0 AND b.day <> ALL(s.seams) THEN (b.close + coalesce(p.amount, 0)) / b.base - 1 END AS total_return,
+       CASE WHEN b.marks & 127 = 0 AND b.day <> ALL(s.seams) THEN NULL
+            WHEN b.marks & 1 > 0 THEN 'first bar'
+            WHEN b.day = ANY(s.seams) THEN 'listing'
+            WHEN b.marks & 2 > 0 THEN 'split in doubt'
+            WHEN b.marks & 4 > 0 THEN 'unconfirmed jump'
+            WHEN b.marks & 8 > 0 THEN 'unexplained jump'
+            WHEN b.marks & 16 > 0 THEN 'gap'
+            WHEN b.marks & 32 > 0 THEN 'dividend in doubt'
+            ELSE 'dividends unknown' END AS reason,
+       b.source < 3 AS is_provisional, b.day < s.listed_on AS is_before_listing
+FROM prices.seamed_spans s JOIN prices.bars b ON b.series_id = s.series_id AND b.day <= s.last_day
+LEFT JOIN prices.payouts p ON (p.series_id, p.day) = (b.series_id, b.day);
+CALL ops.describe('prices.returns', 'Each bar''s return since the bar before. 0.01 is 1%.',
+    'security_id', 'The security.',
+    'day', 'The trading day.',
+    'price_return', 'From close to close, across any split or spin-off.',
+    'total_return', 'With dividends, reinvested at this close.',
+    'reason', 'Why a return is null: first bar, listing, split in doubt, unconfirmed jump, unexplained jump or gap. For the total return alone: dividend in doubt, or dividends unknown.',
+    'is_provisional', 'True for an evening''s quote. A dividend of that day is not yet in its total return.',
+    'is_before_listing', 'True before a listing that we saw.');
+
+CREATE OR REPLACE VIEW prices.actions AS
+SELECT s.security_id, a.ex_date, a.kind, a.value, prices.vendor(a.source) AS source
+FROM prices.spans s JOIN prices.action_rows a ON a.series_id = s.series_id AND a.ex_date <= s.last_day
+WHERE a.replaced_at IS NULL;
+CALL ops.describe('prices.actions', 'Splits, spin-offs and cash payments.',
+    'security_id', 'The security.',
+    'ex_date', 'The first day on which it traded without it.',
+    'kind', 'dividend, capital_gain, split or price_factor. No vendor names a ratio''s kind: a plain one is taken for a split, and any other for a spin-off or rights issue, which changes no share count.',
+    'value', 'Dollars for one share of that day, or new shares for one old.',
+    'source', 'yahoo, eodhd or import.');
+
+CREATE OR REPLACE VIEW prices.versions AS
+SELECT o.security_id, b.day, nullif(b.open, 'NaN') AS open, nullif(b.high, 'NaN') AS high, nullif(b.low, 'NaN') AS low, b.close,
+       nullif(b.volume, -1) AS volume, prices.vendor(b.source) AS source, b.source < 3 AS is_provisional,
+       b.pull_id::bigint, p.fetched_at AS recorded_at, b.replaced_at
+FROM (SELECT *, NULL::timestamptz AS replaced_at FROM prices.bars UNION ALL TABLE prices.replaced_bars) b
+JOIN prices.series_owners o USING (series_id) LEFT JOIN ops.pulls p ON p.pull_id = b.pull_id;
+CALL ops.describe('prices.versions', 'Every version of every bar. A provisional one stays only if its close was corrected.',
+    'security_id', 'The security.', 'day', 'The trading day.',
+    'open', 'As traded.', 'high', 'As traded.', 'low', 'As traded.', 'close', 'As traded.', 'volume', 'In that day''s shares.',
+    'source', 'yahoo, eodhd or import.', 'is_provisional', 'True for an evening''s quote.',
+    'pull_id', 'The answer, in ops.pulls.', 'recorded_at', 'When that answer came.',
+    'replaced_at', 'When a correction or a retraction replaced it. Null for the present version.');
+
+CREATE OR REPLACE VIEW prices.action_versions AS
+SELECT o.security_id, a.ex_date, a.kind, a.value, prices.vendor(a.source) AS source, a.pull_id, a.replaced_at
+FROM prices.action_rows a JOIN prices.series_owners o USING (series_id);
+CALL ops.describe('prices.action_versions', 'Every version of every action.',
+    'security_id', 'The security.', 'ex_date', 'Its ex-day.', 'kind', 'As in prices.actions.', 'value', 'As in prices.actions.',
+    'source', 'yahoo, eodhd or import.', 'pull_id', 'The answer, in ops.pulls.',
+    'replaced_at', 'When a correction or a retraction replaced it. Null for the present version.');
+
+CREATE OR REPLACE VIEW prices.last_bars AS
+SELECT DISTINCT ON (s.security_id) s.security_id, e.ticker::text COLLATE "default" AS ticker, b.day, b.close,
+       b.source < 3 AS is_provisional, e.valid_to, e.ended_by, e.end_basis, sec.successor_id
+FROM prices.spans s JOIN universe.securities sec USING (security_id),
+LATERAL (SELECT * FROM prices.bars WHERE series_id = s.series_id AND day <= s.last_day ORDER BY day DESC LIMIT 1) b,
+LATERAL (SELECT * FROM universe.era_rows WHERE security_id = s.security_id ORDER BY valid_from DESC NULLS LAST LIMIT 1) e
+ORDER BY s.security_id, b.day DESC;
+CALL ops.describe('prices.last_bars', 'Each security''s last bar, beside how it ended, so that a backtest can close the position.',
+    'security_id', 'The security.', 'ticker', 'Its last ticker.',
+    'day', 'The day of its last bar. Where that is long before valid_to, it was halted or we lack its last days.',
+    'close', 'That day''s close, which need not be what its holders got.',
+    'is_provisional', 'True for an evening''s quote.',
+    'valid_to', 'The first day on which it was not listed. Null while it is, or where that is not known.',
+    'ended_by', 'As in universe.eras.', 'end_basis', 'As in universe.eras.',
+    'successor_id', 'The stock that took its place, where we saw one.');

@@ -1,0 +1,66 @@
+import pytest
+
+from tests.prices.traded import stock
+from tests.universe.pipelines import TABLES
+from tickerbook.prices.jobs.charts import load_due_charts
+from tickerbook.prices.jobs.closes import fetch_closes, land_closes
+from tickerbook.sandbox.market import Market
+from tickerbook.sandbox.prices import serve_prices
+from tickerbook.universe.options import Options
+
+
+@pytest.fixture
+def list_on(sandbox, travel, new_run, monkeypatch):
+    """Lands a day's directory. A ticker stands for a stock with a name and a CIK of its own."""
+    monkeypatch.setenv("TICKERBOOK_DISABLED_SOURCES", "openfigi,nasdaq_screener,fmp,eodhd_codes")
+    (market := Market()).serve(sandbox)
+
+    def land(day, *rows, filed=None):
+        travel(f"{day} 18:00")
+        rows = [stock(row) if isinstance(row, str) else row for row in rows]
+        market.rows = {row.ticker: row for row in rows}
+        market.filed = market.rows if filed is None else {row.ticker: row for row in filed}
+        table, run = TABLES["equity_universe"], new_run()
+        table.land(run, table.fetch(run, Options(is_build=True, accept_shrink=True, lookup_minutes=0)))
+
+    return land
+
+
+@pytest.fixture
+def yahoo(sandbox):
+    """What Yahoo has, by symbol."""
+    serve_prices(sandbox, lambda symbol: traded.get(symbol))
+    return (traded := {})
+
+
+@pytest.fixture
+def evening(new_run, travel):
+    def run_on(day, *, charts=True):
+        travel(f"{day} 18:30")
+        land_closes(run := new_run(), fetch_closes(run))
+        return load_due_charts(run, 600) if charts else None
+
+    return run_on
+
+
+@pytest.fixture
+def series(rows):
+    """Some columns of a ticker's latest holder, by day."""
+
+    def of(ticker, columns="close", table="daily"):
+        query = f"""SELECT day, {columns} FROM prices.{table} WHERE security_id =
+                    (SELECT security_id FROM universe.eras WHERE ticker = %s
+                      ORDER BY valid_from DESC NULLS LAST LIMIT 1)"""
+        found = rows(f"{query} ORDER BY 1", ticker)
+        assert len({day for day, *_ in found}) == len(found)
+        return {str(day): own[0] if len(own) == 1 else tuple(own) for day, *own in found}
+
+    return of
+
+
+@pytest.fixture
+def doubts(rows):
+    return lambda: [
+        detail
+        for (detail,) in rows("SELECT detail FROM ops.issues WHERE kind = 'doubtful_prices' AND closed_at IS NULL")
+    ]

@@ -1,0 +1,28 @@
+"""Short ways to write how a stock has traded."""
+
+from datetime import date
+
+from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.prices import Traded
+from tickerbook.sandbox.story import trading_days
+
+on = date.fromisoformat
+
+
+def stock(ticker):
+    return Row(ticker, f"{ticker.title()}ward Inc. - Common Stock", cik=int(ticker, 36))
+
+
+def traded(price=100, first="2024-01-02", last="2024-12-31", splits=None, dividends=None, moves=None, volumes=None):
+    """It gains a cent a day, but for its splits and its `moves`, which are factors."""
+    splits, dividends, moves, volumes = (
+        {on(day): each for day, each in (given or {}).items()} for given in (splits, dividends, moves, volumes)
+    )
+    closes = {}
+    for day in trading_days(on(first), on(last)):
+        closes[day] = price = round(price * moves.get(day, 1) / splits.get(day, 1) + 0.01 * bool(closes), 2)
+    return Traded(closes, splits, dividends, volumes)
+
+
+def closes_of(history, last):
+    return {str(day): close for day, close in history.closes.items() if day <= on(last)}

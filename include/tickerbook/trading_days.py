@@ -1,21 +1,33 @@
 """US trading days."""
 
 from collections.abc import Sequence
-from datetime import date, timedelta
+from datetime import date, datetime, time, timedelta
 from functools import cache
 
 from holidays import financial_holidays
 
+from tickerbook.clock import NEW_YORK
+
 DAY = timedelta(days=1)
 _CLOSED = financial_holidays("NYSE")
+_CLOSES_EARLY = financial_holidays("NYSE", categories=("half_day",))
+
+
+@cache
+def is_trading_day(day: date) -> bool:
+    return day.weekday() < 5 and day not in _CLOSED
 
 
 @cache
 def trading_day_before(day: date) -> date:
     day -= DAY
-    while day.weekday() > 4 or day in _CLOSED:
+    while not is_trading_day(day):
         day -= DAY
     return day
+
+
+def closing_time(day: date) -> datetime:
+    return datetime.combine(day, time(13 if day in _CLOSES_EARLY else 16), NEW_YORK)
 
 
 def is_gap(earlier: date, later: date) -> bool:
@@ -36,6 +48,6 @@ def unbroken_spans(days: Sequence[date]) -> list[tuple[date, date, int]]:
 
 def trading_day_after(day: date) -> date:
     day += DAY
-    while trading_day_before(day + DAY) != day:
+    while not is_trading_day(day):
         day += DAY
     return day

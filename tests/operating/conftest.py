@@ -2,7 +2,7 @@
 
 import uuid
 from contextlib import redirect_stderr, redirect_stdout
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from io import StringIO
 from types import SimpleNamespace
 
@@ -21,6 +21,7 @@ from tickerbook.rates.jobs.land import land_dataset
 from tickerbook.rates.sources.registry import dataset_named
 from tickerbook.sandbox import history_sample, rates, story, yahoo
 from tickerbook.sandbox.market import Market, Row
+from tickerbook.sandbox.prices import Traded, serve_prices
 from tickerbook.sandbox.server import Sandbox
 from tickerbook.settings import load_settings
 from tickerbook.universe.lookups.source import APPLE
@@ -49,6 +50,8 @@ def serve_everything(sandbox):
     rates.serve_sample(sandbox)
     yahoo.serve_sample(sandbox)
     history_sample.serve_sample(sandbox)
+    today = clock.today()
+    serve_prices(sandbox, lambda _: Traded(dict.fromkeys(story.trading_days(today - timedelta(days=20), today), 50)))
     return market
 
 

@@ -119,7 +119,7 @@ def test_rates_leave_with_their_sources_and_only_under_an_open_licence(folder):
 
 def test_what_cannot_be_exported_is_refused_and_leaves_no_file(conn, folder, refused, monkeypatch):
     assert "no public table" in refused("export", "rates.points", folder / "a.csv")
-    assert "finance.versions or rates.versions" in refused("export", "versions", folder / "a.csv")
+    assert "finance.versions or prices.versions" in refused("export", "versions", folder / "a.csv")
     assert ".parquet" in refused("export", "eras", folder / "a.xls")
     assert "no folder" in refused("export", "eras", folder / "missing" / "a.csv")
     conn.execute("UPDATE universe.rulings SET note = repeat('x', 40000)")

@@ -1,6 +1,7 @@
 """Answers that are wrong in the ways that Yahoo's are."""
 
 import json
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import numpy as np
@@ -208,3 +209,42 @@ def test_retracting_a_wrong_first_answer_lets_the_later_ones_land(
     assert retract(run, REPLAYS["yahoo_chart"], [wrong], "it lacks the split")
     evening("2024-02-08")
     assert (doubts(), series("AA")) == ([], closes_of(SPLITTER, "2024-02-08"))
+
+
+def test_a_spike_of_two_days_is_corrected_and_corrects_nothing():
+    right = traded(moves={"2024-02-27": 1.02, "2024-02-28": 1.005, "2024-02-29": 0.98})
+    spiked = replace(right, closes={**right.closes, on("2024-02-27"): 133.1, on("2024-02-28"): 133.8})
+    for order in ((spiked, right), (right, spiked)):
+        assert added(*map(answer, order)).bars["close"].tolist() == list(right.closes.values())
+
+
+def test_a_move_on_which_two_answers_differ_has_no_return():
+    right = traded(splits={EX_DAY: 1.2})
+    history = added(answer(right, factor=1.2, before=EX_DAY), answer(right))
+    assert history.doubt and nulls(history) == {EX_DAY: "SPLIT_IN_DOUBT"}
+
+
+def test_a_dividend_that_comes_again_a_day_later_counts_once():
+    first, both = ({"2024-03-01": 1} | more for more in ({}, {"2024-03-04": 1}))
+    history = added(answer(traded(last="2024-03-01", dividends=first)), answer(traded(dividends=both)))
+    assert ([str(as_date(day)) for day, _ in history.actions], history.doubt) == (["2024-03-04"], None)
+
+
+@pytest.mark.parametrize("later", [{}, {"2024-02-27": 1}])
+def test_a_dividend_that_is_dropped_is_in_doubt_until_it_is_listed_again(later):
+    listed, dropped = answer(traded(dividends={EX_DAY: 1})), answer(traded(dividends=later))
+    history = added(listed, dropped)
+    assert nulls(history) == {EX_DAY: "DIVIDEND_IN_DOUBT"} and "no longer listed" in history.doubt.what
+    assert EX_DAY not in nulls(added(listed, dropped, listed))
+
+
+def test_a_chart_settles_quotes_that_were_a_little_off(list_on, yahoo, evening, series, doubts):
+    yahoo["AA"] = right = traded()
+    list_on("2024-03-01", "AA")
+    evening("2024-03-01")
+    yahoo["AA"] = traded(moves={"2024-03-04": 1.01})
+    for day in ("2024-03-04", "2024-03-05", "2024-03-06"):
+        evening(day, charts=False)
+    yahoo["AA"] = right
+    evening("2024-03-07")
+    assert (doubts(), series("AA")) == ([], closes_of(right, "2024-03-07"))

@@ -154,6 +154,42 @@ def test_a_file_that_disagrees_with_what_is_stored_changes_nothing_unless_accept
     import_prices(run, path, replace(options, is_accepted=True))
     evening("2024-03-18")
     assert list(series("NEW").values())[:4] == [50] * 4
+    assert series("NEW", "reason", "returns")["2024-03-18"] == "split in doubt"
+
+
+def test_a_file_that_yahoo_later_contradicts_gives_no_return_at_its_end(
+    renamed, file, run, series, yahoo, evening, rows, doubts
+):
+    path, options = file("Date,Close\n2024-03-12,80\n2024-03-13,80\n2024-03-14,80"), ImportOptions("no", "NEW", DAYS[1])
+    import_prices(run, path, options)
+    yahoo["NEW"] = traded(first="2024-03-12")
+    evening("2024-03-15")
+    reasons = ["first bar", None, None, "split in doubt"]
+    assert list(series("NEW", "reason", "returns").values()) == reasons
+    assert "your own file" in rows("SELECT action FROM ops.issues WHERE kind = 'doubtful_prices'")[0][0]
+    import_prices(run, path, replace(options, is_accepted=True))
+    evening("2024-03-18")
+    assert (doubts(), list(series("NEW", "reason", "returns").values())) == ([], [*reasons, None])
+
+
+def test_a_corrected_file_corrects_the_actions_that_it_has_columns_for(renamed, file, run, rows):
+    def kinds_after(headings, values):
+        import_prices(run, file(f"Date,Close,{headings}\n2024-03-13,100,{values}"), ImportOptions("no", "GONE"))
+        return rows("SELECT kind FROM prices.actions ORDER BY 1")
+
+    assert kinds_after("Dividends,Splits", "3,1.1") == [("dividend",), ("split",)]
+    assert kinds_after("Dividends", "0") == [("split",)]
+    assert kinds_after("Splits", "0") == []
+
+
+def test_holes_holidays_and_days_after_a_delisting(renamed, file, run, series, travel):
+    travel("2024-03-19 18:00")
+    days = ("2020-01-02", "2020-01-06", "2024-01-12", "2024-01-15", "2024-03-18")
+    path = file("Date,Close,closeunadj,Dividends\n" + "".join(f"{day},5,10,0\n" for day in days))
+    report = import_prices(run, path, ImportOptions("splits", "GONE", DAYS[1]))
+    assert report.skipped == {("no trading day", "GONE"): 1, ("after it left", "GONE"): 1}
+    assert series("GONE", "price_return", "returns") == {"2020-01-02": None, "2020-01-06": 0, "2024-01-12": None}
+    assert set(series("GONE").values()) == {10}
 
 
 def test_two_closes_for_one_day_are_refused_and_a_second_import_changes_nothing(renamed, file, run, rows):

@@ -70,6 +70,12 @@ def import_prices(
     _say_skipped(report.skipped)
     if report.lacks_dividends:
         say("The file has no dividends, so total returns are null on the days that no vendor has.", "yellow")
+    if adjusted == "splits":
+        say(
+            "If they are adjusted for dividends too, they are wrong here. Stooq's are, and so are yfinance's "
+            "without auto_adjust=False. To take them back: tickerbook retract import_prices",
+            "yellow",
+        )
     _say_each("In doubt", report.doubted)
     _say_each("Not imported", report.refused)
     if report.refused or not report.bars:

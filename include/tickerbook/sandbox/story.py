@@ -4,7 +4,7 @@ from collections.abc import Callable
 from datetime import date, timedelta
 
 from tickerbook.sandbox.market import Market, Row
-from tickerbook.trading_days import is_gap
+from tickerbook.trading_days import is_trading_day
 from tickerbook.universe.members.rules import MemberSpell
 
 FIRST_DAY = date(2022, 1, 3)
@@ -89,7 +89,7 @@ def turn_to(market: Market, day: date) -> None:
 
 def trading_days(first: date, last: date) -> list[date]:
     days = (first + timedelta(days=offset) for offset in range((last - first).days + 1))
-    return [day for day in days if is_gap(day - timedelta(days=1), day + timedelta(days=1))]
+    return [day for day in days if is_trading_day(day)]
 
 
 def rows_on(day: date) -> dict[str, Row]:

@@ -21,11 +21,12 @@ from tickerbook.prices.rules.as_traded import sound_bars, undo_splits
 from tickerbook.prices.rules.bars import Action, Actions, History, Kind, Origin, Served, as_date, day_number
 from tickerbook.prices.sources import imported
 from tickerbook.prices.sources.columns import bars_from, last_finished_at
-from tickerbook.prices.sources.user_file import FileRows, read_prices
+from tickerbook.prices.sources.user_file import AS_TRADED, FileRows, read_prices
 from tickerbook.prices.spec import LOCK
 from tickerbook.prices.tables.histories import ALL_DAYS, load_histories
-from tickerbook.prices.tables.series import Holder, series_of
+from tickerbook.prices.tables.series import Holder, last_days, series_of
 from tickerbook.sheets.dates import DateOrder
+from tickerbook.trading_days import is_trading_day
 from tickerbook.universe.reads.holders import ticker_near
 from tickerbook.universe.reads.resolve import resolve
 from tickerbook.warehouse import pulls
@@ -90,20 +91,19 @@ def _by_security(
     resolved = resolve(run.conn, tickers, np.array(days, dtype="datetime64[D]"))
     ids, reasons = iter(resolved["security_id"].fillna(0).tolist()), iter(resolved["reason"].tolist())
     parts, last_day = defaultdict(list), as_date(last_finished_at(clock.now()))
+    left_on = last_days(run.conn)
     for ticker, own in rows.items():
         places = defaultdict(list)
         for place, (day, close, security_id, reason) in enumerate(
             zip(own.days, own.values["close"], ids, reasons, strict=False)
         ):
-            why = (
-                "not finished"
-                if day > last_day
-                else "a weekend"
-                if day.weekday() > 4
-                else "no price"
-                if close <= 0
-                else None
-            )
+            faults = {
+                "not finished": day > last_day,
+                "no trading day": not is_trading_day(day),
+                "no price": close <= 0,
+                "after it left": day > left_on.get(security_id, day),
+            }
+            why = next((fault for fault, holds in faults.items() if holds), None)
             if why or not security_id:
                 report.skipped[why or reason, ticker] += 1
             else:
@@ -126,9 +126,9 @@ def _as_traded(work: Landing, series_id: int, parts: list[FileRows], options: Im
         raise TickerbookError(f"{as_date(days[np.argmin(is_same)])} has two different closes, one on line {line}")
     stored = load_histories(work.run.conn, {series_id: ALL_DAYS})[series_id]
     served = Served(bars, dict(_actions(days.tolist(), columns)))
-    if options.adjusted == "splits":
+    if options.adjusted == "splits" and AS_TRADED not in columns:
         served = _undo(served, stored, has_splits="split" in columns)
-    served = replace(served, has_dividends="dividend" in columns)
+    served = replace(served, has_dividends="dividend" in columns, has_splits="split" in columns)
     disagreement = find_disagreement(stored, served)
     doubt = served.doubt or (disagreement[0] if disagreement else None)
     if doubt and not options.is_accepted:

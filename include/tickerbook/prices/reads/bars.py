@@ -82,9 +82,11 @@ def notes_on(
     if nulls := [
         f"{reason}: {count:,}, the last on {day}" for reason, count, day in conn.execute(query, params, prepare=False)
     ]:
-        notes.append(
-            f"Some returns are null ({'; '.join(nulls)})." + " So are the adjusted prices before them." * is_adjusted
-        )
+        adjusted = " Adjusted prices stop at such a day, since nothing ties the days on its two sides." * is_adjusted
+        notes.append(f"Some returns are null ({'; '.join(nulls)}).{adjusted}")
+    query = f"SELECT min(day) FROM {_DAILY} WHERE is_provisional"
+    if since := scalar(conn, query, params):
+        notes.append(f"Some bars from {since} on are provisional, and their total returns lack any dividend.")
     return notes
 
 

@@ -4,7 +4,18 @@ from math import log
 
 import numpy as np
 
-from tickerbook.prices.rules.bars import PRICES, Bars, Doubt, History, Origin, Served, as_date, ratios_of
+from tickerbook.prices.rules.bars import (
+    FIRST_SETTLED,
+    PRICES,
+    Bars,
+    Doubt,
+    History,
+    Mark,
+    Origin,
+    Served,
+    as_date,
+    ratios_of,
+)
 
 OFF, FAR_OFF = 0.005, log(1.15)
 LONGEST_CORRECTION = 2  # Days in a row.
@@ -29,11 +40,10 @@ def are_same_price(old: Bars, new: Bars, scale: float = 1) -> Bars:
 def find_disagreement(history: History, served: Served) -> tuple[Doubt, int] | None:
     """Why the answer is not a correction of a day or two, and the first day from which it agrees again."""
     stored = history.bars
-    if len(served.bars) and served.bars["source"][0] != Origin.IMPORT:
-        stored = stored[stored["source"] != Origin.IMPORT]  # A user's bars stand whatever a vendor says.
     days, own, theirs = np.intersect1d(stored["day"], served.bars["day"], assume_unique=True, return_indices=True)
     old, new = stored["close"][own], served.bars["close"][theirs]
     factors, is_off = np.log(new / old), np.abs(new - old) > np.maximum(0.0101, OFF * old)
+    is_off &= (stored["source"][own] >= FIRST_SETTLED) | (np.abs(factors) > FAR_OFF)  # A quote yields to a chart.
     if not is_off.any():
         return None
     in_a_row = np.convolve(is_off, np.ones(LONGEST_CORRECTION + 1))[: len(days)] > LONGEST_CORRECTION
@@ -52,9 +62,24 @@ def find_disagreement(history: History, served: Served) -> tuple[Doubt, int] | N
     return Doubt(int(first), what), int(days[last]) + 1 if last + 1 < len(days) else int(served.bars["day"][-1]) + 1
 
 
-def is_worse(stored: Bars, place: int, new: Bars) -> bool:
-    """Whether one new bar is much further from the stored ones around it than the bar that it would replace."""
-    old, around = stored[place], np.delete(stored["close"][max(0, place - 1) : place + 2], min(place, 1))
-    if abs(log(new["close"] / old["close"])) < FAR_OFF or not len(around):
-        return False
-    return bool(np.abs(np.log(around / new["close"])).min() > np.abs(np.log(around / old["close"])).min())
+def mark_disputed(bars: Bars, other: Bars) -> Bars:
+    """Withhold each return on which another account of those days differs, except between two of a user's bars."""
+    _, own, theirs = np.intersect1d(bars["day"], other["day"], assume_unique=True, return_indices=True)
+    closes, is_imported = bars["close"][own], bars["source"][own] == Origin.IMPORT
+    differs = np.abs(np.diff(np.log(other["close"][theirs] / closes))) > np.maximum(OFF, 0.0101 / closes[1:])
+    marked = bars.copy()
+    marked["marks"][own[1:][differs & ~(is_imported[1:] & is_imported[:-1])]] |= Mark.SPLIT_IN_DOUBT
+    return marked
+
+
+def are_worse(stored: Bars, places: Bars, closes: Bars) -> Bars:
+    """Whether each new close is much further from the undisputed ones around it than the close it would replace."""
+    old = stored["close"][places]
+    is_far: Bars = np.abs(np.log(closes / old)) >= FAR_OFF
+    steady = np.delete(np.arange(len(stored)), places[is_far])
+    if not len(steady):
+        return np.zeros_like(is_far)
+    after = np.searchsorted(steady, places)
+    around = stored["close"][steady[np.clip([after - 1, after], 0, len(steady) - 1)]]
+    is_worse: Bars = np.abs(np.log(around / closes)).min(axis=0) > np.abs(np.log(around / old)).min(axis=0)
+    return is_far & is_worse

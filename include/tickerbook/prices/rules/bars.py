@@ -48,6 +48,7 @@ class Mark(IntEnum):
     DIVIDENDS_UNKNOWN = 64
     ACCEPTED = 128  # An operator has vouched for it.
     RESTATED_BEFORE = 256  # Its quote's previous close is not the one that we hold.
+    DIVIDEND_DROPPED = 512  # The last answer lacks a dividend that its vendor had listed.
 
 
 Kind = Literal["ratio", "dividend", "capital_gain"]
@@ -84,6 +85,7 @@ class Served:
     actions: Actions
     doubt: Doubt | None = None  # The bars before its day cannot be believed.
     has_dividends: bool = True  # False where it says nothing of them.
+    has_splits: bool = True  # Likewise.
     scale: float = 1  # The most by which undoing its splits has magnified its rounding.
 
 

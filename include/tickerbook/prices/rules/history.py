@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from tickerbook.prices.rules.agreement import are_same, are_same_price, find_disagreement, is_worse
+from tickerbook.prices.rules.agreement import are_same, are_same_price, are_worse, find_disagreement, mark_disputed
 from tickerbook.prices.rules.as_traded import SAME_EVENT_DAYS
 from tickerbook.prices.rules.bars import (
     FIRST_SETTLED,
@@ -23,10 +23,11 @@ from tickerbook.prices.rules.bars import (
 from tickerbook.prices.rules.returns import is_like_a_split, link
 
 LONGEST_WEEKEND = 4
+LONGEST_HOLE_IN_A_FILE = 14  # A thinly traded stock misses some days.
 RECENT = 90
 # Yahoo takes some dividends off the previous close.
 RESTATED = 0.03
-_OF_THE_SEAM = Mark.SPLIT_IN_DOUBT | Mark.GAP
+_OF_THE_SEAM = Mark.SPLIT_IN_DOUBT | Mark.GAP | Mark.DIVIDEND_DROPPED
 
 
 def first_day_touched(served: Served) -> int:
@@ -40,13 +41,19 @@ def add_answer(history: History, served: Served, *, is_accepted: bool = False) -
     first_day, last_day = int(served.bars["day"][0]), int(served.bars["day"][-1])
     doubt = None if is_accepted else served.doubt
     believed = _from(served, doubt.day) if doubt else served
-    if not is_accepted and (found := find_disagreement(history, believed)):
+    bars, actions, is_import = history.bars, history.actions, served.bars["source"][0] == Origin.IMPORT
+    # A user's bars stand whatever a vendor says, so they do not keep the vendor's other days from landing.
+    peers = history if is_import else replace(history, bars=bars[bars["source"] != Origin.IMPORT])
+    if found := not is_accepted and find_disagreement(peers, believed):
         doubt, believed = found[0], _from(believed, found[1])
-    bars, actions = history.bars, history.actions
     if len(believed.bars):
         bars = _with_bars(bars, believed, follows_doubt=doubt is not None, is_accepted=is_accepted)
         actions = _with_actions(actions, believed, is_accepted=is_accepted)
-        bars = link(bars, actions, first_day_touched(served))
+        bars, dropped = _mark_dropped_dividends(bars, actions, believed)
+        bars, contradicted = _mark_contradicted_imports(History(bars, actions), believed)
+        bars, doubt = link(bars, actions, first_day_touched(served)), doubt or contradicted or dropped
+    if found or (is_import and is_accepted):
+        bars = mark_disputed(bars, served.bars if found else history.bars)
     doubt = doubt or _last_jump(bars, first_day, last_day)
     is_out_of_reach = history.doubt and not first_day <= history.doubt.day <= last_day + SAME_EVENT_DAYS
     return History(bars, actions, doubt or (history.doubt if is_out_of_reach else None))
@@ -90,8 +97,8 @@ def _with_bars(stored: Bars, served: Served, *, follows_doubt: bool, is_accepted
     is_settled, is_same = old["source"] >= FIRST_SETTLED, are_same(old, both, served.scale)
     takes = (old["source"] < origin) | ((old["source"] == origin) & ~is_same)
     has_same_close = are_same_price(old["close"], both["close"], served.scale)
-    for place in np.flatnonzero(takes & ~has_same_close) if not is_accepted and origin != Origin.IMPORT else ():
-        takes[place] = not is_worse(stored, own[place], both[place])
+    if not is_accepted and origin != Origin.IMPORT:
+        takes &= ~are_worse(stored, own, both["close"])
     for name in PRICES:  # What a correction lacks, or repeats but for rounding, stays as it was.
         stays = np.isnan(both[name]) | (is_settled & are_same_price(old[name], both[name], served.scale))
         both[name] = np.where(stays & has_same_close, old[name], both[name])
@@ -101,11 +108,14 @@ def _with_bars(stored: Bars, served: Served, *, follows_doubt: bool, is_accepted
     marks = np.where(is_settled & (theirs == 0), marks & ~_OF_THE_SEAM | old["marks"] & _OF_THE_SEAM, marks)
     merged = np.where(takes, both, old)
     merged["marks"] = np.where(
-        takes | is_settled, marks | np.where(has_same_close, old["marks"] & Mark.ACCEPTED, 0), old["marks"]
+        takes | is_settled, marks | np.where(has_same_close | ~takes, old["marks"] & Mark.ACCEPTED, 0), old["marks"]
     )
     new[theirs] = merged
     bars = np.concatenate([np.delete(stored, own), new])
     bars = bars[np.argsort(bars["day"], kind="stable")]
+    if origin == Origin.IMPORT:  # A vendor lists the events of days without bars, and a file does not.
+        is_after_hole = np.diff(bars["day"], prepend=bars["day"][:1]) > LONGEST_HOLE_IN_A_FILE
+        bars["marks"][is_after_hole & np.isin(bars["day"], np.delete(new["day"], theirs))] |= Mark.GAP
     after = int(np.searchsorted(bars["day"], new["day"][-1])) + 1
     if after < len(bars) and not (len(own) and theirs[-1] == len(new) - 1):
         is_apart = bars["day"][after] - new["day"][-1] > LONGEST_WEEKEND and bars["source"][after] >= FIRST_SETTLED
@@ -114,27 +124,58 @@ def _with_bars(stored: Bars, served: Served, *, follows_doubt: bool, is_accepted
 
 
 def _with_actions(stored: Actions, served: Served, *, is_accepted: bool) -> Actions:
-    """An action that an answer lacks stays, unless the answer has it on a day nearby or an operator vouches for it."""
+    """An action that an answer lacks stays, unless the answer has it on a day nearby or an operator vouches for it.
+
+    A user's file also corrects their earlier one.
+    """
     first, last, origin = served.bars["day"][0], served.bars["day"][-1], int(served.bars["source"][0])
+    listed = {key: action for key, action in served.actions.items() if not _is_repeated(served.actions, *key)}
     actions = dict(stored)
-    if is_accepted:
-        gone = [key for key in stored if first < key[0] <= last and (served.has_dividends or key[1] == "ratio")]
-        actions = {key: action for key, action in stored.items() if key not in gone or key in served.actions}
-    for (day, kind), action in served.actions.items():
-        if not first <= day <= last or _is_repeated(served.actions, day, kind):
+    for day, kind in stored.keys() - listed.keys():
+        is_corrected = origin == stored[day, kind].source == Origin.IMPORT and day in served.bars["day"]
+        speaks_of_it = served.has_splits if kind == "ratio" else served.has_dividends
+        if speaks_of_it and (is_corrected or (is_accepted and first < day <= last)):
+            del actions[day, kind]
+    for (day, kind), action in listed.items():
+        if not first <= day <= last:
             continue
         near = [(day + shift, kind) for shift in range(-SAME_EVENT_DAYS, SAME_EVENT_DAYS + 1)] if stored else []
         twins = [
             key
             for key in near
-            if key in actions and (key[0] == day or (key not in served.actions and _is_alike(actions[key], action)))
+            if key in actions and (key[0] == day or (key not in listed and _is_alike(actions[key], action)))
         ]
-        if any(actions[key].source > origin or (key[0] == day and _is_alike(actions[key], action)) for key in twins):
+        if any(actions[key].source > origin for key in twins):
             continue
-        for key in twins:
-            del actions[key]
-        actions[day, kind] = Action(action.value, origin, int(served.bars["pull_id"][0]))
+        same = {key: actions.pop(key) for key in twins}.get((day, kind))
+        new = Action(action.value, origin, int(served.bars["pull_id"][0]))
+        actions[day, kind] = same if same and _is_alike(same, action) else new
     return actions
+
+
+def _mark_dropped_dividends(bars: Bars, actions: Actions, served: Served) -> tuple[Bars, Doubt | None]:
+    """The vendor has either withdrawn such a dividend or lost it for a while, and only later answers can tell."""
+    first, last, origin = served.bars["day"][0], served.bars["day"][-1], served.bars["source"][0]
+    dropped = sorted(
+        day
+        for day, kind in actions.keys() - served.actions.keys()
+        if kind == "dividend" and first < day <= last and actions[day, kind].source == origin != Origin.IMPORT
+    )
+    if not (dropped and served.has_dividends):
+        return bars, None
+    marked = bars.copy()
+    marked["marks"][np.searchsorted(bars["day"], dropped)] |= Mark.DIVIDEND_DROPPED
+    return marked, Doubt(dropped[0], f"the dividend of {as_date(dropped[0])} is no longer listed")
+
+
+def _mark_contradicted_imports(history: History, served: Served) -> tuple[Bars, Doubt | None]:
+    """Where a vendor has other closes for a user's days, the step from one source's bars to the other's is false."""
+    bars, is_imported = history.bars, history.bars["source"] == Origin.IMPORT
+    if not (is_imported.any() and find_disagreement(history, served)):
+        return bars, None
+    is_vouched_for = is_imported & (bars["marks"] & Mark.ACCEPTED > 0)
+    found = find_disagreement(replace(history, bars=bars[~is_vouched_for]), served)
+    return mark_disputed(bars, served.bars), found[0] if found else None
 
 
 def _is_repeated(actions: Actions, day: int, kind: Kind) -> bool:

@@ -2,7 +2,7 @@
 
 from datetime import date, datetime, time, timedelta
 
-from tickerbook.trading_days import trading_day_before
+from tickerbook.trading_days import is_trading_day, trading_day_before
 
 # The closing auction's prices can take some minutes to come.
 FINISHED_AT, OPENS_AT = time(16, 20), time(9, 30)
@@ -13,5 +13,4 @@ def last_finished_day(in_new_york: datetime) -> date:
 
 
 def is_trading(in_new_york: datetime) -> bool:
-    today = in_new_york.date()
-    return trading_day_before(today + timedelta(days=1)) == today and OPENS_AT <= in_new_york.time() < FINISHED_AT
+    return is_trading_day(in_new_york.date()) and OPENS_AT <= in_new_york.time() < FINISHED_AT

@@ -29,6 +29,7 @@ def link(bars: Bars, actions: Actions, since: int) -> Bars:
         is_unseen = amount > LARGE_YIELD * base[place] and base[place] - close[place] < amount / 2
         marks[place] |= Mark.DIVIDEND_IN_DOUBT * ((is_unseen or day in unclear) and not marks[place] & Mark.ACCEPTED)
         moves[place] = min(moves[place], abs(log((close[place] + amount) / base[place])))
+    marks[marks & Mark.DIVIDEND_DROPPED > 0] |= Mark.DIVIDEND_IN_DOUBT
     is_provisional = bars["source"] < FIRST_SETTLED
     is_odd = (moves > log(QUOTE_JUMP)) | (marks & Mark.RESTATED_BEFORE > 0)
     marks[is_provisional & is_odd] |= Mark.UNCONFIRMED_JUMP

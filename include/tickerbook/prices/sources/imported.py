@@ -22,6 +22,7 @@ def as_body(served: Served) -> bytes:
                 (as_date(day), kind, float(action.value)) for (day, kind), action in sorted(served.actions.items())
             ],
             "has_dividends": served.has_dividends,
+            "has_splits": served.has_splits,
             "scale": served.scale,
         }
     )
@@ -32,4 +33,4 @@ def read_imported(pull: Pull) -> Served:
     days = np.array([day_number(date.fromisoformat(day)) for day in stored["days"]])
     actions = {(day_number(date.fromisoformat(day)), kind): Action(value) for day, kind, value in stored["actions"]}
     bars = bars_from(days, stored["columns"], Origin.IMPORT, pull.pull_id)
-    return Served(bars, actions, has_dividends=stored["has_dividends"], scale=stored["scale"])
+    return Served(bars, actions, **{name: stored[name] for name in ("has_dividends", "has_splits", "scale")})

@@ -29,6 +29,7 @@ _VALUES = {
     "dividend": ("dividends?(amount)?|exdividend|div(cash|amt)?",),
     "split": ("(stock)?splits?(ratio|factor|coefficient)?",),
 }
+AS_TRADED = "as_traded"  # A second name for a close that its heading says is not adjusted.
 _ADJUSTED = re.compile("adj(usted)?close|closeadj(usted)?")
 LAYOUT = Layout(
     {
@@ -102,7 +103,7 @@ def _columns(path: Path, sheet: Sheet, header: Header, given: str | None) -> Col
     if "ticker" not in header.positions and not given:
         raise no_such_column(path, [sheet], "Ticker", " If it is all one security's, pass --ticker.")
     if "unadj" in heading_key(header.row.cells[columns["close"]]):  # Its other columns are adjusted.
-        return {"": {"close": columns["close"]}}
+        return {"": dict.fromkeys(("close", AS_TRADED), columns["close"])}
     return {"": columns}
 
 

@@ -30,6 +30,11 @@ def series_of(conn: Connection, holders: Iterable[Holder]) -> dict[int, int]:
     return found
 
 
+def last_days(conn: Connection) -> dict[int, date]:
+    """By each security that we saw leave, the last day on which a bar can be its own."""
+    return dict(conn.execute("SELECT security_id, left_on FROM prices.lives WHERE left_on < 'infinity'").fetchall())
+
+
 def stamp(
     conn: Connection,
     series_ids: Collection[int],

@@ -22,6 +22,7 @@ from benchmarks.harness import SHARED, Result, scratch_run, seconds
 from tickerbook.sandbox.market import Market, Row
 from tickerbook.sandbox.story import trading_days
 from tickerbook.universe.history.importing import import_history
+from tickerbook.warehouse.connection import Connection, copy_rows, scalar
 
 PAIRS = 1_000_000
 
@@ -34,7 +35,7 @@ def measure() -> Iterator[Result]:
         method = f"{importing:.1f} s for the command, {parsing:.1f} s for gzip, csv and json"
         yield Result("Import of 2022 over parsing it", importing / parsing, at_most=10, method=method)
         yield Result("Import of 2022, peak MB", megabytes, at_most=1024)
-        yield resolving(run.url)
+        yield from resolving(run.url)
     small, large = (import_generated(symbols) for symbols in (10_000, 100_000))
     method = f"20 days: {small:.1f} s at 10,000 symbols, {large:.1f} s at 100,000"
     yield Result("Import of ten times the symbols", large / small, at_most=11, method=method)
@@ -57,7 +58,7 @@ def run_import(archive: Path) -> tuple[float, float]:
     return time.perf_counter() - started, usage.ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
 
 
-def resolving(url: str) -> Result:
+def resolving(url: str) -> Iterator[Result]:
     with tickerbook.connect(url) as book:
         eras = book.sql("SELECT ticker, security_id, valid_from, valid_to FROM universe.eras")
         eras[["valid_from", "valid_to"]] = eras[["valid_from", "valid_to"]].astype("datetime64[s]")
@@ -67,10 +68,32 @@ def resolving(url: str) -> Result:
         answers = {}
         ours = min(seconds(lambda: answers.update(ours=book.resolve(pairs["ticker"], pairs["day"]))) for _ in range(3))
         theirs = min(seconds(lambda: answers.update(theirs=merge_asof(pairs, eras))) for _ in range(3))
+        yield from resolving_in_sql(book.conn, pairs)
     if not answers["ours"]["security_id"].equals(answers["theirs"]["security_id"]):
         sys.exit("resolve and merge_asof disagree.")
     method = f"{ours:.2f} s with its queries, {theirs:.2f} s on eras already in memory; best of three"
-    return Result("A million resolves over merge_asof", ours / theirs, at_most=2, method=method)
+    yield Result("A million resolves over merge_asof", ours / theirs, at_most=2, method=method)
+
+
+def resolving_in_sql(conn: Connection, pairs: pd.DataFrame) -> Iterator[Result]:
+    conn.execute("CREATE TABLE pairs (ticker text, day date)")
+    copy_rows(conn, "pairs", ("ticker", "day"), zip(pairs["ticker"], pairs["day"].dt.date, strict=True))
+    conn.execute("VACUUM ANALYZE")
+    queries = {
+        "join": """security_id) FROM pairs LEFT JOIN universe.eras e
+                   ON e.ticker = pairs.ticker AND valid_from <= day AND (day < valid_to OR valid_to IS NULL)""",
+        "holder": "security_id) FROM pairs LEFT JOIN universe.holder(ticker, day) ON true",
+        "resolve": "universe.resolve(ticker, day)) FROM pairs",
+    }
+    sums, took = set(), {}
+    for name, query in queries.items():
+        runs = range(1 if name == "resolve" else 3)
+        took[name] = min(seconds(lambda q=query: sums.add(scalar(conn, f"SELECT sum({q}"))) for _ in runs)
+    if len(sums) > 1:
+        sys.exit("The three ways to resolve in SQL disagree.")
+    method = f"{took['holder']:.2f} s against {took['join']:.2f} s; best of three"
+    yield Result("A million pairs by universe.holder, over a join", took["holder"] / took["join"], 10, method=method)
+    yield Result("The same by universe.resolve, in seconds", took["resolve"], method="It is called for each row")
 
 
 def merge_asof(pairs: pd.DataFrame, eras: pd.DataFrame) -> pd.DataFrame:

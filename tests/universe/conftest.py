@@ -61,4 +61,12 @@ def evening(run, land, travel):
 
 @pytest.fixture
 def resolve(rows):
-    return lambda ticker, day, known_at=None: rows("SELECT universe.resolve(%s, %s, %s)", ticker, day, known_at)[0][0]
+    """Each answer of today is also checked against the function for many rows."""
+
+    def of(ticker, day, known_at=None):
+        ((found,),) = rows("SELECT universe.resolve(%s, %s, %s)", ticker, day, known_at)
+        joined = "SELECT security_id FROM (SELECT) one LEFT JOIN universe.holder(%s, %s) ON true"
+        assert known_at or rows(joined, ticker, day) == [(found,)]
+        return found
+
+    return of

@@ -10,28 +10,41 @@ RETURN (SELECT max(day) FROM universe.known_days WHERE source = 'nasdaq_director
 COMMENT ON FUNCTION universe.last_observed IS
     'The day of the last directory, which is the day that is_active speaks of. With known_at, the last one known then.';
 
+CREATE OR REPLACE FUNCTION universe.tidied(ticker text) RETURNS text LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
+DECLARE typed text COLLATE "C" := regexp_replace(btrim(ticker), '(?<=.)(\.US| +U[SNWQRAPFD])( Equity)?$', '', 'i');
+BEGIN
+    -- Only a CQS symbol mixes cases on purpose (ABRpD), so an exact match on one comes first.
+    IF typed NOT IN (upper(typed), lower(typed)) THEN
+        RETURN coalesce((SELECT spelling FROM universe.spellings WHERE spelling = typed LIMIT 1), upper(typed));
+    END IF;
+    RETURN upper(typed);
+END $$;
+COMMENT ON FUNCTION universe.tidied IS 'Internal. A ticker as typed, without its market''s suffix and in capitals.';
+
+CREATE OR REPLACE FUNCTION universe.tidy(ticker text) RETURNS text LANGUAGE sql STABLE PARALLEL SAFE
+RETURN CASE WHEN ticker COLLATE "C" = upper(ticker COLLATE "C") AND ticker NOT LIKE '% %' AND ticker NOT LIKE '%.US' THEN ticker
+            ELSE universe.tidied(ticker) END;
+COMMENT ON FUNCTION universe.tidy IS 'Internal. universe.tidied, without the cost of a call where it would change nothing.';
+
+-- Left to itself, PostgreSQL would plan these queries again at each call, which takes far longer than running them.
 CREATE OR REPLACE FUNCTION universe.resolve(ticker text, day date, known_at timestamptz DEFAULT NULL) RETURNS bigint
-LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
+LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_generic_plan AS $$
 DECLARE
-    typed text COLLATE "C" := regexp_replace(btrim(ticker), '(?<=.)(\.US| +U[SNWQRAPFD])( Equity)?$', '', 'i');
-    meant text[] := ARRAY[upper(typed)];
+    typed text COLLATE "C" := universe.tidy(ticker);
+    meant text[] := ARRAY[typed];
 BEGIN
     IF typed !~ '^[A-Z]+$' THEN
-        -- Only a CQS symbol mixes cases on purpose (ABRpD), so an exact match on one comes first.
-        meant := coalesce(
-            (SELECT array_agg(s.ticker) FROM universe.spellings s WHERE s.spelling = typed AND typed ~ '[a-z]'),
-            meant || ARRAY(SELECT s.ticker FROM universe.spellings s WHERE s.spelling = upper(typed)));
-    END IF;
+        meant := meant || ARRAY(SELECT s.ticker FROM universe.spellings s WHERE s.spelling = typed);
     -- BRKB is BRK.B, unless it was ever a ticker itself.
-    IF upper(typed) ~ '^[A-Z]+[ABC]$' AND meant = ARRAY[upper(typed)] THEN
-        IF NOT EXISTS (SELECT FROM universe.beliefs b WHERE b.ticker = upper(typed) AND b.space = 'listed'
+    ELSIF typed ~ '.[ABC]$' THEN
+        IF NOT EXISTS (SELECT FROM universe.beliefs b WHERE b.ticker = typed AND b.space = 'listed'
                        AND CASE WHEN known_at IS NULL THEN b.known_to IS NULL
                                 ELSE b.known_from <= known_at AND (known_at < b.known_to OR b.known_to IS NULL) END) THEN
-            meant := ARRAY[upper(left(typed, -1) || '.' || right(typed, 1))];
+            meant := ARRAY[left(typed, -1) || '.' || right(typed, 1)];
         END IF;
     END IF;
     RETURN (
-        SELECT coalesce(min(b.security_id) FILTER (WHERE b.ticker = upper(typed)),
+        SELECT coalesce(min(b.security_id) FILTER (WHERE b.ticker = typed),
                         CASE WHEN min(b.security_id) = max(b.security_id) THEN min(b.security_id) END)
         FROM universe.beliefs b
         WHERE b.ticker = ANY(meant) AND b.space = 'listed' AND b.valid_from <= day AND (day < b.valid_to OR b.valid_to IS NULL)
@@ -45,4 +58,36 @@ END $$;
 COMMENT ON FUNCTION universe.resolve IS
     'The id of the listed security that held a ticker on a day, in any vendor''s spelling. Null where it was vacant, '
     'where the spelling means two securities, or more than 14 days after the last directory. With known_at, the answer '
-    'that the warehouse gave at that time.';
+    'that the warehouse gave at that time. For many rows, universe.holder is much faster.';
+
+CREATE OR REPLACE VIEW universe.spelling_timelines AS
+WITH eras AS NOT MATERIALIZED (
+    SELECT ticker, security_id, daterange(valid_from, coalesce(valid_to, greatest(valid_from, (SELECT universe.last_observed() + 15)))) AS days
+    FROM universe.era_rows WHERE space = 'listed' AND valid_from IS NOT NULL),
+others AS NOT MATERIALIZED (
+    SELECT spelling, security_id, range_agg(days) AS days FROM eras JOIN (
+        SELECT spelling, ticker FROM universe.spellings
+        UNION ALL
+        SELECT replace(ticker, '.', ''), ticker FROM eras parted WHERE ticker ~ '^[A-Z]+\.[ABC]$'
+          AND NOT EXISTS (SELECT FROM eras WHERE ticker = replace(parted.ticker, '.', ''))) spelt USING (ticker)
+    GROUP BY 1, 2),
+spans (spelling, security_id, days) AS (
+    TABLE eras
+    UNION ALL
+    -- Another spelling yields to a ticker that is spelt so, and means nothing while it could mean two securities.
+    SELECT o.spelling, o.security_id, unnest(o.days - coalesce(range_agg(e.days), '{}') - coalesce(range_agg(rival.days), '{}'))
+    FROM others o LEFT JOIN eras e ON e.ticker = o.spelling
+    LEFT JOIN others rival ON rival.spelling = o.spelling AND rival.security_id <> o.security_id
+    GROUP BY o.spelling, o.security_id, o.days)
+SELECT spelling, array_agg(since ORDER BY since, holder NULLS FIRST) AS since, array_agg(holder ORDER BY since, holder NULLS FIRST) AS holders
+FROM spans, LATERAL (VALUES (lower(days), security_id), (upper(days), NULL)) AS changes (since, holder)
+WHERE NOT isempty(days) GROUP BY spelling;
+CALL ops.describe('universe.spelling_timelines', 'Internal. For each spelling, the days on which its holder changed, and who then held it.');
+
+-- PostgreSQL inlines a function that returns rows, and so turns a million calls into one hash join.
+CREATE OR REPLACE FUNCTION universe.holder(ticker text, day date) RETURNS TABLE (security_id bigint)
+LANGUAGE sql STABLE PARALLEL SAFE AS $$
+    SELECT holders[width_bucket($2, since)] FROM universe.spelling_timelines WHERE spelling = universe.tidy($1) COLLATE "C"
+$$;
+COMMENT ON FUNCTION universe.holder IS
+    'universe.resolve as a join, for many pairs at once: FROM trades LEFT JOIN universe.holder(ticker, day) ON true.';

@@ -26,17 +26,17 @@ LANGUAGE sql STABLE STRICT PARALLEL SAFE AS $$
 $$;
 COMMENT ON FUNCTION finance.last_ticker IS 'Internal. The ticker under which a security was last fetched by a day.';
 
--- Two branches, so that a filter on the ticker reaches the index.
+-- A company is its newest fetch under its last ticker. With no grouping here, and the ticker straight from a table,
+-- a filter or a join on the ticker reaches the index, and the other companies are never worked out.
 CREATE OR REPLACE FUNCTION finance.companies_on(day date) RETURNS TABLE (ticker text, last_ticker text, security_id bigint)
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    WITH stints AS NOT MATERIALIZED (
-        SELECT f.ticker, f.security_id,
-               max(f.fetched_at) = (SELECT max(later.fetched_at) FROM finance.fetches later
-                                    WHERE later.ticker = f.ticker AND later.day <= $1) AS has_ticker
-        FROM finance.owned_fetches f WHERE f.day <= $1 GROUP BY f.ticker, f.security_id
-        HAVING f.security_id IS NULL OR min(f.ticker) = finance.last_ticker(f.security_id, $1))
-    SELECT s.ticker, s.ticker, s.security_id FROM stints s WHERE s.has_ticker
-    UNION ALL
-    SELECT NULL, s.ticker, s.security_id FROM stints s WHERE NOT s.has_ticker
+    SELECT holding.ticker, f.ticker, f.security_id FROM finance.owned_fetches f
+    LEFT JOIN (SELECT * FROM finance.fetches own WHERE NOT EXISTS (
+        SELECT FROM finance.fetches later WHERE later.ticker = own.ticker AND later.day <= $1 AND later.fetched_at > own.fetched_at)
+    ) holding USING (fetch_id)
+    WHERE f.day <= $1 AND NOT EXISTS (
+        SELECT FROM finance.owned_fetches later WHERE later.ticker = f.ticker AND later.day <= $1
+           AND (later.fetched_at, later.fetch_id) > (f.fetched_at, f.fetch_id) AND later.security_id IS NOT DISTINCT FROM f.security_id)
+      AND (f.security_id IS NULL OR f.ticker = finance.last_ticker(f.security_id, $1))
 $$;
 COMMENT ON FUNCTION finance.companies_on IS 'Internal. The companies fetched by a day. One whose ticker another has taken has none.';

@@ -31,7 +31,7 @@ from tickerbook.universe.options import Options
 from tickerbook.warehouse.connection import scalar
 
 SPAWN = multiprocessing.get_context("spawn")
-LATENCY, BACKFILLED, LISTED, WITH_HISTORY = 0.05, 200, 12_000, 3_000
+LATENCY, BACKFILLED, LISTED, WITH_HISTORY, KINDS_OF_HISTORY = 0.05, 200, 12_000, 3_000, 7
 RECORDED = ("AAPL_1980_2023-09", "O_1994_2025-03", "TSLA_2010_2021-06", "ABEO_5y_2024-07", "ACHR_5y_2024-07")
 DAYS = trading_days(date(2012, 9, 4), date(2025, 12, 31))  # So that the securities with history have ten million bars.
 EVENING = datetime(2025, 12, 31, 18, 30, tzinfo=clock.NEW_YORK)
@@ -77,7 +77,7 @@ def market_of(count: int) -> Market:
 
 def serve(count: int, kind: str, latency: float, environment: dict[str, str], pipe) -> None:
     with mock.patch.dict("os.environ", environment), Sandbox() as sandbox:
-        bodies = recorded_charts() if kind == "recorded" else [generated_chart()]
+        bodies = recorded_charts() if kind == "recorded" else list(map(generated_chart, range(KINDS_OF_HISTORY)))
         place = {ticker: number for number, ticker in enumerate(tickers(count))}
 
         def answer(call) -> Reply:
@@ -104,11 +104,14 @@ def recorded_charts() -> list[tuple[bytes, bytes]]:
     return charts
 
 
-def generated_chart() -> tuple[bytes, bytes]:
-    closes = np.round(50 * np.exp(np.cumsum(np.random.default_rng(1).normal(0, 0.01, len(DAYS)))), 2).tolist()
-    return orjson.dumps(
-        chart("$SYMBOL", Traded(dict(zip(DAYS, closes, strict=True)), {}, dict.fromkeys(DAYS[30::63], 0.2)))
-    ), b""
+def generated_chart(seed: int) -> tuple[bytes, bytes]:
+    """A random walk with quarterly dividends and one split."""
+    split_on = next(day for day in DAYS if day >= date(2016 + seed, 6, 15))
+    walk = 50 * np.exp(np.cumsum(np.random.default_rng(seed).normal(0, 0.01, len(DAYS))))
+    closes = {
+        day: round(close / (2 if day >= split_on else 1), 2) for day, close in zip(DAYS, walk.tolist(), strict=True)
+    }
+    return orjson.dumps(chart("$SYMBOL", Traded(closes, {split_on: 2}, dict.fromkeys(DAYS[30 + seed :: 63], 0.2)))), b""
 
 
 def backfill() -> Iterator[Result]:

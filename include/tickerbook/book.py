@@ -10,6 +10,7 @@ from tickerbook.filings.reads.frames import FilingsReads
 from tickerbook.financials.reads.frames import FinancialsReads
 from tickerbook.local import sample
 from tickerbook.local.warehouse import open_warehouse
+from tickerbook.panel.frames import PanelReads
 from tickerbook.prices.reads.frames import PricesReads
 from tickerbook.rates.reads.frames import RatesReads
 from tickerbook.settings import load_settings
@@ -21,7 +22,7 @@ from tickerbook.warehouse.reader import Frame, accept_infinity, noted_frame, rec
 from tickerbook.warehouse.user_sql import run_read_only
 
 
-class Book(UniverseReads, FileReads, MembersReads, FinancialsReads, FilingsReads, PricesReads, RatesReads):
+class Book(UniverseReads, FileReads, MembersReads, FinancialsReads, FilingsReads, PricesReads, RatesReads, PanelReads):
     """An open warehouse. An embedded server that it had to start stops when it closes, or when Python exits."""
 
     def __init__(self, url: str | None = None, *, demo: bool = False) -> None:

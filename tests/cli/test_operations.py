@@ -1,7 +1,12 @@
 import json
+import re
 import subprocess
 import sys
 
+import typer
+from typer.testing import CliRunner
+
+from tickerbook.cli.main import app
 from tickerbook.core.issues import Issue, open_issues
 
 
@@ -52,3 +57,14 @@ def test_a_mistyped_filter_of_issues_is_an_error_and_not_all_clear(url, cli):
     assert "The nearest is unread" in cli("issues", "--kind", "unred", code=1).stderr
     assert "The nearest is universe.listings" in cli("issues", "close", "--table", "universe.listing", code=1).stderr
     assert cli("issues", "--kind", "UNREAD", "--table", "listings", "--format", "json").stdout.strip() == "[]"
+
+
+def test_no_help_names_a_python_type():
+    def pages(command, *path):
+        yield CliRunner().invoke(app, [*path, "--help"]).stdout
+        for name, inner in getattr(command, "commands", {}).items():
+            yield from pages(inner, *path, name)
+
+    options = [page.partition("─ Options ")[2] for page in pages(typer.main.get_command(app))]
+    assert len(options) > 40 and all("--help" in page for page in options)
+    assert [found for page in options for found in re.findall(r"<[a-z].*", page)] == []

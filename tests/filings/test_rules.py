@@ -343,3 +343,15 @@ def test_a_filing_that_never_shows_is_asked_for_ever_more_seldom():
             asked.append(today)
     assert asked[:15] == [noticed + timedelta(days) for days in range(15)]
     assert len(asked) < 35 and asked[-1].year == 2025
+
+
+@pytest.mark.parametrize(("count", "is_kept"), [(1_050_000, True), (400_000, False), (1_050, False)])
+def test_a_balance_sheets_count_stands_only_where_income_and_eps_bear_it_out(count, is_kept):
+    values = {
+        to_date(2021): {INCOME: 2e6, EPS: 2.0},
+        "2021-12-31": {"Assets": 9, "CommonStockSharesOutstanding": count},
+    }
+    found = [each[0] for each in statements(report("2022-02-15", values)).versions]
+    assert {(each.value, each.currency) for each in found if each.item == "shares_at_period_end"} == (
+        {(count, None)} if is_kept else set()
+    )

@@ -20,6 +20,7 @@ from tickerbook.cli import (
     identity,
     members,
     operations,
+    panel,
     prices,
     rates,
     resolve,
@@ -27,18 +28,20 @@ from tickerbook.cli import (
     stack,
     universe,
 )
+from tickerbook.cli.help import PlainHelp
 from tickerbook.cli.output import say
 from tickerbook.errors import TickerbookError
 from tickerbook.local import sample
 
 app = typer.Typer(
     help="Market reference data in PostgreSQL: a US security master, prices, financial statements and interest rates.",
+    cls=PlainHelp,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
 )
 _OPERATING = (demo, stack, operations, retract, doctor, export)
-for commands in (*_OPERATING, resolve, universe, identity, members, prices, filings, financials):
+for commands in (*_OPERATING, resolve, universe, identity, members, panel, prices, filings, financials):
     app.add_typer(commands.app)
 app.add_typer(rates.app, name="rates", help="Interest rates: series, curves, accruals and checks.")
 app.add_typer(database.app, name="db", help="The warehouse's server and schema.")

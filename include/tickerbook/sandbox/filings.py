@@ -39,7 +39,7 @@ def company_facts(cik: int, reports: Iterable[Report], name: str = "") -> bytes:
             filing = {"accn": report.accession, "form": report.form, "filed": str(report.filed_on)}
             for concept, value in values.items():
                 taxonomy, _, tag = concept.rpartition(":")
-                is_count = "Share" in tag and ("Average" in tag or taxonomy == "dei")
+                is_count = "Share" in tag and tag.endswith(("Outstanding", "Basic")) and "PerShare" not in tag
                 unit = "shares" if is_count else report.currency + "/shares" * ("PerShare" in tag)
                 units = facts.setdefault(taxonomy or "us-gaap", {}).setdefault(tag, {"units": {}})["units"]
                 units.setdefault(unit, []).append({**days, "val": value, **filing})

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 
 from tickerbook.sandbox.filings import Period, Report, serve_filings
+from tickerbook.sandbox.prices_sample import MICROSOFT, SPLIT_ON
 from tickerbook.sandbox.server import Sandbox
 
 TWITTER, RESTATED_ON = 1418091, date(2022, 7, 26)
@@ -31,7 +32,6 @@ def serve_sample(sandbox: Sandbox) -> None:
 
 
 def _reports(cik: int) -> Iterator[Report]:
-    shares = _FILERS[cik][2] * 1e6
     for year in range(2019, 2023):
         for quarter, end in enumerate(f"{year}-{day}" for day in _ENDS):
             filed_on = date.fromisoformat(end) + timedelta(days=41 if quarter == 3 else 26)
@@ -39,7 +39,9 @@ def _reports(cik: int) -> Iterator[Report]:
             to_date = _flows(cik, year, range(quarter + 1))
             values: dict[Period, dict[str, float]] = {
                 end: _balances(cik, year, quarter),
-                str(filed_on - timedelta(days=7)): {"dei:EntityCommonStockSharesOutstanding": shares},
+                str(filed_on - timedelta(days=7)): {
+                    "dei:EntityCommonStockSharesOutstanding": _shares(cik, year, quarter)
+                },
                 (f"{year}-01-01", end): to_date
                 | {"NetCashProvidedByUsedInOperatingActivities": to_date["Revenues"] * 0.3},
             }
@@ -52,8 +54,13 @@ def _revenue(cik: int, year: int, quarter: int) -> float:
     return _FILERS[cik][1] * (100 + 4 * (4 * (year - 2019) + quarter)) * 10_000
 
 
+def _shares(cik: int, year: int, quarter: int) -> float:
+    has_split = cik == MICROSOFT and date.fromisoformat(f"{year}-{_ENDS[quarter]}") > SPLIT_ON
+    return _FILERS[cik][2] * (2e6 if has_split else 1e6)
+
+
 def _flows(cik: int, year: int, quarters: range, margin: float = 0.2) -> dict[str, float]:
-    revenue, shares = sum(_revenue(cik, year, quarter) for quarter in quarters), _FILERS[cik][2] * 1e6
+    revenue, shares = sum(_revenue(cik, year, quarter) for quarter in quarters), _shares(cik, year, quarters[-1])
     return {
         "Revenues": revenue,
         "CostOfRevenue": revenue / 2,
@@ -65,4 +72,8 @@ def _flows(cik: int, year: int, quarters: range, margin: float = 0.2) -> dict[st
 
 def _balances(cik: int, year: int, quarter: int) -> dict[str, float]:
     size = _revenue(cik, year, quarter)
-    return {"Assets": 5 * size, "LiabilitiesAndStockholdersEquity": 5 * size, "StockholdersEquity": 2 * size}
+    return {
+        "Assets": 5 * size,
+        "LiabilitiesAndStockholdersEquity": 5 * size,
+        "StockholdersEquity": (1 + cik % 4) * size,
+    }

@@ -10,6 +10,7 @@ from tickerbook.sandbox.prices import Traded, serve_prices
 from tickerbook.sandbox.server import Sandbox
 
 FIRST_DAY, LAST_DAY, SPLIT_ON = date(2021, 1, 4), date(2022, 12, 30), date(2022, 8, 15)
+MICROSOFT = 789019
 # By CIK, the first close. Any other is 50.
 _FIRST_CLOSES: dict[int | None, int] = {320193: 130, 789019: 220, 1326801: 270, 1418091: 54, 1156039: 320, 21510: 150}
 _LISTED_ON = {"FTGS": date(2022, 10, 27), "XPER": date(2022, 10, 3)}
@@ -30,7 +31,7 @@ def serve_sample(sandbox: Sandbox) -> None:
 @cache
 def _traded(cik: int | None, which: object, first_day: date) -> Traded:
     chance, price, closes = random.Random(f"{cik} {which}"), float(_FIRST_CLOSES.get(cik, 50)), {}
-    splits = {SPLIT_ON: 2.0} if cik == 789019 else {}
+    splits = {SPLIT_ON: 2.0} if cik == MICROSOFT else {}
     for day in story.trading_days(first_day, LAST_DAY):
         price *= (1 + (chance.random() - 0.49) * 0.04) / splits.get(day, 1)
         closes[day] = round(price, 2)

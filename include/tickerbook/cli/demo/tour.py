@@ -20,6 +20,9 @@ SHOWN = {
     "A split halves the close, and is no loss": "prices MSFT --start 2022-08-12 --end 2022-08-15",
     "A year's income the day before it was restated": "filings TWTR --on 2022-07-25 --periods 2",
     "And once the amendment was filed": "filings TWTR --on 2022-07-26 --periods 2",
+    "An index's members, with only what was known at a day's close": (
+        "panel sp500 --on 2022-07-29 --fields market_value,net_income_ttm,forward_return_1m"
+    ),
     "Both versions of a revised rate": "rates series SOFR --start 2022-06-08 --end 2022-06-08 --all-versions",
 }
 TO_TRY = [

@@ -49,7 +49,7 @@ BY_NAME = {item.name: item for item in ITEMS}
 COUNTED_IN_SHARES = frozenset(
     way.label
     for item in ITEMS
-    if item.kind in ("shares", "cover")
+    if item.kind in ("shares", "count", "cover")
     for tier in _WAYS[item.name]
     for ways in tier
     for way in ways
@@ -89,7 +89,7 @@ def _plan(concepts: frozenset[str], is_instant: bool) -> list[tuple[Item, list[F
     """The formulas that these concepts can fill. A filer uses the same few sets in filing after filing."""
     known, plan = set(concepts), []
     is_fragment = is_instant and not any(each <= concepts for each in _WHOLE_SHEETS)
-    for item in (item for item in ITEMS if is_instant == (item.kind in ("balance", "cover"))):
+    for item in (item for item in ITEMS if is_instant == (item.kind in ("balance", "count", "cover"))):
         tiers = _WAYS[item.name]
         if is_fragment:  # No sum would be whole, and a lower tier may be any part.
             tiers = tiers[:1] if all(way.is_filed for ways in tiers[0] for way in ways) else []

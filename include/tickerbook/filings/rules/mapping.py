@@ -11,8 +11,8 @@ and any other concept is of US GAAP.
 from typing import Any, Literal, NamedTuple
 
 Statement = Literal["income_stmt", "balance_sheet", "cash_flow"]
-# A flow adds up over time, and a balance is of one day. The cover page's count is of a day shortly before the filing.
-Kind = Literal["flow", "balance", "per_share", "shares", "cover"]
+# A flow adds up over time, and a balance or a count of shares is of one day. The cover page's is of a later one.
+Kind = Literal["flow", "balance", "per_share", "shares", "count", "cover"]
 
 
 class Item(NamedTuple):
@@ -157,6 +157,9 @@ ITEMS = (
     _balance("total_liabilities", "As filed, else the balance sheet's total less all equity.",
         "Liabilities | ifrs:Liabilities",
         "LiabilitiesAndStockholdersEquity/ifrs:EquityAndLiabilities - total_equity"),
+    _balance("shares_at_period_end", "The balance sheet's count of common shares, where the filing's other figures bear it out.",
+        "CommonStockSharesOutstanding",
+        kind="count", is_never_negative=True),
     _balance("shares_outstanding", "The cover page's count, whose day is period_end. Most filers with several classes have none.",
         "dei:EntityCommonStockSharesOutstanding",
         kind="cover"),

@@ -8,6 +8,7 @@ from tickerbook.filings.rules.reports import COVER, Report, ReportColumn
 EPS_OF = {"shares_basic": "eps_basic", "shares_diluted": "eps_diluted"}
 # Preferred dividends, and an EPS that is rounded to a cent, keep net income over EPS only near the count.
 TOLERANCE = log10(3)
+ON_THE_SHEET, WIDEST_ON_THE_SHEET = "shares_at_period_end", log10(1.25)
 FEWEST_SHARES = 100  # An income that implies fewer is itself the error.
 
 
@@ -38,7 +39,18 @@ def check_scale(report: Report, earlier_count: float | None) -> float | None:
             del column.formulas[item], column.values[item]
     if cover and _is_off(cover, usual or (None if counts else earlier_count)):
         report.cover = None
+    _check_balance_sheets(report, cover or usual)
     return usual or earlier_count
+
+
+def _check_balance_sheets(report: Report, known_count: float | None) -> None:
+    """A balance sheet's count can be of one class alone, or include the treasury's. It needs a second witness."""
+    implied = [count for column in report.flows for item in EPS_OF if (count := _implied_count(column, item))]
+    witness = known_count or (median(implied) if implied else None)
+    for column in (column for column in report.balances if ON_THE_SHEET in column.formulas):
+        count = column.values[ON_THE_SHEET]
+        if not (count and witness and abs(log10(count / witness)) <= WIDEST_ON_THE_SHEET):
+            del column.formulas[ON_THE_SHEET], column.values[ON_THE_SHEET]
 
 
 def _implied_count(column: ReportColumn, item: str) -> float | None:

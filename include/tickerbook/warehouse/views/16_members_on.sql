@@ -5,8 +5,15 @@ LANGUAGE sql STABLE AS $$
 $$;
 COMMENT ON FUNCTION universe.index_coverage_at IS 'Internal. universe.index_coverage as it was at a moment, or with null as it is.';
 
-CREATE OR REPLACE FUNCTION universe.members_on(index_code text, day date, known_at timestamptz)
-RETURNS TABLE (ticker text, security_id bigint, name text, added_on date, removed_on date, source text, reason text)
+CREATE OR REPLACE FUNCTION universe.members_held(code text, source text, day date, known_at timestamptz)
+RETURNS SETOF universe.member_beliefs LANGUAGE sql STABLE AS $$
+    SELECT * FROM universe.member_beliefs m WHERE m.index_code = $1 AND m.source = $2
+      AND m.known_from <= coalesce($4, 'infinity') AND (m.known_to IS NULL OR $4 < m.known_to)
+      AND coalesce(m.added_on <= $3, true) AND coalesce($3 < m.removed_on, true)
+$$;
+COMMENT ON FUNCTION universe.members_held IS 'Internal. The spells that one source has on a day, as known at a moment.';
+
+CREATE OR REPLACE FUNCTION universe.members_source(index_code text, day date, known_at timestamptz) RETURNS text
 LANGUAGE plpgsql STABLE AS $$
 DECLARE
     code      text := regexp_replace(lower(index_code), '[^a-z0-9]', '', 'g');
@@ -21,7 +28,7 @@ DECLARE
     snapshots jsonb;
 BEGIN
     IF code IS NULL OR day IS NULL THEN
-        RETURN;
+        RETURN NULL;
     ELSIF covered IS NULL AND EXISTS (SELECT FROM universe.index_coverage c WHERE c.index_code = code) THEN
         RAISE 'Nothing was known of % at %. It was first stored at %, New York time.', code,
             to_char(known_at AT TIME ZONE 'America/New_York', 'YYYY-MM-DD HH24:MI'),
@@ -35,29 +42,8 @@ BEGIN
     ELSIF answering IS NULL THEN
         RAISE '% is outside the coverage of %, which runs from %.', day, code, covered;
     END IF;
-    RETURN QUERY
-    SELECT DISTINCT ON (1, 2) coalesce(nearest.ticker::text COLLATE "default", m.ticker), m.security_id,
-           coalesce(named.name, m.name), m.added_on, m.removed_on, m.source, m.reason
-    FROM universe.member_beliefs m
-    -- The era of the day; for one that has just left the exchange its last; for a day before we looked its first.
-    LEFT JOIN LATERAL (
-        SELECT b.ticker FROM universe.beliefs b WHERE b.security_id = m.security_id
-          AND b.known_from <= coalesce(known_at, 'infinity') AND (b.known_to IS NULL OR known_at < b.known_to)
-        ORDER BY b.valid_from > day, abs(b.valid_from - day) LIMIT 1
-    ) nearest ON true
-    LEFT JOIN LATERAL (
-        SELECT coalesce(
-            (SELECT was ->> 'name' FROM jsonb_array_elements(e.earlier) was WHERE day < (was ->> 'until')::date LIMIT 1),
-            e.name) AS name
-        FROM universe.era_rows e WHERE e.security_id = universe.current_id(m.security_id) AND e.valid_from IS NOT NULL
-        ORDER BY e.valid_from > day, abs(e.valid_from - day) LIMIT 1
-    ) named ON true
-    WHERE m.index_code = code AND m.source = answering
-      AND m.known_from <= coalesce(known_at, 'infinity') AND (m.known_to IS NULL OR known_at < m.known_to)
-      AND coalesce(m.added_on <= day, true) AND coalesce(day < m.removed_on, true)
-    ORDER BY 1, 2, 4;
-
-    GET DIAGNOSTICS returned = ROW_COUNT;
+    returned := (SELECT count(DISTINCT (m.security_id, CASE WHEN m.security_id IS NULL THEN m.ticker END))
+                 FROM universe.members_held(code, answering, day, known_at) m);
     IF returned NOT BETWEEN usual * 0.98 AND usual * 1.1 THEN
         RAISE WARNING 'The source gives % members of % for %, where the index has about %.', returned, code, day, usual;
     ELSIF usual IS NULL THEN
@@ -75,6 +61,34 @@ BEGIN
         RAISE WARNING 'This is % as listed on %. The next list is of %, and the source does not date every change between.',
             code, snapshots ->> 0, snapshots ->> 1;
     END IF;
+    RETURN answering;
+END $$;
+COMMENT ON FUNCTION universe.members_source IS
+    'Internal. The source that answers for an index on a day. It raises where none does, and warns of a list that may be wrong.';
+
+CREATE OR REPLACE FUNCTION universe.members_on(index_code text, day date, known_at timestamptz)
+RETURNS TABLE (ticker text, security_id bigint, name text, added_on date, removed_on date, source text, reason text)
+LANGUAGE plpgsql STABLE AS $$
+DECLARE answering text := universe.members_source(index_code, day, known_at);
+BEGIN
+    RETURN QUERY
+    SELECT DISTINCT ON (1, 2) coalesce(nearest.ticker::text COLLATE "default", m.ticker), m.security_id,
+           coalesce(named.name, m.name), m.added_on, m.removed_on, m.source, m.reason
+    FROM universe.members_held(regexp_replace(lower(index_code), '[^a-z0-9]', '', 'g'), answering, day, known_at) m
+    -- The era of the day; for one that has just left the exchange its last; for a day before we looked its first.
+    LEFT JOIN LATERAL (
+        SELECT b.ticker FROM universe.beliefs b WHERE b.security_id = m.security_id
+          AND b.known_from <= coalesce(known_at, 'infinity') AND (b.known_to IS NULL OR known_at < b.known_to)
+        ORDER BY b.valid_from > day, abs(b.valid_from - day) LIMIT 1
+    ) nearest ON true
+    LEFT JOIN LATERAL (
+        SELECT coalesce(
+            (SELECT was ->> 'name' FROM jsonb_array_elements(e.earlier) was WHERE day < (was ->> 'until')::date LIMIT 1),
+            e.name) AS name
+        FROM universe.era_rows e WHERE e.security_id = universe.current_id(m.security_id) AND e.valid_from IS NOT NULL
+        ORDER BY e.valid_from > day, abs(e.valid_from - day) LIMIT 1
+    ) named ON true
+    ORDER BY 1, 2, 4;
 END $$;
 COMMENT ON FUNCTION universe.members_on(text, date, timestamptz) IS 'An index''s members on a day, as the warehouse knew them at a moment.';
 

@@ -2,7 +2,7 @@ CREATE OR REPLACE VIEW filings.items AS SELECT item, statement, kind, position, 
 CALL ops.describe('filings.items', 'The standard items.',
     'item', 'Its name, such as net_income.',
     'statement', 'income_stmt, balance_sheet or cash_flow.',
-    'kind', 'flow: an amount over a period. balance: an amount on a day. per_share, shares: of a period. cover: shares on a day.',
+    'kind', 'flow: an amount over a period. balance: an amount on a day. per_share, shares: of a period. count, cover: shares on a day.',
     'position', 'Its place in the statements.',
     'about', 'What it includes.');
 

@@ -9,14 +9,14 @@ CALL ops.describe('prices.series_owners', 'Internal. Each series with the securi
 CREATE OR REPLACE VIEW prices.lives AS
 SELECT security_id,
        min(valid_from) FILTER (WHERE began_by = 'listing' AND date_basis = 'seen') AS listed_on,
-       max(valid_from) FILTER (WHERE began_by = 'relisting' AND date_basis = 'seen') AS relisted_on,
+       array_agg(valid_from) FILTER (WHERE began_by IN ('listing', 'relisting') AND date_basis = 'seen') AS began_on,
        max(CASE WHEN end_basis IN ('seen', 'seen_after_gap') THEN valid_to ELSE 'infinity' END) AS left_on
 FROM universe.era_rows WHERE space = 'listed' GROUP BY security_id;
-CALL ops.describe('prices.lives', 'Internal. The listing, last relisting and end of each security, where we saw them.');
+CALL ops.describe('prices.lives', 'Internal. The first listing, every listing or relisting, and the end of each security, where we saw them.');
 
 -- Two series have one owner only from a late merge until the next run joins them. Then the newer has its own days.
 CREATE OR REPLACE VIEW prices.spans AS
-SELECT o.security_id, o.series_id, coalesce(l.listed_on, '-infinity') AS listed_on, l.relisted_on,
+SELECT o.security_id, o.series_id, coalesce(l.listed_on, '-infinity') AS listed_on, l.began_on,
        least(coalesce(l.left_on, 'infinity'), min(o.first_day) OVER newer - 1) AS last_day
 FROM prices.series_owners o LEFT JOIN prices.lives l USING (security_id)
 WINDOW newer AS (PARTITION BY o.security_id ORDER BY o.series_id DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING);
@@ -44,8 +44,8 @@ CALL ops.describe('prices.daily', 'Each day''s bar as it was traded, in dollars.
 -- DISTINCT keeps the look-up of the seams from moving into a join, where it would run for each bar.
 CREATE OR REPLACE VIEW prices.seamed_spans AS
 SELECT DISTINCT ON (security_id, series_id) *,
-       CASE WHEN listed_on = '-infinity' AND relisted_on IS NULL THEN '{}' ELSE ARRAY(
-           SELECT first.day FROM (VALUES (nullif(listed_on, '-infinity')), (relisted_on)) AS began (day), LATERAL (
+       CASE WHEN began_on IS NULL THEN '{}' ELSE ARRAY(
+           SELECT first.day FROM unnest(began_on) AS began (day), LATERAL (
                SELECT b.day FROM prices.bars b WHERE b.series_id = s.series_id AND b.day >= began.day ORDER BY b.day LIMIT 1) first)
        END AS seams
 FROM prices.spans s;
@@ -75,6 +75,13 @@ CALL ops.describe('prices.returns', 'Each bar''s return since the bar before. 0.
     'reason', 'Why a return is null: first bar, listing, split in doubt, unconfirmed jump, unexplained jump or gap. For the total return alone: dividend in doubt, or dividends unknown.',
     'is_provisional', 'True for an evening''s quote. A dividend of that day is not yet in its total return.',
     'is_before_listing', 'True before a listing that we saw.');
+
+CREATE OR REPLACE VIEW prices.breaks AS
+SELECT s.security_id, b.day, b.marks & 31 = 0 AS has_price_return
+FROM prices.spans s JOIN prices.bars b ON b.series_id = s.series_id AND b.day <= s.last_day WHERE b.marks & 127 > 0
+UNION ALL
+SELECT security_id, seam, false FROM prices.seamed_spans, unnest(seams) AS seam WHERE seam <= last_day;
+CALL ops.describe('prices.breaks', 'Internal. The days of prices.returns whose total return is null, found without reading the others.');
 
 CREATE OR REPLACE VIEW prices.actions AS
 SELECT s.security_id, a.ex_date, a.kind, a.value, prices.vendor(a.source) AS source

@@ -1,0 +1,76 @@
+"""`panel`."""
+
+from collections.abc import Iterator
+from datetime import date
+from typing import Annotated, Any, Literal
+
+import typer
+
+from tickerbook.cli.options import day_option
+from tickerbook.cli.output import FormatOption, say, show
+from tickerbook.cli.warehouse import connected
+from tickerbook.errors import TickerbookError
+from tickerbook.panel.frames import MAX_AGE
+from tickerbook.warehouse.reader import Frame
+
+app = typer.Typer()
+
+Every = Literal["day", "week", "month", "quarter", "year"]
+
+
+@app.command()
+def panel(
+    universe: Annotated[str, typer.Argument(help="An index such as sp500, listed, or operating.")],
+    fields: Annotated[
+        str, typer.Option(help="With commas between: close, market_value, net_income_ttm, return_12m.")
+    ] = "",
+    on: Annotated[list[date] | None, day_option("--on", help="A day. Repeatable.")] = None,
+    start: Annotated[date | None, day_option(help="The first day of a span.")] = None,
+    end: Annotated[date | None, day_option(help="Its last day. Default: the last close.")] = None,
+    every: Annotated[
+        Every, typer.Option(help="Take the last trading day of each of these in the span.", case_sensitive=False)
+    ] = "month",
+    max_age: Annotated[int, typer.Option(help="The days after its period for which a figure counts.")] = MAX_AGE,
+    any_currency: Annotated[bool, typer.Option("--any-currency", help="Also figures that are not in dollars.")] = False,
+    missing: Annotated[bool, typer.Option("--missing", help="Count the missing values instead.")] = False,
+    format: FormatOption = "table",
+) -> None:
+    """A row for each day and security, with only what was known at that day's close."""
+    import pandas as pd
+
+    from tickerbook.panel.calendar import period_ends
+    from tickerbook.panel.fields import read_fields
+    from tickerbook.panel.table import read_panel
+
+    if bool(on) == bool(start) or (on and end):
+        raise TickerbookError("Give the days with --on, or a span with --start and --end.")
+    days = period_ends(start, end, every) if start else on or []
+    with connected() as conn:
+        frame = read_panel(conn, days, universe, fields, max_age, any_currency=any_currency)
+    notes = frame.attrs["notes"]
+    if missing:
+        frame = pd.DataFrame(frame.attrs["missing"])
+    elif format == "table":
+        frame = _for_the_eye(frame, [field.name for field in read_fields(fields)])
+    show(list(frame.columns), _cells(frame), format)
+    for note in notes:
+        say(note, "yellow")
+
+
+def _for_the_eye(frame: Frame, fields: list[str]) -> Frame:
+    """A reason stands in its value's place, and a currency beside it."""
+    shown = frame[list(dict.fromkeys(["day", "security_id", "ticker", *fields]))].copy()
+    for name in (name for name in fields if f"{name}_reason" in frame):
+        spec = "{:+.2%}" if "return_" in name else "{:,.0f}" if frame[name].abs().max() >= 1e6 else "{:,.2f}"
+        text = frame[name].map(spec.format).astype("string")
+        if f"{name}_currency" in frame:
+            text += " " + frame[f"{name}_currency"]
+        shown[name] = text.where(frame[name].notna(), "(" + frame[f"{name}_reason"].astype("string") + ")")
+    return shown
+
+
+def _cells(frame: Frame) -> Iterator[tuple[Any, ...]]:
+    for first in range(0, len(frame), 10_000):  # A Python object for each cell of a whole panel would not fit.
+        part = frame[first : first + 10_000]
+        columns = (each.dt.date if each.dtype.kind == "M" else each for _, each in part.items())
+        yield from zip(*(each.astype(object).where(each.notna(), None) for each in columns), strict=True)

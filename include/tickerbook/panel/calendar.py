@@ -1,0 +1,68 @@
+"""A panel's days, and those on which its returns begin and end."""
+
+import calendar
+from collections.abc import Iterable
+from datetime import date
+from typing import Any
+
+import numpy as np
+
+from tickerbook import clock
+from tickerbook.days import Day, as_day
+from tickerbook.errors import TickerbookError
+from tickerbook.panel.fields import Return
+from tickerbook.prices.rules.market_hours import last_finished_day
+from tickerbook.trading_days import DAY, trading_day_after, trading_day_before
+
+EARLIEST = date(1900, 1, 1)
+
+
+def read_days(days: Day | Iterable[Any]) -> list[date]:
+    given = [days] if isinstance(days, date | str | np.datetime64) else days
+    found = sorted({as_day(str(day.astype("M8[D]")) if isinstance(day, np.datetime64) else day) for day in given})
+    if not found:
+        raise TickerbookError("A panel needs at least one day.")
+    if found[0] < EARLIEST:
+        raise TickerbookError(f"{found[0]} is before {EARLIEST.year}.")
+    if found[-1] >= trading_day_after(last := last_close()):
+        raise TickerbookError(f"{found[-1]} has not closed yet. The last close was on {last}.")
+    return found
+
+
+def last_close() -> date:
+    return last_finished_day(clock.now().astimezone(clock.NEW_YORK))
+
+
+def close_of(day: date) -> date:
+    """A weekend or a holiday has the close before it."""
+    return trading_day_before(day + DAY)
+
+
+def other_end(day: date, field: Return) -> date:
+    """A month's last close leads to another month's last, so that monthly returns leave no day out."""
+    close = close_of(day)
+    if not field.is_in_months:
+        for _ in range(abs(field.length)):
+            close = trading_day_after(close) if field.length > 0 else trading_day_before(close)
+        return close
+    is_month_end = trading_day_after(close).month != close.month
+    year, month = divmod(12 * close.year + close.month - 1 + field.length, 12)
+    last = calendar.monthrange(year, month + 1)[1]
+    return close_of(date(year, month + 1, last if is_month_end else min(close.day, last)))
+
+
+def period_ends(first: date, last: date | None, period: str) -> list[date]:
+    """The last trading day of each day, week, month, quarter or year that has it in a span."""
+
+    def period_of(day: date) -> object:
+        quarter, month = (day.year, (day.month - 1) // 3), (day.year, day.month)
+        return {"day": day, "week": day.isocalendar()[:2], "month": month, "quarter": quarter, "year": day.year}[period]
+
+    last, days = min(last or date.max, last_close()), []
+    day = trading_day_after(min(max(first, EARLIEST), last + DAY) - DAY)
+    while day <= last:
+        days += [day] * (period_of(day) != period_of(following := trading_day_after(day)))
+        day = following
+    if not days:
+        raise TickerbookError(f"No {period} has its last close from {first} to {last}.")
+    return days

@@ -1,0 +1,14 @@
+"""One field's values, with why each missing one is missing."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from tickerbook.timelines import Array
+
+Reasons = Mapping[str, Array]  # The rows that each holds for. The first that does is the row's reason.
+
+
+class Column(NamedTuple):
+    values: Array
+    reasons: Reasons
+    beside: Mapping[str, Array] = {}  # More columns, such as the filing date, by the end of their names.

@@ -1,0 +1,97 @@
+"""Each field's column, from the areas that it needs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from tickerbook.filings.reads.histories import notes_until
+from tickerbook.filings.rules.as_of import newer
+from tickerbook.filings.rules.formulas import BY_NAME
+from tickerbook.panel import shares
+from tickerbook.panel.calendar import close_of
+from tickerbook.panel.column import Column
+from tickerbook.panel.fields import Field, Filed, Plain, Rate, Return
+from tickerbook.panel.filed import Filings
+from tickerbook.panel.market import Market
+from tickerbook.panel.rows import Rows
+from tickerbook.rates.reads.published import last_published
+from tickerbook.trading_days import closing_time
+from tickerbook.warehouse.connection import Connection
+
+
+@dataclass
+class Columns:
+    conn: Connection
+    rows: Rows
+    fields: Sequence[Field]
+    max_age: int
+    any_currency: bool
+
+    def of(self, field: Field) -> Column:
+        match field:
+            case Filed():
+                return self._filed(field)
+            case Return():
+                return self._market.returns(field)
+            case Rate():
+                return self._rate(field)
+            case Plain("market_value"):
+                return self._shares.market_value()
+        return self._market.of_the_day(field.name)
+
+    def notes(self) -> list[str]:
+        notes = notes_until(self.conn, self.rows.days[-1]) if self._items else []
+        has_dividends = any(isinstance(field, Return) and field.has_dividends for field in self.fields)
+        if has_dividends and (since := self._market.closes.first_provisional_day()):
+            notes.append(f"Some bars from {since} on are provisional, so returns lack any dividend of those days.")
+        return notes
+
+    def _filed(self, field: Filed) -> Column:
+        kind, filings = BY_NAME[field.item].kind, self._filings
+        if kind == "per_share" and field.frequency == "ttm":
+            figures = filings.latest("net_income", "ttm")
+            basis = newer(filings.latest("shares_diluted", "quarterly"), filings.latest("shares_diluted", "annual"))
+            figures["value"] /= np.where(basis["period_end"] >= figures["period_start"], basis["value"], np.nan)
+            figures["filed_on"] = np.maximum(figures["filed_on"], basis["filed_on"])
+        else:
+            figures = basis = filings.latest(field.item, field.frequency)
+        values = figures["value"]
+        is_recent = (figures["period_end"] >= self.rows.closes - self.max_age) & ~np.isnan(values)
+        reasons = {"no filings": ~filings.had_filed(self.rows.closes) & ~is_recent, "no recent figure": ~is_recent}
+        beside = {name: figures[name] for name in ("period_end", "filed_on")}
+        if kind in ("flow", "balance", "per_share") and self.any_currency:
+            beside["currency"] = figures["currency"].astype(str)
+        elif kind in ("flow", "balance", "per_share"):
+            reasons["not in dollars"] = figures["currency"] != b"USD"
+        if kind not in ("flow", "balance"):
+            factor, is_unclear = self._shares.since_filing(basis, is_cover=kind == "cover")
+            values = values / factor if kind == "per_share" else values * factor
+            reasons |= {**self._shares.unlike_the_traded, "split in doubt": is_unclear}
+        return Column(values, reasons, beside)
+
+    def _rate(self, field: Rate) -> Column:
+        found = last_published(self.conn, field.subject, [closing_time(close_of(day)) for day in self.rows.days])
+        values = self.rows.spread([each.value for each in found], "f8")
+        days = self.rows.spread([each.business_date for each in found])
+        return Column(values, {"no recent rate": np.isnan(values)}, {"business_date": days})
+
+    @cached_property
+    def _items(self) -> set[str]:
+        items = {field.item for field in self.fields if isinstance(field, Filed)}
+        if Plain("market_value") in self.fields or any(BY_NAME[item].kind not in ("flow", "balance") for item in items):
+            items |= set(shares.ITEMS)
+        return items | ({"net_income"} if "eps_diluted" in items else set())
+
+    @cached_property
+    def _filings(self) -> Filings:
+        return Filings(self.conn, self.rows, self._items, max(self.max_age, shares.STALE_ABROAD_AFTER))
+
+    @cached_property
+    def _market(self) -> Market:
+        return Market(self.conn, self.rows, [field for field in self.fields if isinstance(field, Return)])
+
+    @cached_property
+    def _shares(self) -> shares.Shares:
+        return shares.Shares(self.rows, self._filings, self._market)

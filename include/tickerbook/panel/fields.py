@@ -1,0 +1,80 @@
+"""The fields that a panel can have, by their names."""
+
+import re
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from tickerbook.choices import nearest
+from tickerbook.errors import ParamError
+from tickerbook.filings.rules.formulas import BY_NAME
+
+DETAILS = ("ticker", "name", "sector", "exchange", "kind", "cik")
+MARKET = ("close", "volume", "market_value")
+_RETURN = re.compile(r"(forward_)?(price_|total_)?return_([1-9]\d{0,2})([dm])")
+
+Frequency = Literal["ttm", "quarterly", "annual"]
+
+
+class Plain(NamedTuple):
+    """A detail of the security, or a figure of its day's trading."""
+
+    name: str
+
+
+class Filed(NamedTuple):
+    name: str
+    item: str
+    frequency: Frequency
+
+
+class Return(NamedTuple):
+    name: str
+    length: int  # Negative for a trailing one.
+    is_in_months: bool  # Or else in trading days.
+    has_dividends: bool
+
+
+class Rate(NamedTuple):
+    name: str
+    subject: str
+
+
+Field = Plain | Filed | Return | Rate
+
+
+def _filed_fields() -> Iterable[Filed]:
+    for item in BY_NAME.values():
+        if item.kind == "flow" or item.name == "eps_diluted":
+            yield Filed(f"{item.name}_ttm", item.name, "ttm")
+        yield Filed(f"{item.name}_quarterly", item.name, "quarterly")
+        yield Filed(f"{item.name}_annual", item.name, "annual")
+        if item.kind in ("balance", "count", "cover"):
+            yield Filed(item.name, item.name, "quarterly")
+
+
+_NAMED: dict[str, Field] = {name: Plain(name) for name in DETAILS + MARKET}
+_NAMED |= {each.name: each for each in _filed_fields()}
+
+
+def read_fields(names: str | Iterable[str]) -> list[Field]:
+    typed = [names] if isinstance(names, str) else names
+    return [_field(name) for name in dict.fromkeys(re.findall(r"[^\s,;]+", " ".join(map(str, typed)).lower()))]
+
+
+def _field(name: str) -> Field:
+    if name in _NAMED:
+        return _NAMED[name]
+    if match := _RETURN.fullmatch(name):
+        is_forward, kind, count, unit = match.groups()
+        return Return(name, int(count) * (1 if is_forward else -1), unit == "m", kind != "price_")
+    if name.startswith("rate_"):
+        return Rate(name, name.removeprefix("rate_"))
+    if name in BY_NAME:
+        choices = [each.name for each in _NAMED.values() if isinstance(each, Filed) and each.item == name]
+        raise ParamError(f"{name} is over a period. Say which: {', '.join(choices)}")
+    examples = ["return_12m", "return_5d", "forward_return_1m", "price_return_1m", "rate_sofr", "rate_ust_par_3m"]
+    raise ParamError(
+        f"There is no field {name!r}. The nearest is {nearest(name, [*_NAMED, *examples])}. Choose from "
+        f"{', '.join(DETAILS + MARKET)}; an item of filings.items, such as equity or revenue_ttm; "
+        f"or the like of {', '.join(examples)}."
+    )

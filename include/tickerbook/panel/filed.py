@@ -1,0 +1,36 @@
+"""The latest figures that had been filed before each row's close."""
+
+from collections.abc import Collection
+from datetime import timedelta
+
+import numpy as np
+
+from tickerbook.filings.reads.histories import read_forms, read_versions
+from tickerbook.filings.rules.as_of import Figures, trailing
+from tickerbook.panel.fields import Frequency
+from tickerbook.panel.rows import Rows
+from tickerbook.timelines import Array, Timeline, with_blank
+from tickerbook.warehouse.connection import Connection
+
+_A_YEAR_AND_MORE = 400  # Days. A trailing figure needs the quarters before its last.
+
+
+class Filings:
+    def __init__(self, conn: Connection, rows: Rows, items: Collection[str], longest_age: int) -> None:
+        self._rows, self._oldest = rows, rows.closes - longest_age
+        first = rows.days[0] - timedelta(days=longest_age + _A_YEAR_AND_MORE)
+        self._versions = read_versions(conn, rows.securities, sorted(items), first, rows.days[-1])
+        self._reports = read_forms(conn, rows.securities)
+        named = self._reports[self._reports["form"] != b""]
+        places = Timeline(named["security_id"], named["known_from"]).last_until(rows.ids, rows.closes)
+        self.forms = with_blank(named)["form"][places]  # Of the last quarterly or annual report.
+
+    def had_filed(self, days: Array) -> Array:
+        reports = Timeline(self._reports["security_id"], self._reports["known_from"])
+        return np.greater_equal(reports.last_until(self._rows.ids, days), 0)
+
+    def latest(self, item: str, frequency: Frequency) -> Array:
+        versions, ids, days = self._versions[item], self._rows.ids, self._rows.closes
+        if frequency == "ttm":
+            return trailing(versions, ids, days, self._oldest)
+        return Figures(versions[versions["is_annual"] == (frequency == "annual")]).latest(ids, days)

@@ -1,0 +1,36 @@
+"""The panel of `tickerbook.connect()`."""
+
+import warnings
+from collections.abc import Iterable
+from typing import Any
+
+from tickerbook.days import Day
+from tickerbook.warehouse.reader import Frame, Reader
+
+MAX_AGE = 500  # Days. A year's figures are that old when the next year's are due.
+
+
+class PanelReads(Reader):
+    def panel(
+        self,
+        days: Day | Iterable[Any],
+        universe: str,
+        fields: str | Iterable[str] = (),
+        *,
+        max_age: int = MAX_AGE,
+        any_currency: bool = False,
+    ) -> Frame:
+        """A row for each day and security, with only what was known at that day's close, forward returns aside.
+
+        `universe` is an index such as sp500, `listed` for all stocks, or `operating` for those less SPACs. Fields are
+        the like of name, sector, close, market_value, equity, net_income_ttm, revenue_quarterly, return_12m,
+        forward_return_1m and rate_sofr. A figure counts for `max_age` days after its period's end, and only in dollars
+        unless `any_currency`. `FIELD_reason` says why a value is missing, and `pd.DataFrame(attrs["missing"])` how
+        many are, by day and field.
+        """
+        from tickerbook.panel.table import read_panel
+
+        frame = read_panel(self.conn, days, universe, fields, max_age, any_currency=any_currency)
+        for note in frame.attrs["notes"]:
+            warnings.warn(note, stacklevel=2)
+        return frame

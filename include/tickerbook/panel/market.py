@@ -1,0 +1,51 @@
+"""Closes, volumes and returns."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from tickerbook.panel.calendar import close_of, last_close, other_end
+from tickerbook.panel.column import Column, Reasons
+from tickerbook.panel.fields import Return
+from tickerbook.panel.rows import Rows
+from tickerbook.prices.reads.closes import Closes
+from tickerbook.warehouse.connection import Connection
+
+LONGEST_HALT_AT_THE_END = 7  # Days. After a longer one, the last close says little of what holders got.
+
+
+class Market:
+    def __init__(self, conn: Connection, rows: Rows, returns: Sequence[Return]) -> None:
+        self._rows = rows
+        days = {other_end(day, field) for day in rows.days for field in returns} | set(map(close_of, rows.days))
+        self.closes = Closes(conn, rows.securities, sorted(days))
+        self.bars = self.closes.on(rows.ids, rows.closes)
+        self.lacking: Reasons = {"no close": np.isnan(self.bars["close"])}
+
+    def of_the_day(self, name: str) -> Column:
+        return Column(self.bars[name], {**self.lacking, f"no {name}": np.isnan(self.bars[name])})
+
+    def returns(self, field: Return) -> Column:
+        ids, today = self._rows.ids, self._rows.closes
+        then = self._rows.spread([other_end(day, field) for day in self._rows.days])
+        other, beside = self.closes.on(ids, then)["close"], {}
+        if field.length < 0:
+            start, end, growth = then, today, self.bars["close"] / other
+            reasons = {**self.lacking, "no close at the start": np.isnan(other)}
+        else:
+            is_to_come = then > np.datetime64(last_close())
+            # Leaving out those that end within the span would keep only the survivors.
+            lacking = np.flatnonzero(np.isnan(other) & ~is_to_come)
+            last = self.closes.last_bars(ids[lacking], then[lacking])
+            has_ended = last["left_on"] - last["day"] <= LONGEST_HALT_AT_THE_END
+            other[lacking[has_ended]], then[lacking[has_ended]] = last["close"][has_ended], last["day"][has_ended]
+            start, end, growth = today, then, other / self.bars["close"]
+            reasons = {"not yet": is_to_come, **self.lacking, "no close at the end": np.isnan(other)}
+            beside = {"until": then}
+        steps = self.closes.steps
+        growth *= steps("ratio").product(ids, start, end)
+        reasons["a day in doubt"] = steps("null_return").has_any(ids, start, end)
+        if field.has_dividends:
+            growth *= steps("payment").product(ids, start, end)
+            reasons["dividends in doubt"] = steps("null_total_return").has_any(ids, start, end)
+        return Column(np.round(growth - 1, 12), reasons, beside)

@@ -1,0 +1,133 @@
+"""From the shares of a filing to the shares that trade on a day: market values, counts and per-share figures."""
+
+from functools import cached_property, reduce
+
+import numpy as np
+import pandas as pd
+
+from tickerbook.filings.rules.as_of import newer
+from tickerbook.filings.rules.reports import COVER
+from tickerbook.filings.rules.share_counts import EPS_OF, ON_THE_SHEET
+from tickerbook.panel.column import Column, Reasons
+from tickerbook.panel.filed import Filings
+from tickerbook.panel.market import Market
+from tickerbook.panel.rows import Rows
+from tickerbook.timelines import Array
+
+# Of two counts of one day, the first is taken. Alphabet's filings had only the last until 2024.
+COUNTS = (COVER, "shares_basic", "shares_diluted", ON_THE_SHEET)
+ITEMS = (*COUNTS, "total_assets")
+# Days since the count's own day. A foreign filer may report only once a year.
+STALE_AFTER, STALE_ABROAD_AFTER = 200, 500
+SPLIT_LAG = 3  # Days. A split can take legal effect, and so show in a filing, before it trades.
+WIDEST_BETWEEN_CLASSES = 2
+WIDEST_FROM_ASSETS = 100
+
+
+class Shares:
+    def __init__(self, rows: Rows, filings: Filings, market: Market) -> None:
+        self._rows, self._filings, self._market = rows, filings, market
+        self._has_close = ~np.isnan(market.bars["close"])
+
+    def market_value(self) -> Column:
+        count, reasons = self._count
+        return Column(
+            count["value"] * self._market.bars["close"],
+            {
+                **self.unlike_the_traded,
+                **self._market.lacking,
+                **reasons,
+                "counted under another class": self._is_minor,
+            },
+            {"shares": count["value"], "period_end": count["period_end"], "filed_on": count["filed_on"]},
+        )
+
+    def since_filing(self, figures: Array, *, is_cover: bool = False) -> tuple[Array, Array]:
+        """The day's shares for one of each figure's, and where that is in doubt.
+
+        A statement is restated for the splits until it is filed. A cover page's count is of its own day, or may be.
+        """
+        ids, today, steps = self._rows.ids, self._rows.closes, self._market.closes.steps
+        since = figures["period_end"] if is_cover else figures["filed_on"] - 1
+        is_unclear = steps("split").has_any(ids, since, np.minimum(figures["filed_on"] + SPLIT_LAG, today))
+        is_unclear |= steps("hidden_split").has_any(ids, since, today)
+        is_unclear |= steps("null_return").has_any(ids, since, today) & self._has_close
+        return steps("split").product(ids, since, today), is_unclear & ~np.isnat(since)
+
+    @cached_property
+    def unlike_the_traded(self) -> Reasons:
+        """The rows whose share may not be the one that the filings count."""
+        details, forms = self._rows.details, self._filings.forms
+        # The directory calls many depositary shares common stock, as BP's, or nothing, as TSM's.
+        may_be_foreign = self._filings.had_filed(self._rows.closes) & (forms != b"10") & (forms != b"40")
+        is_depositary = may_be_foreign & ~details["is_named_a_share"].to_numpy(bool, na_value=False)
+        return {
+            "not a stock": ~details["kind"].isin(["common", "adr"]).to_numpy(),
+            "depositary share": is_depositary | details["kind"].isin(["adr"]).to_numpy(),
+            "classes differ in price": self._has_unlike_classes,
+        }
+
+    @cached_property
+    def _count(self) -> tuple[Array, Reasons]:
+        """The newest count that can be carried to the day, in that day's shares."""
+        rows, filings = self._rows, self._filings
+        oldest = rows.closes - np.where(filings.forms == b"10", STALE_AFTER, STALE_ABROAD_AFTER)
+        candidates, has_fresh, has_whole = [], np.zeros(len(rows.ids), bool), np.zeros(len(rows.ids), bool)
+        for item in COUNTS:
+            figures = newer(filings.latest(item, "quarterly"), filings.latest(item, "annual"))
+            is_usable = figures["period_end"] >= oldest
+            has_fresh |= is_usable
+            if item in EPS_OF:  # An average over days before the company went public is far too low.
+                began = figures["period_start"]
+                has_listed_since = self._market.closes.steps("first_bar").has_any(rows.ids, began, rows.closes)
+                is_usable &= filings.had_filed(began) | ~has_listed_since
+            has_whole |= is_usable
+            factor, is_unclear = self.since_filing(figures, is_cover=item == COVER)
+            figures["value"] *= factor
+            for name, blank in (("value", np.nan), ("period_end", "NaT"), ("filed_on", "NaT")):
+                figures[name][~is_usable | is_unclear] = blank
+            candidates.append(figures)
+        count = reduce(newer, candidates)
+        return count, {
+            "no filings": ~filings.had_filed(rows.closes),
+            "share count stale or missing": ~has_fresh,
+            "share count from before its listing": ~has_whole,
+            "split in doubt": np.isnan(count["value"]),
+        }
+
+    @cached_property
+    def _classes(self) -> pd.DataFrame:
+        """The rows of the issuers that have several classes of stock on their day."""
+        details, bars = self._rows.details, self._market.bars
+        keys = {"issuer": details["issuer"].to_numpy("int64", na_value=-1), "day": self._rows.day_numbers}
+        stocks = pd.DataFrame(keys | {"close": bars["close"], "traded": np.nan_to_num(bars["close"] * bars["volume"])})
+        stocks = stocks[(stocks["issuer"] >= 0) & details["kind"].isin(["common", "adr"])]
+        return stocks[stocks.duplicated(["issuer", "day"], keep=False)]
+
+    @cached_property
+    def _has_unlike_classes(self) -> Array:
+        """A filing does not say which class its count is in, and one BRK.A is 1,500 BRK.B."""
+        closes, found = self._classes.groupby(["issuer", "day"])["close"], np.zeros(len(self._rows.ids), bool)
+        if len(places := self._classes.index.to_numpy()):
+            are_apart = closes.transform("max") > WIDEST_BETWEEN_CLASSES * closes.transform("min")
+            # Where another class has no close to compare, only the issuer's size can bear the count out.
+            value = self._count[0]["value"] * self._market.bars["close"]
+            size = (value / np.maximum(self._filings.latest("total_assets", "quarterly")["value"], 1))[places]
+            is_absurd = (size < 1 / WIDEST_FROM_ASSETS) | (size > WIDEST_FROM_ASSETS)
+            found[places] = are_apart | ((closes.transform("count") < closes.transform("size")) & is_absurd)
+        return found
+
+    @cached_property
+    def _is_minor(self) -> Array:
+        """An issuer's value stands under its class A or its shortest ticker, unless another traded twice as much."""
+        classes = self._classes[self._rows.is_asked_for[self._classes.index]].join(
+            self._rows.details[["ticker", "is_class_a"]]
+        )
+        classes = classes.assign(length=classes["ticker"].str.len(), is_class_a=classes["is_class_a"].fillna(False))
+        classes = classes.sort_values(["is_class_a", "length", "ticker"], ascending=[False, True, True])
+        classes["traded"] *= np.where(classes.duplicated(["issuer", "day"]), 1, 2)
+        classes["traded"] += classes["close"].notna()
+        classes = classes.sort_values("traded", ascending=False, kind="stable")
+        found = np.zeros(len(self._rows.ids), bool)
+        found[classes.index[classes.duplicated(["issuer", "day"])]] = True
+        return found

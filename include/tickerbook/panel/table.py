@@ -1,0 +1,105 @@
+"""The panel as one DataFrame, with a count of what it lacks."""
+
+from collections.abc import Iterable
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from tickerbook.days import Day
+from tickerbook.errors import ParamError
+from tickerbook.panel.calendar import read_days
+from tickerbook.panel.column import Column
+from tickerbook.panel.columns import Columns
+from tickerbook.panel.fields import DETAILS, Rate, read_fields
+from tickerbook.panel.rows import NO_ID, Rows, read_rows
+from tickerbook.timelines import Array
+from tickerbook.universe.reads.spells import listed_now
+from tickerbook.warehouse.connection import Connection, one_moment
+from tickerbook.warehouse.reader import DAY_DTYPE
+
+LONGEST_AGE = 36_500
+
+
+class Counts(list[dict[str, Any]]):
+    """pandas copies a frame's `attrs` at each operation, which would take longer than most of those do."""
+
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+
+def read_panel(
+    conn: Connection,
+    days: Day | Iterable[Any],
+    universe: str,
+    names: str | Iterable[str],
+    max_age: int,
+    *,
+    any_currency: bool,
+) -> pd.DataFrame:
+    if not 0 <= max_age <= LONGEST_AGE:
+        raise ParamError(f"The greatest age of a figure is in days, from 0 to {LONGEST_AGE:,}.")
+    if not isinstance(universe, str):
+        raise ParamError("The universe is listed, operating, or the name of an index such as sp500.")
+    asked, fields = read_days(days), read_fields(names)
+    with one_moment(conn):
+        rows = read_rows(conn, universe, asked)
+        tickers = pd.factorize(rows.details["ticker"], sort=True)[0]
+        order = np.lexsort([tickers, rows.day_numbers])
+        order = order[rows.is_asked_for[order]]
+        ids = rows.ids[order]
+        first: dict[str, Any] = {
+            "day": rows.spread(asked)[order].astype(DAY_DTYPE),
+            "security_id": pd.arrays.IntegerArray(ids, ids == NO_ID),
+            "ticker": rows.details["ticker"].array.take(order),
+        }
+        beside, missing = dict[str, Any](), Counts()
+        columns, is_dead = Columns(conn, rows, fields, max_age, any_currency), ~np.isin(ids, listed_now(conn))
+        for field in fields:
+            if field.name in DETAILS:
+                first[field.name] = rows.details[field.name].array.take(order)
+            else:
+                column = columns.of(field)
+                if not isinstance(field, Rate):
+                    column = column._replace(reasons={"no id": rows.ids == NO_ID, **column.reasons})
+                first[field.name], more = _with_reasons(field.name, column, order)
+                beside |= more
+            missing += _count(field.name, rows, order, np.asarray(pd.isna(first[field.name])), is_dead)
+        notes = [*rows.notes, *columns.notes(), *_bias(missing)]
+    frame = pd.DataFrame(first | beside, copy=False)
+    frame.attrs = {"notes": notes, "missing": Counts(sorted(missing, key=lambda line: line["day"]))}
+    return frame
+
+
+def _with_reasons(name: str, column: Column, order: Array) -> tuple[Array, dict[str, Any]]:
+    codes = np.select(list(column.reasons.values()), list(range(len(column.reasons))), -1)[order]
+    beside: dict[str, Any] = {}
+    for suffix, values in column.beside.items():
+        series = pd.Series(values[order], dtype={"M": DAY_DTYPE, "U": "string"}.get(values.dtype.kind))
+        beside[f"{name}_{suffix}"] = series.where(codes < 0)
+    beside[f"{name}_reason"] = pd.Categorical.from_codes(codes, pd.Index(list(column.reasons)))
+    return np.where(codes < 0, column.values[order], np.nan), beside
+
+
+def _count(name: str, rows: Rows, order: Array, is_missing: Array, is_dead: Array) -> list[dict[str, Any]]:
+    has_no_id = rows.ids[order] == NO_ID
+    kinds = {
+        "rows": np.ones(len(order), bool),
+        "missing": is_missing,
+        "dead": is_missing & is_dead & ~has_no_id,
+        "no_id": is_missing & has_no_id,
+    }
+    day_numbers = rows.day_numbers[order]
+    counts = {kind: np.bincount(day_numbers[holds], minlength=len(rows.days)).tolist() for kind, holds in kinds.items()}
+    return [
+        {"day": day.isoformat(), "field": name} | {kind: by_day[number] for kind, by_day in counts.items()}
+        for number, day in enumerate(rows.days)
+    ]
+
+
+def _bias(missing: Counts) -> list[str]:
+    totals = pd.DataFrame(missing, columns=["field", "missing", "dead", "no_id"]).groupby("field", sort=False).sum()
+    counts = zip(totals.index, totals["dead"] + totals["no_id"], totals["missing"], strict=True)
+    parts = ", ".join(f"{name}: {gone:,} of {lacking:,}" for name, gone, lacking in counts if gone)
+    said = f"Some missing values are of securities that have since left or have no id ({parts})."
+    return [f"{said} Leaving those rows out favours the survivors."] * bool(parts)

@@ -1,0 +1,87 @@
+"""Many securities' closes on some days, and the returns between those, without reading the days in between.
+
+Daily returns multiply to the ratio of two closes, times each split and payment between them. So only those are read,
+with the few days whose return is null.
+"""
+
+from datetime import date
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from tickerbook.prices.rules.bars import FIRST_SETTLED
+from tickerbook.timelines import Array, Timeline, in_order, with_blank
+from tickerbook.warehouse.arrays import read_array
+from tickerbook.warehouse.connection import Connection, scalar
+
+_KEY = [("security_id", "i8"), ("day", "M8[D]")]
+BAR = np.dtype([*_KEY, ("close", "f8"), ("volume", "f8")])
+_LAST_BAR = np.dtype([*_KEY, ("close", "f8"), ("left_on", "M8[D]")])
+_STEP = np.dtype([*_KEY, ("factor", "f8")])
+_OWN = "security_id = ANY(%(ids)s)"
+_RATIOS = f"SELECT security_id, ex_date AS day, value AS factor FROM prices.actions WHERE {_OWN} AND"
+_BREAKS = f"SELECT security_id, day, 1 AS factor FROM prices.breaks WHERE {_OWN} AND"
+
+Step = Literal["split", "ratio", "hidden_split", "payment", "null_return", "null_total_return", "first_bar"]
+_STEPS: dict[Step, str] = {
+    "split": f"{_RATIOS} kind = 'split'",
+    "ratio": f"{_RATIOS} kind IN ('split', 'price_factor')",
+    # A spin-off alone lowers the price. A factor that raises it has a reverse split of some unknown ratio in it.
+    "hidden_split": f"{_RATIOS} kind = 'price_factor' AND value < 0.95",
+    "payment": f"""SELECT security_id, day, 1 + amount / close AS factor
+                   FROM prices.spans s JOIN prices.payouts USING (series_id) JOIN prices.bars USING (series_id, day)
+                   WHERE {_OWN} AND day <= last_day AND day BETWEEN %(first)s AND %(last)s""",
+    "null_return": f"{_BREAKS} NOT has_price_return",
+    "null_total_return": f"{_BREAKS} day BETWEEN %(first)s AND %(last)s",
+    "first_bar": f"""SELECT security_id, min(first_day) AS day, 1 AS factor FROM prices.series_owners
+                     WHERE {_OWN} AND first_day IS NOT NULL GROUP BY 1""",
+}
+
+
+class Steps:
+    """Events of one kind, each with a factor."""
+
+    def __init__(self, steps: Array) -> None:
+        steps = in_order(steps, "security_id", "day", "factor")
+        self._timeline = Timeline(steps["security_id"], steps["day"])
+        self._products = np.append(pd.Series(steps["factor"]).groupby(steps["security_id"]).cumprod(), 1)
+
+    def product(self, ids: Array, after: Array, until: Array) -> Array:
+        before, then = (self._products[self._timeline.last_until(ids, days)] for days in (after, until))
+        return np.asarray(then / before)
+
+    def has_any(self, ids: Array, after: Array, until: Array) -> Array:
+        return self._timeline.has_any(ids, after, until)
+
+
+class Closes:
+    def __init__(self, conn: Connection, ids: list[int], days: list[date]) -> None:
+        self._conn, self._params = conn, {"ids": ids, "days": days, "first": min(days), "last": max(days)}
+        self._steps: dict[Step, Steps] = {}
+        query = f"""SELECT security_id, day, close, coalesce(volume::float8, 'NaN') AS volume FROM prices.daily
+                    WHERE {_OWN} AND day = ANY(%(days)s)"""
+        bars = in_order(read_array(conn, query, self._params, BAR), "security_id", "day")
+        self._bars, self._timeline = with_blank(bars), Timeline(bars["security_id"], bars["day"])
+
+    def on(self, ids: Array, days: Array) -> Array:
+        return np.take(self._bars, self._timeline.on(ids, days))
+
+    def steps(self, kind: Step) -> Steps:
+        if kind not in self._steps:
+            self._steps[kind] = Steps(read_array(self._conn, _STEPS[kind], self._params, _STEP))
+        return self._steps[kind]
+
+    def first_provisional_day(self) -> date | None:
+        query = f"""SELECT min(b.day) FROM prices.series_owners JOIN prices.series s USING (series_id), LATERAL (
+                        SELECT day FROM prices.bars WHERE series_id = s.series_id AND source < {FIRST_SETTLED}
+                           AND day > coalesce(s.settled_until, '-infinity') ORDER BY day LIMIT 1) b
+                    WHERE {_OWN} AND b.day <= %(last)s"""
+        day: date | None = scalar(self._conn, query, self._params)
+        return day
+
+    def last_bars(self, ids: Array, days: Array) -> Array:
+        """The last bar of each security that has left, where that is by its day."""
+        query = f"SELECT *, valid_to AS left_on FROM prices.last_bars WHERE {_OWN} AND valid_to IS NOT NULL"
+        bars = in_order(read_array(self._conn, query, {"ids": np.unique(ids).tolist()}, _LAST_BAR), "security_id")
+        return np.take(with_blank(bars), Timeline(bars["security_id"], bars["day"]).last_until(ids, days))

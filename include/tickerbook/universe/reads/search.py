@@ -1,38 +1,94 @@
 """Finding securities by any past or present ticker, name or identifier."""
 
-from typing import Any
+import re
+from typing import Any, NamedTuple
 
 import psycopg
 
+from tickerbook.errors import TickerbookError
 from tickerbook.universe.reads.spelling import Spellings
 from tickerbook.warehouse.connection import Connection
 
+LONGEST_TEXT = 200
+# Sources disagree on these words, as in "Microsoft Corp" and "Microsoft Corporation", so a name need not have them.
+_LEGAL_FORMS = {"and", "co", "company", "corp", "corporation", "inc", "incorporated", "limited", "ltd", "plc", "the"}
+_GAP = "[^[:alnum:]]"
 
-def search(conn: Connection, text: str, limit: int = 50) -> psycopg.Cursor[Any]:
-    """Each match as it last was, with all its tickers. Tickers and identifiers rank above names."""
-    text = text.strip()
+
+class Patterns(NamedTuple):
+    """What was typed, as PostgreSQL's regular expressions. Only its letters and digits reach them."""
+
+    cik: str | None
+    ticker_start: str | None  # "brk" begins BRK.B.
+    whole_ticker: str | None  # "brkb" is BRK.B.
+    word_starts: list[str] | None  # A name matches if each of these begins one of its words, in any order.
+    letters: str | None  # It also matches if it has these letters in a row: "jp morgan" finds JPMorgan.
+    whole_words: list[str]  # The more of these a name has, the higher it ranks.
+
+
+def patterns_of(text: str) -> Patterns:
+    if len(text) > LONGEST_TEXT:
+        raise TickerbookError(f"A search can have at most {LONGEST_TEXT} characters.")
+    if not (words := re.findall(r"[^\W_]+", text)):
+        return Patterns(None, None, None, None, None, [])
+    needed = [word for word in words if word.lower() not in _LEGAL_FORMS] or words
+    cik = re.fullmatch(r"(?:CIK)?0*(\d{1,10})", typed := "".join(words), re.IGNORECASE | re.ASCII)
+    letters = f"{_GAP}*".join(typed)
+    return Patterns(
+        cik=cik[1].zfill(10) if cik else None,
+        ticker_start=f"^{_GAP}*{letters}",
+        whole_ticker=f"^{_GAP}*{letters}$",
+        word_starts=[f"(^|{_GAP}){word}" for word in needed],
+        letters=letters if len(typed) > 3 else None,  # Fewer letters lie by chance inside thousands of names.
+        whole_words=[f"(^|{_GAP}){word}($|{_GAP})" for word in words],
+    )
+
+
+def name_matches(column: str) -> str:
+    """A SQL condition, whose parameters are the fields of `Patterns`."""
+    return f"({column} ~* ALL(%(word_starts)s::text[]) OR {column} ~* %(letters)s)"
+
+
+def words_matched(column: str) -> str:
+    """A SQL expression that ranks the names which match, with the same parameters."""
+    return f"(SELECT count(*) FROM unnest(%(whole_words)s::text[]) word WHERE {column} ~* word)"
+
+
+def search(conn: Connection, text: str, limit: int = 50, offset: int = 0) -> psycopg.Cursor[Any]:
+    """Each match as it last was, with all its tickers and the `total` of matches.
+
+    Whole tickers and identifiers come first, then tickers that begin with the text, then names.
+    """
+    patterns = patterns_of(text := text.strip())
     literal, others = Spellings(conn).meanings(text)
     return conn.execute(
-        """WITH matches AS (
-               SELECT security_id, bool_or(is_exact) AS is_exact FROM universe.era_details d, LATERAL (
-                   SELECT d.ticker = ANY(%(tickers)s) OR d.cik = lpad(%(text)s, greatest(10, length(%(text)s)), '0')
-                       OR upper(%(text)s) IN (d.figi, d.share_class_figi, d.isin, d.cusip, d.series_id, d.class_id)
-               ) AS match(is_exact)
-               WHERE is_exact OR strpos(lower(d.name), lower(%(text)s)) > 0 OR d.kind <> 'fund' AND d.cik IN (
-                   SELECT cik FROM universe.issuers,
-                       jsonb_array_elements(former_names || jsonb_build_object('name', name)) was
-                   WHERE strpos(lower(was ->> 'name'), lower(%(text)s)) > 0)
-               GROUP BY 1
-               UNION
-               SELECT coalesce(merged_into, security_id), true FROM universe.securities
-               WHERE security_id::text = %(text)s)
-           SELECT security_id, e.ticker, e.name, e.catalog, e.kind, e.exchange, e.is_active, e.valid_to, e.end_basis,
-                  e.is_spac, e.is_when_issued,
-                  ARRAY(SELECT DISTINCT ticker FROM universe.eras WHERE security_id = m.security_id) AS tickers
-           FROM (SELECT security_id, bool_or(is_exact) AS is_exact FROM matches GROUP BY 1) m
-           JOIN LATERAL (SELECT * FROM universe.eras WHERE security_id = m.security_id
-                         ORDER BY valid_from DESC NULLS LAST LIMIT 1) e USING (security_id)
-           ORDER BY m.is_exact DESC NULLS LAST, e.ticker = ANY(%(tickers)s) DESC, e.is_active DESC, e.ticker
-           LIMIT %(limit)s""",
-        {"text": text, "tickers": [literal, *others], "limit": limit},
+        f"""WITH issuer_names AS (
+                SELECT cik, max({words_matched("was.name")}) AS words FROM universe.issuers i,
+                    jsonb_to_recordset(former_names || jsonb_build_object('name', i.name)) AS was (name text)
+                WHERE {name_matches("was.name")} GROUP BY cik),
+            matches AS (
+                SELECT security_id, is_exact, begins_ticker, greatest({words_matched("d.name")}, i.words) AS words
+                FROM universe.era_details d LEFT JOIN issuer_names i ON i.cik = d.cik AND d.kind <> 'fund', LATERAL (
+                    SELECT d.ticker = ANY(%(tickers)s) OR d.ticker ~* %(whole_ticker)s OR d.cik = %(cik)s
+                        OR upper(%(text)s) IN (d.figi, d.share_class_figi, d.isin, d.cusip, d.series_id, d.class_id),
+                        d.ticker ~* %(ticker_start)s
+                ) AS match (is_exact, begins_ticker)
+                WHERE is_exact OR begins_ticker OR i.cik IS NOT NULL OR {name_matches("d.name")}
+                UNION ALL
+                SELECT coalesce(merged_into, security_id), true, false, 0 FROM universe.securities
+                WHERE security_id::text = %(text)s)
+            SELECT security_id, e.ticker, e.name, e.catalog, e.kind, e.exchange, e.is_active, e.valid_to, e.end_basis,
+                   e.is_spac, e.is_when_issued,
+                   ARRAY(SELECT DISTINCT ticker FROM universe.eras WHERE security_id = m.security_id) AS tickers,
+                   count(*) OVER () AS total
+            FROM (SELECT security_id, bool_or(is_exact) IS TRUE AS is_exact,
+                         bool_or(begins_ticker) IS TRUE AS begins_ticker, max(words) AS words
+                  FROM matches GROUP BY 1) m
+            JOIN LATERAL (SELECT * FROM universe.eras WHERE security_id = m.security_id
+                          ORDER BY valid_from DESC NULLS LAST LIMIT 1) e USING (security_id)
+            ORDER BY m.is_exact DESC, e.ticker = ANY(%(tickers)s) DESC, m.begins_ticker DESC, m.words DESC,
+                     e.is_active DESC, e.ticker, security_id
+            LIMIT %(limit)s OFFSET %(offset)s""",
+        {**patterns._asdict(), "text": text, "tickers": [literal, *others], "limit": limit, "offset": offset},
+        prepare=False,
     )

@@ -49,6 +49,11 @@ class Outage(NamedTuple):
     run_id: str | None
 
 
+class Closing(NamedTuple):
+    closed: int
+    already_closed: list[int]
+
+
 def open_issues(conn: Connection, issues: Iterable[Issue]) -> None:
     """Open each issue, or refresh it where its cause is already known."""
     now = clock.now()
@@ -111,6 +116,22 @@ def close_by_id(conn: Connection, issue_ids: Sequence[int], person: str, note: s
            WHERE issue_id = ANY(%s) AND closed_at IS NULL""",
         [clock.now(), person, f"closed by {person}" + (f": {note}" if note else ""), list(issue_ids)],
     ).rowcount
+
+
+def close_or_add_note(conn: Connection, issue_ids: Sequence[int], person: str, note: str = "") -> Closing:
+    """Close the open ones. One that was closed first stays as it was closed, and gains this person's note."""
+    with conn.transaction():
+        query = "SELECT issue_id, closed_at FROM ops.issues WHERE issue_id = ANY(%s) ORDER BY issue_id FOR UPDATE"
+        late = [issue_id for issue_id, closed_at in conn.execute(query, [list(issue_ids)]) if closed_at]
+        if note:
+            # A form that is sent twice must not leave its note twice.
+            conn.execute(
+                """UPDATE ops.issues SET resolution = concat_ws('; ', resolution, 'note by ' || %(signed)s)
+                   WHERE issue_id = ANY(%(late)s)
+                     AND strpos(concat(resolution, '; '), ' by ' || %(signed)s || '; ') = 0""",
+                {"signed": f"{person}: {note}", "late": late},
+            )
+        return Closing(close_by_id(conn, issue_ids, person, note), late)
 
 
 def open_keys(conn: Connection, kind: str) -> list[str]:

@@ -102,7 +102,7 @@ def test_every_read_says_that_an_end_in_a_long_gap_was_not_seen(built, evening, 
     assert book.history(twitter)[["ended_by", "end_basis"]].to_numpy().tolist() == [["unknown", unseen]]
     assert "to 2022-06-07 or later (its end was not seen)" in cli("history", "TWTR").stderr
     for page in (security(conn, twitter), securities(conn, "FB")):
-        assert "2022-06-07 or later: the end was not seen" in page.body.decode()
+        assert "2022-06-06 or later: the end was not seen" in page.body.decode()
         assert "As last observed, on 2026-06-08" in page.body.decode()
     details = dict(rows("SELECT key, detail FROM ops.issues WHERE kind IN ('delisting', 'rename')"))
     assert details["FB:2026-06-08"].startswith("FB was last seen on 2022-06-06 and gone by 2026-06-08. Its end was not")

@@ -19,9 +19,13 @@ from tickerbook.warehouse.connection import Connection, connect
 User = Annotated[BaseUser, Depends(get_user)]
 
 
+class ForbiddenError(HTTPException):
+    """The user is logged in, and may not do this. Airflow's own 403 means a login that is no longer valid."""
+
+
 def require_viewer(user: User) -> None:
     if not get_auth_manager().is_authorized_view(access_view=AccessView.WEBSITE, user=user):
-        raise HTTPException(403, "Your role may not see this page.")
+        raise ForbiddenError(403, "Your role may not see this page.")
 
 
 def may_edit(user: BaseUser) -> bool:
@@ -39,16 +43,16 @@ def require_editor(
     user: User, token: Annotated[str, Form()] = "", sec_fetch_site: Annotated[str, Header()] = "same-origin"
 ) -> BaseUser:
     if not may_edit(user):
-        raise HTTPException(403, "Closing an issue needs a role that may edit DAGs.")
+        raise ForbiddenError(403, "Closing an issue needs a role that may edit DAGs.")
     if sec_fetch_site != "same-origin" or not hmac.compare_digest(token.encode(), form_token(user).encode()):
-        raise HTTPException(403, "That request did not come from the console. Reload the page and try again.")
+        raise ForbiddenError(403, "That request did not come from the console. Reload the page and try again.")
     return user
 
 
-def _warehouse() -> Iterator[Connection]:
+def warehouse() -> Iterator[Connection]:
     with open_warehouse(airflow_settings()) as url, connect(url) as conn:
         conn.execute("SET statement_timeout = '30s'")
         yield conn
 
 
-Warehouse = Annotated[Connection, Depends(_warehouse)]
+Warehouse = Annotated[Connection, Depends(warehouse)]

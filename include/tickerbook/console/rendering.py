@@ -1,19 +1,31 @@
-"""Pages from templates. Everything is escaped, and the browser may load nothing but our own two files."""
+"""Pages from templates. Everything is escaped, and the browser may load nothing but our own files."""
 
-from datetime import datetime
+import base64
+import hashlib
+import os
+from collections.abc import Mapping
+from datetime import date, datetime, timedelta
 from decimal import Decimal
+from pathlib import Path
 from typing import Any
+from urllib.parse import urlencode
 
 import jinja2
 import psycopg
 from fastapi.responses import HTMLResponse
 
 from tickerbook.clock import new_york_time
+from tickerbook.local.sample import FINISHED
 
+Row = dict[str, Any]
+
+# The stylesheet is behind the login too, so the page that asks for a login carries its own style.
+_BARE_STYLE = ":root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; padding: 8px 20px; }"
+_BARE_STYLE_HASH = base64.b64encode(hashlib.sha256(_BARE_STYLE.encode()).digest()).decode()
 HEADERS = {
     "Content-Security-Policy": (
-        "default-src 'none'; style-src 'self'; script-src 'self'; form-action 'self'; frame-ancestors 'self'; "
-        "base-uri 'none'"
+        f"default-src 'none'; style-src 'self' 'sha256-{_BARE_STYLE_HASH}'; script-src 'self'; form-action 'self'; "
+        "frame-ancestors 'self'; base-uri 'none'"
     ),
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
@@ -32,7 +44,27 @@ def shown(value: Any) -> Any:
 
 
 def figure(value: float | None) -> str:
-    return "" if value is None else f"{value:,.0f}" if value.is_integer() else f"{value:,}"
+    """With no exponent, and without the stray digits that dividing by a split leaves."""
+    if value is None:
+        return ""
+    whole, _, fraction = f"{Decimal(f'{round(value, 6):.15g}'):,f}".partition(".")
+    return f"{whole}.{fraction:0<2}" if fraction else whole
+
+
+def last_day_in(first_day_out: date | None) -> date | None:
+    """The warehouse ends a span with the first day after it, which a reader would take for its last day."""
+    return first_day_out and first_day_out - timedelta(days=1)
+
+
+def query(chosen: Mapping[str, object], **changes: object) -> str:
+    """The query string of a page's choices, with some changed. Empty ones are left out."""
+    return urlencode({name: value for name, value in {**chosen, **changes}.items() if value})
+
+
+def is_sample() -> bool:
+    """Whether Airflow runs on the demo's state folder."""
+    home = Path(os.environ.get("TICKERBOOK_HOME", ""))
+    return home.name == "demo" and (home / FINISHED).exists()
 
 
 _templates = jinja2.Environment(
@@ -43,13 +75,14 @@ _templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters["figure"] = figure
+_templates.filters.update(figure=figure, last_day_in=last_day_in, query=query)
+_templates.globals.update(is_sample=is_sample, bare_style=_BARE_STYLE)
 
 
 def render(template: str, status: int = 200, **values: Any) -> HTMLResponse:
     return HTMLResponse(_templates.get_template(f"{template}.html").render(values), status, HEADERS)
 
 
-def records(cursor: psycopg.Cursor[Any]) -> list[dict[str, Any]]:
+def records(cursor: psycopg.Cursor[Any]) -> list[Row]:
     names = [column.name for column in cursor.description or []]
     return [dict(zip(names, row, strict=True)) for row in cursor]

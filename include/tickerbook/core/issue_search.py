@@ -6,7 +6,7 @@ from datetime import datetime
 
 import psycopg
 
-from tickerbook.warehouse.connection import Connection
+from tickerbook.warehouse.connection import Connection, scalar
 
 KINDS = (
     *(
@@ -33,20 +33,29 @@ class IssueFilter:
     with_closed: bool = False
 
 
+_MATCHES = """(cardinality(%(ids)s::bigint[]) = 0 OR issue_id = ANY(%(ids)s))
+    AND (%(kind)s::text IS NULL OR kind = %(kind)s)
+    AND (%(table)s::text IS NULL OR %(table)s IN (table_name, split_part(table_name, '.', 2)))
+    AND opened_at < coalesce(%(opened_before)s::timestamptz, 'infinity')
+    AND (%(with_closed)s OR closed_at IS NULL)
+    AND (%(with_info)s OR severity <> 'info' OR %(kind)s IS NOT NULL OR issue_id = ANY(%(ids)s))"""
+
+
 def find_issues(
-    conn: Connection, wanted: IssueFilter, limit: int | None = None, *, with_evidence: bool = False
+    conn: Connection, wanted: IssueFilter, limit: int | None = None, offset: int = 0, *, in_full: bool = False
 ) -> psycopg.Cursor:
-    """The matching issues: errors first, then the newest."""
+    """The matching issues: errors first, then the newest. `in_full` adds evidence, closings and the `total`."""
     return conn.execute(
         f"""SELECT issue_id, kind, severity, table_name, security_id, opened_at, closed_at, detail, action
-                   {", evidence, resolution, closed_by" if with_evidence else ""}
-           FROM ops.issues
-           WHERE (cardinality(%(ids)s::bigint[]) = 0 OR issue_id = ANY(%(ids)s))
-             AND (%(kind)s::text IS NULL OR kind = %(kind)s)
-             AND (%(table)s::text IS NULL OR %(table)s IN (table_name, split_part(table_name, '.', 2)))
-             AND opened_at < coalesce(%(opened_before)s::timestamptz, 'infinity')
-             AND (%(with_closed)s OR closed_at IS NULL)
-             AND (%(with_info)s OR severity <> 'info' OR %(kind)s IS NOT NULL OR issue_id = ANY(%(ids)s))
-           ORDER BY array_position(ARRAY['error', 'warning', 'info'], severity), issue_id DESC LIMIT %(limit)s""",
-        {**vars(wanted), "ids": list(wanted.ids), "limit": limit},
+                   {", evidence, resolution, closed_by, count(*) OVER () AS total" if in_full else ""}
+           FROM ops.issues WHERE {_MATCHES}
+           ORDER BY array_position(ARRAY['error', 'warning', 'info'], severity), issue_id DESC
+           LIMIT %(limit)s OFFSET %(offset)s""",
+        {**vars(wanted), "ids": list(wanted.ids), "limit": limit, "offset": offset},
     )
+
+
+def open_ids(conn: Connection, wanted: IssueFilter) -> list[int]:
+    """The ids of the matching issues that are open."""
+    query = f"SELECT array_agg(issue_id ORDER BY issue_id) FROM ops.issues WHERE closed_at IS NULL AND {_MATCHES}"
+    return scalar(conn, query, {**vars(wanted), "ids": list(wanted.ids)}) or []

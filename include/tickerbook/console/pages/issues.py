@@ -1,20 +1,22 @@
 """Filtering issues, reading their evidence, and closing them."""
 
+from dataclasses import replace
+from functools import partial
 from typing import Annotated, Literal
-from urllib.parse import urlencode
 
 from airflow.api_fastapi.auth.managers.models.base_user import BaseUser
 from fastapi import APIRouter, Depends, Form, Request, Response
 from fastapi.responses import RedirectResponse
 
 from tickerbook.console.access import User, Warehouse, form_token, may_edit, require_editor
-from tickerbook.console.rendering import records, render
-from tickerbook.core.issue_search import IssueFilter, find_issues
-from tickerbook.core.issues import close_by_id
+from tickerbook.console.paging import SIZE, read_page
+from tickerbook.console.rendering import query, records, render
+from tickerbook.core.issue_search import IssueFilter, find_issues, open_ids
+from tickerbook.core.issues import close_or_add_note
+from tickerbook.errors import TickerbookError
 from tickerbook.warehouse.connection import scalar
 
 router = APIRouter()
-MOST_SHOWN = 200
 
 
 @router.get("/issues")
@@ -23,22 +25,34 @@ def issues(
     user: User,
     kind: str = "",
     table: str = "",
-    show: Literal["actionable", "open", "all"] = "actionable",
+    show: Literal["", "actionable", "open", "all"] = "",
+    page: int = 1,
+    closed: int | None = None,
+    late: int = 0,
+    late_ids: str = "",
+    noted: bool = False,
 ) -> Response:
-    wanted = IssueFilter(
-        kind=kind or None, table=table or None, with_info=show != "actionable", with_closed=show == "all"
-    )
-    found = records(find_issues(conn, wanted, MOST_SHOWN + 1, with_evidence=True))
+    """The last four parameters are the outcome of `close`, which sends the browser here."""
+    wanted = IssueFilter(kind=kind or None, table=table or None)
+    counts = {"actionable": len(open_ids(conn, wanted)), "open": len(open_ids(conn, replace(wanted, with_info=True)))}
+    shown = show or ("actionable" if counts["actionable"] else "open")
+    wanted = replace(wanted, with_info=shown != "actionable", with_closed=shown == "all")
     choices = {
         column: scalar(conn, f"SELECT array_remove(array_agg(DISTINCT {column}), NULL) FROM ops.issues") or []
         for column in ("kind", "table_name")
     }
+    closed_first = IssueFilter(_ids(late_ids), with_closed=True)
     return render(
         "issues",
-        issues=found[:MOST_SHOWN],
-        has_more=len(found) > MOST_SHOWN,
+        page=read_page(partial(find_issues, conn, wanted, in_full=True), page),
+        open_ids=open_ids(conn, wanted),
+        counts=counts,
         choices=choices,
-        chosen={"kind": kind, "table": table, "show": show},
+        chosen={"kind": kind, "table": table, "show": shown},
+        closed=closed,
+        late=late,
+        late_issues=records(find_issues(conn, closed_first, SIZE, in_full=True)) if closed_first.ids else [],
+        noted=noted,
         token=form_token(user) if may_edit(user) else None,
     )
 
@@ -48,8 +62,23 @@ def close(
     request: Request,
     user: Annotated[BaseUser, Depends(require_editor)],
     conn: Warehouse,
-    issue_id: Annotated[list[int], Form(default_factory=list)],
+    issue_id: Annotated[list[str], Form(default_factory=list)],
     note: Annotated[str, Form(max_length=500)] = "",
 ) -> Response:
-    close_by_id(conn, issue_id, user.get_name(), note)
-    return RedirectResponse(f"issues?{urlencode(dict(request.query_params))}", status_code=303)
+    """The box for all pages holds the ids that matched when it was shown, so no newer issue is closed unseen."""
+    closing = close_or_add_note(conn, _ids(",".join(issue_id)), user.get_name(), note := note.strip())
+    outcome = query(
+        request.query_params,
+        closed=str(closing.closed),
+        late=len(closing.already_closed),
+        late_ids=",".join(map(str, closing.already_closed[:SIZE])),
+        noted=bool(note and closing.already_closed),
+    )
+    return RedirectResponse(f"issues?{outcome}", status_code=303)
+
+
+def _ids(text: str) -> list[int]:
+    try:
+        return [int(each) for each in text.split(",") if each]
+    except ValueError:
+        raise TickerbookError("An issue's id is a whole number.") from None

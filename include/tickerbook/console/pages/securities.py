@@ -1,79 +1,90 @@
-"""Finding a security, and its eras, memberships and statements."""
+"""Finding a security or a company, and its page."""
 
-from datetime import date, timedelta
-from typing import Any, Literal
+from functools import partial
+from typing import Annotated
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Depends, Query, Response
 
-from tickerbook import clock
 from tickerbook.console.access import Warehouse
-from tickerbook.console.charts import Axis, Chart, Line, Point, day_axis, label_axis, value_axis
-from tickerbook.console.rendering import figure, records, render
-from tickerbook.financials.reads.statements import Company, Statement, read_statement
-from tickerbook.financials.rules.figures import Frequency
+from tickerbook.console.companies import company_named, search_companies
+from tickerbook.console.forms import attempt
+from tickerbook.console.paging import read_page
+from tickerbook.console.rendering import records, render
+from tickerbook.console.sections.eras import read_eras
+from tickerbook.console.sections.prices import ADJUSTMENTS, PriceChoice, read_prices
+from tickerbook.console.sections.statements import TABLES, StatementChoice, read_statements
+from tickerbook.filings.reads import companies as filers
+from tickerbook.financials.reads import statements as yahoo
 from tickerbook.universe.members.reads import MEMBERSHIPS
 from tickerbook.universe.reads.coverage import as_last_observed, last_observed
-from tickerbook.universe.reads.history import find_security, history, is_in_directory, other_holders
+from tickerbook.universe.reads.history import find_security, is_in_directory
 from tickerbook.universe.reads.search import search
 
 router = APIRouter()
-STATEMENTS = {"income_stmt": "Income statement", "cash_flow": "Cash flow", "balance_sheet": "Balance sheet"}
-HEADLINE_ITEMS = ("TotalRevenue", "OperatingCashFlow", "TotalAssets")
+_USUAL_PRICES, _USUAL_STATEMENT = PriceChoice(), StatementChoice()
 
 
 @router.get("/securities")
-def securities(conn: Warehouse, q: str = "") -> Response:
-    matches = records(search(conn, q)) if q.strip() else None
+def securities(conn: Warehouse, q: str = "", page: int = 1, company_page: int = 1) -> Response:
+    if not q.strip():
+        return render("securities", q="", matches=None)
     observed = last_observed(conn)
-    return render("securities", q=q, matches=matches, observed=observed and as_last_observed(observed))
+    return render(
+        "securities",
+        q=q,
+        matches=read_page(partial(search, conn, q), page),
+        companies=read_page(partial(search_companies, conn, q), company_page),
+        observed=observed and as_last_observed(observed),
+    )
 
 
 @router.get("/security")
 def security(
     conn: Warehouse,
-    id: int,
-    table: Literal["income_stmt", "cash_flow", "balance_sheet"] = "income_stmt",
-    frequency: Frequency = "annual",
-    item: str = "",
+    id: Annotated[int, Query(ge=1)],
+    prices: Annotated[PriceChoice, Depends()] = _USUAL_PRICES,
+    statement: Annotated[StatementChoice, Depends()] = _USUAL_STATEMENT,
 ) -> Response:
     security_id = find_security(conn, id)
-    life, others = records(history(conn, security_id)), records(other_holders(conn, security_id))
-    statement = read_statement(conn, Company(security_id=security_id), table, frequency)
-    dated = [span for span in (*life, *others) if span["valid_from"]]
-    observed = last_observed(conn) if is_in_directory(conn, security_id) else None
+    is_listed = is_in_directory(conn, security_id)
+    observed = last_observed(conn) if is_listed else None
+    found_prices, price_problem = attempt(lambda: read_prices(conn, security_id, prices) if is_listed else None)
+    filer, why_no_filings = attempt(lambda: filers.find_company(conn, security_id))
+    why_no_filings = why_no_filings and why_no_filings.replace(f"{security_id} (security {security_id})", "it")
+    statements = read_statements(conn, filer, yahoo.Company(security_id=security_id), statement, why_no_filings)
     return render(
         "security",
+        status=400 if price_problem or statements.problem else 200,
+        address="security",
+        chosen={"id": security_id, **vars(prices), **vars(statement)},
         security_id=security_id,
         retired_id=id if id != security_id else None,
-        life=life,
-        others=others,
+        is_listed=is_listed,
         observed=observed and as_last_observed(observed),
-        timeline=_timeline(dated, observed or clock.today()) if dated else None,
+        eras=read_eras(conn, security_id, observed),
         memberships=records(conn.execute(MEMBERSHIPS, [security_id])),
-        statements=STATEMENTS,
-        chosen={"id": security_id, "table": table, "frequency": frequency},
-        statement=statement,
-        chart=_bars(statement, item) if statement.lines else None,
+        adjustments=ADJUSTMENTS,
+        prices=found_prices,
+        price_problem=price_problem,
+        tables=TABLES,
+        statements=statements,
     )
 
 
-def _timeline(spans: list[dict[str, Any]], observed: date) -> tuple[Axis, list[str], list[dict[str, Any]]]:
-    """A lane for each ticker, and a bar for each span in it. One that has not ended reaches the observed day."""
-    end = max(observed, *(span["valid_to"] or span["valid_from"] for span in spans)) + timedelta(days=1)
-    axis = day_axis(min(span["valid_from"] for span in spans), end, start=80)
-
-    def at(day: date | None) -> float:
-        return axis.at((day or end).toordinal())
-
-    bars = [
-        {**span, "x": at(span["valid_from"]), "width": at(span["valid_to"]) - at(span["valid_from"])} for span in spans
-    ]
-    return axis, list(dict.fromkeys(span["ticker"] for span in spans)), bars
-
-
-def _bars(statement: Statement, item: str) -> Chart:
-    line = min(statement.lines, key=lambda line: (line.item != item, line.item not in HEADLINE_ITEMS))
-    periods = sorted(line.values)
-    points = [Point(place, line.values[day], f"{day}: {figure(line.values[day])}") for place, day in enumerate(periods)]
-    x = label_axis(((place, str(day)) for place, day in enumerate(periods)), margin=0.6)
-    return Chart(x, value_axis([0, *line.values.values()]), [Line(f"{line.item}, {line.currency or ''}", points)])
+@router.get("/company")
+def company(
+    conn: Warehouse, statement: Annotated[StatementChoice, Depends()], ticker: str = "", cik: str = ""
+) -> Response:
+    """A company that has statements and no security, by Yahoo's ticker or by CIK."""
+    known = company_named(conn, ticker, cik)
+    filer = filers.Company(None, known["cik"], known["name"]) if known["cik"] else None
+    statements = read_statements(conn, filer, yahoo.Company(known["ticker"]) if known["ticker"] else None, statement)
+    return render(
+        "company",
+        status=400 if statements.problem else 200,
+        address="company",
+        chosen={"ticker": known["ticker"], "cik": known["cik"], **vars(statement)},
+        company=known,
+        tables=TABLES,
+        statements=statements,
+    )

@@ -20,6 +20,40 @@ document.addEventListener("click", (event) => {
   }
 });
 
-document.addEventListener("change", (event) => {
-  if (event.target.matches("[data-submits]")) event.target.form.requestSubmit();
+// Nor may it open a tab, so a link to a filing is followed from Airflow's own document.
+document.addEventListener("click", openInNewTab);
+document.addEventListener("auxclick", openInNewTab);
+
+function openInNewTab(event) {
+  const link = event.target.closest("a[target=_blank]");
+  if (link && airflow && event.button < 2) {
+    event.preventDefault();
+    const { href, target, rel } = link;
+    Object.assign(airflow.document.createElement("a"), { href, target, rel }).click();
+  }
+}
+
+document.addEventListener("change", ({ target }) => {
+  if (target.matches("[data-submits]")) target.form.requestSubmit();
+  else if (target.matches("[type=checkbox]")) tickIssues(target);
+});
+
+// The two boxes above the issues tick each one below. Unticking any issue unticks them, so that it stays open.
+function tickIssues(box) {
+  const issues = [...box.form.querySelectorAll("td [type=checkbox]")];
+  const everyPage = document.getElementById("every-page");
+  if (!issues.includes(box)) issues.forEach((issue) => (issue.checked = box.checked));
+  document.getElementById("whole-page").checked = issues.every((issue) => issue.checked);
+  if (everyPage && !box.checked) everyPage.checked = false;
+}
+
+// On a narrow screen the stylesheet shows each cell under its own copy of the column's heading.
+document.addEventListener("DOMContentLoaded", () => {
+  for (const table of document.querySelectorAll("table.stacks")) {
+    const headings = table.tHead.rows[0].cells;
+    for (const cell of table.querySelectorAll("td")) {
+      cell.dataset.heading = headings[cell.cellIndex].textContent;
+      cell.classList.toggle("empty", !cell.textContent.trim());
+    }
+  }
 });

@@ -1,4 +1,4 @@
-"""`tickerbook demo --ui`, over HTTP and in headless Chromium."""
+"""`tickerbook demo --ui`, over HTTP and in headless Chromium. One file, so that one worker starts one of each."""
 
 import json
 import os
@@ -8,25 +8,29 @@ import signal
 import subprocess
 import sys
 import time
-from pathlib import Path
+from functools import cached_property
 from urllib.parse import quote
 
 import pytest
 import requests
+from bs4 import BeautifulSoup
 from selenium import webdriver
+from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.expected_conditions import frame_to_be_available_and_switch_to_it
-from selenium.webdriver.support.wait import WebDriverWait
 
+from tests.console.browsing import choose, find, follow, go, next_page, screenshot, search, shown, wait
+from tests.console.reading import rows_of, text_of
 from tickerbook.core.issues import Issue, open_issues
 from tickerbook.local.airflow_api import AirflowApi
 from tickerbook.local.airflow_home import SINGLE_RUNS
 from tickerbook.local.ports import free_port
 from tickerbook.local.postgres import EmbeddedServer
+from tickerbook.prices.rules.bars import Mark
 from tickerbook.warehouse.connection import connect, scalar
 
 MARKUP = "<img src=x onerror=\"document.title='run'\"> & <b>Sons</b>"
-PAGES = ["", "issues", "securities?q=FB", "security?id=11", "curves", "series", "console.css"]
+PAGES = ["", "issues", "securities?q=FB", "security?id=11", "curves", "series", "console.css", "chart.js"]
 
 
 class Console:
@@ -42,8 +46,28 @@ class Console:
     def url(self, page):
         return f"{self.address}/tickerbook/{page}"
 
-    def new_issue(self, key):
-        open_issues(self.conn, [Issue("test", key, "warning", MARKUP, evidence={"name": MARKUP})])
+    @cached_property
+    def reader(self):
+        return self.session("reader")
+
+    def read(self, page, status=200):
+        response = self.reader.get(self.url(page))
+        assert response.status_code == status, page
+        return BeautifulSoup(response.text, "html.parser")
+
+    def security(self, ticker):
+        query = "SELECT security_id FROM universe.eras WHERE ticker = %s ORDER BY valid_from DESC"
+        return f"security?id={scalar(self.conn, query, [ticker])}"
+
+    def close(self, user, issue_id, note):
+        """What the page then says."""
+        session = self.session(user)
+        token = re.search(r'name="token" value="(\w+)"', session.get(self.url("issues")).text)[1]
+        answer = session.post(self.url("issues"), data={"issue_id": issue_id, "token": token, "note": note})
+        return text_of(BeautifulSoup(answer.text, "html.parser"), ".note")
+
+    def new_issue(self, key, kind="test"):
+        open_issues(self.conn, [Issue(kind, key, "warning", MARKUP, evidence={"name": MARKUP})])
         return scalar(self.conn, "SELECT max(issue_id) FROM ops.issues")
 
     def resolution(self, issue_id):
@@ -53,7 +77,7 @@ class Console:
 @pytest.fixture(scope="module")
 def console(demo_home):
     airflow = demo_home / "demo" / SINGLE_RUNS
-    (airflow / "airflow.cfg").write_text("[core]\nsimple_auth_manager_users = admin:admin,reader:viewer\n")
+    (airflow / "airflow.cfg").write_text("[core]\nsimple_auth_manager_users = admin:admin,ann:user,reader:viewer\n")
     port = free_port()
     command = [sys.executable, "-m", "tickerbook", "demo", "--ui", "--port", str(port)]
     environment = os.environ | {"TICKERBOOK_HOME": str(demo_home)}
@@ -87,49 +111,165 @@ def browser(console):
         yield driver
 
 
-def open_console(browser, console, theme="light"):
-    browser.switch_to.default_content()
-    browser.execute_script("localStorage.theme = arguments[0]", theme)
+def open_console(browser, console):
     browser.get(f"{console.address}/plugin/tickerbook")
-    WebDriverWait(browser, 60).until(frame_to_be_available_and_switch_to_it((By.TAG_NAME, "iframe")))
+    wait(browser, frame_to_be_available_and_switch_to_it((By.TAG_NAME, "iframe")))
 
 
-def follow(browser, link_text, then):
-    browser.find_element(By.LINK_TEXT, link_text).click()
-    return browser.find_element(By.CSS_SELECTOR, then)
+@pytest.fixture
+def frame(browser, console):
+    """The browser, inside Airflow's frame. Loading Airflow's UI takes seconds, so tests share it."""
+    if browser.execute_script("return window.parent === window"):
+        open_console(browser, console)
+    yield browser
+    assert [entry for entry in browser.get_log("browser") if is_our_fault(entry)] == []
 
 
-def screenshot(browser, name):
-    if folder := os.environ.get("SCREENSHOTS"):
-        browser.save_screenshot(Path(folder) / f"{name}.png")
+def is_our_fault(entry):
+    """A page that explains a mistake or asks for a login has a status that the browser logs too."""
+    return "/tickerbook/" in entry["message"] and not re.search("status of 40[01]", entry["message"])
 
 
-def test_an_anonymous_request_gets_401(console):
-    assert {requests.get(console.url(page)).status_code for page in PAGES} == {401}
-    assert requests.post(console.url("issues"), data={"issue_id": 1}).status_code == 401
+def test_a_request_without_a_valid_login_is_asked_to_log_in(console):
+    for cookies in ({}, {"_token": "no longer valid"}):
+        answers = [requests.get(console.url(page), cookies=cookies) for page in PAGES]
+        answers.append(requests.post(console.url("issues"), data={"issue_id": 1}, cookies=cookies))
+        assert {(answer.status_code, "Log in</a>" in answer.text) for answer in answers} == {(401, True)}
+        assert "No issue was closed" in answers[-1].text
     assert requests.get(console.url("openapi.json")).status_code == 404
 
 
 def test_pages_load_nothing_from_elsewhere_and_explain_bad_input(console):
-    reader = console.session("reader")
     for page in PAGES:
-        response = reader.get(console.url(page))
+        response = console.reader.get(console.url(page))
         assert response.status_code == 200, page
-        assert not re.search(r'(src|href)="(https?:)?//|url\(', response.text)
-    for page in ("security?id=x", "security?id=99999", "curves?day=soon", "series?subject=NOPE", "securities?q=%00"):
-        assert reader.get(console.url(page)).status_code == 400, page
+        assert not re.search(r'(src|<link [^>]*href)="(https?:)?//|url\(', response.text)
+    wrong = [f"security?id={each}" for each in ("x", 99999, 10**30, -(10**30))]
+    for page in (*wrong, "securities?q=%00", f"securities?q={'a' * 201}", "company?ticker=NOPE", "issues?late_ids=x"):
+        assert text_of(console.read(page, 400), "main .note"), page
 
 
-def test_a_tenor_that_the_curve_lacks_keeps_the_form(console):
-    page = console.session("reader").get(console.url("series?subject=UST_BILLS&tenor=10Y")).text
-    assert "No UST_BILLS 10Y is stored" in page and 'name="tenor"' in page
+def test_the_samples_pages_say_so_and_credit_no_vendor(console):
+    with_figures = [console.security("MSFT"), console.security("MSFT") + "&source=yahoo", "curves", "series"]
+    for address in ["", "issues", "securities", *with_figures]:
+        page = console.read(address)
+        assert text_of(page, ".sample").startswith("Sample data.")
+        credits = {
+            line.text for line in page.select("p.small") if re.search("Source|Yahoo|Reserve|Treasury", line.text)
+        }
+        assert credits == ({"Source: made up for the sample."} if address in with_figures else set())
 
 
-def test_search_takes_past_tickers_names_and_identifiers(console):
-    reader = console.session("reader")
-    for text in ("fb", "meta platforms", "1326801", "11"):
-        assert "security?id=11" in reader.get(console.url("securities"), params={"q": text}).text
-    assert "Nothing matches" in reader.get(console.url("securities"), params={"q": "%_"}).text
+@pytest.mark.parametrize(
+    ("address", "field", "problem"),
+    [
+        ("series?end=0001-01-01", "end", "out of range"),
+        ("series?start=2022-06-02&end=2022-06-01", "start", "before the start"),
+        ("series?subject=NOPE", "subject", "There is no subject"),
+        ("series?subject=%00", "subject", "not a value"),
+        ("series?subject=UST_PAR&tenor=long", "tenor", "not a tenor"),
+        ("curves?day=0001-01-01", "day", "out of range"),
+        ("curves?against=9999-12-31", "against", "out of range"),
+        ("curves?day=soon", "day", "not a day"),
+        ("curves?subject=SOFR", "subject", "not a curve"),
+        ("security?id=11&end=0001-01-01", "end", "out of range"),
+        ("security?id=11&start=2022-06-02&end=2022-06-01", "start", "after the end"),
+        ("security?id=11&on=9999-12-31", "on", "out of range"),
+    ],
+)
+def test_a_wrong_input_is_explained_under_its_form(console, address, field, problem):
+    page = console.read(address, 400)
+    assert problem in text_of(page, "form.controls + .problem")
+    assert page.select(f"form.controls [name={field}]:not([type=hidden])")
+
+
+def test_every_subject_has_a_name_and_opens_on_values_with_distinct_labels(console):
+    options = console.read("series").select("[name=subject] option")
+    assert "SOFR: Secured Overnight Financing Rate" in [option.text for option in options]
+    indices = [f"{name}_INDEX&start=2022-01-04&end=2022-01-06" for name in ("SOFR", "SONIA", "ESTR")]
+    for subject in ("UST_BILLS", "UST_REAL", "EUR_AAA", *indices):
+        labels = [label.text for label in console.read(f"series?subject={subject}").select("text.y")]
+        assert len(set(labels)) == len(labels) > 2, subject
+
+
+def test_a_series_has_no_line_across_a_missing_month(console):
+    def stretches():
+        return console.read("series?subject=BGCR").select_one(".chart path")["d"].count("M")
+
+    assert stretches() == 1
+    console.conn.execute(
+        """UPDATE rates.points SET withdrawn_at = recorded_at WHERE business_date BETWEEN '2022-04-01' AND '2022-04-30'
+           AND series_id IN (SELECT series_id FROM rates.series_keys WHERE subject = 'BGCR')"""
+    )
+    assert stretches() == 2
+
+
+def test_search_takes_what_people_type(console):
+    def first_match(text):
+        return rows_of(console.read(f"securities?q={quote(text)}"), "table")[0][0]
+
+    for text in (
+        "fb",
+        "Meta Platforms Inc",
+        "platforms meta",
+        "facebook",
+        "1326801",
+        "CIK0001326801",
+        "cik 1326801",
+        "11",
+    ):
+        assert first_match(text) == "META", text
+    for text in ("berkshire b", "Berkshire Hathaway Corp class B", "brk-b", "BRKB", "brk b"):
+        assert first_match(text) == "BRK.B", text
+    assert [first_match(text) for text in ("msf", "twt", "ant", "micro soft")] == ["MSFT", "TWTR", "ELV", "MSFT"]
+    for text in ("%_", ".*", "(", "\\", "CIK11", "meta apple"):
+        assert "Nothing matches" in console.read(f"securities?q={quote(text)}").text, text
+
+
+def test_an_era_ends_on_its_last_day_and_a_vacancy_is_named(console):
+    page = console.read(console.security("META"))
+    spans = {tuple(row[:4]) for row in rows_of(page, "#eras table")}
+    assert spans >= {
+        ("FB", "2022-01-03", "2022-06-08", "Meta Platforms, Inc. - Class A Common Stock"),
+        ("FB", "2022-06-09", "", "vacant"),
+        ("META", "2021-06-30", "2022-01-30", "Roundhill Ball Metaverse ETF"),
+        ("META", "2022-01-31", "2022-06-08", "vacant"),
+    }
+    assert text_of(page, ".unheld text") == "vacant vacant"
+    assert "Last day 2022-10-27" in text_of(console.read(console.security("TWTR")), ".facts")
+    assert "last day 2022-10-27" in text_of(console.read("securities?q=TWTR"), "table")
+
+
+def test_a_statement_can_be_read_as_first_filed_or_as_known_on_a_day(console):
+    def net_income(choice):
+        page = console.read(f"{console.security('TWTR')}&{choice}")
+        return next(row[2] for row in rows_of(page, ".sheet") if row[0] == "net_income")
+
+    assert net_income("on=2022-07-25") == "883,200,000"
+    assert net_income("on=2022-07-26") == "restated 220,800,000"
+    assert net_income("source=first") == "restated later 883,200,000"
+    quarters = console.read(console.security("TWTR") + "&frequency=quarterly")
+    assert text_of(quarters, ".sheet tr:has(td):nth-of-type(1) td:nth-of-type(5)").startswith("* ")  # A fourth quarter.
+    every = console.read(quarters.find("a", string=re.compile("older periods"))["href"])
+    assert [len(page.select(".sheet th.number")) for page in (quarters, every)] == [6, 14]
+
+
+def test_issues_open_on_those_that_are_open_when_none_needs_a_person(console):
+    page = console.read("issues?table=universe.equity_universe")
+    assert {row[1] for row in rows_of(page, "table")} == {"rename", "delisting"}
+    assert text_of(page, "[name=show] [selected]") == f"All open: {len(rows_of(page, 'table'))}"
+    assert "No issue needs a person" in console.read("issues?table=universe.equity_universe&show=actionable").text
+
+
+def test_whoever_closes_an_issue_second_is_told_and_their_note_is_kept(console):
+    issue_id = console.new_issue("twice")
+    assert console.close("ann", [], "").startswith("Nothing was closed")
+    assert console.close("admin", issue_id, "seen") == "Closed 1 issue."
+    for _ in range(2):
+        said = console.close("ann", issue_id, MARKUP)
+        assert said.startswith("1 was already closed. Your note was added") and said.endswith(MARKUP)
+    assert "Your note" not in console.close("ann", issue_id, " ")
+    assert console.resolution(issue_id) == f"closed by admin: seen; note by ann: {MARKUP}"
 
 
 def test_closing_needs_an_editor_and_the_pages_own_token(console):
@@ -145,27 +285,190 @@ def test_closing_needs_an_editor_and_the_pages_own_token(console):
     assert console.resolution(issue_id) == "closed by admin"
 
 
-@pytest.mark.parametrize(("theme", "page_colour"), [("light", "255, 255, 255"), ("dark", "11, 18, 32")])
-def test_a_walk_through_every_page(browser, console, theme, page_colour):
-    open_console(browser, console, theme)
-    assert "universe.equity_universe" in browser.find_element(By.TAG_NAME, "table").text
-    assert page_colour in browser.find_element(By.TAG_NAME, "body").value_of_css_property("background-color")
-    screenshot(browser, f"health-{theme}")
+def test_a_walk_through_every_page(frame):
+    follow(frame, "Health")
+    assert "universe.equity_universe" in find(frame, "table").text
+    assert "255, 255, 255" in find(frame, "body").value_of_css_property("background-color")
+    screenshot(frame, "health")
 
-    browser.find_element(By.NAME, "q").send_keys("fb\n")
-    follow(browser, "META", then="#statements")
-    text = browser.find_element(By.TAG_NAME, "main").text
-    assert all(part in text for part in ("Roundhill", "Member of sp500", "TotalRevenue", "ended by rename"))
-    assert len(browser.find_elements(By.CSS_SELECTOR, "g.line1 rect")) == 4
-    screenshot(browser, f"security-{theme}")
+    search(frame, "Meta Platforms Inc")
+    follow(frame, "META")
+    assert all(
+        part in find(frame, "main").text for part in ("Roundhill", "Member of sp500", "ended by rename", "vacant")
+    )
+    choose(frame, "source", "yahoo")
+    assert ["DilutedAverageShares", "shares"] in [row[:2] for row in rows_of(shown(frame), ".sheet")]
+    assert len(shown(frame).select("#statements g.line1 rect")) == 4
+    screenshot(frame, "security")
 
-    assert "Treasury" in follow(browser, "Curves", then="main:has(g.line2 polyline)").text
-    screenshot(browser, f"curves-{theme}")
-    revision = follow(browser, "Series", then="circle.marked title")
-    assert revision.get_attribute("textContent") == "2022-06-08: 0.82 revised to 0.79"
-    assert "Federal Reserve Bank of New York" in browser.find_element(By.TAG_NAME, "main").text
-    screenshot(browser, f"series-{theme}")
-    assert [entry for entry in browser.get_log("browser") if "/tickerbook/" in entry["message"]] == []
+    follow(frame, "Curves")
+    assert len(shown(frame).select(".chart path")) == 2
+    screenshot(frame, "curves")
+    follow(frame, "Series")
+    assert text_of(shown(frame), "circle.marked") == "2022-06-08: 0.82 revised to 0.79"
+    screenshot(frame, "series")
+    choose(frame, "subject", "UST_PAR")
+    choose(frame, "subject", "UST_BILLS")  # The form still has the other curve's tenor.
+    assert "No UST_BILLS 10Y is stored, so this is 52W." in find(frame, "main").text
+    assert find(frame, "h1").text == "UST_BILLS US Treasury bill rates" and shown(frame).select(".chart path")
+
+
+def test_the_price_chart_shows_splits_and_dividends_and_reads_out_any_day(frame, console):
+    go(frame, console.security("MSFT"))
+    assert text_of(shown(frame), ".flag.split title") == "2022-08-15: 2-for-1 split"
+    assert len(shown(frame).select(".flag.dividend")) == 4
+    screenshot(frame, "prices")
+    follow(frame, "All")
+    assert len(shown(frame).select(".flag.dividend")) == 7
+
+    def read_across_the_split():
+        ActionChains(frame, duration=0).move_to_element(find(frame, ".flag.split circle")).perform()
+        on_the_day = find(frame, "#prices output").text
+        find(frame, "#prices .chart").send_keys(Keys.LEFT)
+        return find(frame, "#prices output").text, on_the_day
+
+    query = "SELECT close FROM prices.daily WHERE security_id = universe.resolve('MSFT', day) AND day = %s"
+    before, after = (scalar(console.conn, query, [day]) for day in ("2022-08-12", "2022-08-15"))
+    split_day = f"2022-08-15: {after:.2f}, {after * 2 / before - 1:+.2%}, 2-for-1 split"
+    eve, day = read_across_the_split()
+    assert day == split_day and float(re.match(r"2022-08-12: ([\d.]+)", eve)[1]) == pytest.approx(before / 2, abs=0.006)
+    choose(frame, "adjust", "none")
+    eve, day = read_across_the_split()
+    assert day == split_day and eve.startswith(f"2022-08-12: {before:.2f}")
+
+
+def test_a_null_return_is_a_break_with_its_reason(frame, console):
+    console.conn.execute(
+        """UPDATE prices.bars SET marks = marks | %s WHERE day = '2022-03-15' AND series_id IN (
+               SELECT o.series_id FROM prices.series_owners o JOIN universe.eras USING (security_id)
+               WHERE ticker = 'METV')""",
+        [int(Mark.UNEXPLAINED_JUMP)],
+    )
+    go(frame, console.security("METV"))
+    line, band = find(frame, "#prices path").rect, find(frame, ".band rect").rect
+    assert line["x"] == pytest.approx(band["x"] + band["width"], abs=2) and band["width"] > 300
+    assert "unexplained jump" in find(frame, "#breaks").text
+    find(frame, "#prices .chart").send_keys(Keys.HOME)
+    assert "no adjusted price" in find(frame, "#prices output").text
+    screenshot(frame, "break")
+
+
+def test_a_restated_figure_is_marked_and_its_filing_opens_outside_the_frame(frame, console):
+    go(frame, console.security("TWTR"))
+    page = shown(frame)
+    assert [row[0] for row in rows_of(page, ".sheet") if "restated" in str(row)] == ["net_income", "eps_diluted"]
+    assert rows_of(page, "#restatements + table")[:2] == [
+        ["net_income", "2021-12-31", "883,200,000 USD", "10-K of 2022-02-10"],
+        ["", "", "220,800,000 USD", "10-K/A of 2022-07-26"],
+    ]
+    urls = dict(console.conn.execute("SELECT accession, url FROM filings.reports WHERE cik = '0001418091'").fetchall())
+    listed = {link.text: link["href"] for link in page.select("#filings + table a")}
+    assert len(listed) == 4 and listed.items() <= urls.items()
+    link = find(frame, ".sheet .badge + a")
+    assert link.get_attribute("href") == scalar(console.conn, "SELECT url FROM filings.reports WHERE form = '10-K/A'")
+    frame.execute_script("arguments[0].scrollIntoView({block: 'center'})", link)
+    screenshot(frame, "filings")
+
+    # The tests reach no other host, so the link is pointed at this one before it is followed.
+    frame.execute_script("arguments[0].href = arguments[1]", link, stand_in := console.url("console.css"))
+    link.click()
+
+    def tabs():
+        return [tab for tab in frame.execute_cdp_cmd("Target.getTargets", {})["targetInfos"] if tab["url"] == stand_in]
+
+    (tab,) = wait(frame, lambda _: tabs())
+    assert not tab["canAccessOpener"]
+    frame.execute_cdp_cmd("Target.closeTarget", {"targetId": tab["targetId"]})
+
+
+def test_many_issues_are_paged_and_close_together(frame, console):
+    ids = [console.new_issue(str(key), kind="many") for key in range(120)]
+    go(frame, "issues?kind=many")
+    follow(frame, "Next")
+    assert find(frame, ".pager").text.startswith("51 to 100 of 120")
+    find(frame, "#every-page").click()
+    find(frame, f"td [value='{ids[20]}']").click()  # The page's last row, which leaves only the ticked rows chosen.
+    assert frame.execute_script(
+        "return scrollY > 1000 && document.querySelector('#close').getBoundingClientRect().y > 0"
+    )
+    screenshot(frame, "issues")
+    with next_page(frame):
+        find(frame, "#close").click()
+    assert find(frame, "[role=status]").text == "Closed 49 issues." and console.resolution(ids[20]) is None
+
+    find(frame, "#whole-page").click()
+    assert frame.execute_script("return document.querySelectorAll('td :checked').length") == 21
+    unseen = console.new_issue("opened since", kind="many")
+    find(frame, "#every-page").click()
+    with next_page(frame):
+        frame.find_element(By.NAME, "note").send_keys("known\n")
+    assert find(frame, "[role=status]").text == "Closed 71 issues."
+    assert console.resolution(ids[-1]) == "closed by admin: known"
+    assert [row[0] for row in rows_of(shown(frame), "table")] == [str(unseen)]
+
+
+def test_markup_stays_text(frame, console):
+    console.conn.execute("UPDATE universe.era_rows SET name = %s WHERE ticker = 'CFVIU'", [MARKUP])
+    console.new_issue("in the browser")
+    search(frame, "<b>Sons")
+    follow(frame, "CFVIU")
+    assert find(frame, "h1 .muted").text == MARKUP
+    assert frame.execute_script("return [document.title, document.querySelector('img, b')]") == ["tickerbook", None]
+    follow(frame, "Issues")
+    find(frame, "summary").click()
+    assert find(frame, "dd").text == MARKUP
+
+
+def test_on_a_phone_in_the_dark_nothing_is_off_screen_and_no_labels_touch(frame, console):
+    problems = """
+        const box = (each) => each.getBoundingClientRect(), width = document.documentElement.clientWidth;
+        const all = (selector) => [...document.querySelectorAll(selector)].filter((each) => box(each).width);
+        const touches = (label) => all("text.x").some(
+            (other) => other !== label && other.parentNode === label.parentNode
+                && box(other).left >= box(label).left && box(other).left < box(label).right);
+        return [
+            ...all("nav a, th, td, input, select, button, output, text.x, text.y")
+                .filter((each) => box(each).left < 0 || box(each).right > width),
+            ...all("text.x, text.y").filter((label) => box(label).height < 10),
+            ...all("text.x").filter(touches),
+            ...all(".stacks td").filter((cell) => !getComputedStyle(cell, "::before").content.match(/\\w/)),
+        ].map((each) => each.outerHTML)"""
+    theme = "parent.document.documentElement.classList.replace(...arguments)"
+    frame.execute_script(theme, "light", "dark")
+    phone = {"width": 390, "height": 844, "deviceScaleFactor": 1, "mobile": True}
+    frame.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    try:
+        securities = [console.security("TWTR") + "&frequency=quarterly", console.security("METV")]
+        for page in ("./", "issues", "securities?q=a", *securities, "curves?subject=EUR_AAA", "series"):
+            go(frame, page)
+            screenshot(frame, "phone-" + re.sub(r"\W", "", page))
+            assert frame.execute_script("return innerWidth") < 390
+            assert frame.execute_script(problems) == [], page
+        assert "11, 18, 32" in find(frame, "body").value_of_css_property("background-color")
+    finally:
+        frame.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+        frame.execute_script(theme, "dark", "light")
+
+
+def test_an_expired_login_leads_back_to_the_page(frame, console):
+    frame.execute_cdp_cmd("Network.clearBrowserCookies", {})
+    go(frame, "series?subject=SONIA&start=2022-06-01")
+    assert find(frame, "main").text.startswith("Your login has expired")
+    assert "system-ui" in find(frame, "main").value_of_css_property("font-family")
+    screenshot(frame, "login")
+    follow(frame, "Log in")
+    frame.find_element(By.NAME, "username").send_keys("admin")
+    frame.find_element(By.NAME, "password").send_keys(console.passwords["admin"] + "\n")
+    assert find(frame, "[name=start]").get_attribute("value") == "2022-06-01"
+    assert find(frame, "h1").text.startswith("SONIA")
+
+
+def test_health_links_to_the_run_in_airflow(frame):
+    follow(frame, "Health")
+    frame.find_element(By.LINK_TEXT, "listed_universe_repair").click()
+    frame.switch_to.default_content()
+    frame.find_element(By.XPATH, "//*[text()='capture_directory']")
+    assert "/dags/listed_universe_repair/runs/manual__" in frame.current_url
 
 
 def test_the_sample_has_task_logs_and_runs_what_is_triggered_or_cleared(console):
@@ -191,28 +494,3 @@ def test_the_sample_has_task_logs_and_runs_what_is_triggered_or_cleared(console)
     assert "bitstamp: read in" in log_of(triggered, "update_crypto_universe")
     assert "universe.crypto_universe: 0 added" in log_of(played, "land_crypto_universe", attempt=2)
     assert {run["run_type"] for run in api.call("GET", "dags/~/dagRuns")["dag_runs"]} == {"manual"}
-
-
-def test_health_links_to_the_run_in_airflow(browser, console):
-    open_console(browser, console)
-    browser.find_element(By.LINK_TEXT, "listed_universe_repair").click()
-    browser.switch_to.default_content()
-    browser.find_element(By.XPATH, "//*[text()='capture_directory']")
-    assert "/dags/listed_universe_repair/runs/manual__" in browser.current_url
-
-
-def test_markup_stays_text_and_an_issue_closes_from_the_page(browser, console):
-    console.conn.execute("UPDATE universe.era_rows SET name = %s WHERE ticker = 'CFVIU'", [MARKUP])
-    issue_id = console.new_issue("in the browser")
-    open_console(browser, console)
-    browser.find_element(By.NAME, "q").send_keys("<b>Sons\n")
-    assert follow(browser, "CFVIU", then="h1 .muted").text == MARKUP
-    assert browser.execute_script("return [document.title, document.querySelector('img, b')]") == ["tickerbook", None]
-
-    follow(browser, "Issues", then="summary").click()
-    assert browser.find_element(By.TAG_NAME, "dd").text == MARKUP
-    browser.find_element(By.CSS_SELECTOR, f"input[value='{issue_id}']").click()
-    browser.find_element(By.NAME, "note").send_keys("seen")
-    screenshot(browser, "issues")
-    browser.find_element(By.ID, "close").click()
-    assert WebDriverWait(browser, 60).until(lambda _: console.resolution(issue_id)) == "closed by admin: seen"

@@ -1,0 +1,172 @@
+"""The pages on warehouses that the sample has no example of. Airflow's login is left out, and nothing else."""
+
+import json
+import socket
+from datetime import date
+from threading import Thread
+
+import pytest
+import requests
+import uvicorn
+from bs4 import BeautifulSoup
+
+from tests.console.reading import rows_of, text_of
+from tests.filings.reports import yearly
+from tests.prices.traded import stock, traded
+from tests.universe.pipelines import TABLES
+from tickerbook.filings.jobs.build import build_all
+from tickerbook.financials.jobs.planning import plan_check, plan_load
+from tickerbook.financials.jobs.processes import run_sweep
+from tickerbook.financials.rules.figures import scope_of
+from tickerbook.financials.rules.sweeps import CHECK_LIMITS, LOAD_LIMITS
+from tickerbook.prices.jobs.charts import load_due_charts
+from tickerbook.prices.jobs.closes import fetch_closes, land_closes
+from tickerbook.prices.jobs.importing import ImportOptions, import_prices
+from tickerbook.sandbox import yahoo
+from tickerbook.sandbox.filings import serve_filings
+from tickerbook.sandbox.market import Market, Row
+from tickerbook.sandbox.prices import serve_prices
+from tickerbook.universe.members import importing as members
+from tickerbook.universe.members.history import MembershipFiles, MemberSpell
+from tickerbook.universe.options import Options
+
+
+@pytest.fixture
+def read(conn):
+    from tickerbook.console.access import require_viewer, warehouse
+    from tickerbook.console.app import app
+
+    def get(address, status=200):
+        response = requests.get(f"http://127.0.0.1:{listener.getsockname()[1]}/{address}", timeout=60)
+        assert response.status_code == status, response.text
+        return BeautifulSoup(response.text, "html.parser")
+
+    app.dependency_overrides = {require_viewer: lambda: None, warehouse: lambda: conn}
+    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none", loop="asyncio"))
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        (thread := Thread(target=server.run, args=[[listener]])).start()
+        yield get
+        server.should_exit = True
+        thread.join()
+    app.dependency_overrides = {}
+
+
+@pytest.fixture
+def list_on(sandbox, travel, new_run, monkeypatch):
+    monkeypatch.setenv("TICKERBOOK_DISABLED_SOURCES", "openfigi,nasdaq_screener,fmp,eodhd_codes")
+    (market := Market()).serve(sandbox)
+
+    def land(day, *rows):
+        travel(f"{day} 18:00")
+        market.rows = market.filed = {row.ticker: row for row in rows}
+        table, run = TABLES["equity_universe"], new_run()
+        table.land(run, table.fetch(run, Options(is_build=True, accept_shrink=True, lookup_minutes=0)))
+
+    return land
+
+
+def first_match(read, text):
+    return read(f"securities?q={text}").select_one("td a")["href"]
+
+
+def test_search_says_how_many_match_and_pages_through_them(list_on, read):
+    tickers = [f"B{first}{second}" for first in "ABCDEF" for second in "ABCDEFGHIJ"]
+    list_on("2024-03-01", *(Row(ticker, f"{ticker} Bancorp - Common Stock", cik=int(ticker, 36)) for ticker in tickers))
+    first = read("securities?q=bancorp")
+    second = read(first.find("a", string="Next")["href"])
+    assert [text_of(page, "main > .pager:first-child") for page in (first, second)] == [
+        "1 to 50 of 60 Next",
+        "51 to 60 of 60 Previous",
+    ]
+    assert [row[0] for page in (first, second) for row in rows_of(page, "table")] == tickers
+    assert rows_of(read(f"securities?q=bancorp&page={10**30}"), "table") == rows_of(second, "table")
+
+
+def test_companies_without_a_security_are_found_and_have_their_statements(read, run, sandbox, travel, tmp_path):
+    travel("2022-10-01 12:00")
+    others = {
+        f"annual{item}": [yahoo.point("2022-03-31", 5, "JPY")] for item in ("PreferredSharesNumber", "TaxRateForCalcs")
+    }
+    yahoo.serve_series(sandbox, lambda symbol: yahoo.sample_series(symbol, date(2022, 10, 1)) | others)
+    (tmp_path / "tickers.csv").write_text("Ticker,Name\n7203.T,Toyota Motor Corporation\n")
+    run_sweep(run, plan_check(run, CHECK_LIMITS, str(tmp_path / "tickers.csv"), pytest.fail))
+    run_sweep(run, plan_load(run, LOAD_LIMITS, scope_of(None, "annual"), ["7203.T"]))
+    serve_filings(sandbox, lambda: [yearly(2020, cik=8)], {8: "GONE & CO"})
+    build_all(run)
+
+    (address,) = {first_match(read, text) for text in ("7203.T", "7203", "toyota motor corp")}
+    page = read(address)
+    assert text_of(page, "h1") == "7203.T Toyota Motor Corporation"
+    units = {
+        row[0]: row[1] for each in (page, read(f"{address}&table=balance_sheet")) for row in rows_of(each, ".sheet")
+    }
+    assert units.items() >= {
+        *{"TotalRevenue": "JPY", "DilutedEPS": "JPY a share", "TaxRateForCalcs": "ratio"}.items(),
+        *{"DilutedAverageShares": "shares", "PreferredSharesNumber": "shares"}.items(),
+    }
+    assert "Source: Yahoo Finance." in page.text and not page.select(".sample")
+
+    (address,) = {first_match(read, text) for text in ("CIK8", "gone")}
+    assert read(address).select_one(".sheet .number a")["href"].startswith("https://www.sec.gov/Archives/edgar/data/8/")
+
+
+def test_a_ticker_is_not_called_vacant_while_nobody_looked(list_on, read):
+    list_on("2023-03-01", stock("AA"), stock("BB"))
+    list_on("2024-03-01", stock("AA"))
+    assert [row[:4] for row in rows_of(read(first_match(read, "BB")), "#eras table")][1:] == [
+        ["BB", "2023-03-02", "2024-02-29", "not observed"],
+        ["BB", "2024-03-01", "", "vacant"],
+    ]
+
+
+def test_a_membership_ends_on_its_last_day(list_on, read, new_run):
+    for day in ("2024-03-01", "2024-03-08"):
+        list_on(day, stock("AA"), stock("BB"))
+    spells = [MemberSpell("AA", "", date(2024, 3, 1), date(2024, 3, 6)), MemberSpell("BB", "", date(2024, 3, 1))]
+    members.import_members(new_run(), "sp500", MembershipFiles(spells), members.ImportOptions(through=date(2024, 3, 8)))
+    assert "Member of sp500 2024-03-01 through 2024-03-05" in text_of(read(first_match(read, "AA")), ".facts")
+
+
+def test_no_line_crosses_a_null(list_on, read, sandbox, new_run, travel, tmp_path):
+    histories = {"AA": traded(moves={"2024-02-01": 0.5}), "BB": traded(splits={"2024-03-04": 0.1})}
+    serve_prices(sandbox, histories.get)
+    list_on("2024-03-01", stock("AA"), stock("BB"), stock("CC"))
+    load_due_charts(new_run(), 600)
+    travel("2024-03-04 18:30")
+    land_closes(run := new_run(), fetch_closes(run))  # BB's quote jumps, and no chart has yet shown its split.
+    assert "load-prices --tickers CC" in read(first_match(read, "CC")).text
+    (tmp_path / "CC.csv").write_text("ticker,date,close\nCC,2024-03-01,10\nCC,2024-03-04,11\n")
+    import_prices(run, tmp_path / "CC.csv", ImportOptions(adjusted="no"))
+
+    def chart(ticker, adjust):
+        """The first and last day of each unbroken stretch of the line, the bands, and the breaks."""
+        page = read(f"{first_match(read, ticker)}&adjust={adjust}")
+        days = {each["x"]: each["text"][:10] for each in json.loads(page.select_one("#prices .chart")["data-readings"])}
+        stretches = [
+            [days[float(step.partition(",")[0])] for step in stretch.split("L")]
+            for stretch in page.select_one("#prices path")["d"].split("M")[1:]
+        ]
+        breaks = [row[:2] for row in rows_of(page, "#breaks")] if page.select("#breaks") else []
+        return [(each[0], each[-1]) for each in stretches], text_of(page, ".band title"), breaks
+
+    jump, after = [["2024-02-01", "unexplained jump"]], ("2024-02-01", "2024-03-04")
+    assert chart("AA", "none") == ([("2024-01-02", "2024-01-31"), after], "", jump)
+    for adjust in ("splits", "total"):
+        assert chart("AA", adjust) == ([after], "No adjusted price: unexplained jump on 2024-02-01", jump)
+    jump, before = [["2024-03-04", "unconfirmed jump"]], ("2024-01-02", "2024-03-01")
+    assert chart("BB", "none") == ([before, ("2024-03-04", "2024-03-04")], "", jump)
+    assert chart("BB", "splits") == ([before], "No adjusted price: unconfirmed jump on 2024-03-04", jump)
+    assert chart("CC", "splits") == ([("2024-03-01", "2024-03-04")], "", [])
+    assert chart("CC", "total")[1] == "No adjusted price: dividends unknown on 2024-03-04"
+    assert "Source: your own file." in (page := read(first_match(read, "CC"))).text
+    assert "total return is null: 1 (dividends unknown)" in page.text
+
+    load_due_charts(new_run(), 600)
+    assert chart("BB", "splits") == ([("2024-01-02", "2024-03-04")], "", [])
+    assert text_of(read(first_match(read, "BB")), ".flag.split title") == "2024-03-04: 1-for-10 split"
+
+
+def test_a_fault_of_ours_is_a_page_too(read, monkeypatch):
+    monkeypatch.setattr("tickerbook.console.pages.securities.search", lambda *_: 1 / 0)
+    page = read("securities?q=a", 500)
+    assert "The console failed" in text_of(page, "main") and page.select("nav a")

@@ -47,6 +47,10 @@ def _reports(cik: int) -> Iterator[Report]:
             }
             if quarter in (1, 2):  # As in real filings, a fourth quarter and a quarter's cash flow are not given.
                 values[f"{year}-{3 * quarter + 1:02d}-01", end] = _flows(cik, year, range(quarter, quarter + 1))
+            if (shares := _shares(cik, year, quarter)) != _shares(cik, year - 1, quarter):
+                last_year = (f"{year - 1}-{3 * quarter + 1:02d}-01", f"{year - 1}-{_ENDS[quarter]}")
+                # A filing shows a split by reprinting an earlier period in the new shares.
+                values[last_year] = _flows(cik, year - 1, range(quarter, quarter + 1), shares=shares)
             yield Report(cik, "10-K" if quarter == 3 else "10-Q", filed_on, values)
 
 
@@ -59,8 +63,9 @@ def _shares(cik: int, year: int, quarter: int) -> float:
     return _FILERS[cik][2] * (2e6 if has_split else 1e6)
 
 
-def _flows(cik: int, year: int, quarters: range, margin: float = 0.2) -> dict[str, float]:
-    revenue, shares = sum(_revenue(cik, year, quarter) for quarter in quarters), _shares(cik, year, quarters[-1])
+def _flows(cik: int, year: int, quarters: range, margin: float = 0.2, shares: float = 0) -> dict[str, float]:
+    revenue = sum(_revenue(cik, year, quarter) for quarter in quarters)
+    shares = shares or _shares(cik, year, quarters[-1])
     return {
         "Revenues": revenue,
         "CostOfRevenue": revenue / 2,

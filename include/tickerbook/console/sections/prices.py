@@ -23,9 +23,9 @@ MEANINGS = {
     "listing": "The security listed on this day. Earlier bars may be a predecessor's.",
     "unconfirmed jump": "An evening's quote jumped, and the vendor's history has not yet confirmed it.",
     "unexplained jump": "The close jumped with no split listed. It may be a split that the vendor lacks.",
-    "split in doubt": "A split is listed, but the closes before it do not agree with it.",
+    "split in doubt": "A listed split does not fit the closes, or two answers differ on this day's move.",
     "gap": "No answer covers the days before it.",
-    "dividend in doubt": "A large payment did not move the price, or may be listed twice.",
+    "dividend in doubt": "A large payment did not move the price, may be listed twice, or is no longer listed.",
     "dividends unknown": "The bars are from a file without dividends.",
 }
 

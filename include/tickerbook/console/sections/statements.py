@@ -130,7 +130,7 @@ def _yahoo_sheet(conn: Connection, company: yahoo.Company, choice: StatementChoi
 
 def _unit(currency: str | None, kind: str | None) -> str:
     """`kind` is that of a filed item, or the share role of one of Yahoo's."""
-    if kind in ("shares", "cover", "average_count", "balance_count"):
+    if kind in ("shares", "count", "cover", "average_count", "balance_count"):
         return "shares"
     return f"{currency or 'unknown currency'}{' a share' if kind == 'per_share' else ''}"
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 import pandas as pd
 import pytest
 
-from tests.filings.reports import COVER, INCOME, REVENUE, SHARES, per_share, quarter, report, to_date
+from tests.filings.reports import COVER, EPS, INCOME, REVENUE, SHARES, per_share, quarter, report, to_date
 from tests.prices.traded import on, stock, traded
 from tickerbook.core.source import Window
 from tickerbook.errors import TickerbookError
@@ -220,6 +220,8 @@ def test_a_rate_is_the_last_that_was_published_by_the_close(load, book, sandbox,
         ]
         assert list(cells(frame, field).values()) == ["no recent rate", *of]
         assert frame[f"{field}_business_date"][2] == pd.Timestamp("2022-07-05")
+    with pytest.raises(TickerbookError, match="no tenor 13W"):
+        book.panel("2022-07-06", "listed", "rate_ust_par_13w")
 
 
 def test_what_cannot_be_answered_is_an_error_that_says_why(load, book):
@@ -233,6 +235,8 @@ def test_what_cannot_be_answered_is_an_error_that_says_why(load, book):
         ("2024-03-01", "listed", "revenue", "revenue_ttm, revenue_quarterly"),
         ("2024-03-01", "listed", "market_cap", "nearest is market_value"),
         ("2024-03-01", "listed", "rate_ust_par", "Add a tenor"),
+        (pd.Timestamp("2024-03-01 09:31"), "listed", "close", "before that day's close"),
+        (20240301, "listed", "close", "not a day"),
         ("2024-03-01", "listed", "rate_sofa", "nearest is SOFR"),
     ]:
         with pytest.raises(TickerbookError, match=cause):
@@ -260,3 +264,55 @@ def test_where_a_return_ends(day, field, end):
 def test_the_last_closes_of_periods():
     assert period_ends(on("2024-03-01"), on("2024-09-29"), "quarter") == [on("2024-03-28"), on("2024-06-28")]
     assert period_ends(on("2024-03-25"), on("2024-04-05"), "week") == [on("2024-03-28"), on("2024-04-05")]
+
+
+def test_counts_that_would_mislead(load, filed, yahoo, book):
+    def counted(ticker, filed_on, values, **rest):
+        filed.append(report(filed_on, values, cik=stock(ticker).cik, **rest))
+
+    yahoo |= {ticker: traded(first="2022-06-01") for ticker in ("AVG", "PREF", "HOLD")}
+    yahoo["CLS"] = traded(first="2022-06-01", splits={"2024-03-11": 1.998})
+    yahoo["PRE"] = traded(first="2022-06-01", splits={"2024-03-11": 4})
+    filed += [year(stock("CLS").cik), year(stock("HOLD").cik)]
+    counted("AVG", "2023-10-27", {quarter(2023, 3): per_share(2000, 2000)})
+    counted("AVG", "2024-02-15", {to_date(2023): per_share(3000, 1500)})
+    # Its annual report is already in the shares of a split that trades weeks later.
+    counted("PRE", "2023-02-15", {to_date(2022): per_share(8000, 1000)})
+    counted("PRE", "2024-02-15", {to_date(2022): per_share(8000, 4000), to_date(2023): per_share(8000, 4000)})
+    for number, day in enumerate(("2023-04-28", "2023-07-28", "2023-10-27", "2024-02-14", "2024-04-26")):
+        counted("PREF", day, {quarter(2023 + number // 4, number % 4 + 1): {INCOME: 500, SHARES: 1000}}, form="10-Q")
+    counted("PREF", "2024-02-15", {to_date(2023): {INCOME: 2000, SHARES: 1000, EPS: 1.2}})
+    filed.append(report("2024-03-20", {"2024-03-18": {COVER: 100}, to_date(2023): {INCOME: 1}}, "10-K", cik=77))
+    load(SPRING[:2], *yahoo)
+    load(["2024-04-30", "2024-05-01"], *(replace(stock(each), cik=77) if each == "HOLD" else each for each in yahoo))
+    before, after = (book.panel(day, "listed", "market_value, eps_diluted_ttm, cik") for day in SPRING[1:3])
+    counts = after.set_index("ticker")["market_value_shares"]
+    assert (counts["AVG"], counts["HOLD"], cells(after, "eps_diluted_ttm")["PREF"]) == (2000, 1000, 1.2)
+    assert "0000000077" in set(after["cik"])
+    doubted = (cells(before, "market_value")["PRE"], *map(cells(after, "market_value").get, ("PRE", "CLS")))
+    assert doubted == ("split in doubt",) * 3
+
+
+def test_classes_are_compared_before_our_history_too(load, filed, yahoo, book, new_run):
+    yahoo |= {"APA": traded(1500, first="2022-06-01"), "APB": traded(first="2022-06-01")}
+    filed.append(year(2))
+    load(["2024-05-01"], *(Row(ticker, f"Apart Inc. - Class {ticker[-1]} Common Stock", cik=2) for ticker in yahoo))
+    spells = [MemberSpell("APB", "", on("2024-01-02"))]
+    import_members(new_run(), "mine", MembershipFiles(spells), ImportOptions(through=on("2024-05-01")))
+    assert cells(book.panel("2024-04-30", "mine", "market_value"), "market_value") == {"APB": "classes differ in price"}
+
+
+def test_a_relisting_keeps_the_earlier_end_and_late_prices_favour_nobody(load, yahoo, book, travel):
+    others = ("AA", "K1", "K2", "K3")
+    yahoo |= {"AA": traded(), "BACK": traded(last="2024-03-14", moves={"2024-03-13": 0.9})}
+    load(["2024-02-01", "2024-03-14"], *others, "BACK", "BARE")
+    load(["2024-03-15"], *others)
+    travel("2024-04-15 18:00")
+    early = book.panel("2024-02-29", "listed", "forward_return_1m")
+    assert set(cells(early, "forward_return_1m").values()) == {"not yet"} and early.attrs["missing"][0]["dead"] == 0
+    load(["2024-05-01"], *others)
+    yahoo["BACK"] = traded(90, first="2024-06-03")
+    load(["2024-06-03"], *others, "BACK", "BARE")
+    frame = book.panel("2024-02-29", "listed", "forward_return_1m")
+    assert cells(frame, "forward_return_1m")["BACK"] == pytest.approx(-0.1, abs=0.002)
+    assert frame.attrs["missing"][0]["dead"] == 1

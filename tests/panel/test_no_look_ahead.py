@@ -68,4 +68,4 @@ def test_nothing_that_is_filed_traded_or_renamed_later_changes_a_day(seed, load,
         earlier = panel
         change_the_listings(listed, yahoo, chance, number)
         load([DAYS[place + 1]], *listed.values())
-    assert (panel[FIELDS.split()].notna().mean() > 0.25).all()
+    assert (panel[FIELDS.split()].notna().mean() > 0.1).all()

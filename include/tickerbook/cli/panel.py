@@ -22,8 +22,8 @@ Every = Literal["day", "week", "month", "quarter", "year"]
 def panel(
     universe: Annotated[str, typer.Argument(help="An index such as sp500, listed, or operating.")],
     fields: Annotated[
-        str, typer.Option(help="With commas between: close, market_value, net_income_ttm, return_12m.")
-    ] = "",
+        list[str] | None, typer.Option(help="With commas between: close, market_value, net_income_ttm, return_12m.")
+    ] = None,
     on: Annotated[list[date] | None, day_option("--on", help="A day. Repeatable.")] = None,
     start: Annotated[date | None, day_option(help="The first day of a span.")] = None,
     end: Annotated[date | None, day_option(help="Its last day. Default: the last close.")] = None,
@@ -46,10 +46,10 @@ def panel(
         raise TickerbookError("Give the days with --on, or a span with --start and --end.")
     days = period_ends(start, end, every) if start else on or []
     with connected() as conn:
-        frame = read_panel(conn, days, universe, fields, max_age, any_currency=any_currency)
+        frame = read_panel(conn, days, universe, fields or (), max_age, any_currency=any_currency)
     notes = frame.attrs["notes"]
     if missing:
-        frame = pd.DataFrame(frame.attrs["missing"])
+        frame = pd.DataFrame(frame.attrs["missing"], columns=["day", "field", "rows", "missing", "dead", "no_id"])
     elif format == "table":
         frame = _for_the_eye(frame, [field.name for field in read_fields(fields)])
     show(list(frame.columns), _cells(frame), format)

@@ -2,24 +2,24 @@
 
 import calendar
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, datetime, time
 from typing import Any
 
 import numpy as np
 
 from tickerbook import clock
-from tickerbook.days import Day, as_day
+from tickerbook.days import Day, as_day, as_moment
 from tickerbook.errors import TickerbookError
 from tickerbook.panel.fields import Return
 from tickerbook.prices.rules.market_hours import last_finished_day
-from tickerbook.trading_days import DAY, trading_day_after, trading_day_before
+from tickerbook.trading_days import DAY, closing_time, trading_day_after, trading_day_before
 
 EARLIEST = date(1900, 1, 1)
 
 
 def read_days(days: Day | Iterable[Any]) -> list[date]:
-    given = [days] if isinstance(days, date | str | np.datetime64) else days
-    found = sorted({as_day(str(day.astype("M8[D]")) if isinstance(day, np.datetime64) else day) for day in given})
+    given = days if isinstance(days, Iterable) and not isinstance(days, str) else [days]
+    found = sorted(set(map(_read_day, given)))
     if not found:
         raise TickerbookError("A panel needs at least one day.")
     if found[0] < EARLIEST:
@@ -27,6 +27,15 @@ def read_days(days: Day | Iterable[Any]) -> list[date]:
     if found[-1] >= trading_day_after(last := last_close()):
         raise TickerbookError(f"{found[-1]} has not closed yet. The last close was on {last}.")
     return found
+
+
+def _read_day(given: Any) -> date:
+    if isinstance(given, np.datetime64):
+        given = str(given) if np.datetime_data(given.dtype)[0] in "YMD" else given.astype("M8[us]").item()
+    day = as_day(given)
+    if isinstance(given, datetime) and given.time() != time.min and as_moment(given) < closing_time(close_of(day)):
+        raise TickerbookError(f"{given} is before that day's close, and a panel's rows are as of the close. Give days.")
+    return day
 
 
 def last_close() -> date:

@@ -1,13 +1,12 @@
 """Each field's column, from the areas that it needs."""
 
+import dataclasses
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from tickerbook.filings.reads.histories import notes_until
-from tickerbook.filings.rules.as_of import newer
 from tickerbook.filings.rules.formulas import BY_NAME
 from tickerbook.panel import shares
 from tickerbook.panel.calendar import close_of
@@ -21,13 +20,14 @@ from tickerbook.trading_days import closing_time
 from tickerbook.warehouse.connection import Connection
 
 
-@dataclass
+@dataclasses.dataclass
 class Columns:
     conn: Connection
     rows: Rows
     fields: Sequence[Field]
     max_age: int
     any_currency: bool
+    _rate_notes: list[str] = dataclasses.field(default_factory=list)
 
     def of(self, field: Field) -> Column:
         match field:
@@ -46,15 +46,12 @@ class Columns:
         has_dividends = any(isinstance(field, Return) and field.has_dividends for field in self.fields)
         if has_dividends and (since := self._market.closes.first_provisional_day()):
             notes.append(f"Some bars from {since} on are provisional, so returns lack any dividend of those days.")
-        return notes
+        return notes + self._rate_notes
 
     def _filed(self, field: Filed) -> Column:
         kind, filings = BY_NAME[field.item].kind, self._filings
         if kind == "per_share" and field.frequency == "ttm":
-            figures = filings.latest("net_income", "ttm")
-            basis = newer(filings.latest("shares_diluted", "quarterly"), filings.latest("shares_diluted", "annual"))
-            figures["value"] /= np.where(basis["period_end"] >= figures["period_start"], basis["value"], np.nan)
-            figures["filed_on"] = np.maximum(figures["filed_on"], basis["filed_on"])
+            figures, basis = filings.trailing_eps()
         else:
             figures = basis = filings.latest(field.item, field.frequency)
         values = figures["value"]
@@ -73,6 +70,8 @@ class Columns:
 
     def _rate(self, field: Rate) -> Column:
         found = last_published(self.conn, field.subject, [closing_time(close_of(day)) for day in self.rows.days])
+        if lacking := sum(each.value is None for each in found):
+            self._rate_notes.append(f"{field.name} has no value on {lacking:,} of the days. See: tickerbook status")
         values = self.rows.spread([each.value for each in found], "f8")
         days = self.rows.spread([each.business_date for each in found])
         return Column(values, {"no recent rate": np.isnan(values)}, {"business_date": days})
@@ -81,7 +80,7 @@ class Columns:
     def _items(self) -> set[str]:
         items = {field.item for field in self.fields if isinstance(field, Filed)}
         if Plain("market_value") in self.fields or any(BY_NAME[item].kind not in ("flow", "balance") for item in items):
-            items |= set(shares.ITEMS)
+            items |= shares.ITEMS
         return items | ({"net_income"} if "eps_diluted" in items else set())
 
     @cached_property

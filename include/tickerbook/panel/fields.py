@@ -56,9 +56,12 @@ _NAMED: dict[str, Field] = {name: Plain(name) for name in DETAILS + MARKET}
 _NAMED |= {each.name: each for each in _filed_fields()}
 
 
-def read_fields(names: str | Iterable[str]) -> list[Field]:
+def read_fields(names: str | Iterable[str] | None) -> list[Field]:
     typed = [names] if isinstance(names, str) else names
-    return [_field(name) for name in dict.fromkeys(re.findall(r"[^\s,;]+", " ".join(map(str, typed)).lower()))]
+    words = re.findall(r"[^\s,;]+", " ".join(map(str, () if typed is None else typed)).lower())
+    return [
+        _field(name) for name in dict.fromkeys(words) if name not in ("day", "security_id")
+    ]  # Every panel has those.
 
 
 def _field(name: str) -> Field:

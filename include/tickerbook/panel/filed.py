@@ -5,8 +5,8 @@ from datetime import timedelta
 
 import numpy as np
 
-from tickerbook.filings.reads.histories import read_forms, read_versions
-from tickerbook.filings.rules.as_of import Figures, trailing
+from tickerbook.filings.reads.histories import read_forms, read_splits, read_versions
+from tickerbook.filings.rules.as_of import Figures, newer, trailing
 from tickerbook.panel.fields import Frequency
 from tickerbook.panel.rows import Rows
 from tickerbook.timelines import Array, Timeline, with_blank
@@ -24,13 +24,36 @@ class Filings:
         named = self._reports[self._reports["form"] != b""]
         places = Timeline(named["security_id"], named["known_from"]).last_until(rows.ids, rows.closes)
         self.forms = with_blank(named)["form"][places]  # Of the last quarterly or annual report.
+        splits = read_splits(conn, rows.securities)
+        self._splits = Timeline(splits["security_id"], splits["filed_on"])
+
+    def showed_a_split(self, filed_on: Array) -> Array:
+        return np.greater_equal(self._splits.on(self._rows.ids, filed_on), 0)
 
     def had_filed(self, days: Array) -> Array:
         reports = Timeline(self._reports["security_id"], self._reports["known_from"])
         return np.greater_equal(reports.last_until(self._rows.ids, days), 0)
+
+    def has_any(self, item: str) -> bool:
+        return bool(len(self._versions[item]))
 
     def latest(self, item: str, frequency: Frequency) -> Array:
         versions, ids, days = self._versions[item], self._rows.ids, self._rows.closes
         if frequency == "ttm":
             return trailing(versions, ids, days, self._oldest)
         return Figures(versions[versions["is_annual"] == (frequency == "annual")]).latest(ids, days)
+
+    def trailing_eps(self) -> tuple[Array, Array]:
+        """The trailing income over the newest diluted count, and the figures whose filing gives its share basis.
+
+        The last year's filed EPS stands instead where it is as new, or where that quotient did not give it. That is so
+        with large preferred dividends.
+        """
+        year, shares = self.latest("eps_diluted", "annual"), self.latest("shares_diluted", "annual")
+        error = np.abs(self.latest("net_income", "annual")["value"] / shares["value"] - year["value"])
+        misleads = error > np.maximum(0.02, 0.05 * np.abs(year["value"]))
+        figures, count = self.latest("net_income", "ttm"), newer(self.latest("shares_diluted", "quarterly"), shares)
+        figures["value"] /= count["value"]
+        figures["filed_on"] = np.maximum(figures["filed_on"], count["filed_on"])
+        is_newer = (count["period_end"] >= figures["period_start"]) & ~(figures["period_end"] <= year["period_end"])
+        return np.where(is_newer & ~misleads, figures, year), np.where(is_newer & ~misleads, count, year)

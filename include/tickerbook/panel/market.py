@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tickerbook.panel.calendar import close_of, last_close, other_end
-from tickerbook.panel.column import Column, Reasons
+from tickerbook.panel.column import NOT_YET, Column, Reasons
 from tickerbook.panel.fields import Return
 from tickerbook.panel.rows import Rows
 from tickerbook.prices.reads.closes import Closes
@@ -33,14 +33,14 @@ class Market:
             start, end, growth = then, today, self.bars["close"] / other
             reasons = {**self.lacking, "no close at the start": np.isnan(other)}
         else:
-            is_to_come = then > np.datetime64(last_close())
+            is_to_come = then > np.datetime64(self.closes.last_day() or last_close())
             # Leaving out those that end within the span would keep only the survivors.
             lacking = np.flatnonzero(np.isnan(other) & ~is_to_come)
             last = self.closes.last_bars(ids[lacking], then[lacking])
-            has_ended = last["left_on"] - last["day"] <= LONGEST_HALT_AT_THE_END
+            has_ended = (last["day"] >= today[lacking]) & (last["left_on"] - last["day"] <= LONGEST_HALT_AT_THE_END)
             other[lacking[has_ended]], then[lacking[has_ended]] = last["close"][has_ended], last["day"][has_ended]
             start, end, growth = today, then, other / self.bars["close"]
-            reasons = {"not yet": is_to_come, **self.lacking, "no close at the end": np.isnan(other)}
+            reasons = {NOT_YET: is_to_come, **self.lacking, "no close at the end": np.isnan(other)}
             beside = {"until": then}
         steps = self.closes.steps
         growth *= steps("ratio").product(ids, start, end)

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tickerbook.errors import TickerbookError
-from tickerbook.panel.calendar import close_of
+from tickerbook.panel.calendar import EARLIEST, close_of
 from tickerbook.timelines import NONE, Array, Timeline
 from tickerbook.universe.members.rules import index_named
 from tickerbook.universe.reads.spells import listed_details, member_spells, require_all_observed
@@ -50,13 +50,19 @@ def read_rows(conn: Connection, universe: str, days: Sequence[date]) -> Rows:
         notes = require_all_observed(conn, closes)
         asked = _on_each_day(stocks[~stocks["is_spac"]] if code == "operating" else stocks, closes)
     else:
-        spells, sources, notes = member_spells(conn, code, closes)
+        try:
+            spells, sources, notes = member_spells(conn, code, closes)
+        except TickerbookError as error:
+            raise TickerbookError(f"{error}\nFor all stocks, the universe is listed or operating.") from None
         asked = _on_each_day(spells, closes)
         asked = asked[spells["source"].to_numpy()[asked["span"]] == np.array(sources, object)[asked["day_number"]]]
         asked = asked.assign(listed_as=spells["ticker"].to_numpy()[asked["span"]])
     ciks = stocks["cik"][stocks["security_id"].isin(asked["security_id"].unique())].dropna()
     classes = stocks[stocks["cik"].isin(ciks)]
     classes = classes[classes.groupby("cik")["security_id"].transform("nunique") > 1]
+    # An index can reach back before our history. A class that we did not see begin may have been listed then too.
+    is_older = classes["began_unseen"] & ~classes["security_id"].duplicated()
+    classes = classes.assign(valid_from=classes["valid_from"].mask(is_older, pd.Timestamp(EARLIEST)))
     rows = pd.concat([asked.assign(is_asked_for=True), _on_each_day(classes, closes).assign(is_asked_for=False)])
     has_id = rows["security_id"] != NO_ID
     rows = pd.concat([rows[~has_id].drop_duplicates(), rows[has_id].drop_duplicates(["security_id", "day_number"])])

@@ -1,25 +1,42 @@
 """From the shares of a filing to the shares that trade on a day: market values, counts and per-share figures."""
 
-from functools import cached_property, reduce
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from tickerbook.filings.rules.as_of import newer
+from tickerbook.filings.rules.as_of import VERSION
 from tickerbook.filings.rules.reports import COVER
 from tickerbook.filings.rules.share_counts import EPS_OF, ON_THE_SHEET
 from tickerbook.panel.column import Column, Reasons
+from tickerbook.panel.fields import Frequency
 from tickerbook.panel.filed import Filings
 from tickerbook.panel.market import Market
 from tickerbook.panel.rows import Rows
-from tickerbook.timelines import Array
+from tickerbook.timelines import Array, with_blank
 
-# Of two counts of one day, the first is taken. Alphabet's filings had only the last until 2024.
-COUNTS = (COVER, "shares_basic", "shares_diluted", ON_THE_SHEET)
-ITEMS = (*COUNTS, "total_assets")
+
+class Count(NamedTuple):
+    item: str
+    frequency: Frequency
+    lag: int  # The days before its period's end that it speaks for. An average is of its period's middle.
+
+
+# The newest count is taken, and of two as new the first. A balance sheet's may lack a small class, so it yields to the
+# average of its own quarter. It is all that Alphabet filed until 2024.
+COUNTS = (
+    Count(COVER, "quarterly", 0),
+    Count("shares_basic", "quarterly", 45),
+    Count("shares_diluted", "quarterly", 45),
+    Count(ON_THE_SHEET, "quarterly", 45),
+    Count("shares_basic", "annual", 182),
+    Count("shares_diluted", "annual", 182),
+)
+ITEMS = {count.item for count in COUNTS} | {"total_assets"}
 # Days since the count's own day. A foreign filer may report only once a year.
-STALE_AFTER, STALE_ABROAD_AFTER = 200, 500
-SPLIT_LAG = 3  # Days. A split can take legal effect, and so show in a filing, before it trades.
+STALE_AFTER, STALE_ABROAD_AFTER = 230, 500
+SPLIT_LAG = 7  # Days. A split can take legal effect, and so show in a filing, before it trades.
 WIDEST_BETWEEN_CLASSES = 2
 WIDEST_FROM_ASSETS = 100
 
@@ -51,7 +68,9 @@ class Shares:
         since = figures["period_end"] if is_cover else figures["filed_on"] - 1
         is_unclear = steps("split").has_any(ids, since, np.minimum(figures["filed_on"] + SPLIT_LAG, today))
         is_unclear |= steps("hidden_split").has_any(ids, since, today)
-        is_unclear |= steps("null_return").has_any(ids, since, today) & self._has_close
+        is_ahead = self._filings.showed_a_split(figures["filed_on"])  # It is in new shares that do not trade yet.
+        is_ahead &= ~steps("ratio").has_any(ids, since - STALE_ABROAD_AFTER, since) & (not is_cover)
+        is_unclear |= (is_ahead | steps("null_return").has_any(ids, since, today)) & self._has_close
         return steps("split").product(ids, since, today), is_unclear & ~np.isnat(since)
 
     @cached_property
@@ -72,9 +91,10 @@ class Shares:
         """The newest count that can be carried to the day, in that day's shares."""
         rows, filings = self._rows, self._filings
         oldest = rows.closes - np.where(filings.forms == b"10", STALE_AFTER, STALE_ABROAD_AFTER)
-        candidates, has_fresh, has_whole = [], np.zeros(len(rows.ids), bool), np.zeros(len(rows.ids), bool)
-        for item in COUNTS:
-            figures = newer(filings.latest(item, "quarterly"), filings.latest(item, "annual"))
+        count, counted_on = with_blank(np.empty(0, VERSION)).repeat(len(rows.ids)), rows.closes - 10_000
+        has_fresh, has_whole = np.zeros((2, len(rows.ids)), bool)
+        for item, frequency, lag in (each for each in COUNTS if filings.has_any(each.item)):
+            figures = filings.latest(item, frequency)
             is_usable = figures["period_end"] >= oldest
             has_fresh |= is_usable
             if item in EPS_OF:  # An average over days before the company went public is far too low.
@@ -82,12 +102,11 @@ class Shares:
                 has_listed_since = self._market.closes.steps("first_bar").has_any(rows.ids, began, rows.closes)
                 is_usable &= filings.had_filed(began) | ~has_listed_since
             has_whole |= is_usable
-            factor, is_unclear = self.since_filing(figures, is_cover=item == COVER)
-            figures["value"] *= factor
-            for name, blank in (("value", np.nan), ("period_end", "NaT"), ("filed_on", "NaT")):
-                figures[name][~is_usable | is_unclear] = blank
-            candidates.append(figures)
-        count = reduce(newer, candidates)
+            if (is_newer := is_usable & (figures["period_end"] - lag > counted_on)).any():
+                factor, is_unclear = self.since_filing(figures, is_cover=item == COVER)
+                figures["value"] *= factor
+                is_newer &= ~is_unclear
+                count[is_newer], counted_on[is_newer] = figures[is_newer], figures["period_end"][is_newer] - lag
         return count, {
             "no filings": ~filings.had_filed(rows.closes),
             "share count stale or missing": ~has_fresh,

@@ -1,6 +1,7 @@
 """The panel as one DataFrame, with a count of what it lacks."""
 
 from collections.abc import Iterable
+from numbers import Integral
 from typing import Any, Self
 
 import numpy as np
@@ -9,12 +10,12 @@ import pandas as pd
 from tickerbook.days import Day
 from tickerbook.errors import ParamError
 from tickerbook.panel.calendar import read_days
-from tickerbook.panel.column import Column
+from tickerbook.panel.column import NOT_YET, Column
 from tickerbook.panel.columns import Columns
 from tickerbook.panel.fields import DETAILS, Rate, read_fields
 from tickerbook.panel.rows import NO_ID, Rows, read_rows
 from tickerbook.timelines import Array
-from tickerbook.universe.reads.spells import listed_now
+from tickerbook.universe.reads.spells import last_departures
 from tickerbook.warehouse.connection import Connection, one_moment
 from tickerbook.warehouse.reader import DAY_DTYPE
 
@@ -37,8 +38,8 @@ def read_panel(
     *,
     any_currency: bool,
 ) -> pd.DataFrame:
-    if not 0 <= max_age <= LONGEST_AGE:
-        raise ParamError(f"The greatest age of a figure is in days, from 0 to {LONGEST_AGE:,}.")
+    if not (isinstance(max_age, Integral) and 0 <= max_age <= LONGEST_AGE):
+        raise ParamError(f"The greatest age of a figure is a whole number of days, from 0 to {LONGEST_AGE:,}.")
     if not isinstance(universe, str):
         raise ParamError("The universe is listed, operating, or the name of an index such as sp500.")
     asked, fields = read_days(days), read_fields(names)
@@ -54,7 +55,9 @@ def read_panel(
             "ticker": rows.details["ticker"].array.take(order),
         }
         beside, missing = dict[str, Any](), Counts()
-        columns, is_dead = Columns(conn, rows, fields, max_age, any_currency), ~np.isin(ids, listed_now(conn))
+        columns = Columns(conn, rows, fields, max_age, any_currency)
+        left_on = pd.Series(last_departures(conn), dtype=DAY_DTYPE).reindex(ids).to_numpy()
+        is_dead = left_on > rows.closes[order]
         for field in fields:
             if field.name in DETAILS:
                 first[field.name] = rows.details[field.name].array.take(order)
@@ -64,7 +67,10 @@ def read_panel(
                     column = column._replace(reasons={"no id": rows.ids == NO_ID, **column.reasons})
                 first[field.name], more = _with_reasons(field.name, column, order)
                 beside |= more
-            missing += _count(field.name, rows, order, np.asarray(pd.isna(first[field.name])), is_dead)
+            is_missing = np.asarray(pd.isna(first[field.name]))
+            is_own = is_missing & (beside.get(f"{field.name}_reason") != NOT_YET) & (not isinstance(field, Rate))
+            kinds = {"missing": is_missing, "dead": is_own & is_dead, "no_id": is_own & (ids == NO_ID)}
+            missing += _count(field.name, rows, order, kinds)
         notes = [*rows.notes, *columns.notes(), *_bias(missing)]
     frame = pd.DataFrame(first | beside, copy=False)
     frame.attrs = {"notes": notes, "missing": Counts(sorted(missing, key=lambda line: line["day"]))}
@@ -81,15 +87,8 @@ def _with_reasons(name: str, column: Column, order: Array) -> tuple[Array, dict[
     return np.where(codes < 0, column.values[order], np.nan), beside
 
 
-def _count(name: str, rows: Rows, order: Array, is_missing: Array, is_dead: Array) -> list[dict[str, Any]]:
-    has_no_id = rows.ids[order] == NO_ID
-    kinds = {
-        "rows": np.ones(len(order), bool),
-        "missing": is_missing,
-        "dead": is_missing & is_dead & ~has_no_id,
-        "no_id": is_missing & has_no_id,
-    }
-    day_numbers = rows.day_numbers[order]
+def _count(name: str, rows: Rows, order: Array, kinds: dict[str, Array]) -> list[dict[str, Any]]:
+    day_numbers, kinds = rows.day_numbers[order], {"rows": np.ones(len(order), bool), **kinds}
     counts = {kind: np.bincount(day_numbers[holds], minlength=len(rows.days)).tolist() for kind, holds in kinds.items()}
     return [
         {"day": day.isoformat(), "field": name} | {kind: by_day[number] for kind, by_day in counts.items()}

@@ -11,6 +11,7 @@ from tickerbook.warehouse.arrays import read_array
 from tickerbook.warehouse.connection import Connection, execute_noted
 
 FORM = np.dtype([("security_id", "i8"), ("known_from", "M8[D]"), ("form", "S3")])
+SPLIT = np.dtype([("security_id", "i8"), ("filed_on", "M8[D]")])
 # A report can come after its day's close, so it counts from the day after.
 _KNOWN_FROM = "greatest(filed_on + 1, h.valid_from) AS known_from"
 _OWNERS = "(SELECT * FROM filings.security_ciks WHERE security_id = ANY(%(ids)s) OFFSET 0) h"
@@ -26,6 +27,8 @@ def read_versions(conn: Connection, ids: list[int], items: Sequence[str], first:
             FROM filings.figures f JOIN filings.item_rows i USING (item_id) JOIN {_OWNERS} ON f.cik = h.cik
                  AND coalesce(period_end < h.valid_to, true) AND coalesce(filed_on >= h.valid_from - 120, true)
             WHERE f.item_id = ANY(ARRAY(SELECT item_id FROM filings.item_rows WHERE item = ANY(%(items)s)))
+              -- A new holding company can file as an empty shell, with a hundred shares, before it takes over.
+              AND (currency <> '' OR coalesce(filed_on >= h.valid_from, true))
               AND filed_on < %(last)s AND (period_end >= %(first)s OR is_recast)""",
         {"ids": ids, "items": list(items), "first": first, "last": last},
         VERSION,
@@ -49,6 +52,12 @@ def read_forms(conn: Connection, ids: list[int]) -> Array:
     )
     forms["form"] = np.char.strip(forms["form"])
     return in_order(forms, "security_id", "known_from", "form")
+
+
+def read_splits(conn: Connection, ids: list[int]) -> Array:
+    """The days of the filings that were the first on a new share basis, and showed it."""
+    query = f"SELECT security_id, filed_on FROM filings.splits JOIN {_OWNERS} USING (cik) WHERE known_on = filed_on"
+    return in_order(read_array(conn, query, {"ids": ids}, SPLIT), "security_id", "filed_on")
 
 
 def notes_until(conn: Connection, day: date) -> list[str]:

@@ -27,8 +27,9 @@ Step = Literal["split", "ratio", "hidden_split", "payment", "null_return", "null
 _STEPS: dict[Step, str] = {
     "split": f"{_RATIOS} kind = 'split'",
     "ratio": f"{_RATIOS} kind IN ('split', 'price_factor')",
-    # A spin-off alone lowers the price. A factor that raises it has a reverse split of some unknown ratio in it.
-    "hidden_split": f"{_RATIOS} kind = 'price_factor' AND value < 0.95",
+    # A factor that raises the price has a reverse split in it. One like Google's 1.998 is a dividend of a new class.
+    "hidden_split": f"""{_RATIOS} kind = 'price_factor'
+                        AND (value < 0.95 OR value > 1.5 AND abs(value / round(value) - 1) < 0.01)""",
     "payment": f"""SELECT security_id, day, 1 + amount / close AS factor
                    FROM prices.spans s JOIN prices.payouts USING (series_id) JOIN prices.bars USING (series_id, day)
                    WHERE {_OWN} AND day <= last_day AND day BETWEEN %(first)s AND %(last)s""",
@@ -72,6 +73,12 @@ class Closes:
             self._steps[kind] = Steps(read_array(self._conn, _STEPS[kind], self._params, _STEP))
         return self._steps[kind]
 
+    def last_day(self) -> date | None:
+        """The last that any security has a bar for."""
+        query = "SELECT max((SELECT max(day) FROM prices.bars WHERE series_id = s.series_id)) FROM prices.series s"
+        day: date | None = scalar(self._conn, query)
+        return day
+
     def first_provisional_day(self) -> date | None:
         query = f"""SELECT min(b.day) FROM prices.series_owners JOIN prices.series s USING (series_id), LATERAL (
                         SELECT day FROM prices.bars WHERE series_id = s.series_id AND source < {FIRST_SETTLED}
@@ -81,7 +88,12 @@ class Closes:
         return day
 
     def last_bars(self, ids: Array, days: Array) -> Array:
-        """The last bar of each security that has left, where that is by its day."""
-        query = f"SELECT *, valid_to AS left_on FROM prices.last_bars WHERE {_OWN} AND valid_to IS NOT NULL"
-        bars = in_order(read_array(self._conn, query, {"ids": np.unique(ids).tolist()}, _LAST_BAR), "security_id")
+        """For each day, the security's latest bar by then that was its last before leaving."""
+        query = f"""SELECT security_id, day, close, valid_to AS left_on
+                    FROM universe.eras JOIN prices.spans s USING (security_id), LATERAL (
+                        SELECT * FROM prices.bars WHERE series_id = s.series_id AND day <= least(valid_to, last_day)
+                        ORDER BY day DESC LIMIT 1) b
+                    WHERE {_OWN} AND valid_to IS NOT NULL AND ended_by IN ('delisting', 'unknown')"""
+        bars = read_array(self._conn, query, {"ids": np.unique(ids).tolist()}, _LAST_BAR)
+        bars = in_order(bars, "security_id", "day")
         return np.take(with_blank(bars), Timeline(bars["security_id"], bars["day"]).last_until(ids, days))

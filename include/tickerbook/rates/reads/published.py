@@ -26,7 +26,7 @@ def last_published(conn: Connection, name: str, moments: Sequence[datetime]) -> 
     if subject.type == "rate_curve" and subject is not found:
         raise TickerbookError(f"{subject.symbol} is a curve. Add a tenor, as in rate_{subject.symbol.lower()}_10y.")
     require_served(conn, subject.symbol, None)
-    cursor, _ = execute_noted(
+    cursor, notes = execute_noted(
         conn,
         """SELECT v.business_date, v.value::float8
            FROM unnest(%(moments)s::timestamptz[], %(days)s::date[]) WITH ORDINALITY AS asked (moment, day, place)
@@ -42,4 +42,6 @@ def last_published(conn: Connection, name: str, moments: Sequence[datetime]) -> 
             "oldest": OLDEST,
         },
     )
+    if notes:  # The curve has no such tenor.
+        raise TickerbookError(notes[0])
     return [Published(*row) for row in cursor]

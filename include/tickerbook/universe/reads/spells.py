@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import date
 
-from tickerbook.warehouse.connection import Connection, execute_noted, scalar
+from tickerbook.warehouse.connection import Connection, execute_noted
 from tickerbook.warehouse.reader import Frame, as_frame
 
 
@@ -13,7 +13,9 @@ def listed_details(conn: Connection) -> Frame:
     query = """SELECT d.security_id, d.valid_from, coalesce(d.valid_to, '9999-12-31') AS valid_to, d.ticker, d.name,
                       d.exchange, d.kind, d.cik, CASE WHEN d.kind <> 'fund' THEN i.sector END AS sector,
                       d.kind IN ('common', 'adr') AND d.is_when_issued IS NOT TRUE AS is_stock,
-                      d.is_spac IS TRUE AS is_spac
+                      d.is_spac IS TRUE AS is_spac,
+                      (d.security_id, d.valid_from) IN (
+                          SELECT security_id, valid_from FROM universe.era_rows WHERE began_by IS NULL) AS began_unseen
                FROM universe.era_details d LEFT JOIN universe.issuers i ON i.cik = d.cik
                WHERE d.security_id IN (SELECT security_id FROM universe.era_rows WHERE space = 'listed')
                  AND d.valid_from < coalesce(d.valid_to, 'infinity')
@@ -37,9 +39,12 @@ def member_spells(conn: Connection, index_code: str, days: Sequence[date]) -> tu
     return as_frame(conn.execute(query, [index_code])), [source for (source,) in sources], _once_each(notes)
 
 
-def listed_now(conn: Connection) -> list[int]:
-    query = "SELECT array_agg(security_id) FROM universe.eras WHERE is_active"
-    return scalar(conn, query) or []
+def last_departures(conn: Connection) -> dict[int, date]:
+    """By each security that has ever left, when it last did. One that has not come back has the last date there is."""
+    query = """SELECT security_id, CASE WHEN bool_or(is_active) THEN max(valid_to) FILTER (WHERE ended_by = 'delisting')
+                                        ELSE '9999-12-31' END
+               FROM universe.eras GROUP BY 1 HAVING NOT bool_or(is_active) OR bool_or(ended_by = 'delisting')"""
+    return dict(conn.execute(query).fetchall())
 
 
 def _once_each(notes: list[str]) -> list[str]:

@@ -10,8 +10,9 @@ demo: $(INSTALLED)
 up: $(INSTALLED)
 	@exec $(BIN)/tickerbook up
 
+# Three workers keep two cores busy, since the tests of Airflow's scheduler mostly wait.
 test: $(INSTALLED)
-	$(BIN)/pytest -n 2 --dist loadfile
+	$(BIN)/pytest -n 3 --dist loadfile
 
 # The tests that need neither PostgreSQL nor Airflow.
 test-quick: $(INSTALLED)

@@ -73,7 +73,8 @@ def pytest_collection_finish(session):
     stash[SERVER] = EmbeddedServer(home)
     stash[CLEANUP].enter_context(stash[SERVER].lease())
     with connect(stash[SERVER].url("postgres")) as conn:
-        conn.execute("ALTER SYSTEM SET fsync = off")
+        for setting in ("fsync", "full_page_writes"):
+            conn.execute(f"ALTER SYSTEM SET {setting} = off")
         conn.execute("SELECT pg_reload_conf()")
     stash[AIRFLOW_HOME] = airflow_home(Settings(home=home), SINGLE_RUNS)
     os.environ.update(stash[AIRFLOW_HOME].environment)

@@ -63,7 +63,8 @@ def test_no_help_names_a_python_type():
     def pages(command, *path):
         yield CliRunner().invoke(app, [*path, "--help"]).stdout
         for name, inner in getattr(command, "commands", {}).items():
-            yield from pages(inner, *path, name)
+            if name != "airflow":  # Its help is Airflow's own.
+                yield from pages(inner, *path, name)
 
     options = [page.partition("─ Options ")[2] for page in pages(typer.main.get_command(app))]
     assert len(options) > 40 and all("--help" in page for page in options)

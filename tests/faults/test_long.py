@@ -8,11 +8,13 @@ import pytest
 from tests.faults.dag_runs import DagPlay
 from tests.faults.disturbances import (
     FETCHES,
+    FMP,
     LANDINGS,
     VENDORS,
     YAHOO,
     Blow,
     Disturbances,
+    Outage,
     at,
     five_missed_days,
     mixed,
@@ -72,3 +74,9 @@ def test_real_dag_runs(theatre, airflow, kind):
     if kind == "restart":
         blows.append(Blow(at(fourth, 18), "stop", *LANDINGS[2]))
     assert sorted(theatre.play(WORLD, Disturbances(blows=blows), DagPlay).struck) == sorted(blows)
+
+
+def test_real_dags_repair_an_evening_and_catch_up(theatre, airflow):
+    first = WORLD.trading_days[0]
+    outages = [Outage(first, 12, vendor, "500") for vendor in (DIRECTORY, FMP)]
+    theatre.play(WORLD, Disturbances(outages, missed=WORLD.eventful_days[2:]), DagPlay)

@@ -1,10 +1,9 @@
-"""The plays that CI runs, one of them on the real DAGs, and proof that the comparison can fail."""
+"""The plays that CI runs, and proof that the comparison can fail."""
 
 import pytest
 
 from tests.faults.comparison import differences, snapshot
-from tests.faults.dag_runs import DagPlay
-from tests.faults.disturbances import DIRECTORY, FMP, VENDORS, Disturbances, Outage, five_missed_days, mixed
+from tests.faults.disturbances import VENDORS, five_missed_days, mixed
 from tests.faults.world import World
 from tickerbook.sandbox.server import FAULTS
 from tickerbook.warehouse.connection import connect
@@ -39,12 +38,6 @@ def test_a_week_of_outages_kills_crashes_a_crowd_and_cleared_runs(theatre):
 
 def test_five_missed_days(theatre):
     theatre.play(WORLD, MISSED)
-
-
-def test_the_real_dags_repair_an_evening_and_catch_up(theatre, airflow):
-    first = WORLD.trading_days[0]
-    outages = [Outage(first, 12, vendor, "500") for vendor in (DIRECTORY, FMP)]
-    theatre.play(WORLD, Disturbances(outages, missed=WORLD.eventful_days[2:]), DagPlay)
 
 
 @pytest.mark.parametrize(

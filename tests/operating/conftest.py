@@ -43,7 +43,8 @@ def serve_everything(sandbox):
     market = Market()
     story.turn_to(market, clock.today())
     market.serve(sandbox)
-    registry = serve_vendors(sandbox, market).registry
+    vendors = serve_vendors(sandbox, market)
+    registry = vendors.registry
     # The doctor asks about these two.
     market.add(Row("SPY", "SPDR S&P 500 ETF Trust", "P", is_etf=True))
     registry.given["AAPL"] = registry.of(market.rows["AAPL"])._replace(figi=APPLE.figi)
@@ -51,7 +52,9 @@ def serve_everything(sandbox):
     yahoo.serve_sample(sandbox)
     history_sample.serve_sample(sandbox)
     today = clock.today()
-    serve_prices(sandbox, lambda _: Traded(dict.fromkeys(story.trading_days(today - timedelta(days=20), today), 50)))
+    traded = Traded(dict.fromkeys(story.trading_days(today - timedelta(days=20), today), 50))
+    serve_prices(sandbox, lambda _: traded)
+    vendors.eodhd.traded = lambda: {"AAPL": traded}
     return market
 
 

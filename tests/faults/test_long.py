@@ -7,6 +7,7 @@ import pytest
 
 from tests.faults.dag_runs import DagPlay
 from tests.faults.disturbances import (
+    FACTS,
     FETCHES,
     FMP,
     LANDINGS,
@@ -43,6 +44,7 @@ def test_each_vendor_answers_with(theatre, fault):
     others = [vendor for vendor in VENDORS if vendor != DIRECTORY]
     # Yahoo is asked about Friday's listing on Saturday, and on a day when a rename could be proven.
     outages = [outage(directory, DIRECTORY, fault), *(outage(day, YAHOO, fault) for day in (monday - 2 * DAY, monday))]
+    outages.append(outage(monday, FACTS, fault))  # A filer is asked for only on a day when EDGAR's index answers.
     outages += [outage(day, vendor, fault) for vendor, half in zip(others, cycle(halves)) for day in (together, half)]
     play = theatre.play(WORLD, Disturbances(outages))
     assert play.vendors.served == {(vendor, fault) for vendor in VENDORS}
@@ -68,8 +70,8 @@ def test_real_dag_runs(theatre, airflow, kind):
         Blow(at(first, 8), kind, *FETCHES[1]),
         Blow(at(second, 18), kind, *LANDINGS[3]),
         Blow(at(third, 18), kind, *LANDINGS[1]),
-        *(Blow(at(first, 18), kind, *place) for place in FETCHES[-2:]),
-        *(Blow(at(third, 18), kind, *place) for place in LANDINGS[-2:]),
+        *(Blow(at(first, 18), kind, *place) for place in FETCHES[-4:]),
+        *(Blow(at(third, 18), kind, *place) for place in LANDINGS[-4:]),
     ]
     if kind == "restart":
         blows.append(Blow(at(fourth, 18), "stop", *LANDINGS[2]))

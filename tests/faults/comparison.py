@@ -99,7 +99,9 @@ def _across_the_gap(row, world, missed):
     """The row, less how its dates came to be known where they lie in the gap or end it. None for a lost line."""
     resumed = next(day for day in world.days if day > missed[-1] and day.weekday() < 5)
     for event in world.events:
-        if event.day in missed and not event.is_told and row.get("ticker") == (event.old or event.new).ticker:
+        listing = event.old or event.new
+        is_its_own = row["ticker"] == listing.ticker if "ticker" in row else row.get("cik") == f"{listing.cik:010}"
+        if event.day in missed and not event.is_told and is_its_own:
             row = _dated(row, event.day, resumed)
     for column, basis in (("event_date", "date_basis"), ("valid_from", "date_basis"), ("valid_to", "end_basis")):
         if missed[0] <= (row.get(column) or date.min) <= resumed and basis in row:

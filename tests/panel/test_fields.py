@@ -289,6 +289,7 @@ def test_counts_that_would_mislead(load, filed, yahoo, book):
     counts = after.set_index("ticker")["market_value_shares"]
     assert (counts["AVG"], counts["HOLD"], cells(after, "eps_diluted_ttm")["PREF"]) == (2000, 1000, 1.2)
     assert "0000000077" in set(after["cik"])
+    assert 100 not in set(book.filings_on("2024-05-01", "shares_outstanding")["value"])
     doubted = (cells(before, "market_value")["PRE"], *map(cells(after, "market_value").get, ("PRE", "CLS")))
     assert doubted == ("split in doubt",) * 3
 

@@ -25,10 +25,9 @@ def read_versions(conn: Connection, ids: list[int], items: Sequence[str], first:
                    {_KNOWN_FROM}, array_position(%(items)s, i.item) - 1 AS position, is_annual, is_recast,
                    filed_on - date '1970-01-01' + 100000 * coalesce(filed_on >= h.valid_from, true)::int AS rank
             FROM filings.figures f JOIN filings.item_rows i USING (item_id) JOIN {_OWNERS} ON f.cik = h.cik
-                 AND coalesce(period_end < h.valid_to, true) AND coalesce(filed_on >= h.valid_from - 120, true)
+                 AND coalesce(period_end < h.valid_to, true)
+                 AND coalesce(filed_on >= h.valid_from - filings.days_of_grace(currency), true)
             WHERE f.item_id = ANY(ARRAY(SELECT item_id FROM filings.item_rows WHERE item = ANY(%(items)s)))
-              -- A new holding company can file as an empty shell, with a hundred shares, before it takes over.
-              AND (currency <> '' OR coalesce(filed_on >= h.valid_from, true))
               AND filed_on < %(last)s AND (period_end >= %(first)s OR is_recast)""",
         {"ids": ids, "items": list(items), "first": first, "last": last},
         VERSION,

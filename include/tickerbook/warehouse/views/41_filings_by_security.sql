@@ -24,6 +24,12 @@ CALL ops.describe('filings.security_ciks', 'The filers whose statements are each
     'valid_from', 'The day on which the security took this CIK. Null for its first.',
     'valid_to', 'The day on which it took another, or left. Null while it lasts.');
 
+-- The SEC's ticker file can be weeks behind a new filer's first report. Anything older is of an empty shell. A share
+-- count, which has no currency, gets no such grace: the shell's hundred shares would be the newest count.
+CREATE OR REPLACE FUNCTION filings.days_of_grace(currency text) RETURNS integer LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN CASE WHEN currency <> '' THEN 120 ELSE 0 END;
+COMMENT ON FUNCTION filings.days_of_grace IS 'Internal. How long before a security took a CIK a figure of that filer can be its own.';
+
 CREATE OR REPLACE FUNCTION filings.security_statements_on(day date)
 RETURNS TABLE (security_id bigint, cik text, item text, frequency text, period_end date, value float8, currency text,
                filed_on date, accession text, concept text, period_start date, statement text, method text,
@@ -35,9 +41,8 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
     FROM (SELECT *, coalesce(exp(sum(ln(filings.split_factor(cik, valid_from, day))) OVER later)::numeric::float8, 1) AS later_factor
           FROM filings.security_ciks WHERE coalesce(valid_from <= day, true)
           WINDOW later AS (PARTITION BY security_id ORDER BY valid_from DESC NULLS LAST ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)) h
-    -- The SEC's ticker file can be weeks behind a new filer's first report. Anything older is of an empty shell.
     JOIN filings.statements_on(day) s ON s.cik = h.cik AND coalesce(s.period_end < h.valid_to, true)
-        AND coalesce(s.filed_on >= h.valid_from - 120, true)
+        AND coalesce(s.filed_on >= h.valid_from - filings.days_of_grace(s.currency), true)
     ORDER BY h.security_id, s.item, s.frequency, s.period_end, coalesce(s.filed_on >= h.valid_from, true) DESC, s.filed_on DESC
 $$;
 COMMENT ON FUNCTION filings.security_statements_on IS
@@ -56,6 +61,6 @@ CALL filings.describe_figures('filings.security_statements', 'filings.statements
 CREATE OR REPLACE VIEW filings.security_first_reported AS
 SELECT DISTINCT ON (h.security_id, s.item, s.frequency, s.period_end) h.security_id, s.*
 FROM filings.security_ciks h JOIN filings.first_reported s ON s.cik = h.cik AND coalesce(s.period_end < h.valid_to, true)
-    AND coalesce(s.filed_on >= h.valid_from - 120, true)
+    AND coalesce(s.filed_on >= h.valid_from - filings.days_of_grace(s.currency), true)
 ORDER BY h.security_id, s.item, s.frequency, s.period_end, s.filed_on;
 CALL filings.describe_figures('filings.security_first_reported', 'filings.first_reported by security.', 'security_id', 'The security.');

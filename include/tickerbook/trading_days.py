@@ -1,12 +1,10 @@
 """US trading days."""
 
 from collections.abc import Sequence
-from datetime import date, datetime, time, timedelta
+from datetime import date, time, timedelta
 from functools import cache
 
 from holidays import financial_holidays
-
-from tickerbook.clock import NEW_YORK
 
 DAY = timedelta(days=1)
 _CLOSED = financial_holidays("NYSE")
@@ -26,8 +24,9 @@ def trading_day_before(day: date) -> date:
     return day
 
 
-def closing_time(day: date) -> datetime:
-    return datetime.combine(day, time(13 if day in _CLOSES_EARLY else 16), NEW_YORK)
+def closing_hour(day: date) -> time:
+    """In New York."""
+    return time(13 if day in _CLOSES_EARLY else 16)
 
 
 def is_gap(earlier: date, later: date) -> bool:

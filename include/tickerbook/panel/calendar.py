@@ -12,7 +12,7 @@ from tickerbook.days import Day, as_day, as_moment
 from tickerbook.errors import TickerbookError
 from tickerbook.panel.fields import Return
 from tickerbook.prices.rules.market_hours import last_finished_day
-from tickerbook.trading_days import DAY, closing_time, trading_day_after, trading_day_before
+from tickerbook.trading_days import DAY, closing_hour, trading_day_after, trading_day_before
 
 EARLIEST = date(1900, 1, 1)
 
@@ -33,7 +33,7 @@ def _read_day(given: Any) -> date:
     if isinstance(given, np.datetime64):
         given = str(given) if np.datetime_data(given.dtype)[0] in "YMD" else given.astype("M8[us]").item()
     day = as_day(given)
-    if isinstance(given, datetime) and given.time() != time.min and as_moment(given) < closing_time(close_of(day)):
+    if isinstance(given, datetime) and given.time() != time.min and as_moment(given) < closing_time(day):
         raise TickerbookError(f"{given} is before that day's close, and a panel's rows are as of the close. Give days.")
     return day
 
@@ -45,6 +45,10 @@ def last_close() -> date:
 def close_of(day: date) -> date:
     """A weekend or a holiday has the close before it."""
     return trading_day_before(day + DAY)
+
+
+def closing_time(day: date) -> datetime:
+    return datetime.combine(close := close_of(day), closing_hour(close), clock.NEW_YORK)
 
 
 def other_end(day: date, field: Return) -> date:

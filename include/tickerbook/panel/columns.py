@@ -9,14 +9,13 @@ import numpy as np
 from tickerbook.filings.reads.histories import notes_until
 from tickerbook.filings.rules.formulas import BY_NAME
 from tickerbook.panel import shares
-from tickerbook.panel.calendar import close_of
+from tickerbook.panel.calendar import closing_time
 from tickerbook.panel.column import Column
 from tickerbook.panel.fields import Field, Filed, Plain, Rate, Return
 from tickerbook.panel.filed import Filings
 from tickerbook.panel.market import Market
 from tickerbook.panel.rows import Rows
 from tickerbook.rates.reads.published import last_published
-from tickerbook.trading_days import closing_time
 from tickerbook.warehouse.connection import Connection
 
 
@@ -69,7 +68,7 @@ class Columns:
         return Column(values, reasons, beside)
 
     def _rate(self, field: Rate) -> Column:
-        found = last_published(self.conn, field.subject, [closing_time(close_of(day)) for day in self.rows.days])
+        found = last_published(self.conn, field.subject, [closing_time(day) for day in self.rows.days])
         if lacking := sum(each.value is None for each in found):
             self._rate_notes.append(f"{field.name} has no value on {lacking:,} of the days. See: tickerbook status")
         values = self.rows.spread([each.value for each in found], "f8")

@@ -42,6 +42,8 @@ def pytest_configure(config):
         if name.startswith(("TICKERBOOK_", "AIRFLOW", "FMP_", *(f"{vendor.upper()}_API" for vendor in KEYED_VENDORS))):
             del os.environ[name]
     os.environ[ENV_FILE_SETTING] = os.devnull  # A developer's own .env must not reach the tests.
+    # The suite starts hundreds of processes. With this set, as in many containers, each compiles all that it imports.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     stack = ExitStack()
     config.add_cleanup(stack.close)
     home = Path(tempfile.mkdtemp(prefix="tickerbook-tests-"))

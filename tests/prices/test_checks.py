@@ -180,30 +180,27 @@ def test_sound_answers_of_any_days_give_the_prices_as_traded(splits, lasts):
     assert history.bars["close"].tolist() == list(until(max(lasts)).closes.values())
 
 
-def test_a_correction_is_a_new_version_and_an_operator_can_vouch_for_an_answer(
-    list_on, yahoo, evening, sandbox, rows, doubts, new_run, series
-):
+@pytest.fixture
+def wrong_then_right(list_on, yahoo, evening, sandbox):
+    """AA's first answer lacks its split, and the next evening's is right."""
     yahoo["AA"] = SPLITTER
     list_on("2024-02-06", "AA")
     sandbox.fail(CHART, json_reply(WRONG["missing"]()))
     evening("2024-02-06")
     sandbox.heal()
     evening("2024-02-07")
+
+
+def test_a_correction_is_a_new_version_and_an_operator_can_vouch_for_an_answer(
+    wrong_then_right, rows, doubts, new_run, series
+):
     assert "4 times" in doubts()[0] and series("AA")["2024-01-02"] == 25
     load_named_charts(new_run(), [rows("SELECT universe.resolve('AA', '2024-02-07')")[0][0]], is_accepted=True)
     assert (doubts(), series("AA")) == ([], closes_of(SPLITTER, "2024-02-07"))
     assert rows("SELECT close FROM prices.versions WHERE day = '2024-01-02' ORDER BY replaced_at") == [(25,), (100,)]
 
 
-def test_retracting_a_wrong_first_answer_lets_the_later_ones_land(
-    list_on, yahoo, evening, sandbox, doubts, run, series, cli
-):
-    yahoo["AA"] = SPLITTER
-    list_on("2024-02-06", "AA")
-    sandbox.fail(CHART, json_reply(WRONG["missing"]()))
-    evening("2024-02-06")
-    sandbox.heal()
-    evening("2024-02-07")
+def test_retracting_a_wrong_first_answer_lets_the_later_ones_land(wrong_then_right, evening, doubts, run, series, cli):
     wrong = find_answers(run.conn, source="yahoo_chart")[0].pull_id
     assert f"\n{wrong} " in cli("retract", "yahoo_chart", "--ticker", "AA").stdout
     assert retract(run, REPLAYS["yahoo_chart"], [wrong], "it lacks the split")

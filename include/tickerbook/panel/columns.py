@@ -48,22 +48,22 @@ class Columns:
         return notes + self._rate_notes
 
     def _filed(self, field: Filed) -> Column:
-        kind, filings = BY_NAME[field.item].kind, self._filings
-        if kind == "per_share" and field.frequency == "ttm":
+        item, filings = BY_NAME[field.item], self._filings
+        if item.kind == "per_share" and field.frequency == "ttm":
             figures, basis = filings.trailing_eps()
         else:
             figures = basis = filings.latest(field.item, field.frequency)
         values = figures["value"]
         is_recent = (figures["period_end"] >= self.rows.closes - self.max_age) & ~np.isnan(values)
-        reasons = {"no filings": ~filings.had_filed(self.rows.closes) & ~is_recent, "no recent figure": ~is_recent}
+        reasons = {"no filings": ~filings.has_filed & ~is_recent, "no recent figure": ~is_recent}
         beside = {name: figures[name] for name in ("period_end", "filed_on")}
-        if kind in ("flow", "balance", "per_share") and self.any_currency:
+        if not item.is_count and self.any_currency:
             beside["currency"] = figures["currency"].astype(str)
-        elif kind in ("flow", "balance", "per_share"):
+        elif not item.is_count:
             reasons["not in dollars"] = figures["currency"] != b"USD"
-        if kind not in ("flow", "balance"):
-            factor, is_unclear = self._shares.since_filing(basis, is_cover=kind == "cover")
-            values = values / factor if kind == "per_share" else values * factor
+        if not item.is_amount:
+            factor, is_unclear = self._shares.since_filing(basis, is_cover=item.kind == "cover")
+            values = values * factor if item.is_count else values / factor
             reasons |= {**self._shares.unlike_the_traded, "split in doubt": is_unclear}
         return Column(values, reasons, beside)
 
@@ -78,7 +78,7 @@ class Columns:
     @cached_property
     def _items(self) -> set[str]:
         items = {field.item for field in self.fields if isinstance(field, Filed)}
-        if Plain("market_value") in self.fields or any(BY_NAME[item].kind not in ("flow", "balance") for item in items):
+        if Plain("market_value") in self.fields or not all(BY_NAME[item].is_amount for item in items):
             items |= shares.ITEMS
         return items | ({"net_income"} if "eps_diluted" in items else set())
 

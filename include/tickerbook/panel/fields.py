@@ -10,6 +10,7 @@ from tickerbook.filings.rules.formulas import BY_NAME
 
 DETAILS = ("ticker", "name", "sector", "exchange", "kind", "cik")
 MARKET = ("close", "volume", "market_value")
+_IN_EVERY_PANEL = ("day", "security_id")
 _RETURN = re.compile(r"(forward_)?(price_|total_)?return_([1-9]\d{0,2})([dm])")
 
 Frequency = Literal["ttm", "quarterly", "annual"]
@@ -44,11 +45,11 @@ Field = Plain | Filed | Return | Rate
 
 def _filed_fields() -> Iterable[Filed]:
     for item in BY_NAME.values():
-        if item.kind == "flow" or item.name == "eps_diluted":
+        if item.has_trailing:
             yield Filed(f"{item.name}_ttm", item.name, "ttm")
         yield Filed(f"{item.name}_quarterly", item.name, "quarterly")
         yield Filed(f"{item.name}_annual", item.name, "annual")
-        if item.kind in ("balance", "count", "cover"):
+        if item.is_instant:
             yield Filed(item.name, item.name, "quarterly")
 
 
@@ -59,9 +60,7 @@ _NAMED |= {each.name: each for each in _filed_fields()}
 def read_fields(names: str | Iterable[str] | None) -> list[Field]:
     typed = [names] if isinstance(names, str) else names
     words = re.findall(r"[^\s,;]+", " ".join(map(str, () if typed is None else typed)).lower())
-    return [
-        _field(name) for name in dict.fromkeys(words) if name not in ("day", "security_id")
-    ]  # Every panel has those.
+    return [_field(name) for name in dict.fromkeys(words) if name not in _IN_EVERY_PANEL]
 
 
 def _field(name: str) -> Field:

@@ -20,8 +20,11 @@ class Filings:
         self._rows, self._oldest = rows, rows.closes - longest_age
         first = rows.days[0] - timedelta(days=longest_age + _A_YEAR_AND_MORE)
         self._versions = read_versions(conn, rows.securities, sorted(items), first, rows.days[-1])
-        self._reports = read_forms(conn, rows.securities)
-        named = self._reports[self._reports["form"] != b""]
+        self._figures: dict[tuple[str, bool], Figures] = {}
+        reports = read_forms(conn, rows.securities)
+        self._reports = Timeline(reports["security_id"], reports["known_from"])
+        self.has_filed = self.had_filed(rows.closes)
+        named = reports[reports["form"] != b""]
         places = Timeline(named["security_id"], named["known_from"]).last_until(rows.ids, rows.closes)
         self.forms = with_blank(named)["form"][places]  # Of the last quarterly or annual report.
         splits = read_splits(conn, rows.securities)
@@ -31,17 +34,16 @@ class Filings:
         return np.greater_equal(self._splits.on(self._rows.ids, filed_on), 0)
 
     def had_filed(self, days: Array) -> Array:
-        reports = Timeline(self._reports["security_id"], self._reports["known_from"])
-        return np.greater_equal(reports.last_until(self._rows.ids, days), 0)
+        return np.greater_equal(self._reports.last_until(self._rows.ids, days), 0)
 
     def has_any(self, item: str) -> bool:
         return bool(len(self._versions[item]))
 
     def latest(self, item: str, frequency: Frequency) -> Array:
-        versions, ids, days = self._versions[item], self._rows.ids, self._rows.closes
+        ids, days = self._rows.ids, self._rows.closes
         if frequency == "ttm":
-            return trailing(versions, ids, days, self._oldest)
-        return Figures(versions[versions["is_annual"] == (frequency == "annual")]).latest(ids, days)
+            return trailing(self._versions[item], ids, days, self._oldest)
+        return self._figures_of(item, frequency == "annual").latest(ids, days)
 
     def trailing_eps(self) -> tuple[Array, Array]:
         """The trailing income over the newest diluted count, and the figures whose filing gives its share basis.
@@ -57,3 +59,9 @@ class Filings:
         figures["filed_on"] = np.maximum(figures["filed_on"], count["filed_on"])
         is_newer = (count["period_end"] >= figures["period_start"]) & ~(figures["period_end"] <= year["period_end"])
         return np.where(is_newer & ~misleads, figures, year), np.where(is_newer & ~misleads, count, year)
+
+    def _figures_of(self, item: str, is_annual: bool) -> Figures:
+        if (item, is_annual) not in self._figures:
+            versions = self._versions[item]
+            self._figures[item, is_annual] = Figures(versions[versions["is_annual"] == is_annual])
+        return self._figures[item, is_annual]

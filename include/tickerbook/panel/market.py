@@ -33,7 +33,7 @@ class Market:
             start, end, growth = then, today, self.bars["close"] / other
             reasons = {**self.lacking, "no close at the start": np.isnan(other)}
         else:
-            is_to_come = then > np.datetime64(self.closes.last_day() or last_close())
+            is_to_come = then > np.datetime64(self.closes.last_day or last_close())
             # Leaving out those that end within the span would keep only the survivors.
             lacking = np.flatnonzero(np.isnan(other) & ~is_to_come)
             last = self.closes.last_bars(ids[lacking], then[lacking])

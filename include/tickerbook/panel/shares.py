@@ -78,7 +78,7 @@ class Shares:
         """The rows whose share may not be the one that the filings count."""
         details, forms = self._rows.details, self._filings.forms
         # The directory calls many depositary shares common stock, as BP's, or nothing, as TSM's.
-        may_be_foreign = self._filings.had_filed(self._rows.closes) & (forms != b"10") & (forms != b"40")
+        may_be_foreign = self._filings.has_filed & (forms != b"10") & (forms != b"40")
         is_depositary = may_be_foreign & ~details["is_named_a_share"].to_numpy(bool, na_value=False)
         return {
             "not a stock": ~details["kind"].isin(["common", "adr"]).to_numpy(),
@@ -108,7 +108,7 @@ class Shares:
                 is_newer &= ~is_unclear
                 count[is_newer], counted_on[is_newer] = figures[is_newer], figures["period_end"][is_newer] - lag
         return count, {
-            "no filings": ~filings.had_filed(rows.closes),
+            "no filings": ~filings.has_filed,
             "share count stale or missing": ~has_fresh,
             "share count from before its listing": ~has_whole,
             "split in doubt": np.isnan(count["value"]),

@@ -57,11 +57,11 @@ class FilingsReads(Reader):
         prefix = {"security": "security_", "cik": ""}[one_of("by", by, ["security", "cik"])]
         names = [one_of("item", item, list(BY_NAME)) for item in ([items] if isinstance(items, str) else items)]
         frequency = frequency and one_of("frequency", frequency, get_args(Frequency))
-        if frequency == "trailing" and (odd := [n for n in names if BY_NAME[n].kind != "flow" and n != "eps_diluted"]):
+        if frequency == "trailing" and (odd := [name for name in names if not BY_NAME[name].has_trailing]):
             raise TickerbookError(f"{odd[0]} does not add up over time, so it has no trailing figure.")
-        filters = ["item = ANY(%(items)s)"] * bool(names) + ["frequency = %(of)s"] * (
-            frequency in ("annual", "quarterly")
-        )
+        filters = ["item = ANY(%(items)s)" if names else "true"]
+        if frequency in ("annual", "quarterly"):
+            filters.append("frequency = %(of)s")
         query = f"""SELECT * FROM filings.{prefix}{"trailing" if frequency == "trailing" else "statements"}_on(%(day)s)
-                    WHERE {" AND ".join(filters or ["true"])} ORDER BY 1, item, period_end"""
+                    WHERE {" AND ".join(filters)} ORDER BY 1, item, period_end"""
         return noted_frame(execute_noted(self.conn, query, {"day": as_day(day), "items": names, "of": frequency}))

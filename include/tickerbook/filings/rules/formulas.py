@@ -47,12 +47,7 @@ FORMULAS = [way for tiers in _WAYS.values() for tier in tiers for ways in tier f
 CONCEPTS = frozenset(name for formula in FORMULAS for _, name in formula.terms if name not in _WAYS)
 BY_NAME = {item.name: item for item in ITEMS}
 COUNTED_IN_SHARES = frozenset(
-    way.label
-    for item in ITEMS
-    if item.kind in ("shares", "count", "cover")
-    for tier in _WAYS[item.name]
-    for ways in tier
-    for way in ways
+    way.label for item in ITEMS if item.is_count for tier in _WAYS[item.name] for ways in tier for way in ways
 )
 RULES_MARK = hashlib.sha256(repr((ITEMS, REVISION)).encode()).hexdigest()[:12]
 
@@ -89,7 +84,7 @@ def _plan(concepts: frozenset[str], is_instant: bool) -> list[tuple[Item, list[F
     """The formulas that these concepts can fill. A filer uses the same few sets in filing after filing."""
     known, plan = set(concepts), []
     is_fragment = is_instant and not any(each <= concepts for each in _WHOLE_SHEETS)
-    for item in (item for item in ITEMS if is_instant == (item.kind in ("balance", "count", "cover"))):
+    for item in (item for item in ITEMS if is_instant == item.is_instant):
         tiers = _WAYS[item.name]
         if is_fragment:  # No sum would be whole, and a lower tier may be any part.
             tiers = tiers[:1] if all(way.is_filed for ways in tiers[0] for way in ways) else []

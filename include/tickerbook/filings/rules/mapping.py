@@ -25,6 +25,25 @@ class Item(NamedTuple):
     # Any formula of its last tier may be only a part, so one that gives less than this share of the largest is passed over.
     least_share: float = 0
 
+    @property
+    def is_amount(self) -> bool:
+        """An amount of money, which no split changes."""
+        return self.kind in ("flow", "balance")
+
+    @property
+    def is_count(self) -> bool:
+        """A number of shares, which has no currency."""
+        return self.kind in ("shares", "count", "cover")
+
+    @property
+    def is_instant(self) -> bool:
+        """Of one day, and not of a period."""
+        return self.kind in ("balance", "count", "cover")
+
+    @property
+    def has_trailing(self) -> bool:
+        return self.kind == "flow" or self.name == "eps_diluted"
+
 
 def _income(name: str, about: str, *tiers: str, kind: Kind = "flow", **rules: Any) -> Item:
     return Item(name, "income_stmt", kind, about, tiers, **rules)

@@ -15,7 +15,7 @@ from tickerbook.filings.rules.splits import Split, find_splits
 
 Method = Literal["filed", "combined", "subtracted", "rescaled"]
 Figure = tuple[str, bool, date]  # An item, whether it is annual, and the end of its period.
-_COUNTS = frozenset(name for name, item in BY_NAME.items() if item.kind in ("shares", "count", "cover"))
+_COUNTS = frozenset(name for name, item in BY_NAME.items() if item.is_count)
 
 
 class Version(NamedTuple):

@@ -5,6 +5,7 @@ with the few days whose return is null.
 """
 
 from datetime import date
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -73,6 +74,7 @@ class Closes:
             self._steps[kind] = Steps(read_array(self._conn, _STEPS[kind], self._params, _STEP))
         return self._steps[kind]
 
+    @cached_property
     def last_day(self) -> date | None:
         """The last that any security has a bar for."""
         query = "SELECT max((SELECT max(day) FROM prices.bars WHERE series_id = s.series_id)) FROM prices.series s"

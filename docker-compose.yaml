@@ -90,7 +90,12 @@ services:
       - |
         set -e
         file="$$AIRFLOW_HOME/simple_auth_manager_passwords.json.generated"
-        (umask 077; python -c 'import json, os; print(json.dumps({"admin": os.environ["AIRFLOW_ADMIN_PASSWORD"]}))' > "$$file")
+        test -z "$$AIRFLOW_VIEWER_PASSWORD" || export AIRFLOW__CORE__SIMPLE_AUTH_MANAGER_USERS=admin:admin,viewer:viewer
+        (umask 077; python > "$$file") <<'END'
+        import json, os
+        passwords = {user: os.getenv(f"AIRFLOW_{user.upper()}_PASSWORD") for user in ("admin", "viewer")}
+        print(json.dumps({user: password for user, password in passwords.items() if password}))
+        END
         exec airflow api-server
     environment:
       <<: *environment

@@ -46,10 +46,10 @@ def until(condition, seconds=600):
     return result
 
 
-def console_page(address, password, path):
-    """The page for the admin. It must refuse a stranger."""
+def console_page(address, password, path, user="admin"):
+    """The page for that user. It must refuse a stranger."""
     assert requests.get(f"{address}/tickerbook/{path}").status_code == 401
-    token = requests.post(f"{address}/auth/token", json={"username": "admin", "password": password}).json()
+    token = requests.post(f"{address}/auth/token", json={"username": user, "password": password}).json()
     page = requests.get(f"{address}/tickerbook/{path}", headers={"Authorization": f"Bearer {token['access_token']}"})
     assert page.status_code == 200, page.text
     return page.text

@@ -31,6 +31,7 @@ def deployment(tmp_path, sandbox):
         "TICKERBOOK_DISABLED_SOURCES": "ust,ecb,boe,boc,fred",  # Their whole histories would take minutes.
         "FMP_API_KEY": "fmp-key",
         "FMP_PLAN": "premium",
+        "AIRFLOW_VIEWER_PASSWORD": "only-to-look",
         "WORKER_CONCURRENCY": str(TASKS // 2),  # So that the load needs both workers.
         "AIRFLOW__SCHEDULER__TASK_INSTANCE_HEARTBEAT_TIMEOUT": "45",  # Five minutes by default.
     }
@@ -73,6 +74,7 @@ def test_first_start_the_universe_and_a_load_that_loses_a_worker(deployment, san
         assert scalar(warehouse, "SELECT count(*) FROM ops.issues WHERE kind = 'unread'") == 0
 
     assert "Newco" in console_page(api.address, deployment.secrets["AIRFLOW_ADMIN_PASSWORD"], "securities?q=NEWC")
+    assert "Newco" in console_page(api.address, "only-to-look", "securities?q=NEWC", user="viewer")
     doctor = deployment.exec("scheduler-1", "tickerbook", "doctor", "--format", "json")
     assert doctor.returncode == 0, doctor.stdout + doctor.stderr
     assert {line["state"] for line in json.loads(doctor.stdout) if line["part"] == "airflow"} == {"ok"}

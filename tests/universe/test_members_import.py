@@ -8,7 +8,9 @@ from datetime import date
 import pytest
 
 import tickerbook
+from tests.prices.conftest import list_on  # noqa: F401
 from tickerbook.errors import TickerbookError
+from tickerbook.sandbox.market import Row
 from tickerbook.universe.members.file import read_membership
 from tickerbook.universe.members.importing import ImportOptions, import_members
 
@@ -140,3 +142,37 @@ def test_real_files_of_each_form(recorded, load, members):
     assert {"FISV", "Q"} <= set(members("2025-11-11", "sp500"))
     load(text("history/indices/dow30.csv.gz"), index="dow30")
     assert len(members("2022-01-03", "dow30")) == 30
+
+
+def test_a_dated_list_means_its_own_days_holders_and_two_meanings_are_named(list_on, cli, rows, tmp_path):  # noqa: F811
+    def named(ticker, cik):
+        return Row(ticker, f"Issuer{cik} Inc. - Common Stock", cik=cik)
+
+    def imported(text, *options):
+        (tmp_path / "list.csv").write_text(text)
+        said = cli("members", "mine", "--import", "list.csv", "--through", "2024-03-28", "--force", *options).stderr
+        query = """SELECT DISTINCT cik::int FROM universe.members_on('mine', %s)
+                   JOIN universe.eras USING (security_id) ORDER BY 1"""
+        return [[cik for (cik,) in rows(query, f"2024-{day}")] for day in ("01-02", "03-01", "03-28")], " ".join(
+            said.split()
+        )
+
+    # Issuer 2 buys issuer 1, and later takes its ticker. Issuer 3 is renamed.
+    list_on("2024-01-02", named("OLD", 1), named("BUY", 2), named("WAS", 3), named("AA", 4))
+    list_on("2024-01-03", named("BUY", 2), named("WAS", 3), named("AA", 4))
+    list_on("2024-02-28", named("BUY", 2), named("WAS", 3), named("AA", 4))
+    list_on("2024-02-29", named("OLD", 2), named("NOW", 3), named("AA", 4))
+    found, said = imported("ticker\nOLD\nAA\n", "--from", "2024-01-02")
+    assert found == [[1, 4]] * 3 and "The earlier one is taken. For the later one, write BUY" in said
+    found, _ = imported('date,ticker\n2024-01-02,"OLD,AA"\n2024-03-15,"OLD,AA"\n')
+    assert found == [[1, 4], [1, 4], [2, 4]]
+    found, said = imported("ticker\nOLD\nNOW\n", "--from", "2024-01-02")  # NOW shows that its tickers are later ones.
+    assert found == [[2, 3]] * 3 and "The later one is taken" in said
+    found, said = imported(f"{SPELLS}OLD,2024-01-02,\n")
+    assert found == [[2]] * 3 and "The later one is taken" in said
+    assert "taken" not in imported("ticker\nBUY\nWAS\n", "--from", "2024-01-02")[1]
+
+
+def test_an_index_cannot_take_a_name_that_a_panel_has_for_all_stocks(load):
+    with pytest.raises(TickerbookError, match="another name"):
+        load(SNAPSHOTS, index="listed")

@@ -26,7 +26,9 @@ def members(
     known_at: Annotated[datetime | None, moment_option(help="Answer as the warehouse would have then.")] = None,
     files: Annotated[
         list[Path] | None,
-        typer.Option("--import", help="Load a CSV file or workbook of spells, snapshots or changes. Repeatable."),
+        typer.Option(
+            "--import", help="Load a CSV file or workbook of members' dates, dated lists or changes. Repeatable."
+        ),
     ] = None,
     since: Annotated[
         date | None, day_option("--from", help="The first day that the file is right for. Default: its first date.")
@@ -46,14 +48,20 @@ def members(
     if files:
         from tickerbook.universe.members.file import read_membership
         from tickerbook.universe.members.importing import ImportOptions, import_members
+        from tickerbook.universe.members.tables import ambiguous_tickers
 
         read = read_membership(files, date_order, since)
         with command_run("members") as run:
             history = import_members(run, index_code, read, ImportOptions(since, through, force))
+            notes = ambiguous_tickers(run.conn, history)
         covering = f"covering {history.first_day} to {history.last_day}"
         say(f"Imported {len(history.spells):,} spells of {history.index_code}, {covering}.")
         if history.undated:
-            say("A day between two of its snapshots is answered from the earlier one, with a warning.", "yellow")
+            notes.append("A day between two of its snapshots is answered from the earlier one, with a warning.")
+        if history.first_day == history.last_day and not through:
+            notes.append("It covers only that day. To keep these members until a later one, pass --through.")
+        for note in notes:
+            say(note, "yellow")
     elif since or through or date_order or force:
         raise TickerbookError("--from, --through, --date-order and --force go with --import.")
     elif index_code is None:

@@ -36,6 +36,7 @@ class MembershipHistory(NamedTuple):
     last_day: date
     # Between these pairs of snapshots, a change counts from the later one, though it may have come any day before.
     undated: Sequence[Interval] = ()
+    list_days: Sequence[date] = ()  # Those of its snapshots.
 
     def members_on(self, day: date) -> dict[str, str]:
         return {s.ticker: s.name for s in self.spells if (s.added_on or date.min) <= day < (s.removed_on or date.max)}
@@ -66,7 +67,7 @@ def from_snapshots(snapshots: Mapping[date, Members]) -> MembershipHistory:
         )
     moves = [move for last, day in pairwise(days) for move in _differences(snapshots[last], snapshots[day], day)]
     spells = _spells([MemberSpell(ticker, name, None) for ticker, name in snapshots[days[0]].items()], moves)
-    return MembershipHistory(spells, days[0], days[-1], _undated(snapshots, days))
+    return MembershipHistory(spells, days[0], days[-1], _undated(snapshots, days), days)
 
 
 def with_changes(known: MembershipHistory, moves: Sequence[Move]) -> tuple[MembershipHistory, list[str]]:
@@ -96,7 +97,10 @@ def with_changes(known: MembershipHistory, moves: Sequence[Move]) -> tuple[Membe
     later = _apply(known.members_on(known.last_day), [move for move in moves if move.day > known.last_day], misfits)
     misfits += _holes(known, moves)
     last_day = max(known.last_day, moves[-1].day)
-    return MembershipHistory(_spells(founders, [*earlier, *dated, *later]), first_day, last_day, undated), misfits
+    spells = _spells(founders, [*earlier, *dated, *later])
+    # Changes that reach back are undone on the first list, so its tickers then stand for earlier days too.
+    list_days = known.list_days if first_day == known.first_day else ()
+    return MembershipHistory(spells, first_day, last_day, undated, list_days), misfits
 
 
 def without_short_start(history: MembershipHistory, index_code: str) -> MembershipHistory:

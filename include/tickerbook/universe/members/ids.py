@@ -34,6 +34,17 @@ class Change(NamedTuple):
     security_id: int | None
 
 
+class Rivals(NamedTuple):
+    """Two securities that a spell's ticker can mean: its holder when the spell began, and a later one."""
+
+    ticker: str
+    first_day: date
+    first_id: int
+    later_id: int
+    later_was: str | None  # The later holder's ticker on that first day, if it was listed.
+    taken_on: date
+
+
 class Register:
     """The dated listed eras and the reported renames. An index of stocks holds no ETF, but a user's own may."""
 
@@ -65,6 +76,12 @@ class Register:
         eras = self.by_security.get(change.security_id or 0, ())
         return next((era.ticker for era in eras if era.covers(change.event_date)), None)
 
+    def holder_on(self, ticker: str, day: date) -> int | None:
+        return next((held for held, era in self.by_ticker[ticker] if _may_cover(era, day)), None)
+
+    def ticker_of(self, security_id: int, day: date) -> str | None:
+        return next((era.ticker for era in self.by_security[security_id] if _may_cover(era, day)), None)
+
     def holder(self, ticker: str, last_day: date, first_day: date, before: date = date.max) -> tuple[int, Era] | None:
         """Who a source means by a ticker for a spell: its holder at the spell's end, or a later one listed by then."""
         eras = self.by_ticker[ticker]
@@ -89,12 +106,20 @@ def _overlaps(era: Era, first_day: date, last_day: date) -> bool:
     return (era.valid_from or date.max) <= last_day and first_day < (era.valid_to or date.max)
 
 
-def identify(spells: Sequence[MemberSpell], register: Register, through: date) -> list[Membership]:
-    """Give each spell its security, and join the spells that only a rename parts."""
-    starts: dict[str, list[date]] = defaultdict(list)
-    for spell in spells:
-        starts[spell.ticker] += [spell.added_on] if spell.added_on else []
-    parts = [part for spell in spells for part in _parts(spell, register, starts, through)]
+def _may_cover(era: Era, day: date) -> bool:
+    """An era whose beginning we did not see may reach further back."""
+    return era.covers(day) or (era.began_by is None and day < (era.valid_to or date.max))
+
+
+def identify(
+    spells: Sequence[MemberSpell], register: Register, through: date, list_days: Sequence[date] = ()
+) -> list[Membership]:
+    """Give each spell its security, and join the spells that only a rename parts.
+
+    `list_days` are the days of the snapshots that the spells come from, if each has its own day's tickers.
+    """
+    starts = _starts(spells)
+    parts = [part for spell in spells for part in _parts_as_listed(spell, register, starts, through, list_days)]
     joined: list[Membership] = []
     for part in sorted(parts, key=lambda part: (part.security_id or 0, part.added_on or date.min, part.ticker)):
         last = joined[-1] if joined and part.security_id and joined[-1].security_id == part.security_id else None
@@ -105,6 +130,63 @@ def identify(spells: Sequence[MemberSpell], register: Register, through: date) -
         else:
             joined.append(part)
     return joined
+
+
+def has_later_tickers(spells: Iterable[MemberSpell], register: Register, since: date, through: date) -> bool:
+    """Whether a source writes the past in later tickers, as it does if Facebook is META in 2020."""
+    for spell in spells:
+        first_day, last_day = _days_of(spell, since, through)
+        held = register.holder(spell.ticker, last_day, first_day)
+        is_free = register.holder_on(spell.ticker, first_day) is None
+        if held and is_free and register.ticker_of(held[0], first_day + LAG) not in (None, spell.ticker):
+            return True
+    return False
+
+
+def find_rivals(spells: Sequence[MemberSpell], register: Register, since: date, through: date) -> list[Rivals]:
+    """Those that were both listed when their spell began, so that the source may mean either."""
+    starts = _starts(spells)
+    found = (_rivals(spell, register, starts, since, through) for spell in spells)
+    return [rivals for rivals in found if rivals and rivals.later_was]
+
+
+def _starts(spells: Iterable[MemberSpell]) -> dict[str, list[date]]:
+    starts: dict[str, list[date]] = defaultdict(list)
+    for spell in spells:
+        starts[spell.ticker] += [spell.added_on] if spell.added_on else []
+    return starts
+
+
+def _days_of(spell: MemberSpell, since: date, through: date) -> tuple[date, date]:
+    first_day = max(spell.added_on or since, since)
+    return first_day, max(first_day, spell.removed_on - DAY if spell.removed_on else through)
+
+
+def _rivals(
+    spell: MemberSpell, register: Register, starts: dict[str, list[date]], since: date, through: date
+) -> Rivals | None:
+    first_day, last_day = _days_of(spell, since, through)
+    first_id, later = register.holder_on(spell.ticker, first_day), register.holder(spell.ticker, last_day, first_day)
+    if first_id is None or later is None or later[0] == first_id:
+        return None
+    later_id, taken_on = later[0], later[1].valid_from or first_day
+    if taken_on <= first_day or _last_holder_stayed_a_member(spell.ticker, taken_on, register, starts):
+        return None
+    return Rivals(spell.ticker, first_day, first_id, later_id, register.ticker_of(later_id, first_day), taken_on)
+
+
+def _parts_as_listed(
+    spell: MemberSpell, register: Register, starts: dict[str, list[date]], through: date, list_days: Sequence[date]
+) -> Iterator[Membership]:
+    """In a dated list a ticker is that day's holder, who stays the member until a list that is dated after its loss."""
+    rivals = _rivals(spell, register, starts, list_days[0], through) if list_days else None
+    if rivals is None:
+        yield from _parts(spell, register, starts, through)
+    elif next_list := next((day for day in list_days if rivals.taken_on <= day < (spell.removed_on or date.max)), None):
+        yield Membership(*spell._replace(removed_on=next_list), rivals.first_id)
+        yield from _parts(spell._replace(added_on=next_list), register, starts, through)
+    else:
+        yield Membership(*spell, rivals.first_id)
 
 
 def _continues(last: Membership, part: Membership, register: Register) -> bool:

@@ -9,7 +9,7 @@ from tickerbook.core.run import Run
 from tickerbook.errors import TickerbookError
 from tickerbook.universe.members import history as rules
 from tickerbook.universe.members.history import FORCE, MembershipFiles, MembershipHistory
-from tickerbook.universe.members.rules import INDEX_SIZES, is_sized_like
+from tickerbook.universe.members.rules import ALL_STOCKS, INDEX_SIZES, is_sized_like
 from tickerbook.universe.members.tables import (
     IMPORT,
     IndexHistory,
@@ -40,7 +40,7 @@ def import_members(run: Run, index_code: str | None, files: MembershipFiles, opt
 
 
 def as_history(stored: IndexHistory) -> MembershipHistory:
-    return MembershipHistory(stored.spells, stored.first_day, stored.last_day, stored.undated)
+    return MembershipHistory(stored.spells, stored.first_day, stored.last_day, stored.undated, stored.list_days)
 
 
 def checked_history(
@@ -59,7 +59,14 @@ def checked_history(
     if index_code in held and not options.force:
         rules.require_as_full(history, rules.without_short_start(held[index_code], index_code))
     return IndexHistory(
-        index_code, source, history.last_day, spells=history.spells, since=history.first_day, undated=history.undated
+        index_code,
+        source,
+        history.last_day,
+        spells=history.spells,
+        since=history.first_day,
+        undated=history.undated,
+        # The public files mix each day's tickers with later ones.
+        list_days=history.list_days if source == IMPORT else (),
     )
 
 
@@ -110,6 +117,8 @@ def _index_of(history: MembershipHistory, index_code: str | None) -> str:
     if not (index_code := index_code or sized_like):
         choices = ", ".join(INDEX_SIZES)
         raise TickerbookError(f"The file ends with {members} members, so name its index: {choices}, or your own.")
+    if index_code in ALL_STOCKS:
+        raise TickerbookError(f"In a panel, {index_code} means all stocks. Give your index another name.")
     if index_code in INDEX_SIZES and sized_like not in (None, index_code):
         raise TickerbookError(
             f"The file ends with {members} members, which is the size of {sized_like}, not {index_code}."

@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 from tickerbook.errors import TickerbookError
 
 INDEX_SIZES = {"sp500": 500, "nasdaq100": 100, "dow30": 30}
+ALL_STOCKS = ("listed", "operating")  # A panel takes these in place of an index.
 LONGEST_CODE = 40
 # Two removals this close are one, reported twice. Further apart, they end two spells.
 RETOLD_WITHIN = timedelta(days=90)

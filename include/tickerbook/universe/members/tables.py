@@ -11,7 +11,7 @@ from tickerbook.core.receipts import Counts
 from tickerbook.trading_days import trading_day_after
 from tickerbook.universe.identity.securities import LISTED
 from tickerbook.universe.members.history import Interval
-from tickerbook.universe.members.ids import Change, Register, changes_of, identify
+from tickerbook.universe.members.ids import Change, Register, changes_of, find_rivals, has_later_tickers, identify
 from tickerbook.universe.members.rules import INDEX_SIZES, Member, MemberSpell, Move, Replay, replay, size_discrepancies
 from tickerbook.universe.store.era_rows import stored_eras
 from tickerbook.universe.store.event_lines import standing_lines
@@ -34,6 +34,7 @@ class IndexHistory(NamedTuple):
     spells: Sequence[MemberSpell] = ()
     since: date | None = None  # The first day covered, where that is not simply the earliest date.
     undated: Sequence[Interval] = ()
+    list_days: Sequence[date] = ()  # Those of a user's snapshots.
 
     @property
     def tickers(self) -> set[str]:
@@ -79,6 +80,7 @@ def _histories(conn: Connection, where: str, params: Sequence[object] = ()) -> l
             ],
             since=_day(reported.get("since")),
             undated=[Interval(*map(date.fromisoformat, days)) for days in reported.get("undated", ())],
+            list_days=[*map(date.fromisoformat, reported.get("list_days", ()))],
         )
         for index_code, source, as_of, reported in rows.fetchall()
     ]
@@ -88,7 +90,8 @@ def replace_history(conn: Connection, history: IndexHistory) -> bool:
     """Say whether it is news. The earlier history is kept, marked superseded, unless this one only repeats it."""
     parts = {part: sorted(getattr(history, part), key=repr) for part in ("members", "moves", "spells")}
     coverage = {"since": history.since, "undated": history.undated} if history.source != FMP else {}
-    reported = json.dumps(parts | coverage, default=str)
+    lists = {"list_days": history.list_days} if history.list_days else {}
+    reported = json.dumps(parts | coverage | lists, default=str)
     is_repeat = conn.execute(
         """UPDATE universe.index_stories SET as_of = %s
            WHERE index_code = %s AND source = %s AND superseded_at IS NULL AND told = %s::jsonb""",
@@ -115,17 +118,8 @@ def write_members(conn: Connection) -> Counts:
     histories = standing_histories(conn)
     if not histories and not scalar(conn, "SELECT true FROM universe.index_coverage LIMIT 1"):
         return Counts()
-    renames = [line for line in standing_lines(conn) if line.new_ticker]
-    named = {ticker for history in histories for ticker in history.tickers}
-    eras = stored_eras(
-        conn,
-        LISTED,
-        _ever_with(conn, named | {ticker for line in renames for ticker in (line.ticker, line.new_ticker)}),
-    )
-    registers = {is_own: Register(eras, renames, with_etfs=is_own) for is_own in set(map(_is_users_own, histories))}
     memberships, changes = set(), set()
-    for history in histories:
-        register = registers[_is_users_own(history)]
+    for history, register in zip(histories, _registers(conn, histories), strict=True):
         reported = Replay(list(history.spells), [], [])
         if history.source == FMP:
             reported = replay(history.moves, history.members, history.as_of, register.later_tickers)
@@ -135,7 +129,7 @@ def write_members(conn: Connection) -> Counts:
                 size_discrepancies(history.index_code, history.members) + reported.discrepancies,
             )
         key = (history.index_code, history.source)
-        identified = identify(reported.spells, register, history.as_of)
+        identified = identify(reported.spells, register, history.as_of, _days_of_own_tickers(history, register))
         memberships |= {
             (*key, m.ticker, m.name or None, m.added_on, m.removed_on, m.security_id, m.reason) for m in identified
         }
@@ -152,6 +146,38 @@ def write_members(conn: Connection) -> Counts:
     _revise_beliefs(conn)
     gone, new = ({row[:5] for row in rows} for rows in _make_equal(conn, "constituents", Change._fields, changes))
     return Counts(len(new - gone), len(new & gone), len(gone - new))
+
+
+def ambiguous_tickers(conn: Connection, history: IndexHistory) -> list[str]:
+    """Each ticker that can mean two securities, how it was read, and how to get the other."""
+    (register,), notes = _registers(conn, [history]), []
+    is_as_listed = bool(_days_of_own_tickers(history, register))
+    for each in find_rivals(history.spells, register, history.first_day, history.as_of):
+        both = f"{each.ticker} was security {each.first_id} on {each.first_day}."
+        both += f" Security {each.later_id}, then {each.later_was}, took the ticker on {each.taken_on}."
+        if is_as_listed:
+            notes.append(f"{both} The earlier one is taken. For the later one, write {each.later_was} until that day.")
+        else:
+            notes.append(
+                f"{both} The later one is taken. For the earlier one, give it a spell that ends with its ticker."
+            )
+    return notes
+
+
+def _registers(conn: Connection, histories: Sequence[IndexHistory]) -> list[Register]:
+    renames = [line for line in standing_lines(conn) if line.new_ticker]
+    named = {ticker for history in histories for ticker in history.tickers}
+    renamed = {ticker for line in renames for ticker in (line.ticker, line.new_ticker)}
+    eras = stored_eras(conn, LISTED, _ever_with(conn, named | renamed))
+    registers = {is_own: Register(eras, renames, with_etfs=is_own) for is_own in set(map(_is_users_own, histories))}
+    return [registers[_is_users_own(history)] for history in histories]
+
+
+def _days_of_own_tickers(history: IndexHistory, register: Register) -> Sequence[date]:
+    """The days of its snapshots, unless those are written in later tickers."""
+    if history.list_days and has_later_tickers(history.spells, register, history.first_day, history.as_of):
+        return ()
+    return history.list_days
 
 
 def _ever_with(conn: Connection, tickers: set[str]) -> list[str]:

@@ -73,12 +73,15 @@ def test_twelve_months_are_four_adjoining_quarters_on_one_basis(load, filed, boo
     filed.append(
         report("2024-04-26", {quarter(2024, 1): {INCOME: 5}, quarter(2023, 1): {INCOME: 1}}, cik=stock("SPUN").cik)
     )
-    load(SPRING, "AA", "HOLE", "SPUN")
-    assert cells(book.panel("2024-05-01", "listed", "net_income_ttm"), "net_income_ttm") == {
-        "AA": 140,
-        "HOLE": 100,
-        "SPUN": 100,
-    }
+    quarters("AMND", 1, 2, 3, 5)
+    filed.append(report("2024-04-29", {to_date(2023): {INCOME: 25}}, "10-K/A", cik=stock("AMND").cik))
+    load(SPRING, "AA", "HOLE", "SPUN", "AMND")
+    before, after = (
+        cells(book.panel(day, "listed", "net_income_ttm"), "net_income_ttm") for day in ("2024-04-29", "2024-05-01")
+    )
+    assert (before["AMND"], after) == (140, {"AA": 140, "HOLE": 100, "SPUN": 100, "AMND": 25})
+    sums = book.filings_on("2024-05-01", "net_income", "trailing").query("is_latest and not is_mixed")
+    assert sorted(sums["value"]) == [100, 140]
 
 
 def test_counts_and_per_share_figures_follow_splits_but_not_spin_offs(load, filed, yahoo, book):
@@ -175,6 +178,21 @@ def test_returns_are_the_daily_ones_multiplied(load, yahoo, book, rows):
         "06-28": "not yet",
     }
     assert cells(jumped, "return_2m")["04-30"] == cells(jumped, "forward_return_1m")["02-29"] == "a day in doubt"
+    assert "in doubt (return_2m: 1, price_return_2m: 1, forward_return_1m: 1)" in frame.attrs["notes"][0]
+
+
+def test_days_as_people_hold_them(load, yahoo, book, travel):
+    yahoo["AA"] = traded()
+    load(SPRING, "AA")
+    evenings = pd.DatetimeIndex(["2024-02-08 20:00", "2024-05-01 20:00"], tz="America/New_York")
+    assert list(cells(book.panel(evenings.tz_convert("UTC"), "listed", "close"), "close")) == ["02-08", "05-01"]
+    midnights = pd.DatetimeIndex(["2024-02-08", "2024-05-01"], tz="UTC")
+    assert (frame := book.panel(midnights, "listed", "close")).attrs["notes"] == []
+    assert list(cells(frame, "close")) == ["02-08", "05-01"]
+    (note,) = book.panel(pd.date_range("2024-03-01", "2024-03-04"), "listed", "close").attrs["notes"]
+    assert "closed on 2024-03-02" in note and "Such days: 2" in note
+    travel("2024-07-02 18:00")
+    assert "loaded only until 2024-06-28" in book.panel("2024-07-02", "listed", "close").attrs["notes"][0]
 
 
 def test_the_dead_and_the_unknown_keep_their_rows_and_are_counted(load, yahoo, book, new_run, cli):
@@ -234,6 +252,9 @@ def test_what_cannot_be_answered_is_an_error_that_says_why(load, book):
         ("2024-03-01", "sp50", "close", "no index"),
         ("2024-03-01", "listed", "revenue", "revenue_ttm, revenue_quarterly"),
         ("2024-03-01", "listed", "market_cap", "nearest is market_value"),
+        ("2024-03-01", "listed", "book_value", "Book value is equity"),
+        ("2024-03-01", "listed", "forward_return_1y", "as in return_12m"),
+        ("2024-03-01", "listed", "market_value_shares", "comes with market_value"),
         ("2024-03-01", "listed", "rate_ust_par", "Add a tenor"),
         (pd.Timestamp("2024-03-01 09:31"), "listed", "close", "before that day's close"),
         (20240301, "listed", "close", "not a day"),
@@ -251,7 +272,8 @@ def test_what_cannot_be_answered_is_an_error_that_says_why(load, book):
         ("2024-03-31", "forward_return_1m", "2024-04-30"),
         ("2024-03-28", "forward_return_1m", "2024-04-30"),
         ("2024-03-27", "forward_return_1m", "2024-04-26"),
-        ("2024-06-01", "forward_return_1m", "2024-06-28"),
+        ("2024-06-01", "forward_return_1m", "2024-07-01"),
+        ("2024-05-01", "forward_return_1m", "2024-05-31"),
         ("2024-01-30", "forward_return_1m", "2024-02-29"),
         ("2024-02-29", "return_12m", "2023-02-28"),
         ("2024-04-01", "return_1d", "2024-03-28"),

@@ -20,31 +20,41 @@ Every = Literal["day", "week", "month", "quarter", "year"]
 
 @app.command()
 def panel(
-    universe: Annotated[str, typer.Argument(help="An index such as sp500, listed, or operating.")],
+    universe: Annotated[
+        str,
+        typer.Argument(help="An index such as sp500; or listed for all stocks; or operating for those without SPACs."),
+    ],
     fields: Annotated[
-        list[str] | None, typer.Option(help="With commas between: close, market_value, net_income_ttm, return_12m.")
+        list[str] | None,
+        typer.Option(
+            help="With commas between: name, sector, close, market_value, equity, net_income_ttm, revenue_quarterly, "
+            "return_12m, forward_return_1m, rate_sofr and the like."
+        ),
     ] = None,
     on: Annotated[list[date] | None, day_option("--on", help="A day. Repeatable.")] = None,
     start: Annotated[date | None, day_option(help="The first day of a span.")] = None,
     end: Annotated[date | None, day_option(help="Its last day. Default: the last close.")] = None,
     every: Annotated[
-        Every, typer.Option(help="Take the last trading day of each of these in the span.", case_sensitive=False)
-    ] = "month",
-    max_age: Annotated[int, typer.Option(help="The days after its period for which a figure counts.")] = MAX_AGE,
+        Every | None,
+        typer.Option(help="Take the span's last trading day of each. Default: month.", case_sensitive=False),
+    ] = None,
+    max_age: Annotated[int, typer.Option(help="Use a figure until this many days after its period's end.")] = MAX_AGE,
     any_currency: Annotated[bool, typer.Option("--any-currency", help="Also figures that are not in dollars.")] = False,
     missing: Annotated[bool, typer.Option("--missing", help="Count the missing values instead.")] = False,
     format: FormatOption = "table",
 ) -> None:
-    """A row for each day and security, with only what was known at that day's close."""
+    """A row for each day and security, with what was known at that day's close, forward returns and sectors aside."""
     import pandas as pd
 
     from tickerbook.panel.calendar import period_ends
     from tickerbook.panel.fields import read_fields
     from tickerbook.panel.table import read_panel
 
-    if bool(on) == bool(start) or (on and end):
-        raise TickerbookError("Give the days with --on, or a span with --start and --end.")
-    days = period_ends(start, end, every) if start else on or []
+    if bool(on) == bool(start) or (on and (end or every)):
+        raise TickerbookError("Give the days with --on, or a span with --start, --end and --every.")
+    if missing and not fields:
+        raise TickerbookError("--missing counts the missing values of the --fields, so name some.")
+    days = period_ends(start, end, every or "month") if start else on or []
     with connected() as conn:
         frame = read_panel(conn, days, universe, fields or (), max_age, any_currency=any_currency)
     notes = frame.attrs["notes"]

@@ -18,8 +18,10 @@ EARLIEST = date(1900, 1, 1)
 
 
 def read_days(days: Day | Iterable[Any]) -> list[date]:
-    given = days if isinstance(days, Iterable) and not isinstance(days, str) else [days]
-    found = sorted(set(map(_read_day, given)))
+    given = [*map(_from_numpy, days if isinstance(days, Iterable) and not isinstance(days, str) else [days])]
+    # Midnights stand for days only if all are. Otherwise midnight in UTC is an evening in New York.
+    are_moments = any(isinstance(each, datetime) and each == each and each.time() != time.min for each in given)
+    found = sorted({_read_day(each, are_moments) for each in given})
     if not found:
         raise TickerbookError("A panel needs at least one day.")
     if found[0] < EARLIEST:
@@ -29,12 +31,20 @@ def read_days(days: Day | Iterable[Any]) -> list[date]:
     return found
 
 
-def _read_day(given: Any) -> date:
+def _from_numpy(given: Any) -> Any:
     if isinstance(given, np.datetime64):
-        given = str(given) if np.datetime_data(given.dtype)[0] in "YMD" else given.astype("M8[us]").item()
+        return str(given) if np.datetime_data(given.dtype)[0] in "YMD" else given.astype("M8[us]").item()
+    return given
+
+
+def _read_day(given: Any, are_moments: bool) -> date:
     day = as_day(given)
-    if isinstance(given, datetime) and given.time() != time.min and as_moment(given) < closing_time(day):
-        raise TickerbookError(f"{given} is before that day's close, and a panel's rows are as of the close. Give days.")
+    if are_moments and isinstance(given, datetime) and (given.tzinfo or given.time() != time.min):
+        day = clock.new_york_day(moment := as_moment(given))
+        if moment < closing_time(day):
+            raise TickerbookError(
+                f"{given} is before that day's close, and a panel's rows are as of the close. Give days."
+            )
     return day
 
 
@@ -52,16 +62,19 @@ def closing_time(day: date) -> datetime:
 
 
 def other_end(day: date, field: Return) -> date:
-    """A month's last close leads to another month's last, so that monthly returns leave no day out."""
+    """The close of the same date in another month, or of its last day from a month's last close.
+
+    So the returns of a monthly series of days leave no day out, whether it has months' firsts or their ends.
+    """
     close = close_of(day)
     if not field.is_in_months:
         for _ in range(abs(field.length)):
             close = trading_day_after(close) if field.length > 0 else trading_day_before(close)
         return close
-    is_month_end = trading_day_after(close).month != close.month
-    year, month = divmod(12 * close.year + close.month - 1 + field.length, 12)
+    is_month_end = trading_day_after(day).month != day.month
+    year, month = divmod(12 * day.year + day.month - 1 + field.length, 12)
     last = calendar.monthrange(year, month + 1)[1]
-    return close_of(date(year, month + 1, last if is_month_end else min(close.day, last)))
+    return close_of(date(year, month + 1, last if is_month_end else min(day.day, last)))
 
 
 def period_ends(first: date, last: date | None, period: str) -> list[date]:
@@ -71,6 +84,8 @@ def period_ends(first: date, last: date | None, period: str) -> list[date]:
         quarter, month = (day.year, (day.month - 1) // 3), (day.year, day.month)
         return {"day": day, "week": day.isocalendar()[:2], "month": month, "quarter": quarter, "year": day.year}[period]
 
+    if last and last < first:
+        raise TickerbookError(f"The start, {first}, is after the end, {last}.")
     last, days = min(last or date.max, last_close()), []
     day = trading_day_after(min(max(first, EARLIEST), last + DAY) - DAY)
     while day <= last:

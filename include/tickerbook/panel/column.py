@@ -6,6 +6,7 @@ from typing import NamedTuple
 from tickerbook.timelines import Array
 
 NOT_YET = "not yet"  # It holds for the living and the dead alike, so it is no bias.
+DAY_IN_DOUBT, DIVIDENDS_IN_DOUBT = "a day in doubt", "dividends in doubt"
 Reasons = Mapping[str, Array]  # The rows that each holds for. The first that does is the row's reason.
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from tickerbook.filings.reads.histories import notes_until
 from tickerbook.filings.rules.formulas import BY_NAME
 from tickerbook.panel import shares
-from tickerbook.panel.calendar import closing_time
+from tickerbook.panel.calendar import close_of, closing_time
 from tickerbook.panel.column import Column
-from tickerbook.panel.fields import Field, Filed, Plain, Rate, Return
+from tickerbook.panel.fields import MARKET, Field, Filed, Plain, Rate, Return
 from tickerbook.panel.filed import Filings
 from tickerbook.panel.market import Market
 from tickerbook.panel.rows import Rows
@@ -42,6 +42,11 @@ class Columns:
 
     def notes(self) -> list[str]:
         notes = notes_until(self.conn, self.rows.days[-1]) if self._items else []
+        if any(isinstance(field, Return) or field.name in MARKET for field in self.fields):
+            last_day = self._market.closes.last_day
+            if last_day is None or last_day < close_of(self.rows.days[-1]):
+                loaded = f"Prices are loaded only until {last_day}" if last_day else "No prices are loaded"
+                notes.append(f"{loaded}. See: tickerbook status")
         has_dividends = any(isinstance(field, Return) and field.has_dividends for field in self.fields)
         if has_dividends and (since := self._market.closes.first_provisional_day()):
             notes.append(f"Some bars from {since} on are provisional, so returns lack any dividend of those days.")

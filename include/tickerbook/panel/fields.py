@@ -12,6 +12,14 @@ DETAILS = ("ticker", "name", "sector", "exchange", "kind", "cik")
 MARKET = ("close", "volume", "market_value")
 _IN_EVERY_PANEL = ("day", "security_id")
 _RETURN = re.compile(r"(forward_)?(price_|total_)?return_([1-9]\d{0,2})([dm])")
+_BESIDE = "reason|period_end|filed_on|shares|currency"
+# What people call a field elsewhere. The name that is spelt most alike would mean something else.
+_USUAL_NAMES = {
+    r"book(_value|_equity)?": "Book value is equity.",
+    r"eps(_ttm|_annual|_quarterly)?": "Say which, as in eps_diluted_ttm or eps_basic_annual.",
+    r"price|adj(usted)?_?close": "The price as traded is close. For adjusted moves, take a return, such as return_1m.",
+    r".*return_\d+[ywq]": "A return is over months or trading days, as in return_12m or forward_return_5d.",
+}
 
 Frequency = Literal["ttm", "quarterly", "annual"]
 
@@ -74,6 +82,10 @@ def _field(name: str) -> Field:
     if name in BY_NAME:
         choices = [each.name for each in _NAMED.values() if isinstance(each, Filed) and each.item == name]
         raise ParamError(f"{name} is over a period. Say which: {', '.join(choices)}")
+    if beside := next((each for each in _NAMED if re.fullmatch(f"{each}_({_BESIDE})", name)), None):
+        raise ParamError(f"{name} is not asked for by itself: it comes with {beside}.")
+    if usual := next((hint for pattern, hint in _USUAL_NAMES.items() if re.fullmatch(pattern, name)), None):
+        raise ParamError(f"There is no field {name!r}. {usual}")
     examples = ["return_12m", "return_5d", "forward_return_1m", "price_return_1m", "rate_sofr", "rate_ust_par_3m"]
     raise ParamError(
         f"There is no field {name!r}. The nearest is {nearest(name, [*_NAMED, *examples])}. Choose from "

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from tickerbook.panel.calendar import close_of, last_close, other_end
-from tickerbook.panel.column import NOT_YET, Column, Reasons
+from tickerbook.panel.column import DAY_IN_DOUBT, DIVIDENDS_IN_DOUBT, NOT_YET, Column, Reasons
 from tickerbook.panel.fields import Return
 from tickerbook.panel.rows import Rows
 from tickerbook.prices.reads.closes import Closes
@@ -44,8 +44,8 @@ class Market:
             beside = {"until": then}
         steps = self.closes.steps
         growth *= steps("ratio").product(ids, start, end)
-        reasons["a day in doubt"] = steps("null_return").has_any(ids, start, end)
+        reasons[DAY_IN_DOUBT] = steps("null_return").has_any(ids, start, end)
         if field.has_dividends:
             growth *= steps("payment").product(ids, start, end)
-            reasons["dividends in doubt"] = steps("null_total_return").has_any(ids, start, end)
+            reasons[DIVIDENDS_IN_DOUBT] = steps("null_total_return").has_any(ids, start, end)
         return Column(np.round(growth - 1, 12), reasons, beside)

@@ -11,7 +11,7 @@ import pandas as pd
 from tickerbook.errors import TickerbookError
 from tickerbook.panel.calendar import EARLIEST, close_of
 from tickerbook.timelines import NONE, Array, Timeline
-from tickerbook.universe.members.rules import index_named
+from tickerbook.universe.members.rules import ALL_STOCKS, index_named
 from tickerbook.universe.reads.spells import listed_details, member_spells, require_all_observed
 from tickerbook.warehouse.connection import Connection
 
@@ -46,14 +46,15 @@ class Rows:
 def read_rows(conn: Connection, universe: str, days: Sequence[date]) -> Rows:
     code, closes, details = index_named(universe), [close_of(day) for day in days], listed_details(conn)
     stocks = details[details["is_stock"]]
-    if code in ("listed", "operating"):
+    if code in ALL_STOCKS:
         notes = require_all_observed(conn, closes)
         asked = _on_each_day(stocks[~stocks["is_spac"]] if code == "operating" else stocks, closes)
     else:
         try:
             spells, sources, notes = member_spells(conn, code, closes)
         except TickerbookError as error:
-            raise TickerbookError(f"{error}\nFor all stocks, the universe is listed or operating.") from None
+            hint = "To take all stocks, pass listed or operating as the universe."
+            raise TickerbookError(f"{error}\n{hint}") from None
         asked = _on_each_day(spells, closes)
         asked = asked[spells["source"].to_numpy()[asked["span"]] == np.array(sources, object)[asked["day_number"]]]
         asked = asked.assign(listed_as=spells["ticker"].to_numpy()[asked["span"]])

@@ -1,6 +1,8 @@
 """The panel as one DataFrame, with a count of what it lacks."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
+from itertools import pairwise
 from numbers import Integral
 from typing import Any, Self
 
@@ -9,10 +11,10 @@ import pandas as pd
 
 from tickerbook.days import Day
 from tickerbook.errors import ParamError
-from tickerbook.panel.calendar import read_days
-from tickerbook.panel.column import NOT_YET, Column
+from tickerbook.panel.calendar import close_of, read_days
+from tickerbook.panel.column import DAY_IN_DOUBT, DIVIDENDS_IN_DOUBT, NOT_YET, Column
 from tickerbook.panel.columns import Columns
-from tickerbook.panel.fields import DETAILS, Rate, read_fields
+from tickerbook.panel.fields import DETAILS, Field, Rate, Return, read_fields
 from tickerbook.panel.rows import NO_ID, Rows, read_rows
 from tickerbook.timelines import Array
 from tickerbook.universe.reads.spells import last_departures
@@ -39,9 +41,12 @@ def read_panel(
     any_currency: bool,
 ) -> pd.DataFrame:
     if not (isinstance(max_age, Integral) and 0 <= max_age <= LONGEST_AGE):
-        raise ParamError(f"The greatest age of a figure is a whole number of days, from 0 to {LONGEST_AGE:,}.")
+        raise ParamError(f"max_age is a whole number of days, from 0 to {LONGEST_AGE:,}.")
     if not isinstance(universe, str):
-        raise ParamError("The universe is listed, operating, or the name of an index such as sp500.")
+        raise ParamError(
+            "The universe is listed, operating, or the name of an index such as sp500. For some tickers only, filter "
+            "the panel of listed, or import them as an index with: tickerbook members NAME --import FILE"
+        )
     asked, fields = read_days(days), read_fields(names)
     with one_moment(conn):
         rows = read_rows(conn, universe, asked)
@@ -71,7 +76,7 @@ def read_panel(
             is_own = is_missing & (beside.get(f"{field.name}_reason") != NOT_YET) & (not isinstance(field, Rate))
             kinds = {"missing": is_missing, "dead": is_own & is_dead, "no_id": is_own & (ids == NO_ID)}
             missing += _count(field.name, rows, order, kinds)
-        notes = [*rows.notes, *columns.notes(), *_bias(missing)]
+        notes = [*rows.notes, *columns.notes(), *_repeats(asked), *_doubts(fields, beside), *_bias(missing)]
     frame = pd.DataFrame(first | beside, copy=False)
     frame.attrs = {"notes": notes, "missing": Counts(sorted(missing, key=lambda line: line["day"]))}
     return frame
@@ -94,6 +99,24 @@ def _count(name: str, rows: Rows, order: Array, kinds: dict[str, Array]) -> list
         {"day": day.isoformat(), "field": name} | {kind: by_day[number] for kind, by_day in counts.items()}
         for number, day in enumerate(rows.days)
     ]
+
+
+def _repeats(days: Sequence[date]) -> list[str]:
+    if repeated := [day for last, day in pairwise(days) if close_of(last) == close_of(day)]:
+        return [
+            f"The market was closed on {repeated[0]}, so its rows repeat those of the day before. Such days: "
+            f"{len(repeated):,}. Leave them out before you add up returns."
+        ]
+    return []
+
+
+def _doubts(fields: Sequence[Field], beside: Mapping[str, Any]) -> list[str]:
+    """These nulls are mostly of the largest moves, so dropping them is a bias too."""
+    returns = [field.name for field in fields if isinstance(field, Return)]
+    counts = {name: beside[f"{name}_reason"].isin([DAY_IN_DOUBT, DIVIDENDS_IN_DOUBT]).sum() for name in returns}
+    parts = ", ".join(f"{name}: {count:,}" for name, count in counts.items() if count)
+    said = f"Some returns are null because a price or a dividend in them is in doubt ({parts})."
+    return [f"{said} Those may be real crashes or jumps, so look at them before you leave them out."] * bool(parts)
 
 
 def _bias(missing: Counts) -> list[str]:

@@ -61,7 +61,7 @@ class Figures:
 
 
 def trailing(versions: Array, security_ids: Array, days: Array, oldest: Array) -> Array:
-    """The latest twelve months: a fiscal year, or four adjoining quarters that no recast came between."""
+    """The latest twelve months: a fiscal year, or four adjoining quarters that no recast has left behind."""
     years, quarters = (Figures(versions[versions["is_annual"] == each]) for each in (True, False))
     recasts = in_order(versions[versions["is_recast"]], "security_id", "filed_on")
     recast_on = Timeline(recasts["security_id"], recasts["filed_on"])
@@ -73,6 +73,10 @@ def trailing(versions: Array, security_ids: Array, days: Array, oldest: Array) -
         rows, ends = rows[is_better], ends[is_better]
         summed, first_filed_on = _sum_of_four(quarters, ends, days[rows])
         is_mixed = recast_on.has_any(security_ids[rows], first_filed_on, summed["filed_on"])
+        year = found[rows]  # An amended annual report recasts the year, and leaves its quarters as they were.
+        is_mixed |= (
+            year["is_recast"] & (year["filed_on"] > first_filed_on) & (year["period_end"] >= summed["period_start"])
+        )
         is_sound = ~np.isnan(summed["value"]) & ~is_mixed
         found[rows[is_sound]] = summed[is_sound]
         rows = rows[~is_sound]

@@ -22,7 +22,7 @@ def health(conn: Connection, table: TableSpec) -> list[Health]:
     if table.name == CUSIPS and (
         through := scalar(conn, "SELECT max(last_day) FROM universe.coverage WHERE kind = 'fails'")
     ):
-        line = line.noting(f"fails to deliver through {through}")
+        line = line.noting(f"the fails-to-deliver files reach {through}")
     if table.name == CONSTITUENTS:
         query = "SELECT index_code, source, last_day FROM universe.index_coverage WHERE source <> 'fmp' ORDER BY 1, 2"
         how = {"import": "imported", "public": "from a public file"}

@@ -52,4 +52,4 @@ def _once_each(notes: list[str]) -> list[str]:
     alike: dict[str, list[str]] = {}
     for note in notes:
         alike.setdefault(re.sub(r"\d+", "", note), []).append(note)
-    return [first + f" The like holds for {len(rest):,} more days." * bool(rest) for first, *rest in alike.values()]
+    return [first + f" Other days like it: {len(rest):,}." * bool(rest) for first, *rest in alike.values()]

@@ -10,7 +10,7 @@ DECLARE
     sighted_by  text[] := ARRAY(SELECT kind FROM universe.coverage WHERE day BETWEEN first_day AND last_day);
 BEGIN
     IF is_blind AND sighted_by @> '{fails,finra}' THEN
-        RAISE WARNING 'No directory covers %. This list is from sightings in the fails-to-deliver files, which miss two or three in a hundred, and has no exchanges.', day;
+        RAISE WARNING 'No directory covers %. This list is from sightings in the fails-to-deliver files, which miss a few securities, and has no exchanges.', day;
     ELSIF is_blind AND sighted_by @> '{fails}' THEN
         RAISE '% is not observed: the fails-to-deliver files cover it, but without FINRA''s nothing says what was listed.', day;
     ELSIF seen_before IS NULL AND seen_after IS NULL THEN

@@ -13,18 +13,21 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
         SELECT *, frequency = 'annual' AS is_year, sum(value) OVER four AS total, max(filed_on) OVER four AS last_filed_on,
                min(period_start) OVER four AS first_day, sum(period_end - period_start + 1) OVER four AS days,
                min(filed_on) OVER four AS first_filed_on,
-               array_agg(filed_on) FILTER (WHERE is_recast) OVER (PARTITION BY security_id, filer, item) AS recast_on,
+               array_agg(filed_on) FILTER (WHERE is_recast) OVER own AS recast_on,
+               array_agg(daterange(period_start, period_end, '[]')) FILTER (WHERE is_recast) OVER own AS recast_periods,
                count(*) OVER four = 4 AND min(currency) OVER four = max(currency) OVER four AS has_four
         FROM known WHERE item IN (SELECT item FROM filings.item_rows WHERE kind = 'flow')
-        WINDOW four AS (PARTITION BY security_id, filer, item, frequency ORDER BY period_end ROWS 3 PRECEDING)),
+        WINDOW own AS (PARTITION BY security_id, filer, item),
+               four AS (PARTITION BY security_id, filer, item, frequency ORDER BY period_end ROWS 3 PRECEDING)),
     flows AS NOT MATERIALIZED (
         SELECT DISTINCT ON (security_id, filer, item, period_end) security_id, filer, item, period_end,
                CASE WHEN is_year THEN value ELSE total END AS value, currency,
                CASE WHEN is_year THEN filed_on ELSE last_filed_on END AS filed_on,
                CASE WHEN is_year THEN period_start ELSE first_day END AS period_start, is_derived OR NOT is_year AS is_derived,
-               -- A recast came between its quarters, so the earlier ones are still on the old basis.
+               -- A recast came between its quarters, or later changed a year that some are of. Those are still on the old basis.
                NOT is_year AND recast_on IS NOT NULL AND EXISTS (
-                   SELECT FROM unnest(recast_on) AS recast WHERE recast > first_filed_on AND recast <= last_filed_on) AS is_mixed
+                   SELECT FROM unnest(recast_on, recast_periods) AS recast (day, period) WHERE recast.day > first_filed_on
+                       AND (recast.day <= last_filed_on OR recast.period && daterange(first_day, period_end, '[]'))) AS is_mixed
         -- Quarters adjoin where their days add up to their span. A filer can be a day off at each seam.
         FROM summed WHERE is_year OR has_four AND period_end - first_day BETWEEN 349 AND 379 AND abs(period_end - first_day + 1 - days) <= 6
         ORDER BY security_id, filer, item, period_end, is_year DESC),
@@ -54,7 +57,7 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
     FROM filings.trailing_of_all(day) WHERE security_id IS NULL
 $$;
 COMMENT ON FUNCTION filings.trailing_on IS
-    'Twelve months of each flow, to each period''s end, as known at the end of a day: a fiscal year, or else four adjoining quarters. eps_diluted is the net income over the last diluted shares, on that day''s share basis. is_mixed marks a sum of quarters from before and after a recast, as for a spin-off. is_latest marks each item''s newest row.';
+    'Twelve months of each flow, to each period''s end, as known at the end of a day: a fiscal year, or else four adjoining quarters. eps_diluted is the net income over the last diluted shares, on that day''s share basis. is_mixed marks a sum with quarters that a recast has left on an older basis, as after a spin-off or an amended year. is_latest marks each item''s newest row.';
 
 CREATE OR REPLACE FUNCTION filings.security_trailing_on(day date)
 RETURNS TABLE (security_id bigint, item text, period_end date, value float8, currency text, filed_on date,

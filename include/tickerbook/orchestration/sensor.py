@@ -29,7 +29,8 @@ class TableSensor(ExternalTaskSensor):
             external_dag_id=table.job,
             external_task_id=f"land_{table.short_name}",
             mode="reschedule",
-            poke_interval=60 if is_paced() else 5,
+            # If the next poke is queued before a busy scheduler has heard that the last ended, Airflow fails the task.
+            poke_interval=60 if is_paced() else 20,
             timeout=patience,
             execution_timeout=timedelta(minutes=10),
             **kwargs,

@@ -30,6 +30,19 @@ SERVER, AIRFLOW_HOME, CLEANUP = pytest.StashKey(), pytest.StashKey(), pytest.Sta
 # A test is quick unless it has one of these fixtures, or lies in one of these folders.
 NEED_A_SERVER = {"server", "airflow", "cli", "demo_home", "example_package"}
 START_PROGRAMS = {"deployment", "faults", "local", "orchestration"}
+# These files take minutes. They go first, or one worker would be left with them when the others are done.
+SLOWEST = (
+    "console/test_console.py",
+    "local/test_up.py",
+    "universe/history/test_recorded.py",
+    "universe/test_listed_dags.py",
+    "universe/test_history_import.py",
+    "orchestration/test_operation.py",
+    "faults/test_short.py",
+    "faults/test_wrong_answers.py",
+    "universe/vendors/test_vendor_dags.py",
+    "filings/test_recorded.py",
+)
 
 hypothesis_settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -64,6 +77,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if NEED_A_SERVER.isdisjoint(item.fixturenames) and item.path.parent.name not in START_PROGRAMS:
             item.add_marker("quick")
+    places = {Path(__file__).parent / name: place for place, name in enumerate(SLOWEST)}
+    items.sort(key=lambda item: places.get(item.path, len(places)))
 
 
 def pytest_collection_finish(session):

@@ -240,6 +240,20 @@ def test_an_era_ends_on_its_last_day_and_a_vacancy_is_named(console):
     assert "last day 2022-10-27" in text_of(console.read("securities?q=TWTR"), "table")
 
 
+def test_what_would_mislead_has_a_note(console):
+    def notes(ticker, choice=""):
+        return text_of(console.read(f"{console.security(ticker)}&{choice}"), "main .note")
+
+    assert "count 2 shares for each earlier one" in notes("MSFT", "source=first&frequency=quarterly")
+    assert "year to 2021-12-31 was restated after some of its quarters" in notes("TWTR", "frequency=quarterly")
+    assert "restated" not in notes("TWTR", "frequency=quarterly&on=2022-07-25")
+    assert "in the shares of 2022-08-12" in notes("MSFT", "end=2022-08-12") and "shares of" not in notes("MSFT")
+    assert "cover page" in notes("MSFT", "table=balance_sheet")
+    assert "last stored bar is of 2022-06-08" in notes("DWPP") and "last stored bar" not in notes("TWTR")
+    assert "through the list's last day, 2022-10-29" in text_of(console.read(console.security("TWTR")), ".facts")
+    assert "7203.T" in text_of(console.read("securities?q=7203"), "table")
+
+
 def test_a_statement_can_be_read_as_first_filed_or_as_known_on_a_day(console):
     def net_income(choice):
         page = console.read(f"{console.security('TWTR')}&{choice}")
@@ -267,7 +281,7 @@ def test_whoever_closes_an_issue_second_is_told_and_their_note_is_kept(console):
     assert console.close("admin", issue_id, "seen") == "Closed 1 issue."
     for _ in range(2):
         said = console.close("ann", issue_id, MARKUP)
-        assert said.startswith("1 was already closed. Your note was added") and said.endswith(MARKUP)
+        assert said.startswith("1 issue was already closed. Your note was added") and said.endswith(MARKUP)
     assert "Your note" not in console.close("ann", issue_id, " ")
     assert console.resolution(issue_id) == f"closed by admin: seen; note by ann: {MARKUP}"
 
@@ -329,7 +343,7 @@ def test_the_price_chart_shows_splits_and_dividends_and_reads_out_any_day(frame,
 
     query = "SELECT close FROM prices.daily WHERE security_id = universe.resolve('MSFT', day) AND day = %s"
     before, after = (scalar(console.conn, query, [day]) for day in ("2022-08-12", "2022-08-15"))
-    split_day = f"2022-08-15: {after:.2f}, {after * 2 / before - 1:+.2%}, 2-for-1 split"
+    split_day = f"2022-08-15: {after:.2f}, {after * 2 / before - 1:+.2%} that day, 2-for-1 split"
     eve, day = read_across_the_split()
     assert day == split_day and float(re.match(r"2022-08-12: ([\d.]+)", eve)[1]) == pytest.approx(before / 2, abs=0.006)
     choose(frame, "adjust", "none")

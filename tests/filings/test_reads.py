@@ -157,7 +157,7 @@ def test_classes_share_their_figures_the_dead_stay_and_a_ticker_means_that_days_
             assert book.filings("GONE", on="2021-02-20").loc["revenue", "2020-12-31"] == 8
         assert book.filings("GONE", on="2021-03-02", table="cash_flow").empty
     assert "No security held GONE on 2021-03-03" in cli("filings", "GONE", "--on", "2021-03-03", code=1).stderr
-    assert "none in XBRL" in cli("filings", "KEEP", code=1).stderr
+    assert "none under that CIK" in cli("filings", "KEEP", code=1).stderr
 
 
 def test_the_command_marks_restatements_and_names_sources(load, cli):

@@ -58,7 +58,7 @@ def filings(
     else:
         _show_across(statement, format)
     if statement.older:
-        say(f"{statement.older} older periods are not shown: see --periods.", "dim")
+        say(f"Older periods that are not shown: {statement.older}. See --periods.", "dim")
     for note in statement.notes:
         say(note, "yellow")
 

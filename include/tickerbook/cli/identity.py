@@ -14,9 +14,9 @@ from tickerbook.warehouse.connection import scalar
 
 app = typer.Typer()
 
-Ticker = Annotated[str | None, typer.Argument(show_default=False)]
+Ticker = Annotated[str | None, typer.Argument(help="A ticker, in any spelling.", show_default=False)]
 On = Annotated[
-    date | None, day_option(help="The first day of the new state. By default, when the ticker last arrived.")
+    date | None, day_option(help="The first day on which the ruling holds. By default, when the ticker last arrived.")
 ]
 Note = Annotated[str, typer.Option(help="Why.", show_default=False)]
 Undo = Annotated[int | None, typer.Option(help="Take back the ruling with this number.", metavar="RULING")]
@@ -64,7 +64,7 @@ def link(
 
 @app.command()
 def split(ticker: Ticker = None, on: On = None, note: Note = "", undo: Undo = None) -> None:
-    """Rule that TICKER is a new security from a day on. It outranks the rules and survives a rebuild."""
+    """Rule that TICKER is a new security from a day on. It outranks the rules. This is not for stock splits."""
     if (undo is None) != bool(ticker):
         raise TickerbookError("Give either a ticker or --undo.")
     _rule(ticker, None, on, note, undo)

@@ -21,7 +21,9 @@ from tickerbook.universe.reads.history import find_security
 app = typer.Typer()
 
 DAYS_FOR_THE_EYE, MOST_NAMED = 20, 10
-Accept = Annotated[bool, typer.Option("--accept-implausible", help="Land what is in doubt, over what is stored.")]
+Accept = Annotated[
+    bool, typer.Option("--accept-implausible", help="Store prices that failed the checks, in place of the stored ones.")
+]
 
 
 @app.command()

@@ -180,8 +180,8 @@ def add_subject(
     calendar: Annotated[str | None, typer.Option(help="Its business days, if not its dataset's.")] = None,
     convention: Annotated[str | None, typer.Option(help="Such as act_360/simple. Its indexes inherit it.")] = None,
     underlying: Annotated[str | None, typer.Option(help="The rate that an index or average compounds.")] = None,
-    isin: str | None = None,
-    figi: str | None = None,
+    isin: Annotated[str | None, typer.Option(help="Its ISIN, if it has one.")] = None,
+    figi: Annotated[str | None, typer.Option(help="Its FIGI, if it has one.")] = None,
 ) -> None:
     """Add a subject for a new publisher's rows."""
     details = {"calendar": calendar, "convention": convention, "underlying": underlying, "isin": isin, "figi": figi}

@@ -39,7 +39,7 @@ Port = Annotated[int, typer.Option(envvar="TICKERBOOK_PORT", min=1, max=65535, h
 
 @app.command()
 def up(port: Port = 8080) -> None:
-    """Run PostgreSQL and Airflow on this machine until Ctrl-C. The first time, build the catalogs."""
+    """Run PostgreSQL and Airflow on this machine until Ctrl-C. The first time, load the lists of securities."""
     from tickerbook.local.first_start import first_start, has_catalogs, has_filings
     from tickerbook.local.housekeeping import PRUNE_EVERY, prune_history
     from tickerbook.local.stack import running_stack
@@ -96,7 +96,7 @@ def run(
     conf: Annotated[str, typer.Option(help="The DAG's params, as a JSON object.")] = "{}",
     verbose: Annotated[bool, typer.Option("--verbose", help="Show Airflow's own output.")] = False,
 ) -> None:
-    """Run one DAG now. Safe beside a live scheduler. Exits 1 if a task failed or a source was unread."""
+    """Run one DAG now. Safe beside a live scheduler. Exits 1 if a task failed or a needed source did."""
     try:
         params = dict(**json.loads(conf))
     except (ValueError, TypeError):
@@ -153,7 +153,9 @@ def provision() -> None:
 @app.command("first-start")
 def start_elsewhere(
     api: Annotated[str, typer.Option(metavar="URL", help="The address of Airflow's API server.")],
-    password: Annotated[str, typer.Option(envvar="AIRFLOW_ADMIN_PASSWORD", prompt=True, hide_input=True)],
+    password: Annotated[
+        str, typer.Option(help="That user's password.", envvar="AIRFLOW_ADMIN_PASSWORD", prompt=True, hide_input=True)
+    ],
     user: Annotated[str, typer.Option(help="A login that may trigger DAGs and set Variables.")] = "admin",
 ) -> None:
     """In an Airflow that `up` does not run: build the catalogs if need be, then unpause the DAGs that are new."""

@@ -51,7 +51,8 @@ def explain(_: Request, error: TickerbookError) -> Response:
 
 @app.exception_handler(RequestValidationError)
 def explain_parameter(_: Request, error: RequestValidationError) -> Response:
-    return render("error", status=400, message="; ".join(f"{e['loc'][-1]}: {e['msg']}" for e in error.errors()))
+    names = ", ".join(str(each["loc"][-1]) for each in error.errors())
+    return render("error", status=400, message=f"This address has a missing or wrong value for: {names}.")
 
 
 @app.exception_handler(psycopg.Error)

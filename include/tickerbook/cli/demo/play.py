@@ -92,6 +92,7 @@ def _scenes(stage: Stage, sandbox: Sandbox) -> None:
     stage.import_days(story.FIRST_DAY, date(2022, 6, 7), "An archive. In January the ETF META becomes METV.")
     stage.run("2022-06-08 18:00", "The first build.", "universe_build", "universe_changes_build")
     stage.run("2022-06-08 20:00", "Statements, Meta's still under FB.", *STATEMENTS, "filings_build")
+    stage.run("2022-06-08 20:30", "A company in Japan, by name.", "financial_data_etl", conf={"tickers": "7203.T"})
     stage.run("2022-06-08 21:00", "Prices, with all their history.", "prices_update")
     stage.run("2022-06-09 09:30", "Rates. Yesterday's SOFR will be revised at 14:30.", "rates_update")
     stage.run("2022-06-09 18:00", "FB becomes META, reusing the ETF's old ticker.", *EVENING)

@@ -21,6 +21,7 @@ from tickerbook.universe.reads.history import find_security, is_in_directory
 from tickerbook.universe.reads.search import search
 
 router = APIRouter()
+_LIST_ENDS = "SELECT index_code, source, last_day FROM universe.index_coverage"
 _USUAL_PRICES, _USUAL_STATEMENT = PriceChoice(), StatementChoice()
 
 
@@ -63,6 +64,7 @@ def security(
         observed=observed and as_last_observed(observed),
         eras=read_eras(conn, security_id, observed),
         memberships=records(conn.execute(MEMBERSHIPS, [security_id])),
+        list_ends={(code, source): day for code, source, day in conn.execute(_LIST_ENDS)},
         adjustments=ADJUSTMENTS,
         prices=found_prices,
         price_problem=price_problem,

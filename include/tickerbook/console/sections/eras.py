@@ -36,13 +36,24 @@ class Eras(NamedTuple):
 
 def read_eras(conn: Connection, security_id: int, observed: date | None) -> Eras:
     """`observed` is the day of the last directory, for a security that the directory lists."""
-    life, others = records(history(conn, security_id)), records(other_holders(conn, security_id))
+    life, others = _as_shown(records(history(conn, security_id))), records(other_holders(conn, security_id))
     if not (dated := [span for span in (*life, *others) if span["valid_from"]]):
         return Eras(life, others, None)
     end = max(observed or clock.today(), *(span["valid_to"] or span["valid_from"] for span in dated)) + DAY
     unheld = _unheld_spans(conn, dated, end, is_listed=observed is not None)
     others = sorted([*others, *unheld], key=lambda span: (span["ticker"], span["valid_from"] or date.min))
     return Eras(life, others, _timeline([*dated, *unheld], end))
+
+
+def _as_shown(life: list[Row]) -> list[Row]:
+    """Join the spans of one era that differ only in what the table does not show, such as a CUSIP."""
+    shown, joined = itemgetter("ticker", "name", "kind", "is_spac", "is_when_issued", "exchange", "cik"), life[:1]
+    for span in life[1:]:
+        if span["date_basis"] is None and shown(span) == shown(last := joined[-1]):
+            joined[-1] = span | {name: last[name] for name in ("valid_from", "date_basis", "evidence")}
+        else:
+            joined.append(span)
+    return joined
 
 
 def _unheld_days(spans: list[Row], end: date) -> Iterator[tuple[str, date]]:

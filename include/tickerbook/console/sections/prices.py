@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import date, timedelta
 from fractions import Fraction
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from tickerbook.console.axes import day_axis, value_axis
@@ -13,10 +13,12 @@ from tickerbook.console.charts import Band, Chart, Flag, Line, Point
 from tickerbook.console.forms import typed_day
 from tickerbook.console.rendering import Row, figure, records
 from tickerbook.prices.reads.bars import Adjust, read_actions, read_bars
+from tickerbook.trading_days import DAY
 from tickerbook.warehouse.connection import Connection, scalar
 
 ADJUSTMENTS = {"splits": "Adjusted for splits", "total": "Adjusted for splits and dividends", "none": "As traded"}
 SPANS = {"1 month": 31, "6 months": 183, "1 year": 365, "5 years": 1826}  # In days.
+LONGEST_WITHOUT_BAR = timedelta(days=7)
 SOURCES = {"yahoo": "Yahoo Finance", "eodhd": "EODHD", "import": "your own file"}
 MEANINGS = {
     "first bar": "Nothing ties this bar to those before it.",
@@ -81,6 +83,9 @@ def read_prices(conn: Connection, security_id: int, choice: PriceChoice) -> Pric
         bar["is_break"] = bar["return"] is None and bar["day"] != first
     actions, breaks = [*map(_action, records(read_actions(conn, security_id, start, end)))], _breaks(bars)
     used = [SOURCES[each["source"]] for each in stored if each["first"] <= end and start <= each["last"]]
+    notes = _notes(bars) if bars else [f"No bar is stored for those days. Its bars run from {first} to {last}."]
+    if bars and choice.adjust != "none":
+        notes += _basis(conn, security_id, bars[-1]["day"], actions)
     return Prices(
         start=start,
         end=end,
@@ -88,9 +93,26 @@ def read_prices(conn: Connection, security_id: int, choice: PriceChoice) -> Pric
         chart=_chart(bars, actions, breaks, choice.adjust) if bars else None,
         breaks=breaks,
         actions=actions,
-        notes=_notes(bars) if bars else [f"No bar is stored for those days. Its bars run from {first} to {last}."],
+        notes=notes + _ends_early(conn, security_id, last),
         sources=[f"Source: {' and '.join(used)}."] if bars else [],
     )
+
+
+def _basis(conn: Connection, security_id: int, last_shown: date, actions: list[Action]) -> list[str]:
+    notes = []
+    if not all(_action(row).is_payment for row in records(read_actions(conn, security_id, last_shown + DAY, None))):
+        notes.append(f"Prices are in the shares of {last_shown}. They are not adjusted for a later split.")
+    if any(paid.is_payment and not later.is_payment for paid, later in pairwise(actions)):
+        notes.append("Dividends are shown as they were paid, for one share of their day.")
+    return notes
+
+
+def _ends_early(conn: Connection, security_id: int, last_bar: date) -> list[str]:
+    query = "SELECT max(coalesce(valid_to - 1, universe.last_observed())) FROM universe.eras WHERE security_id = %s"
+    listed_until = scalar(conn, query, [security_id])
+    if listed_until and listed_until - last_bar > LONGEST_WITHOUT_BAR:
+        return [f"Its last stored bar is of {last_bar}, although it was listed until at least {listed_until}."]
+    return []
 
 
 def _how_to_load(conn: Connection, security_id: int) -> str:
@@ -168,7 +190,7 @@ def _flag(action: Action) -> Flag:
 def _title(bar: Row, actions: list[str]) -> str:
     parts = [
         "no adjusted price" if bar["close"] is None else _dollars(bar["close"]),
-        f"no return ({bar['reason']})" if bar["return"] is None else f"{bar['return']:+.2%}",
+        f"no return ({bar['reason']})" if bar["return"] is None else f"{bar['return']:+.2%} that day",
         *actions,
         "provisional" * bar["is_provisional"],
         "before its listing" * bar["is_before_listing"],

@@ -43,7 +43,7 @@ def find_company(conn: Connection, company: str | int, day: date | None = None) 
             doubt = f"No directory shows who held {company} on {day}, so this is its nearest known holder."
             return found._replace(note="" if is_sure else doubt)
     ciks = _ciks_of(conn, holders[0])
-    why = _how_to_load(conn, ciks[-1]) if ciks else "It is a fund, or we know no CIK of it."
+    why = _how_to_load(conn, ciks[-1]) if ciks else "We know no filer of it. An ETF never has one."
     raise TickerbookError(f"No filings are stored for {company} (security {holders[0]}). {why}")
 
 
@@ -89,5 +89,5 @@ def _ciks_of(conn: Connection, security_id: int) -> list[str]:
 
 def _how_to_load(conn: Connection, cik: str) -> str:
     if scalar(conn, "SELECT zip_loaded_at FROM filings.progress"):
-        return "The SEC has none in XBRL under that CIK."
+        return "The SEC's file of all filers has none under that CIK."
     return f"""{LOAD} --conf '{{"filers": "{int(cik)}"}}'"""

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, get_args
 from tickerbook.choices import one_of
 from tickerbook.errors import TickerbookError
 from tickerbook.filings.reads.companies import Company
+from tickerbook.filings.rules.formulas import BY_NAME
 from tickerbook.filings.rules.mapping import Statement as Table
 from tickerbook.filings.rules.reports import COVER
 from tickerbook.warehouse.connection import Connection, execute_noted
@@ -92,11 +93,51 @@ def read_statement(
     ends, older = Statement(figures, []).periods, 0
     if periods and ends[periods:]:
         figures, older = [figure for figure in figures if figure.period_end >= ends[periods - 1]], len(ends) - periods
-    if mixed := sorted({figure.item for figure in figures if figure.method == "mixed"}):
-        notes.append(
-            f"Some sums of {', '.join(mixed)} mix quarters from before and after a recast. --sources shows which."
-        )
-    if split := [figure.period_end for figure in figures if figure.split_factor not in (1, None)]:
-        how = "are as filed, before a split" if on else "are adjusted for later splits"
-        notes.append(f"Some share counts and per-share figures up to {max(split)} {how}.")
+    notes += _notes(figures, is_as_filed=bool(on))
+    if first_reported:
+        notes += _splits_between(conn, company, figures)
+    elif frequency == "quarterly" and table != "balance_sheet":
+        notes += _years_recast_alone(conn, company, figures, on)
     return Statement(figures, [*filter(None, [company.note]), *notes], older)
+
+
+def _notes(figures: list[Figure], *, is_as_filed: bool) -> list[str]:
+    notes = []
+    if mixed := sorted({figure.item for figure in figures if figure.method == "mixed"}):
+        notes.append(f"Some sums of {', '.join(mixed)} have quarters from before a recast. --sources shows which.")
+    if split := [figure.period_end for figure in figures if figure.split_factor not in (1, None)]:
+        how = "are as filed, before a split" if is_as_filed else "are adjusted for later splits"
+        notes.append(f"Some share counts and per-share figures up to {max(split)} {how}.")
+    if any(figure.item == COVER for figure in figures):
+        notes.append(f"{COVER} is the count on that report's cover page, which is of some weeks after the period.")
+    return notes
+
+
+def _splits_between(conn: Connection, company: Company, figures: list[Figure]) -> list[str]:
+    """First-reported figures are each in the shares of their own filing."""
+    days = [figure.filed_on for figure in figures if not BY_NAME[figure.item].is_amount]
+    query = "SELECT ratio, filed_on FROM filings.splits WHERE cik = %s AND filed_on > %s AND filed_on <= %s ORDER BY 2"
+    return [
+        f"Share counts and per-share figures are not adjusted for splits. From the filing of {filed_on} on, they "
+        f"count {ratio:g} shares for each earlier one."
+        for ratio, filed_on in (conn.execute(query, [company.cik, min(days), max(days)]) if days else ())
+    ]
+
+
+def _years_recast_alone(conn: Connection, company: Company, quarters: list[Figure], on: date | None) -> list[str]:
+    """An amended annual report seldom reprints the year's quarters."""
+    years = conn.execute(
+        """SELECT item, period_start, period_end, filed_on
+           FROM filings.statements_on(%s) JOIN filings.items USING (item)
+           WHERE cik = %s AND frequency = 'annual' AND is_recast AND kind = 'flow' ORDER BY period_end, position""",
+        [on or "infinity", company.cik],
+    )
+    items: dict[date, list[str]] = {}
+    for item, start, end, filed_on in years:
+        if any(each.item == item and start < each.period_end <= end and each.filed_on < filed_on for each in quarters):
+            items.setdefault(end, []).append(item)
+    return [
+        f"The year to {end} was restated after some of its quarters were filed, "
+        f"so those may not add up to it: {', '.join(names)}."
+        for end, names in items.items()
+    ]

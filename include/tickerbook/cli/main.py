@@ -1,5 +1,6 @@
 """The `tickerbook` command."""
 
+import gc
 import os
 import signal
 import sys
@@ -82,3 +83,5 @@ def main() -> None:
     except psycopg.Error as error:
         say(f"Error from the database: {error.diag.message_primary or str(error).splitlines()[0]}", "red")
         sys.exit(1)
+    finally:
+        gc.freeze()  # Otherwise Python searches every object for cycles as it exits: a fifth of a short command's time.

@@ -11,6 +11,7 @@ from typing import Any
 
 from rich.console import Console
 
+from tickerbook.core.garbage import rare_collections
 from tickerbook.core.issues import unread_in_run
 from tickerbook.local.airflow_home import SINGLE_RUNS, ready_airflow
 from tickerbook.local.files import private_folder
@@ -51,7 +52,7 @@ class Runner:
 
 @contextmanager
 def dag_runner(settings: Settings, *, verbose: bool = False) -> Iterator[Runner]:
-    with EmbeddedServer(settings.home).lease(), open_warehouse(settings) as url:
+    with EmbeddedServer(settings.home).lease(), open_warehouse(settings) as url, rare_collections():
         with Console(stderr=True).status("Preparing Airflow"):
             home = ready_airflow(settings, SINGLE_RUNS)
         os.environ.update(home.environment)

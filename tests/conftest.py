@@ -11,12 +11,14 @@ import uuid
 from contextlib import ExitStack
 from datetime import datetime
 from pathlib import Path
+from unittest import mock
 
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from tickerbook import clock
+from tickerbook.core.garbage import rare_collections
 from tickerbook.core.run import start_run
 from tickerbook.local.airflow_home import SINGLE_RUNS, airflow_home
 from tickerbook.local.postgres import EmbeddedServer
@@ -59,6 +61,7 @@ def pytest_configure(config):
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     stack = ExitStack()
     config.add_cleanup(stack.close)
+    stack.enter_context(rare_collections())
     home = Path(tempfile.mkdtemp(prefix="tickerbook-tests-"))
     stack.callback(shutil.rmtree, home)
     os.environ.update(
@@ -111,7 +114,7 @@ def new_database(server):
 
     def make(template="migrated"):
         names.append(f"test_{uuid.uuid4().hex}")
-        admin.execute(f"CREATE DATABASE {names[-1]} TEMPLATE {template}")
+        admin.execute(f"CREATE DATABASE {names[-1]} TEMPLATE {template} STRATEGY FILE_COPY")
         return server.url(names[-1])
 
     with connect(server.url("postgres")) as admin:
@@ -167,9 +170,20 @@ def travel(monkeypatch):
 @pytest.fixture(scope="session")
 def airflow(pytestconfig):
     pytestconfig.stash[AIRFLOW_HOME].migrate()
+    from airflow.dag_processing import dagbag
+
     from tickerbook.orchestration import single_run
 
-    return single_run
+    stored, store = set(), dagbag.sync_bag_to_db
+
+    def store_once(bag, *args, **kwargs):
+        """`dag.test()` stores every DAG again before each run, which takes longer than most of our runs do."""
+        if not stored.issuperset(bag.dags):
+            store(bag, *args, **kwargs)
+            stored.update(bag.dags)
+
+    with mock.patch.object(dagbag, "sync_bag_to_db", store_once):
+        yield single_run
 
 
 @pytest.fixture

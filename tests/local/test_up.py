@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from datetime import timedelta
 from functools import partial
 from types import SimpleNamespace
 
@@ -25,6 +26,8 @@ from tickerbook.local.postgres import EmbeddedServer
 from tickerbook.local.processes import RECORD
 from tickerbook.sandbox import filings, filings_sample, rates, yahoo
 from tickerbook.sandbox.market import ADDS_DELETES, DIRECTORY, SEC_FUNDS, SEC_TICKERS, Market, Row
+from tickerbook.sandbox.prices import Traded, serve_prices
+from tickerbook.sandbox.story import trading_days
 from tickerbook.sandbox.vendors import WEB_SCREENER, serve_keyless
 from tickerbook.universe.listed.nasdaq_directory import read_directory
 from tickerbook.warehouse.connection import connect, scalar
@@ -152,6 +155,8 @@ def test_a_first_start_on_the_real_directory_while_fred_and_the_screener_hang(ho
     serve_keyless(sandbox, market)
     rates.serve_sample(sandbox)
     yahoo.serve_series(sandbox, lambda _: yahoo.sample_series("MSFT", clock.today()))
+    last_week = trading_days(clock.today() - timedelta(days=7), clock.today())
+    serve_prices(sandbox, lambda _: Traded(dict.fromkeys(last_week, 10.0)))
     *lines, _footer = recorded(REAL_DIRECTORY).decode().splitlines()
     footer = market.directory_file().splitlines()[-1]
     sandbox.serve(DIRECTORY, "\r\n".join([*lines, footer]))
@@ -164,6 +169,7 @@ def test_a_first_start_on_the_real_directory_while_fred_and_the_screener_hang(ho
         print(said := " ".join(output.read_text().split()))
         assert "nothing is failing" in said
         assert all(f"{source} left out (it has never answered" in said for source in ("fred", "nasdaq_screener"))
+        wait(lambda: not api.is_running("prices_update"))  # Its table is stale until half of the backfill is done.
         print(cli("status", "--check").stdout)
 
         # An operator's waiver ends with its run: cleared later, that run refuses a short directory as any other does.

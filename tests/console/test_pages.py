@@ -11,7 +11,7 @@ import uvicorn
 from bs4 import BeautifulSoup
 
 from tests.console.reading import rows_of, text_of
-from tests.filings.reports import yearly
+from tests.filings.reports import per_share, report, to_date, yearly
 from tests.prices.traded import stock, traded
 from tests.universe.pipelines import TABLES
 from tickerbook.filings.jobs.build import build_all
@@ -108,6 +108,25 @@ def test_companies_without_a_security_are_found_and_have_their_statements(read, 
 
     (address,) = {first_match(read, text) for text in ("CIK8", "gone")}
     assert read(address).select_one(".sheet .number a")["href"].startswith("https://www.sec.gov/Archives/edgar/data/8/")
+
+
+def test_each_version_has_its_own_currency(read, run, sandbox, travel):
+    travel("2022-10-01 12:00")
+    filed = [
+        report("2021-02-15", {to_date(2020): per_share(2000, 1000)}, cik=8, currency="EUR"),
+        report("2022-02-15", {to_date(2020): per_share(2400, 1000), to_date(2021): per_share(3000, 1000)}, cik=8),
+    ]
+    serve_filings(sandbox, lambda: filed, {8: "MOVED & CO"})
+    build_all(run)
+    versions = [row[2] for row in rows_of(read(first_match(read, "moved")), "#restatements + table")]
+    assert versions == ["2,000 EUR", "2,400 USD", "2 EUR a share", "2.40 USD a share"]
+
+
+def test_a_page_warns_once_the_last_directory_is_old(list_on, read, travel):
+    list_on("2024-03-01", stock("AA"))
+    assert "last observed" not in text_of(read(first_match(read, "AA")), ".note")
+    travel("2024-05-01")
+    assert "may have changed hands" in text_of(read(first_match(read, "AA")), ".note")
 
 
 def test_a_ticker_is_not_called_vacant_while_nobody_looked(list_on, read):

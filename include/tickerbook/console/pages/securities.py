@@ -16,7 +16,7 @@ from tickerbook.console.sections.statements import TABLES, StatementChoice, read
 from tickerbook.filings.reads import companies as filers
 from tickerbook.financials.reads import statements as yahoo
 from tickerbook.universe.members.reads import MEMBERSHIPS
-from tickerbook.universe.reads.coverage import as_last_observed, last_observed
+from tickerbook.universe.reads.coverage import as_last_observed, is_long_ago, last_observed
 from tickerbook.universe.reads.history import find_security, is_in_directory
 from tickerbook.universe.reads.search import search
 
@@ -62,6 +62,7 @@ def security(
         retired_id=id if id != security_id else None,
         is_listed=is_listed,
         observed=observed and as_last_observed(observed),
+        is_long_ago=observed and is_long_ago(observed),
         eras=read_eras(conn, security_id, observed),
         memberships=records(conn.execute(MEMBERSHIPS, [security_id])),
         list_ends={(code, source): day for code, source, day in conn.execute(_LIST_ENDS)},

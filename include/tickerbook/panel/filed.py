@@ -42,8 +42,10 @@ class Filings:
     def latest(self, item: str, frequency: Frequency) -> Array:
         ids, days = self._rows.ids, self._rows.closes
         if frequency == "ttm":
-            return trailing(self._versions[item], ids, days, self._oldest)
-        return self._figures_of(item, frequency == "annual").latest(ids, days)
+            years, quarters = self._figures_of(item, is_annual=True), self._figures_of(item, is_annual=False)
+            recasts = self._versions[item][self._versions[item]["is_recast"]]
+            return trailing(years, quarters, recasts, ids, days, self._oldest)
+        return self._figures_of(item, is_annual=frequency == "annual").latest(ids, days)
 
     def trailing_eps(self) -> tuple[Array, Array]:
         """The trailing income over the newest diluted count, and the figures whose filing gives its share basis.
@@ -60,7 +62,7 @@ class Filings:
         is_newer = (count["period_end"] >= figures["period_start"]) & ~(figures["period_end"] <= year["period_end"])
         return np.where(is_newer & ~misleads, figures, year), np.where(is_newer & ~misleads, count, year)
 
-    def _figures_of(self, item: str, is_annual: bool) -> Figures:
+    def _figures_of(self, item: str, *, is_annual: bool) -> Figures:
         if (item, is_annual) not in self._figures:
             versions = self._versions[item]
             self._figures[item, is_annual] = Figures(versions[versions["is_annual"] == is_annual])

@@ -60,10 +60,11 @@ class Figures:
         return np.take(self._versions, np.where(figures == NONE, NONE, self._by_figure.last_until(figures, days)))
 
 
-def trailing(versions: Array, security_ids: Array, days: Array, oldest: Array) -> Array:
+def trailing(
+    years: Figures, quarters: Figures, recasts: Array, security_ids: Array, days: Array, oldest: Array
+) -> Array:
     """The latest twelve months: a fiscal year, or four adjoining quarters that no recast has left behind."""
-    years, quarters = (Figures(versions[versions["is_annual"] == each]) for each in (True, False))
-    recasts = in_order(versions[versions["is_recast"]], "security_id", "filed_on")
+    recasts = in_order(recasts, "security_id", "filed_on")
     recast_on = Timeline(recasts["security_id"], recasts["filed_on"])
     found, ends = years.latest(security_ids, days), quarters.newest(security_ids, days)
     rows = np.arange(len(days))

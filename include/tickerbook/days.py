@@ -31,3 +31,8 @@ def as_moment(moment: Moment) -> datetime:
     if isinstance(moment, datetime):
         return moment if moment.tzinfo else moment.replace(tzinfo=NEW_YORK)
     return end_of(moment)
+
+
+def require_in_order(start: date | None, end: date | None) -> None:
+    if start and end and start > end:
+        raise TickerbookError(f"The start, {start}, is after the end, {end}.")

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tickerbook import clock
-from tickerbook.days import Day, as_day, as_moment
+from tickerbook.days import Day, as_day, as_moment, require_in_order
 from tickerbook.errors import TickerbookError
 from tickerbook.panel.fields import Return
 from tickerbook.prices.rules.market_hours import last_finished_day
@@ -84,8 +84,7 @@ def period_ends(first: date, last: date | None, period: str) -> list[date]:
         quarter, month = (day.year, (day.month - 1) // 3), (day.year, day.month)
         return {"day": day, "week": day.isocalendar()[:2], "month": month, "quarter": quarter, "year": day.year}[period]
 
-    if last and last < first:
-        raise TickerbookError(f"The start, {first}, is after the end, {last}.")
+    require_in_order(first, last)
     last, days = min(last or date.max, last_close()), []
     day = trading_day_after(min(max(first, EARLIEST), last + DAY) - DAY)
     while day <= last:

@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args
 from psycopg import Cursor
 
 from tickerbook.choices import one_of
+from tickerbook.days import require_in_order
 from tickerbook.errors import ParamError, TickerbookError
 from tickerbook.universe.reads.history import find_security
 from tickerbook.warehouse.connection import Connection, Noted, scalar
@@ -105,6 +106,5 @@ def answers_about(conn: Connection, ticker: str) -> list[int]:
 
 
 def _params(ids: Sequence[int], start: date | None, end: date | None) -> dict[str, object]:
-    if start and end and start > end:
-        raise TickerbookError(f"The start, {start}, is after the end, {end}.")
+    require_in_order(start, end)
     return {"ids": list(ids), "start": start or date.min, "end": end or date.max}

@@ -33,6 +33,18 @@ class KeyRejectedError(SourceError):
     """The vendor refused our key."""
 
 
+class AllowanceSpentError(SourceError):
+    """The key has no calls left today."""
+
+
+class AbsentError(SourceError):
+    """The vendor says that it has no such file."""
+
+
+class NoRoomError(SourceError):
+    """Going on would take the room on the disk that the database needs."""
+
+
 class LeftOutError(TickerbookError):
     """A source is not asked: it has no key, is not in the key's plan, or is switched off."""
 

@@ -1,33 +1,30 @@
-"""A source that is asked for many files, one by one. Each is archived as it comes, so a later run resumes."""
+"""A source of many files. Each is archived as it comes, and a later landing reads the archive."""
 
 import gzip
-import logging
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
+from tickerbook.core.asking import CANARIES, UNREADABLE, Asking, Reply, Tally, ask_each
 from tickerbook.core.fetch import FetchResult
 from tickerbook.core.run import Run
-from tickerbook.errors import LeftOutError, SourceError
+from tickerbook.errors import AbsentError, LeftOutError
 from tickerbook.transport.messages import Answer
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection
 
-FAILURES_IN_A_ROW = 5
-UNREADABLE = " (unreadable)"  # After the request of an archived answer that must never land.
-
-log = logging.getLogger(__name__)
-
 
 @dataclass(frozen=True)
 class Files:
-    """A source whose files are each named by a request. `check` raises `SourceError` for one that is not whole."""
+    """A source whose files are each named by a request.
+
+    `ask` raises `AbsentError` where there is no such file, and `check` raises `SourceError` for one that is not whole.
+    """
 
     name: str
     ask: Callable[[Run, str], Answer]
     check: Callable[[str, bytes], object]
     keep_forever: bool = False
-    absent: tuple[int, ...] = ()  # The statuses which say that there is no such file.
 
 
 def archived_requests(conn: Connection, source: str) -> dict[str, int]:
@@ -38,45 +35,54 @@ def archived_requests(conn: Connection, source: str) -> dict[str, int]:
     return dict(conn.execute(query, [source, f"%{UNREADABLE}"]).fetchall())
 
 
-def collect(run: Run, files: Files, requests: Sequence[str], fetched: FetchResult, seconds: float) -> list[str]:
-    """Ask in order until the time is up, and return the requests that have no file. A failure degrades the source."""
+def collect(
+    run: Run, files: Files, missing: Sequence[str], fetched: FetchResult, seconds: float, *, insists: bool = False
+) -> Tally:
+    """Ask for the missing files until the time is up. The source is degraded while any fails or is left over."""
     if run.settings.is_disabled(files.name):
         fetched.left_out[files.name] = "switched off"
-        return []
-    began, absent, failures, streak = time.monotonic(), [], [], 0
-    for done, request in enumerate(requests):
-        if streak == FAILURES_IN_A_ROW or time.monotonic() - began > seconds:
-            failures += [] if streak else [f"{len(requests) - done:,} are left for the next run"]
-            break
-        if done % 100 == 0:
-            log.info("%s: %d of %d", files.name, done, len(requests))
-        try:
-            _collect_one(run, files, request)
-            streak = 0
-        except LeftOutError as reason:
-            fetched.left_out[files.name] = str(reason)
-            return []
-        except SourceError as error:
-            if error.status in files.absent:
-                absent.append(request)
-            else:
-                log.warning("%s: %s: %s", files.name, request, error)
-                failures.append(f"{request}: {error}")
-                streak += 1
-    fetched.pulls[files.name] = []
-    if failures:
-        fetched.degraded[files.name] = failures[0] + (f", and {len(failures) - 1:,} more" if failures[1:] else "")
-    return absent
-
-
-def _collect_one(run: Run, files: Files, request: str) -> None:
-    body = files.ask(run, request).body
+        return Tally()
+    asking = Asking[str, bytes](
+        files.name,
+        ask=partial(_ask, run, files),
+        read=partial(_checked, files),
+        store=partial(_archive, run.conn, files),
+        canaries=partial(_last_answered, run.conn, files.name),
+    )
     try:
-        pulls.refuse_retracted(run.conn, files.name, request, body)
-        files.check(request, body)
-    except SourceError:
-        pulls.archive(run.conn, files.name, request + UNREADABLE, body)
-        raise
-    # A zip gains nothing from being packed again.
-    gzipped = gzip.compress(body, compresslevel=0) if request.endswith(".zip") else None
-    pulls.archive(run.conn, files.name, request, body, keep_forever=files.keep_forever, gzipped=gzipped)
+        tally = ask_each(run, asking, missing, seconds, insists=insists)
+    except LeftOutError as reason:
+        fetched.left_out[files.name] = str(reason)
+        return Tally()
+    fetched.pulls[files.name] = []
+    if tally.trouble or tally.left:
+        fetched.degraded[files.name] = tally.trouble or f"{tally.left:,} are left for the next run"
+    return tally
+
+
+def _ask(run: Run, files: Files, request: str) -> bytes:
+    try:
+        return files.ask(run, request).body
+    except AbsentError:
+        return b""
+
+
+def _checked(files: Files, request: str, body: bytes) -> bytes:
+    files.check(request, body)
+    return body
+
+
+def _archive(conn: Connection, files: Files, replies: Sequence[Reply[str, bytes]]) -> None:
+    for reply in replies:
+        if reply.parsed is None:
+            continue
+        pulls.refuse_retracted(conn, files.name, reply.item, reply.body)
+        # A zip gains nothing from being packed again.
+        gzipped = gzip.compress(reply.body, compresslevel=0) if reply.item.endswith(".zip") else None
+        pulls.archive(conn, files.name, reply.item, reply.body, keep_forever=files.keep_forever, gzipped=gzipped)
+
+
+def _last_answered(conn: Connection, source: str) -> list[str]:
+    query = """SELECT key FROM ops.asks WHERE source = %s AND answered_at IS NOT NULL
+               ORDER BY outcome <> 'answered', answered_at DESC LIMIT %s"""
+    return [key for (key,) in conn.execute(query, [source, CANARIES])]

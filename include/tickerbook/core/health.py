@@ -1,23 +1,40 @@
 """How fresh a table is. `status`, the doctor, the console and the repairs all go by this one definition.
 
-A table is as fresh as its data: the time at which the sources that it needs were last read. Closing an issue or
-clearing an old task does not change that.
+A table is fresh when what it lacks is within a stated share and age, whatever ran, succeeded or was closed. A list
+lacks its last due reading, which is judged here. A table of many items counts what it lacks, in its area's `health`.
 """
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from tickerbook import clock
 from tickerbook.clock import new_york_time
 from tickerbook.core import receipts
 from tickerbook.core.issues import UNREAD, Outage, outages
+from tickerbook.core.schedule import REPAIRS
 from tickerbook.core.spec import Area, TableSpec
 from tickerbook.warehouse.connection import Connection
 
 State = Literal["fresh", "stale", "unread", "degraded", "no source", "never landed"]
 FAILING: tuple[State, ...] = ("stale", "unread")
+
+
+class Lack(NamedTuple):
+    """How much a table lacks of one kind of thing that it should hold by now."""
+
+    missing: int
+    of: int
+    what: str  # It follows "3 of 200" in a note, as in "securities lack the close of 2024-03-04".
+    tolerated: float = 0  # The share that may be missing from a fresh table.
+
+    @property
+    def is_too_much(self) -> bool:
+        return self.missing > self.of * self.tolerated
+
+    def __str__(self) -> str:
+        return f"{self.missing:,} of {self.of:,} {self.what}"
 
 
 @dataclass(frozen=True)
@@ -38,10 +55,30 @@ class Health:
         """An unread table stays unread, which says more."""
         return (self if self.state == "unread" else replace(self, state="stale")).noting(why)
 
+    def lacking(self, *lacks: Lack) -> "Health":
+        """Note each count, and turn stale if one is too large."""
+        notes = "; ".join(str(lack) for lack in lacks if lack.missing)
+        return self.turned_stale(notes) if any(lack.is_too_much for lack in lacks) else self.noting(notes)
+
 
 def area_health(conn: Connection, area: Area) -> list[Health]:
     lines_of = area.hooks().health or (lambda conn, table: [spec_health(conn, table)])
-    return [line for table in area.tables for line in lines_of(conn, table)]
+    return [_with_next_try(conn, line, table) for table in area.tables for line in lines_of(conn, table)]
+
+
+def _with_next_try(conn: Connection, line: Health, table: TableSpec) -> Health:
+    """End the note of a table in trouble with the DAG that tries next, and when."""
+    if line.state not in (*FAILING, "degraded"):
+        return line
+    tries = []
+    if table.schedule:
+        tries.append((table.schedule.next_tick(clock.now()), table.job))
+    if table.repair and needs_repair(conn, table):
+        tries.append((REPAIRS.next_tick(clock.now()), table.repair))
+    if not tries:
+        return line
+    moment, dag_id = min(tries)
+    return replace(line, note=f"{line.note.rstrip('.')}. {dag_id} tries next, at {new_york_time(moment)}")
 
 
 def spec_health(conn: Connection, table: TableSpec) -> Health:

@@ -8,19 +8,12 @@ import psycopg
 
 from tickerbook.warehouse.connection import Connection, scalar
 
-KINDS = (
-    *(
-        "unread",
-        "lost_alert",
-        "missing_item",
-        "broken_publisher",
-        "degraded",
-        "ambiguous_identity",
-        "membership_mismatch",
-    ),
-    *("held_answer", "replaced_statements", "rate_mismatch", "unknown_column", "unknown_subject"),
-    *("new_listing", "rename", "delisting"),
+_ERRORS = ("unread", "lost_alert", "missing_item", "broken_publisher")
+_WARNINGS = (
+    *("degraded", "held_answer", "doubtful_prices", "replaced_statements", "ambiguous_identity"),
+    *("membership_mismatch", "rate_mismatch", "unknown_column", "unknown_subject"),
 )
+KINDS = (*_ERRORS, *_WARNINGS, "new_listing", "rename", "delisting")
 
 
 @dataclass(frozen=True)

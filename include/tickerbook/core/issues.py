@@ -174,17 +174,31 @@ def unread_in_run(conn: Connection, job: str, run_id: str, since: datetime | Non
 
 
 def end_unread(conn: Connection, table: str, read_at: datetime, resolution: str) -> None:
-    """A fetch that began at `read_at` has landed. That says nothing of a failure since then."""
+    """A fetch that began at `read_at` has landed.
+
+    That says nothing of a failure since then, nor of a source that has a task of its own, which its evidence names.
+    """
     conn.execute(
         f"""UPDATE ops.issues SET {_END}
-            WHERE kind = '{UNREAD}' AND table_name = %(table)s AND ended_at IS NULL AND last_seen_at <= %(read_at)s""",
+            WHERE kind = '{UNREAD}' AND table_name = %(table)s AND ended_at IS NULL AND last_seen_at <= %(read_at)s
+              AND NOT evidence ? 'source'""",
         {"now": clock.now(), "resolution": resolution, "table": table, "read_at": read_at},
+    )
+
+
+def end_unread_source(conn: Connection, table: str, source: str, resolution: str) -> None:
+    """A source that has a task of its own has been asked for all that was missing, or is no longer used."""
+    conn.execute(
+        f"""UPDATE ops.issues SET {_END}
+            WHERE kind = '{UNREAD}' AND table_name = %(table)s AND ended_at IS NULL
+              AND evidence ->> 'source' = %(source)s""",
+        {"now": clock.now(), "resolution": resolution, "table": table, "source": source},
     )
 
 
 def end_task_failure(conn: Connection, task: Mapping[str, object]) -> None:
     """A task that had failed has now succeeded. `task` is the evidence that its failure was opened with."""
     conn.execute(
-        f"UPDATE ops.issues SET {_END} WHERE kind = '{UNREAD}' AND ended_at IS NULL AND evidence = %(task)s::jsonb",
+        f"UPDATE ops.issues SET {_END} WHERE kind = '{UNREAD}' AND ended_at IS NULL AND evidence @> %(task)s::jsonb",
         {"now": clock.now(), "resolution": "the task has succeeded", "task": json.dumps(task)},
     )

@@ -26,6 +26,13 @@ class Schedule:
         ticks = (datetime.combine(today - timedelta(days=back), self.at, NEW_YORK) for back in range(8))
         return next(tick for tick in ticks if tick <= moment and tick.isoweekday() in self.days)
 
+    def next_tick(self, moment: datetime) -> datetime:
+        """The first time after a moment at which its DAG runs, the extra runs included."""
+        today = moment.astimezone(NEW_YORK).date()
+        days = (today + timedelta(days=ahead) for ahead in range(8))
+        ticks = (datetime.combine(day, at, NEW_YORK) for day in days for at in (self.at, *self.also_at))
+        return min(tick for tick in ticks if tick > moment and tick.isoweekday() in self.days)
+
     def has_ticked_that_day(self, moment: datetime) -> bool:
         return self.last_tick(moment).date() == moment.astimezone(NEW_YORK).date()
 

@@ -39,6 +39,7 @@ class TableSpec:
     pipeline: Callable[[], Pipeline] | None = None  # None where the job has a loop of its own.
     waits_for: tuple[TableSpec, ...] = ()  # Its scheduled update starts when these have landed.
     also_writes: tuple[str, ...] = ()  # The other tables that its landing can change.
+    repair: str | None = None  # The DAG that tries again in the night, if it is unread.
 
     @property
     def short_name(self) -> str:

@@ -56,8 +56,11 @@ def open_run(context: Context) -> Iterator[Run]:
         yield run
 
 
-def opens_unread(*tables: str) -> Callable[[Context], None]:
-    """An `on_failure_callback`: beside the alert, a failure leaves an `unread` issue, so that the repair sees it."""
+def opens_unread(*tables: str, source: str | None = None) -> Callable[[Context], None]:
+    """An `on_failure_callback`: beside the alert, a failure leaves an `unread` issue, so that the repair sees it.
+
+    Name the `source` of a task that asks for just one. The landings of the table's other tasks then leave it open.
+    """
 
     def report(context: Context) -> None:
         from tickerbook.core.fetch import WHILE_UNREAD
@@ -70,8 +73,9 @@ def opens_unread(*tables: str) -> Callable[[Context], None]:
         with open_run(context) as run:
             name, cause = f"{run.job}.{task['task']}", run.http.redact(str(error or "it was stopped"))[:500]
             action = f"Clear the task to try again now. {WHILE_UNREAD}"
+            evidence = {**task, "source": source} if source else task
             issues = [
-                Issue(UNREAD, f"{table}:{name}", "error", f"{name} failed: {cause}", table, None, action, task)
+                Issue(UNREAD, f"{table}:{name}", "error", f"{name} failed: {cause}", table, None, action, evidence)
                 for table in tables
             ]
             open_issues(run.conn, issues)

@@ -13,7 +13,7 @@ from urllib.parse import urlencode, urljoin, urlsplit
 
 import tenacity
 
-from tickerbook.errors import SourceError, ThrottledError, TransientError
+from tickerbook.errors import AbsentError, SourceError, ThrottledError, TransientError
 from tickerbook.settings import KEYED_VENDORS, Settings
 from tickerbook.transport import wire
 from tickerbook.transport.messages import Answer, Request, excerpt
@@ -35,6 +35,8 @@ def check_status(answer: Answer) -> None:
     message = f"HTTP {answer.status} with {excerpt(answer.body)}"
     if answer.status == 429:
         raise ThrottledError(message, answer.status)
+    if answer.status == 404:
+        raise AbsentError(message, answer.status)
     if answer.status >= 500 or answer.status == 408:
         raise TransientError(message, answer.status)
     raise SourceError(message, answer.status)
@@ -50,6 +52,8 @@ class Vendor:
     send: Callable[[Request], Answer] = wire.send
     attempts: int = 4
     patience: float = 1  # As a multiple of the setting for the timeout.
+    # Where its throttle is known to last: the seconds that everyone waits after each refusal in a row.
+    holds: tuple[float, ...] = ()
 
 
 class Client:
@@ -77,18 +81,42 @@ class Client:
     def _request(self, vendor: Vendor, method: str, url: str, headers: Mapping[str, str], body: bytes | None) -> Answer:
         timeout = self._settings.http_timeout * vendor.patience
         request = Request(method, url, headers, body, timeout, self._settings.max_body_mb << 20)
+        try:
+            return self._outwait_throttles(vendor, request)
+        except SourceError as error:
+            place = urlsplit(url)
+            raise type(error)(self.redact(f"{place.hostname}{place.path}: {error}"), error.status) from None
+
+    def _outwait_throttles(self, vendor: Vendor, request: Request) -> Answer:
+        """Each refusal holds the shared pace, since a request from any process could make the block last longer."""
+        if not self._retries and self._is_paced and (held := self._pacer.held_for(vendor.name)) > LONGEST_PAUSE:
+            raise ThrottledError(f"it has throttled us, and is left alone for {held / 60:.0f} more minutes")
+        holds = list(vendor.holds)
+        while True:
+            try:
+                return self._retry_faults(vendor, request)
+            except ThrottledError as error:
+                if not holds:
+                    raise
+                hold = holds.pop(0)
+                if self._is_paced:
+                    log.warning("%s has throttled us (%s): waiting %.0f s", vendor.name, self.redact(str(error)), hold)
+                    self._pacer.push_back(vendor.name, hold)
+                if not (holds and self._retries):
+                    raise
+
+    def _retry_faults(self, vendor: Vendor, request: Request) -> Answer:
+        def may_pass_soon(error: BaseException) -> bool:
+            return isinstance(error, TransientError) and not (vendor.holds and isinstance(error, ThrottledError))
+
         retrying = tenacity.Retrying(
-            retry=tenacity.retry_if_exception_type(TransientError),
+            retry=tenacity.retry_if_exception(may_pass_soon),
             stop=tenacity.stop_after_attempt(vendor.attempts if self._retries else 1),
             wait=tenacity.wait_exponential(multiplier=2, max=30) if self._is_paced else tenacity.wait_none(),
             reraise=True,
             before_sleep=partial(self._log_retry, vendor),
         )
-        try:
-            return retrying(self._attempt, vendor, request)
-        except SourceError as error:
-            place = urlsplit(url)
-            raise type(error)(self.redact(f"{place.hostname}{place.path}: {error}"), error.status) from None
+        return retrying(self._attempt, vendor, request)
 
     def _log_retry(self, vendor: Vendor, state: tenacity.RetryCallState) -> None:
         error = self.redact(str(state.outcome and state.outcome.exception()))
@@ -108,6 +136,10 @@ class Client:
         try:
             vendor.check(answer)
         except TransientError as error:
+            if vendor.holds and isinstance(error, ThrottledError):
+                if self._is_paced and (asked_for := _retry_after(answer)):
+                    self._pacer.push_back(vendor.name, min(asked_for, max(vendor.holds)))
+                raise
             pause = _retry_after(answer)
             if self._is_paced and (pause or isinstance(error, ThrottledError)):
                 log.warning("%s asked us to slow down: halving the pace after a pause of %.0f s", vendor.name, pause)

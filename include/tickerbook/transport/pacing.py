@@ -41,6 +41,11 @@ class Pacer:
             [MAX_SLOWDOWN, pause, vendor],
         )
 
+    def held_for(self, vendor: str) -> float:
+        """The seconds until the next turn."""
+        query = "SELECT extract(epoch FROM next_at - clock_timestamp())::float8 FROM ops.paces WHERE vendor = %s"
+        return self._ask(query, [vendor])
+
     def close(self) -> None:
         if self._conn:
             self._conn.close()

@@ -79,20 +79,57 @@ LISTED_SCHEDULE = replace(WEEKDAY_EVENINGS, also_at=(time(8, 30),))
 DECIDED_TOGETHER = (*table_names.LISTED_TABLES, *table_names.EVENT_TABLES.values(), table_names.CONSTITUENTS)
 
 CATALOGS = tuple(
-    TableSpec(table_names.catalog_table(catalog), "universe_update", EVERY_EVENING, partial(_catalog, catalog))
+    TableSpec(
+        table_names.catalog_table(catalog),
+        "universe_update",
+        EVERY_EVENING,
+        partial(_catalog, catalog),
+        repair="universe_repair",
+    )
     for catalog in table_names.OTHER_CATALOGS
 )
 EVENTS = tuple(
-    TableSpec(table, "universe_changes_update", WEEKDAY_EVENINGS, partial(_events, kind), also_writes=DECIDED_TOGETHER)
+    TableSpec(
+        table,
+        "universe_changes_update",
+        WEEKDAY_EVENINGS,
+        partial(_events, kind),
+        also_writes=DECIDED_TOGETHER,
+        repair="universe_changes_repair",
+    )
     for kind, table in table_names.EVENT_TABLES.items()
 )
-CHANGES = (*EVENTS, TableSpec(table_names.CONSTITUENTS, "universe_changes_update", WEEKDAY_EVENINGS, _members))
+CHANGES = (
+    *EVENTS,
+    TableSpec(
+        table_names.CONSTITUENTS,
+        "universe_changes_update",
+        WEEKDAY_EVENINGS,
+        _members,
+        repair="universe_changes_repair",
+    ),
+)
 LISTED = tuple(
-    TableSpec(table, "listed_universe_update", LISTED_SCHEDULE, partial(_listed, table), EVENTS, DECIDED_TOGETHER)
+    TableSpec(
+        table,
+        "listed_universe_update",
+        LISTED_SCHEDULE,
+        partial(_listed, table),
+        EVENTS,
+        DECIDED_TOGETHER,
+        repair="listed_universe_repair",
+    )
     for table in table_names.LISTED_TABLES
 )
 DELISTED = tuple(
-    TableSpec(table, "universe_delisted_build", None, partial(_delisted, catalog), also_writes=DECIDED_TOGETHER)
+    TableSpec(
+        table,
+        "universe_delisted_build",
+        None,
+        partial(_delisted, catalog),
+        also_writes=DECIDED_TOGETHER,
+        repair="universe_delisted_repair",
+    )
     for catalog, table in table_names.DELISTED_TABLES.items()
 )
 # In the order of landing. The directories go first, since only then does each count as known from its own day.

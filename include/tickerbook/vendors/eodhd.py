@@ -1,7 +1,7 @@
 """Talking to EODHD, whose errors are plain text."""
 
 from tickerbook.core.run import Run
-from tickerbook.errors import KeyRejectedError, LeftOutError, SourceError
+from tickerbook.errors import AllowanceSpentError, KeyRejectedError, LeftOutError
 from tickerbook.transport.client import Vendor, check_status
 from tickerbook.transport.messages import Answer, excerpt
 
@@ -28,7 +28,7 @@ def _check(answer: Answer) -> None:
     if answer.status == 403:
         raise LeftOutError("not in the key's plan")
     if answer.status == ALLOWANCE_SPENT:
-        raise SourceError("the day's allowance is spent until midnight GMT", answer.status)
+        raise AllowanceSpentError("the day's allowance is spent until midnight GMT", answer.status)
     check_status(answer)
 
 

@@ -22,8 +22,11 @@ from tickerbook.transport.messages import Answer, Request, excerpt, parse_text
 from tickerbook.transport.wire import too_large
 
 COOKIE_URL = "https://fc.yahoo.com/"
+COOKIE_HOST_BLOCKED = "fc.yahoo.com, which gives Yahoo's cookie, does not answer. DNS block lists often have that host"
 QUOTE_URL = "https://query2.finance.yahoo.com/v7/finance/quote"
 CRUMB_URL = "https://query1.finance.yahoo.com/v1/test/getcrumb"
+# A block lasts from minutes to a day. The first refusal often only asks for the cookie, so its wait is short.
+HOLDS = (2, 60, 120, 240, 480, 900, 900)
 
 
 class _DayBefore(datetime.datetime):
@@ -59,7 +62,8 @@ class Session:
     def __init__(self, http: Client, settings: Settings) -> None:
         self.closed = threading.Event()
         self._http = http
-        self._vendor = Vendor("yahoo", 1 / settings.yahoo_requests_per_second, _check, self._send, attempts=3)
+        interval = 1 / settings.yahoo_requests_per_second
+        self._vendor = Vendor("yahoo", interval, _check, self._send, attempts=3, holds=HOLDS)
         self._crumb, self._crumb_lock = "", threading.Lock()
         self._was_refused = self._has_tried_cookie = False
 
@@ -77,13 +81,26 @@ class Session:
         return self._http.get(self._vendor, url, headers=BROWSER_HEADERS)
 
     def _new_crumb(self, attempts: int = 3) -> str:
-        self._has_tried_cookie, vendor = True, replace(self._vendor, send=self._send_plainly, attempts=attempts)
-        with suppress(SourceError):  # The cookie comes with an error page.
-            self._http.get(replace(vendor, attempts=1, check=check_status), COOKIE_URL, headers=BROWSER_HEADERS)
-        body = self._http.get(vendor, CRUMB_URL, headers=BROWSER_HEADERS).body
-        if not re.fullmatch(r"[^\s{}<>]{1,64}", crumb := parse_text(body).strip()):
-            raise SourceError(f"expected a crumb, got {excerpt(body)}", 401)
+        self._has_tried_cookie = True
+        vendor = replace(self._vendor, send=self._send_plainly, attempts=attempts, holds=())
+        has_reached_cookie_host = self._fetch_cookie(vendor)
+        try:
+            body = self._http.get(vendor, CRUMB_URL, headers=BROWSER_HEADERS).body
+            if not re.fullmatch(r"[^\s{}<>]{1,64}", crumb := parse_text(body).strip()):
+                raise SourceError(f"expected a crumb, got {excerpt(body)}", 401)
+        except SourceError as error:
+            if has_reached_cookie_host:
+                raise
+            raise SourceError(f"{COOKIE_HOST_BLOCKED} ({error})", error.status) from None
         return crumb
+
+    def _fetch_cookie(self, vendor: Vendor) -> bool:
+        """Say whether the host answered at all. The cookie comes with an error page."""
+        try:
+            self._http.get(replace(vendor, attempts=1, check=check_status), COOKIE_URL, headers=BROWSER_HEADERS)
+        except SourceError as error:
+            return error.status is not None
+        return True
 
     def _send(self, request: Request) -> Answer:
         """One attempt. The one after a first refusal brings the cookie, which other clients fetch before anything."""

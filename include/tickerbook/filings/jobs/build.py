@@ -79,7 +79,9 @@ def build_all(run: Run) -> None:
 def build_named(run: Run, ciks: Sequence[str]) -> None:
     _require_source(run)
     fetched = FetchResult()
-    absent = collect(run, facts_files(run.conn), list(map(request_of, ciks)), fetched, SECONDS_FOR_NAMED)
+    absent = collect(
+        run, facts_files(run.conn), list(map(request_of, ciks)), fetched, SECONDS_FOR_NAMED, insists=True
+    ).empty
     unknown, vocabulary = {cik_of(request) or "" for request in absent}, load_vocabulary(run.conn)
     with landing(run, LOCK) as work:
         answered = filers.unlanded(run.conn).keys() & set(ciks)

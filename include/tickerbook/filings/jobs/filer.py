@@ -30,7 +30,7 @@ class ReadAnswer(NamedTuple):
 
 
 def facts_files(conn: Connection) -> Files:
-    return Files(SOURCE, company_facts.ask, partial(read_plausible, conn), absent=(404,))
+    return Files(SOURCE, company_facts.ask, partial(read_plausible, conn))
 
 
 def read_plausible(conn: Connection, request: str, body: bytes) -> Facts:

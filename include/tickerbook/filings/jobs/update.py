@@ -39,7 +39,7 @@ def fetch_update(run: Run, options: Mapping[str, Any]) -> FetchResult:
         return fetched
     asked_on = {cik: clock.new_york_day(moment) for cik, moment in filers.last_asked(run.conn).items()}
     due = filers_due([*waiting, *_newly_filed(run, fetched)], asked_on, clock.today())
-    for request in collect(run, facts_files(run.conn), list(map(request_of, due)), fetched, SECONDS_FOR_ASKING):
+    for request in collect(run, facts_files(run.conn), list(map(request_of, due)), fetched, SECONDS_FOR_ASKING).empty:
         pulls.archive(run.conn, SOURCE, request, b"")  # An empty answer says that it was asked.
     unanswered = set(due) - filers.last_asked(run.conn, since=fetched.began_at).keys()
     fetched.is_partial = len(unanswered) > MOST_UNANSWERED * len(due)

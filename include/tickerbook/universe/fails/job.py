@@ -47,7 +47,6 @@ FINRA = Files(
     finra_vendor.ask,
     lambda file, body: finra.read_symbols(body, _finra_day(file)),
     keep_forever=True,
-    absent=finra_vendor.ABSENT,
 )
 
 
@@ -94,7 +93,9 @@ def _fetch_finra(run: Run, options: Options, periods: set[date], fetched: FetchR
     while day < clock.today() and day <= max(periods) + HALF_MONTH + MONTH:
         days += [day] if day not in held and any(day - HALF_MONTH - MONTH <= each <= day for each in periods) else []
         day = trading_day_after(day)
-    absent = collect(run, FINRA, [f"CNMSshvol{day:%Y%m%d}.txt" for day in reversed(days)], fetched, SECONDS_FOR_EACH)
+    absent = collect(
+        run, FINRA, [f"CNMSshvol{day:%Y%m%d}.txt" for day in reversed(days)], fetched, SECONDS_FOR_EACH
+    ).empty
     if len(absent) > NEAR.days:
         fetched.left_out[f"{len(absent):,} of FINRA's days"] = "it has no file for them, so `listed` refuses them"
 

@@ -23,7 +23,7 @@ from tickerbook.vendors import sec
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection, copy_rows
 
-SUBMISSIONS = Files("sec_submissions", lambda run, path: sec.ask(run, path, sec.DATA), read_issuer, absent=(404,))
+SUBMISSIONS = Files("sec_submissions", lambda run, path: sec.ask(run, path, sec.DATA), read_issuer)
 ASKED_AGAIN_AFTER, REFRESHES_A_RUN = timedelta(days=30), 200
 BUILD_SECONDS, UPDATE_SECONDS = 90 * 60, 45 * 60
 FEWEST_MISSES_TO_DOUBT = 50
@@ -36,7 +36,7 @@ def fetch_issuers(run: Run, options: Options) -> FetchResult:
         fetched.left_out[name] = reason
         return fetched
     due = _due(run.conn, _todays_ciks(run) if options.is_build else [])
-    absent = collect(run, SUBMISSIONS, due, fetched, BUILD_SECONDS if options.is_build else UPDATE_SECONDS)
+    absent = collect(run, SUBMISSIONS, due, fetched, BUILD_SECONDS if options.is_build else UPDATE_SECONDS).empty
     if len(absent) == len(due) >= FEWEST_MISSES_TO_DOUBT and not archived_requests(run.conn, name):
         fetched.degraded[name] = f"the SEC knows none of {len(due):,} filers"
     else:

@@ -1,6 +1,8 @@
 import os
+import shutil
 import subprocess
 import sys
+import uuid
 
 import psycopg
 import pytest
@@ -68,3 +70,33 @@ def test_it_starts_although_another_program_has_a_crashed_servers_id(own_server)
         with own_server.lease():
             connect(own_server.url("postgres")).close()
         assert bystander.poll() is None
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root needs an account for the server")
+def test_three_first_commands_at_once_add_the_account_once(tmp_path):
+    account = f"tickerbook-{uuid.uuid4().hex[:8]}"
+    # The real program, made slow enough that commands without a lock would all call it.
+    slow = tmp_path / "useradd"
+    slow.write_text(f'#!/bin/sh\necho called >> {tmp_path}/calls\nsleep 3\nexec {shutil.which("useradd")} "$@"\n')
+    slow.chmod(0o755)
+    script = f"""from tickerbook.local import postgres_programs; postgres_programs.ACCOUNT = {account!r}
+from tickerbook.cli.main import main; print(flush=True); input(); main()"""
+    commands = [
+        subprocess.Popen(
+            [sys.executable, "-c", script, "db", "url"],
+            env=os.environ | {"TICKERBOOK_HOME": str(tmp_path / home), "PATH": f"{tmp_path}:{os.environ['PATH']}"},
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            bufsize=0,
+        )
+        for home in "abc"
+    ]
+    try:
+        for command in commands:
+            command.stdout.readline()
+        for command in commands:
+            command.stdin.write(b"\n")
+        assert [command.communicate()[0][:13] for command in commands] == [b"postgresql://"] * 3
+        assert (tmp_path / "calls").read_text() == "called\n"
+    finally:
+        subprocess.run(["userdel", account], check=True)

@@ -1,10 +1,13 @@
 """Running PostgreSQL's programs, which refuse to run as root."""
 
+import fcntl
 import os
 import pwd
 import shutil
 import subprocess
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -49,13 +52,32 @@ def run_in_cluster(
 def _identity() -> dict[str, Any]:
     if os.geteuid() != 0:
         return {}
-    if not _has_account():
-        useradd = shutil.which("useradd") or "/usr/sbin/useradd"
-        made = subprocess.run([useradd, "--system", "--shell", "/bin/false", ACCOUNT], capture_output=True, text=True)
+    with _accounts_lock():
         if not _has_account():
-            raise TickerbookError(f"PostgreSQL cannot run as root, and adding a user failed: {made.stderr.strip()}")
-    account = pwd.getpwnam(ACCOUNT)
+            _add_account()
+        account = pwd.getpwnam(ACCOUNT)
     return {"user": account.pw_uid, "group": account.pw_gid, "extra_groups": []}
+
+
+@contextmanager
+def _accounts_lock() -> Iterator[None]:
+    """Two `useradd`s at once can each give the account an id, and a server that began under the first one fails.
+
+    The lock is on /etc itself, which all state folders share, and which can be locked where nothing can be written.
+    """
+    folder = os.open("/etc", os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
+
+
+def _add_account() -> None:
+    useradd = shutil.which("useradd") or "/usr/sbin/useradd"
+    made = subprocess.run([useradd, "--system", "--shell", "/bin/false", ACCOUNT], capture_output=True, text=True)
+    if not _has_account():
+        raise TickerbookError(f"PostgreSQL cannot run as root, and adding a user failed: {made.stderr.strip()}")
 
 
 def _has_account() -> bool:

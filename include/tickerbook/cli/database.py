@@ -1,9 +1,11 @@
 """`tickerbook db`: the warehouse's server and schema."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
+import psycopg
 import typer
 
 from tickerbook.cli.options import Overwrite
@@ -12,8 +14,8 @@ from tickerbook.core.receipts import count_receipts
 from tickerbook.errors import TickerbookError
 from tickerbook.local.files import whole_file
 from tickerbook.local.postgres import EmbeddedServer
-from tickerbook.local.warehouse import open_warehouse, reach_warehouse, rederive
-from tickerbook.settings import load_settings
+from tickerbook.local.warehouse import make_ready, open_warehouse, reach_warehouse, rederive
+from tickerbook.settings import Settings, load_settings
 from tickerbook.warehouse import migrate, roles
 from tickerbook.warehouse.connection import connect
 from tickerbook.warehouse.moving.backups import read_backup, write_backup
@@ -30,7 +32,7 @@ def start() -> None:
     if settings.database_url:
         say("TICKERBOOK_DATABASE_URL is set, so the warehouse is not the embedded server. Nothing was started.")
         return
-    with open_warehouse(settings) as address:
+    with _ready_or_not(settings) as address:
         EmbeddedServer(settings.home).keep_running()
     print(address)
 
@@ -45,7 +47,7 @@ def stop() -> None:
 @app.command()
 def url() -> None:
     """Print the warehouse's URL, with its password."""
-    with open_warehouse(load_settings()) as address:
+    with _ready_or_not(load_settings()) as address:
         print(address)
 
 
@@ -109,6 +111,18 @@ def add_reader(role: Annotated[str, typer.Argument(help="A new role, or one that
         if password:
             print(roles.url_for(conn, role, password))
     say(f"{role} can read the warehouse." + (" Its password is shown only this once." if password else ""))
+
+
+@contextmanager
+def _ready_or_not(settings: Settings) -> Iterator[str]:
+    """The warehouse's URL, even where it cannot be upgraded: the user needs a SQL client to mend that."""
+    with reach_warehouse(settings) as address:
+        connect(address).close()  # A server that cannot be reached is still an error.
+        try:
+            make_ready(address, is_external=bool(settings.database_url))
+        except (TickerbookError, psycopg.Error) as error:
+            say(f"The warehouse is not ready for other commands. {error}", "yellow")
+        yield address
 
 
 def _report(done: str, snapshot: Snapshot, left_behind: Sequence[str] = ()) -> None:

@@ -14,12 +14,16 @@ from tickerbook.warehouse.connection import Connection, connect
 def open_warehouse(settings: Settings, url: str | None = None) -> Iterator[str]:
     """The URL of a ready warehouse. The embedded one is started and migrated; an external one is only checked."""
     with reach_warehouse(settings, url) as address:
-        if url or settings.database_url:
-            with connect(address) as conn:
-                migrate.require_current(conn)
-        else:
-            migrate.upgrade(address, rederive)
+        make_ready(address, is_external=bool(url or settings.database_url))
         yield address
+
+
+def make_ready(address: str, *, is_external: bool) -> None:
+    if is_external:
+        with connect(address) as conn:
+            migrate.require_current(conn)
+    else:
+        migrate.upgrade(address, rederive)
 
 
 @contextmanager

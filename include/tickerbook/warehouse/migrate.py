@@ -1,6 +1,7 @@
 """Bringing a warehouse's schema up to date: its tables through Alembic, then its views and functions from `views/`."""
 
 import hashlib
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,7 +12,6 @@ from psycopg.errors import InsufficientPrivilege
 from tickerbook.errors import TickerbookError
 from tickerbook.warehouse.connection import Connection, connect, scalar
 from tickerbook.warehouse.roles import extend_readers
-from tickerbook.warehouse.schemas import our_schemas
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 VIEWS = Path(__file__).parent / "views"
@@ -78,6 +78,7 @@ def migrating(conn: Connection, rederive: Rederive | None = None) -> Iterator[Ca
 
     conn.execute("SELECT pg_advisory_lock(hashtextextended('tickerbook.migrate', 0))")
     _require_fit(conn)
+    _require_free_names(conn)
     conn.autocommit = False
     config = Config()
     config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
@@ -108,7 +109,9 @@ def _explaining_failure(role: str) -> Iterator[None]:
         yield
     except (DBAPIError, InsufficientPrivilege) as wrapped:
         error = wrapped.orig if isinstance(wrapped, DBAPIError) else wrapped
-        advice = f" {role} lacks the right: upgrade as the database's owner." * isinstance(error, InsufficientPrivilege)
+        advice = ""
+        if isinstance(error, InsufficientPrivilege):
+            advice = f" {role} lacks the right: upgrade as the database's owner."
         raise TickerbookError(f"Nothing was changed: {str(error).splitlines()[0]}.{advice}") from None
 
 
@@ -120,12 +123,35 @@ def _require_fit(conn: Connection) -> None:
             f"This database is in {encoding}, which cannot hold every company's name. "
             "Create one with: CREATE DATABASE tickerbook ENCODING 'UTF8' TEMPLATE template0"
         )
-    query = "SELECT string_agg(nspname, ', ' ORDER BY nspname) FROM pg_namespace WHERE nspname = ANY(%s)"
-    if stored_revision(conn) is None and (taken := scalar(conn, query, [our_schemas()])):
-        raise TickerbookError(
-            f"This database already has the schema {taken}, which is not tickerbook's. "
-            "Nothing was changed. Give tickerbook a database of its own."
-        )
+
+
+def _require_free_names(conn: Connection) -> None:
+    """Refuse where a user's own schema has the name of one that the upgrade is about to create."""
+    existing = set(scalar(conn, "SELECT array_agg(nspname::text) FROM pg_namespace"))
+    if not (taken := sorted(existing & _schemas_after(stored_revision(conn)))):
+        return
+    renames = "; ".join(f"ALTER SCHEMA {name} RENAME TO {_unused_name(name, existing)}" for name in taken)
+    raise TickerbookError(
+        f"This database has a schema {' and a schema '.join(taken)} of your own, and tickerbook needs that name. "
+        "Nothing was changed. Give tickerbook another database, or rename your schema with psql or any SQL client, "
+        "and then run `tickerbook db upgrade`:\n"
+        f"""  tickerbook db start && psql "$(tickerbook db url)" -c '{renames}'"""
+    )
+
+
+def _schemas_after(revision: str | None) -> set[str]:
+    """The schemas that the migrations after a revision create."""
+    schemas = set() if revision else {"ops"}
+    for script in (MIGRATIONS / "versions").glob("[0-9]*.sql"):
+        if revision is None or script.name.partition("_")[0] > revision:
+            schemas.update(re.findall(r"CREATE SCHEMA (?:IF NOT EXISTS )?(\w+)", script.read_text(encoding="utf-8")))
+    return schemas
+
+
+def _unused_name(name: str, existing: set[str]) -> str:
+    while name in existing:
+        name = f"my_{name}"
+    return name
 
 
 def run_sql_beside(revision_file: str) -> None:

@@ -1,4 +1,8 @@
-PYTHON ?= python3
+# The first of these that is Python 3.11 to 3.14 makes .venv. To choose one: make install PYTHON=/path/to/python
+PYTHONS := $(or $(PYTHON),python3 python3.14 python3.13 python3.12 python3.11)
+IS_SUITABLE := -c 'import sys; sys.exit(not (3, 11) <= sys.version_info[:2] <= (3, 14))' 2>/dev/null
+SUITABLE_PYTHON = $(shell for python in $(PYTHONS); do $$python $(IS_SUITABLE) && echo $$python && break; done)
+NO_PYTHON := tickerbook needs Python 3.11 to 3.14, and found none among: $(PYTHONS). Install one, or name it with PYTHON=/path/to/python
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
@@ -58,14 +62,15 @@ secrets:
 	@chmod 600 .env; test -z "$$(tail -c 1 .env)" || echo >> .env
 	@for name in $$(grep -o '[A-Z_]*:?run make secrets' docker-compose.yaml | cut -d: -f1 | sort -u); do \
 	  case $$name in *FERNET*) value="base64.urlsafe_b64encode(os.urandom(32)).decode()";; *) value="os.urandom(32).hex()";; esac; \
-	  grep -q "^$$name=." .env || $(PYTHON) -c "import base64, os; print('$$name=' + $$value)" >> .env || exit; \
+	  grep -q "^$$name=." .env || $(or $(PYTHON),python3) -c "import base64, os; print('$$name=' + $$value)" >> .env || exit; \
 	done
 	@echo "The secrets are in .env. Airflow's login is admin, with AIRFLOW_ADMIN_PASSWORD."
 
 # uv installs the same pins as pip in a tenth of the time.
 $(INSTALLED): requirements.txt pyproject.toml
 	@echo "Setting up .venv"
-	@$(PYTHON) -m venv .venv
+	@# A .venv that another Python left is emptied first, since venv would keep its interpreter.
+	@$(or $(SUITABLE_PYTHON),$(error $(NO_PYTHON))) -m venv $$($(BIN)/python $(IS_SUITABLE) || echo --clear) .venv
 	@if command -v uv >/dev/null; then install="uv pip install --quiet --python $(BIN)/python"; \
 	else install="$(BIN)/python -m pip install --quiet"; fi; \
 	$$install -r requirements.txt && $$install --no-deps -e .

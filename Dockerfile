@@ -7,6 +7,8 @@ USER 0
 RUN apt-get update && apt-get install -y --no-install-recommends git && rm -rf /var/lib/apt/lists/*
 # The image's user, airflow.
 USER 50000
+# A new volume takes its owner from the folder that it is mounted on. Without one, only root could write to it.
+RUN mkdir -m 770 /opt/airflow/tickerbook
 
 COPY --chown=airflow:0 . /tmp/tickerbook
 RUN pip install --no-cache-dir --constraint /tmp/tickerbook/requirements.txt /tmp/tickerbook \

@@ -8,6 +8,7 @@ x-airflow: &airflow
   environment: &environment
     TICKERBOOK_DATABASE_URL: postgresql://tickerbook:${WAREHOUSE_PASSWORD:?run make secrets}@warehouse:5432/tickerbook
     TICKERBOOK_HOME: /opt/airflow/tickerbook
+    GITHUB_TOKEN: ${GITHUB_TOKEN:-}
     AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: postgresql+psycopg://airflow:${AIRFLOW_DB_PASSWORD:?run make secrets}@airflow-db:5432/airflow
     AIRFLOW__CORE__EXECUTOR: CeleryExecutor
     AIRFLOW__CORE__LOAD_EXAMPLES: "false"
@@ -20,10 +21,14 @@ x-airflow: &airflow
     AIRFLOW__CELERY__WORKER_CONCURRENCY: ${WORKER_CONCURRENCY:-6}
     # A Yahoo task may run for six days. By default Redis would hand it out again after one.
     AIRFLOW__CELERY_BROKER_TRANSPORT_OPTIONS__VISIBILITY_TIMEOUT: "604800"
+    # A task is killed once its token has expired, by default after ten minutes in which it could not be renewed.
+    AIRFLOW__EXECUTION_API__JWT_EXPIRATION_TIME: "604800"
     AIRFLOW__DAG_PROCESSOR__MIN_FILE_PROCESS_INTERVAL: "300"
   volumes:
     # Shared, so that the UI reads task logs without a log server on each worker.
     - logs:/opt/airflow/logs
+    # Shared, so that any worker goes on with a download or a clone, and a new container still has them.
+    - state:/opt/airflow/tickerbook
     - ./include/data:/opt/airflow/include/data:ro
   depends_on:
     init: {condition: service_completed_successfully}
@@ -149,3 +154,4 @@ volumes:
   airflow-db:
   redis:
   logs:
+  state:

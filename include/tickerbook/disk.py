@@ -15,13 +15,19 @@ def free_mb(folder: Path) -> int:
     return shutil.disk_usage(existing).free >> 20
 
 
+def has_room(folder: Path, needed_mb: int = 0) -> bool:
+    """Whether the disk can take `needed_mb` more, and still have the database's reserve."""
+    return free_mb(folder) >= needed_mb + RESERVE_MB
+
+
 def require_room(folder: Path, needed_mb: int = 0) -> None:
-    """Raise unless the disk can take `needed_mb` more, and still have the database's reserve."""
-    free = free_mb(folder)
-    if free >= needed_mb + RESERVE_MB:
-        return
-    needed = f"{needed_mb:,} MB are needed, and " if needed_mb else ""
-    raise NoRoomError(
-        f"the disk of {folder} has only {free:,} MB free: {needed}{RESERVE_MB} MB must stay free for the database. "
-        "Make room, and the next run goes on"
+    if not has_room(folder, needed_mb):
+        raise no_room(folder, f"{needed_mb:,} MB are needed" if needed_mb else "")
+
+
+def no_room(folder: Path, need: str = "") -> NoRoomError:
+    """`need` says what the job wanted, where that is known."""
+    reasons = ", and ".join(filter(None, [need, f"{RESERVE_MB} MB must stay free for the database"]))
+    return NoRoomError(
+        f"the disk of {folder} has only {free_mb(folder):,} MB free: {reasons}. Make room, and the next run goes on"
     )

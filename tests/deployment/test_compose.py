@@ -22,11 +22,24 @@ def test_ports_are_on_loopback_and_what_keeps_running_has_a_health_check():
     assert {name for name, service in SERVICES.items() if "healthcheck" not in service} == {"init", "first-start"}
 
 
-def test_the_broker_outwaits_the_longest_task():
+def test_the_broker_and_a_tasks_token_outwait_the_longest_task():
     from tickerbook.area_tasks.financials import LONGEST_SWEEP
 
     waits = SERVICES["worker"]["environment"]["AIRFLOW__CELERY_BROKER_TRANSPORT_OPTIONS__VISIBILITY_TIMEOUT"]
-    assert int(waits) > LONGEST_SWEEP.total_seconds()
+    token_lasts = SERVICES["api-server"]["environment"]["AIRFLOW__EXECUTION_API__JWT_EXPIRATION_TIME"]
+    assert min(int(waits), int(token_lasts)) > LONGEST_SWEEP.total_seconds()
+
+
+def test_the_workers_share_a_state_folder_that_the_image_lets_them_write():
+    home = SERVICES["worker"]["environment"]["TICKERBOOK_HOME"]
+    (volume,) = (mount.partition(":")[0] for mount in SERVICES["worker"]["volumes"] if mount.endswith(f":{home}"))
+    assert volume in yaml.safe_load(COMPOSE_FILE.read_text())["volumes"]
+    assert re.search(f"^RUN mkdir .*{home}$", (ROOT / "Dockerfile").read_text().rpartition("USER 50000")[2], re.M)
+
+
+def test_a_github_token_reaches_the_workers_and_is_optional():
+    setting = SERVICES["worker"]["environment"]["GITHUB_TOKEN"]
+    assert (interpolated(setting, {"GITHUB_TOKEN": "mine"}), interpolated(setting, {})) == ("mine", "")
 
 
 def test_no_secret_has_a_default():

@@ -2,6 +2,7 @@ import json
 import os
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from psycopg.conninfo import make_conninfo
@@ -86,6 +87,21 @@ def test_mistakes_in_the_settings(doctor, sandbox, monkeypatch, tmp_path):
     assert "FMP_PLAN" in doctor()["values"]["detail"]
 
 
+def test_a_github_token_is_a_known_secret(doctor, monkeypatch, tmp_path):
+    (file := tmp_path / ".env").write_text("GITHUB_TOKEN=abc\n")
+    file.chmod(0o644)
+    monkeypatch.setenv(ENV_FILE_SETTING, str(file))
+    findings = doctor("--offline")
+    assert "names" not in findings and "chmod 600" in findings["secrets"]["advice"]
+
+
+@pytest.mark.parametrize(("free_mb", "state"), [(200, "failed"), (1000, "warning"), (5000, "ok")])
+def test_free_space(doctor, monkeypatch, free_mb, state):
+    monkeypatch.setattr("shutil.disk_usage", lambda _: SimpleNamespace(free=free_mb << 20))
+    finding = doctor("--offline")["disk"]
+    assert finding["state"] == state and f"{free_mb:,} MB free" in finding["detail"]
+
+
 def test_a_database_that_cannot_be_used(doctor, url, new_database, role, monkeypatch):
     reader = invoke("db", "add-reader", role).stdout.strip()
     for address, advice in (
@@ -105,6 +121,7 @@ def test_airflows_pools_connections_and_keys(airflow, url, new_database, sandbox
     serve_everything(sandbox)
     monkeypatch.setenv("AIRFLOW_CONN_TICKERBOOK", new_database().replace("postgresql:", "postgres:"))
     monkeypatch.setenv("AIRFLOW__CORE__EXECUTOR", "CeleryExecutor")
+    monkeypatch.delenv("AIRFLOW__EXECUTION_API__JWT_EXPIRATION_TIME")
     with connect(os.environ["AIRFLOW__DATABASE__SQL_ALCHEMY_CONN"]) as metadata:
         metadata.execute("INSERT INTO slot_pool (pool, slots, include_deferred) VALUES ('tickerbook', 8, false)")
         metadata.execute(
@@ -119,6 +136,7 @@ def test_airflows_pools_connections_and_keys(airflow, url, new_database, sandbox
     assert re.findall(r"^  failed +(\w+ \w+)", output, re.M) == ["pool tickerbook_yahoo", "Connection tickerbook"]
     assert "no recent heartbeat" in output
     assert "VISIBILITY_TIMEOUT" in output
+    assert re.search("warning +task token +lasts 600 s.*\n.*JWT_EXPIRATION_TIME to 604800", output)
     assert {call.query["api_token"] for call in sandbox.calls_to("eodhd.com")} == {"k3y"}
 
 

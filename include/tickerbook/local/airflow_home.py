@@ -25,6 +25,11 @@ AIRFLOW = [sys.executable, "-m", "airflow"]
 LIVE, SINGLE_RUNS = "airflow", "airflow_single_runs"
 OUR_OWN = "The warehouse that tickerbook's settings name. Written again by each `tickerbook up` or `provision`."
 
+# A task reports to Airflow with a token, and is killed once that has expired. Airflow renews a token only at a request
+# in the last fifth of its life, so with the default of 600 seconds a sleep of two minutes can end a task.
+# A week is longer than our longest task.
+TASK_TOKEN_SETTING, TASK_TOKEN_SECONDS = "AIRFLOW__EXECUTION_API__JWT_EXPIRATION_TIME", 604_800
+
 
 @dataclass(frozen=True)
 class AirflowHome:
@@ -78,6 +83,7 @@ def airflow_home(settings: Settings, name: str) -> AirflowHome:
         "AIRFLOW__API__HOST": LOOPBACK,
         "AIRFLOW__API__SECRET_KEY": _secret(folder / "api-secret"),
         "AIRFLOW__API_AUTH__JWT_SECRET": _secret(folder / "jwt-secret", size=64),
+        TASK_TOKEN_SETTING: os.environ.get(TASK_TOKEN_SETTING, str(TASK_TOKEN_SECONDS)),
     }
     return AirflowHome(folder, metadata_url, environment)
 

@@ -12,7 +12,7 @@ from tickerbook.settings import ENV_FILE_SETTING, KEYED_VENDORS, Settings, load_
 
 LAST_MOMENT = datetime(2022, 10, 29, 9, tzinfo=clock.NEW_YORK)
 FINISHED = "finished"  # A file that marks a demo which ran to its end.
-_LIVE_SETTINGS = ("TICKERBOOK_", "AIRFLOW_", *(f"{vendor.upper()}_" for vendor in KEYED_VENDORS))
+_LIVE_SETTINGS = ("TICKERBOOK_", "AIRFLOW_", "GITHUB_TOKEN", *(f"{vendor.upper()}_" for vendor in KEYED_VENDORS))
 
 
 def home() -> Path:

@@ -36,6 +36,9 @@ TUNING = {
     "AIRFLOW__DAG_PROCESSOR__PRINT_STATS_INTERVAL": "0",
     "AIRFLOW__DAG_PROCESSOR__DAG_FILE_PROCESSOR_TIMEOUT": "180",
     "AIRFLOW__CORE__DAGBAG_IMPORT_TIMEOUT": "120",
+    # On waking from sleep, every running task's last heartbeat looks old for a few seconds. A scheduler that looked
+    # for dead tasks every ten seconds, as it does by default, would often fail them in that moment.
+    "AIRFLOW__SCHEDULER__TASK_INSTANCE_HEARTBEAT_TIMEOUT_DETECTION_INTERVAL": "300",
 }
 
 

@@ -29,6 +29,7 @@ class Installation:
     has_connection: bool
     task_settings: Settings  # With the warehouse and the keys that the Connections give.
     redelivers_after: int | None  # Seconds after which Celery's broker hands a running task out again.
+    task_token_seconds: int
 
 
 def inspect_airflow() -> Installation:
@@ -49,6 +50,7 @@ def inspect_airflow() -> Installation:
         has_connection=has_warehouse_connection(),
         task_settings=airflow_settings(),
         redelivers_after=_redelivers_after(),
+        task_token_seconds=conf.getint("execution_api", "jwt_expiration_time"),
     )
 
 

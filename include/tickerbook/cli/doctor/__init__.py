@@ -51,7 +51,7 @@ def _parts(stack: ExitStack, *, offline: bool, send_alert: bool) -> Iterator[Par
         return
     yield "settings", settings.check(given, send_alert=send_alert)
     url, diagnoses = database.check(given, stack)
-    yield "database", diagnoses
+    yield "database", [*diagnoses, database.free_space(given)]
     given, diagnoses = airflow.check(given, url)
     yield "airflow", diagnoses
     if not offline:

@@ -15,7 +15,7 @@ import psycopg
 from tickerbook.areas import our_dag_ids
 from tickerbook.cli.doctor.diagnoses import Diagnosis, first_line
 from tickerbook.errors import TickerbookError
-from tickerbook.local.airflow_home import LIVE, airflow_home
+from tickerbook.local.airflow_home import LIVE, TASK_TOKEN_SECONDS, TASK_TOKEN_SETTING, airflow_home
 from tickerbook.local.postgres import EmbeddedServer
 from tickerbook.orchestration.pools import POOLS
 from tickerbook.settings import KEYED_VENDORS, Settings
@@ -66,6 +66,7 @@ def _diagnoses(found: Installation, url: str | None, is_ours: bool) -> Iterator[
     yield _connection(found, url, provision)
     keyed = [vendor for vendor in KEYED_VENDORS if found.task_settings.key(vendor)]
     yield Diagnosis("keys", "ok" if keyed else "off", f"tasks have {', '.join(keyed) or 'none, and need none'}")
+    yield _task_token(found)
     yield from _celery(found)
 
 
@@ -103,6 +104,17 @@ def _connection(found: Installation, url: str | None, provision: str) -> Diagnos
 def _is_free(url: str, lock: int) -> bool:
     with connect(url) as conn:
         return bool(scalar(conn, "SELECT pg_try_advisory_lock(%s::bigint)", [lock]))
+
+
+def _task_token(found: Installation) -> Diagnosis:
+    from tickerbook.area_tasks.financials import LONGEST_SWEEP
+
+    lasts = f"lasts {found.task_token_seconds:,} s"
+    if found.task_token_seconds >= LONGEST_SWEEP.total_seconds():
+        return Diagnosis("task token", "ok", f"{lasts}, which covers the longest task")
+    detail = f"{lasts}, so a machine that sleeps or an API server that restarts can end a long task"
+    advice = f"Set {TASK_TOKEN_SETTING} to {TASK_TOKEN_SECONDS} for the API server, and restart it."
+    return Diagnosis("task token", "warning", detail, advice)
 
 
 def _celery(found: Installation) -> Iterator[Diagnosis]:

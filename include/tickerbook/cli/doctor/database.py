@@ -1,4 +1,4 @@
-"""Whether the warehouse can be reached, is current and can be written to."""
+"""Whether the warehouse can be reached, is current, can be written to and has room."""
 
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 
 import psycopg
 
+from tickerbook import disk
 from tickerbook.book import warehouse_health
 from tickerbook.cli.doctor.diagnoses import Diagnosis, first_line
 from tickerbook.core.health import FAILING
@@ -16,6 +17,7 @@ from tickerbook.warehouse import migrate, roles
 from tickerbook.warehouse.connection import Connection, connect, scalar
 
 MOST_DRIFT = timedelta(minutes=1)
+AMPLE_MB = 2048  # The month's zip of filings fits, with what it adds to the tables.
 
 
 def check(settings: Settings, stack: ExitStack) -> tuple[str | None, list[Diagnosis]]:
@@ -36,6 +38,18 @@ def check(settings: Settings, stack: ExitStack) -> tuple[str | None, list[Diagno
         return None, [
             Diagnosis("warehouse", "failed", first_line(error), advice if settings.database_url else embedded)
         ]
+
+
+def free_space(settings: Settings) -> Diagnosis:
+    """Of the state folder's disk. SQL cannot tell how much an external server has."""
+    free = f"{disk.free_mb(settings.home):,} MB free in {settings.home}"
+    advice = "Make room. It is safe to delete downloads/ and archives/ there, at the cost of a new download."
+    if not disk.has_room(settings.home):
+        detail = f"{free}: downloads and backfills have stopped, to leave the database {disk.RESERVE_MB} MB"
+        return Diagnosis("disk", "failed", detail, advice)
+    if not disk.has_room(settings.home, AMPLE_MB):
+        return Diagnosis("disk", "warning", f"{free}, which a large download or a backfill could use up", advice)
+    return Diagnosis("disk", "ok", free)
 
 
 def _diagnoses(conn: Connection, kind: str) -> Iterator[Diagnosis]:

@@ -15,7 +15,7 @@ NAMES = {
     *(ENV_FILE_SETTING, "TICKERBOOK_PORT"),
 }
 _PREFIXES = ("TICKERBOOK_", *(f"{vendor.upper()}_" for vendor in KEYED_VENDORS))
-_SECRET_ENDINGS = ("_KEY", "_PASSWORD", "_SECRET", "_DATABASE_URL")
+_SECRET_ENDINGS = ("_KEY", "_PASSWORD", "_SECRET", "_TOKEN", "_DATABASE_URL")
 
 
 def check(settings: Settings, *, send_alert: bool) -> Iterator[Diagnosis]:

@@ -12,6 +12,7 @@ import psutil
 import psycopg
 from psycopg import sql
 
+from tickerbook import disk
 from tickerbook.errors import TickerbookError
 from tickerbook.local.files import private_folder, write_private
 from tickerbook.local.ports import LOOPBACK, free_port, is_free
@@ -32,6 +33,7 @@ class EmbeddedServer:
         self.folder = private_folder(private_folder(home) / "postgres")
         self.data = self.folder / "data"
         self._kept = self.folder / "keep-running"
+        self._log = self.folder / "server.log"
 
     def url(self, database: str = WAREHOUSE) -> str:
         return f"postgresql://{USER}:{self._read('password')}@{LOOPBACK}:{self._read('port')}/{database}"
@@ -104,11 +106,10 @@ class EmbeddedServer:
                     f"The embedded database's port {port} is in use. "
                     f"Stop what holds it, or write another port into {self.folder / 'port'}."
                 )
-            log = self.folder / "server.log"
-            with log.open("a") as output:
+            with self._log.open("a") as output:
                 options = f"-p {port} {SERVER_OPTIONS}"
                 if run_in_cluster(self.data, "pg_ctl", "start", "-W", "-o", options, output=output).returncode:
-                    raise TickerbookError(f"The embedded database did not start. See {log}.")
+                    raise self._failure_to_start()
         self._wait_until_ready()
 
     def _wait_until_ready(self) -> None:
@@ -120,9 +121,17 @@ class EmbeddedServer:
             except psycopg.OperationalError:
                 waited = time.monotonic() - started
                 if waited > READY_WITHIN or (waited > 5 and not self.is_running()):
-                    log = self.folder / "server.log"
-                    raise TickerbookError(f"The embedded database did not start. See {log}.") from None
+                    raise self._failure_to_start() from None
                 time.sleep(0.02)
+
+    def _failure_to_start(self) -> TickerbookError:
+        advice = f"See {self._log}."
+        if not disk.has_room(self.folder):
+            advice = (
+                f"Its disk has only {disk.free_mb(self.folder):,} MB free: make room, and try again. "
+                f"It is safe to delete downloads/ and archives/ in {self.folder.parent}. {advice}"
+            )
+        return TickerbookError(f"The embedded database did not start. {advice}")
 
     def _create_cluster(self) -> None:
         """Made under another name first, so that an interrupted attempt is never taken for a warehouse."""

@@ -1,18 +1,22 @@
 """A file too large for memory. It goes to disk, and each attempt goes on where the last one stopped."""
 
+import errno
 import logging
+import math
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import requests
 
-from tickerbook.errors import SourceError, TransientError
+from tickerbook import disk
+from tickerbook.errors import NoRoomError, SourceError, TransientError
 from tickerbook.transport import wire
 from tickerbook.transport.client import check_status
 from tickerbook.transport.messages import Answer, Request
 
 WHOLE, REST, NOTHING_LEFT = 200, 206, 416
-LOG_EVERY = 100 << 20
+MB = 1 << 20
+LOG_EVERY = 100 * MB
 
 log = logging.getLogger(__name__)
 
@@ -31,6 +35,8 @@ class Download:
         return self.path.with_suffix(".edition")
 
     def send(self, request: Request) -> Answer:
+        if not disk.has_room(self.path.parent):
+            self.discard()  # What an earlier run left is holding room that the database now needs.
         headers = {**request.headers, "Accept-Encoding": "identity"}
         if self.path.exists() and self._edition.exists() and (edition := self._edition.read_text(encoding="latin-1")):
             headers |= {"Range": f"bytes={self.path.stat().st_size}-", "If-Range": edition}
@@ -47,6 +53,16 @@ class Download:
     def _save(self, response: requests.Response, request: Request) -> bytes:
         if response.status_code not in (WHOLE, REST):
             return wire.read_body(response, request)
+        try:
+            self._append(response, self._begin(response, request))
+        except OSError as error:
+            if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+                raise
+            raise self._give_up_room("the download could not be written") from None
+        return b""
+
+    def _begin(self, response: requests.Response, request: Request) -> int:
+        """Keep the part that this response goes on from, or else start anew. Return the bytes that are kept."""
         size, edition = 0, response.headers.get("etag") or response.headers.get("last-modified", "")
         if response.status_code == REST:
             size = self.path.stat().st_size if self.path.exists() else 0
@@ -58,14 +74,36 @@ class Download:
         else:
             self.discard()
             self._edition.write_text(edition, encoding="latin-1")
+        return size
+
+    def _append(self, response: requests.Response, size: int) -> None:
         stated = response.headers.get("content-length", "")
-        self._refuse_too_large(size + int(stated) if stated.isdecimal() else size)
-        with self.path.open("ab") as file:
-            while chunk := response.raw.read1(1 << 20, decode_content=True):
-                self._refuse_too_large(size := size + file.write(chunk))
-                if size % LOG_EVERY < len(chunk):
-                    log.info("%s: %d MB so far", self.path.name, size >> 20)
-        return b""
+        total = size + int(stated) if stated.isdecimal() else None
+        of_total = f"of {math.ceil(total / MB)} MB" if total else "MB so far"
+        self._refuse_too_large(total or size)
+        self._require_room(size, total)
+        self.path.touch()
+        while chunk := response.raw.read1(MB, decode_content=True):
+            self._require_room(size, total)  # Again for each chunk, since others write to this disk too.
+            with self.path.open("ab") as file:  # A file that is open would keep its room when it is deleted.
+                size += file.write(chunk)
+            self._refuse_too_large(size)
+            if size % LOG_EVERY < len(chunk):
+                log.info("%s: %d %s", self.path.name, size // MB, of_total)
+
+    def _require_room(self, size: int, total: int | None) -> None:
+        """For the rest of the file, or for one more chunk where the server states no length."""
+        if total is None:
+            rest, need = MB, f"more than {size // MB:,} MB are needed"
+        else:
+            rest, need = max(total - size, 0), f"{math.ceil(total / MB):,} MB are needed"
+        if not disk.has_room(self.path.parent, math.ceil(rest / MB)):
+            raise self._give_up_room(need)
+
+    def _give_up_room(self, need: str) -> NoRoomError:
+        """A part that cannot be finished is deleted, since it would stop every other job that needs room."""
+        self.discard()
+        return disk.no_room(self.path.parent, need)
 
     def _refuse_too_large(self, size: int) -> None:
         if size > self.max_mb << 20:

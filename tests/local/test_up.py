@@ -97,13 +97,13 @@ def processes_of(home):
 
 
 @contextmanager
-def running_up(home, output):
-    """Yields Airflow's API once the schedules run, and a function that waits for a condition."""
+def running_up(home, output, once_it_says="schedules are running"):
+    """Yields Airflow's API, and a function that waits for a condition."""
     port = free_port()
     with output.open("w") as log:
         up = subprocess.Popen([sys.executable, "-m", "tickerbook", "up", "--port", str(port)], stdout=log, stderr=log)
     try:
-        until(lambda: "schedules are running" in output.read_text(), up)
+        until(lambda: once_it_says in output.read_text(), up)
         password = json.loads((home / LIVE / "simple_auth_manager_passwords.json.generated").read_text())["admin"]
         api = AirflowApi(f"http://127.0.0.1:{port}", "admin", password)
         assert api.address in output.read_text()

@@ -17,7 +17,7 @@ import typer
 
 from tickerbook.book import warehouse_health
 from tickerbook.cli.output import say, show
-from tickerbook.cli.questions import wants_filings, wants_history, with_contact
+from tickerbook.cli.questions import with_contact
 from tickerbook.cli.single_runs import dag_runner
 from tickerbook.core.health import FAILING, left_out_notes
 from tickerbook.errors import TickerbookError
@@ -40,7 +40,8 @@ Port = Annotated[int, typer.Option(envvar="TICKERBOOK_PORT", min=1, max=65535, h
 @app.command()
 def up(port: Port = 8080) -> None:
     """Run PostgreSQL and Airflow on this machine until Ctrl-C. The first time, load the lists of securities."""
-    from tickerbook.local.first_start import first_start, has_catalogs, has_filings
+    from tickerbook.cli.first_loads import choose_loads
+    from tickerbook.local.first_start import FirstStart
     from tickerbook.local.housekeeping import PRUNE_EVERY, prune_history
     from tickerbook.local.stack import running_stack
 
@@ -48,13 +49,11 @@ def up(port: Port = 8080) -> None:
     say("Starting PostgreSQL and Airflow.")
     with suppress(KeyboardInterrupt), running_stack(settings, port) as stack:
         announce(stack)
-        with_history = not has_catalogs(stack.warehouse_url) and wants_history(settings)
-        with_filings = not has_filings(stack.warehouse_url) and wants_filings(settings)
-        is_first = first_start(
-            stack.api, stack.warehouse_url, stack.wait, say, with_history=with_history, with_filings=with_filings
-        )
+        loads = choose_loads(settings, stack.api, stack.warehouse_url, runs_here=True)
+        start = FirstStart(stack.api, stack.warehouse_url, stack.wait, say)
+        start.run(with_history=loads.history, with_filings=loads.filings)
         say("The schedules are running. See `tickerbook status`. Ctrl-C stops everything.", "green")
-        if is_first:
+        if loads.is_first:
             _report_first_loads(stack)
         while True:
             try:
@@ -67,11 +66,15 @@ def up(port: Port = 8080) -> None:
 
 def _report_first_loads(stack: "Stack") -> None:
     """Say what is left out and what is failing, once the rates and any filings are in. Yahoo takes hours."""
+    from tickerbook.local.watching import Watch
+
+    def is_paused(dag_id: str) -> bool:
+        return bool(stack.api.dags()[dag_id]["is_paused"])
+
     say("Loading the rates, which takes a few minutes.")
-    stack.wait(
-        lambda: stack.api.dags()[OBSERVATIONS.job]["is_paused"] or stack.api.has_finished_a_run(OBSERVATIONS.job)
-    )
-    stack.wait(lambda: stack.api.dags()[FILERS.job]["is_paused"] or not stack.api.is_running(FILERS.job))
+    rates, filings = Watch(stack.api, OBSERVATIONS.job, "rates", say), Watch(stack.api, FILERS.job, "filings", say)
+    stack.wait(lambda: is_paused(rates.dag_id) or (rates.has_ended() and stack.api.has_finished_a_run(rates.dag_id)))
+    stack.wait(lambda: is_paused(filings.dag_id) or filings.has_ended())
     with connect(stack.warehouse_url) as conn:
         lines = warehouse_health(conn)
     for note in left_out_notes({source: reason for line in lines for source, reason in line.left_out.items()}):
@@ -159,8 +162,9 @@ def start_elsewhere(
     user: Annotated[str, typer.Option(help="A login that may trigger DAGs and set Variables.")] = "admin",
 ) -> None:
     """In an Airflow that `up` does not run: build the catalogs if need be, then unpause the DAGs that are new."""
+    from tickerbook.cli.first_loads import choose_loads
     from tickerbook.local.airflow_api import AirflowApi
-    from tickerbook.local.first_start import first_start, has_catalogs, has_filings
+    from tickerbook.local.first_start import FirstStart
 
     def wait(condition: Callable[[], bool]) -> None:
         while not condition():
@@ -170,17 +174,10 @@ def start_elsewhere(
     _require_external(settings)
     with_contact(settings, may_ask=False)
     with open_warehouse(settings) as url:
+        client = AirflowApi(api.rstrip("/"), user, password)
+        loads = choose_loads(settings, client, url, runs_here=False)
         say("Waiting for Airflow to parse the DAGs. If that takes minutes, run: tickerbook doctor")
-        with_history = not has_catalogs(url) and wants_history(settings, may_ask=False)
-        with_filings = not has_filings(url) and wants_filings(settings, may_ask=False)
-        first_start(
-            AirflowApi(api.rstrip("/"), user, password),
-            url,
-            wait,
-            say,
-            with_history=with_history,
-            with_filings=with_filings,
-        )
+        FirstStart(client, url, wait, say).run(with_history=loads.history, with_filings=loads.filings)
     say("The schedules are running. See `tickerbook status`.", "green")
 
 

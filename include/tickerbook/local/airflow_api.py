@@ -1,6 +1,8 @@
 """The few calls of Airflow's REST API that starting up needs."""
 
+from collections.abc import Mapping
 from typing import Any
+from urllib.parse import quote
 
 import requests
 
@@ -40,15 +42,30 @@ class AirflowApi:
     def unpause(self, dag_id: str) -> None:
         self.call("PATCH", f"dags/{dag_id}", {"is_paused": False})
 
-    def trigger(self, dag_id: str) -> None:
-        self.call("POST", f"dags/{dag_id}/dagRuns", {"logical_date": None})
+    def trigger(self, dag_id: str, params: Mapping[str, Any] = {}) -> None:
+        self.call("POST", f"dags/{dag_id}/dagRuns", {"logical_date": None, "conf": dict(params)})
 
     def is_running(self, dag_id: str) -> bool:
-        return self._has_run(dag_id, "queued", "running")
+        return bool(self._runs(dag_id, "queued", "running"))
 
     def has_finished_a_run(self, dag_id: str) -> bool:
-        return self._has_run(dag_id, "success", "failed")
+        return bool(self._runs(dag_id, "success", "failed"))
 
-    def _has_run(self, dag_id: str, *states: str) -> bool:
+    def was_triggered(self, dag_id: str) -> bool:
+        return dag_id in self.dags() and bool(self._runs(dag_id))
+
+    def tasks_of_current_run(self, dag_id: str) -> list[Any]:
+        """Empty while no run is under way. Each of our DAGs has one run at a time."""
+        if not (runs := self._runs(dag_id, "running")):
+            return []
+        path = f"dags/{dag_id}/dagRuns/{quote(runs[0]['dag_run_id'])}/taskInstances?limit=100"
+        return list(self.call("GET", path)["task_instances"])
+
+    def task_log(self, task: Mapping[str, Any]) -> list[Any]:
+        """The entries of its latest try, oldest first."""
+        path = f"dags/{task['dag_id']}/dagRuns/{quote(task['dag_run_id'])}/taskInstances/{task['task_id']}"
+        return list(self.call("GET", f"{path}/logs/{task['try_number']}?map_index={task['map_index']}")["content"])
+
+    def _runs(self, dag_id: str, *states: str) -> list[Any]:
         query = "&".join(f"state={state}" for state in states)
-        return bool(self.call("GET", f"dags/{dag_id}/dagRuns?{query}")["dag_runs"])
+        return list(self.call("GET", f"dags/{dag_id}/dagRuns?{query}")["dag_runs"])

@@ -1,0 +1,81 @@
+"""A first `up` with history, whose archives do not all answer at first."""
+
+import gzip
+import threading
+from datetime import date
+
+from tests.local.test_up import running_up
+from tests.universe.history.served import Repository, as_csv, serve_folder
+from tests.universe.history.test_archives import DATAMULE, DIRECTORIES, MAPPER, directory
+from tickerbook.local.airflow_home import DAGS_FOLDER, LIVE
+from tickerbook.local.first_start import STARTED
+from tickerbook.local.postgres import EmbeddedServer
+from tickerbook.sandbox.history import Traded, serve_fails
+from tickerbook.sandbox.market import Market, Row
+from tickerbook.sandbox.server import Reply
+from tickerbook.warehouse.connection import connect, scalar
+
+# The SEC's files come from one archive until February 2025, and from another after it.
+DAYS = {"2025-02-27": "FB", "2025-02-28": "FB", "2025-08-18": "FB", "2025-08-19": "META"}
+
+
+def serve_history(sandbox, folder):
+    for day, ticker in DAYS.items():
+        Repository(folder / DIRECTORIES).commit(f"{day}T11:00Z", {f"data/{day}.csv": directory(ticker)})
+    stocks = [("CIK", "Ticker", "Name", "Exchange"), ("0001326801", "FB", "Meta Platforms Inc", "Nasdaq")]
+    funds = [("CIK", "Ticker", "Series ID", "Class ID"), ("0000000002", "GIGE", "S000065096", "C000065096")]
+    files = {"mappings/stocks/mappings.csv": as_csv(stocks), "mappings/mutual_funds/mappings.csv": as_csv(funds)}
+    Repository(folder / MAPPER).commit("2025-02-27T12:00Z", files)
+    serve_folder(sandbox, "github.com/", folder)
+    apple = Traded("037833100", "AAPL", "APPLE INC", date(2024, 5, 1), date(2024, 5, 14))
+    serve_fails(sandbox, [apple], apple.first_day, apple.last_day)
+
+
+def add_the_second_archive(folder):
+    filers = gzip.compress(as_csv([("name", "cik", "tickers"), ("Meta", "0001326801", "['FB', 'META']")]))
+    Repository(folder / DATAMULE).commit(
+        "2025-08-18T12:00Z", {"data/filer_metadata/listed_filer_metadata.csv.gz": filers}
+    )
+
+
+def test_nothing_is_built_before_the_archives_land_even_after_an_interruption(sandbox, cli, tmp_path, monkeypatch):
+    home, github, output = tmp_path / "home", tmp_path / "github.com", tmp_path / "up.log"
+    monkeypatch.setenv("TICKERBOOK_HOME", str(home))
+    monkeypatch.setenv("TICKERBOOK_LOAD_HISTORY", "yes")
+    monkeypatch.setenv("TICKERBOOK_DISABLED_SOURCES", "openfigi,bitstamp,nasdaq_screener,sec_submissions,public")
+    monkeypatch.setenv("AIRFLOW__CORE__PARALLELISM", "3")
+    monkeypatch.setenv("TICKERBOOK_HTTP_TIMEOUT", "120")  # The second archive hangs until its progress has been shown.
+    market = Market()
+    market.add(Row("META", "Meta Platforms, Inc. - Class A Common Stock", cik=1326801), Row("GIGE", "SoFi", fund=65096))
+    market.add(Row("AAPL", "Apple Inc. - Common Stock", cik=320193))
+    market.serve(sandbox)
+    serve_history(sandbox, github)
+    may_answer = threading.Event()
+    sandbox.serve(f"github.com/{DATAMULE}", lambda _: may_answer.wait(120) and Reply("Not Found", 404))
+    cli("airflow", "variables", "set", STARTED, " ".join(path.stem for path in DAGS_FOLDER.glob("*.py")))
+    assert cli("airflow", "config", "get-value", "execution_api", "jwt_expiration_time").stdout.endswith("604800\n")
+
+    with running_up(home, output, f"step 1 of 4, 0 of 8 tasks done. build_coverage: github.com/{DATAMULE}") as (
+        _,
+        wait,
+    ):
+        may_answer.set()
+        wait(lambda: output.read_text().count("Trying again at") == 2)
+        print(said := output.read_text())
+        assert "2.0 GB for history" in said
+        assert "Step 1 of 4: the archived directories" in said and "Step 2" not in said
+        assert "did not land. archive_sec_datamule" in said and "set TICKERBOOK_LOAD_HISTORY=no" in said
+
+    add_the_second_archive(github)
+    serve_folder(sandbox, f"github.com/{DATAMULE}/", github / DATAMULE)
+    monkeypatch.delenv("TICKERBOOK_LOAD_HISTORY")
+    server = EmbeddedServer(home)
+    with running_up(home, output), connect(server.url()) as warehouse, connect(server.url(LIVE)) as airflow:
+        print(output.read_text())
+        for day, ticker in DAYS.items():
+            known_that_day = "SELECT universe.resolve(%s, %s, %s)", [ticker, day, f"{day} 23:59:59 America/New_York"]
+            assert scalar(warehouse, *known_that_day) is not None, day
+        assert scalar(warehouse, "SELECT array_agg(cusip) FROM universe.cusips") == ["037833100"]
+        order = scalar(airflow, "SELECT array_agg(dag_id ORDER BY queued_at) FROM dag_run")
+        assert set(order[:-2]) == {"universe_history_build"}
+        assert order[-2:] == ["universe_build", "universe_changes_build"]

@@ -1,13 +1,16 @@
 """Keeps daily prices, splits and dividends, every weekday evening after the listed catalogs have landed.
 
 **Writes** `prices.daily` and `prices.actions`. First it takes the day's closes in a few large requests, as provisional.
-Then `load_charts` asks Yahoo one by one: for departures and jumps, for each security that has not been backfilled, and
-for a tenth of the others, which settles their closes. With an EODHD key, `load_dead` asks for those that have left.
+Then `load_charts` asks Yahoo one by one: for departures and jumps, for each security that has not been backfilled or
+lacks a close, and for a tenth of the others, which settles their closes. With an EODHD key, `load_dead` asks for those
+that have left.
 
 **It waits** up to 90 minutes for the catalogs, and then goes on without. A manual run never waits.
 
-**A skipped task** means that its source was unread, or has no key. The next run's charts fill a missed evening. A
+**A skipped task** means that its source was unread, or has no key. Each run asks for whatever is still missing. A
 `doubtful_prices` issue means that an answer disagrees with a split or with what is stored, and overwrote nothing.
+
+**A failed `load_charts`** with `tickers` means that none of them landed. Its log says what came of each.
 
 **A rerun is safe**, and goes on where the last one stopped. The first backfill takes about seven hours at Yahoo's pace.
 """

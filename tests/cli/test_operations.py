@@ -2,11 +2,13 @@ import json
 import re
 import subprocess
 import sys
+from pathlib import Path
 
 import typer
 from typer.testing import CliRunner
 
 from tickerbook.cli.main import app
+from tickerbook.core.issue_search import KINDS
 from tickerbook.core.issues import Issue, open_issues
 
 
@@ -69,3 +71,9 @@ def test_no_help_names_a_python_type():
     options = [page.partition("─ Options ")[2] for page in pages(typer.main.get_command(app))]
     assert len(options) > 40 and all("--help" in page for page in options)
     assert [found for page in options for found in re.findall(r"<[a-z].*", page)] == []
+
+
+def test_issues_takes_each_kind_that_the_manual_lists():
+    manual = (Path(__file__).parents[2] / "docs/operating.md").read_text()
+    rows = [line.split("|")[2] for line in manual.splitlines() if re.match(r"\| (error|warning|info) \|", line)]
+    assert set(re.findall(r"`(\w+)`", "".join(rows))) == set(KINDS)

@@ -23,7 +23,7 @@ from tickerbook.financials.jobs import planning, worker
 from tickerbook.financials.rules.figures import Scope
 from tickerbook.financials.rules.sweeps import ACTIVE_TICKERS, CHECK_LIMITS, LOAD_LIMITS, statement_tables
 from tickerbook.prices.jobs.charts import load_due_charts
-from tickerbook.prices.jobs.dead import load_dead
+from tickerbook.prices.jobs.histories import load_histories
 from tickerbook.prices.spec import DAILY
 from tickerbook.rates.jobs import fetch, land, plan, verify
 from tickerbook.rates.sources.registry import dataset_named
@@ -190,7 +190,7 @@ PLAIN_TASKS = {
     "load_filers": lambda dag: dag.task([FILERS.name], build.build_all),
     "finish_build": lambda dag: dag.task([FILERS.name], build.catch_up, may_skip=True),
     "load_charts": lambda dag: dag.task([DAILY.name], partial(load_due_charts, seconds=600), may_skip=True),
-    "load_dead": lambda dag: dag.task([DAILY.name], partial(load_dead, seconds=600), may_skip=True),
+    "load_dead": lambda dag: dag.task([DAILY.name], partial(load_histories, seconds=600), may_skip=True),
     "fail_if_still_unread": lambda dag: None,  # It only colours the run.
 }
 MAPPED = {

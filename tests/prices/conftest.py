@@ -1,11 +1,15 @@
 import pytest
 
+from tests.keyed.eodhd import EODHD, Eodhd
 from tests.prices.traded import stock
 from tests.universe.pipelines import TABLES
+from tickerbook.core.health import area_health
 from tickerbook.prices.jobs.charts import load_due_charts
 from tickerbook.prices.jobs.closes import fetch_closes, land_closes
+from tickerbook.prices.spec import PRICES
+from tickerbook.sandbox.identifiers import Registry
 from tickerbook.sandbox.market import Market
-from tickerbook.sandbox.prices import serve_prices
+from tickerbook.sandbox.prices import CHART, serve_prices
 from tickerbook.universe.options import Options
 
 
@@ -64,3 +68,47 @@ def doubts(rows):
         detail
         for (detail,) in rows("SELECT detail FROM ops.issues WHERE kind = 'doubtful_prices' AND closed_at IS NULL")
     ]
+
+
+@pytest.fixture
+def asked(sandbox):
+    """The symbols whose charts were asked for since the last call."""
+
+    def since():
+        symbols = [call.path.removeprefix(CHART) for call in sandbox.calls_to(CHART)]
+        sandbox.calls.clear()
+        return symbols
+
+    return since
+
+
+@pytest.fixture
+def health(conn):
+    return lambda: area_health(conn, PRICES)[0]
+
+
+@pytest.fixture
+def night(run_dag, travel):
+    """Runs the real DAG on an evening, or at a given time, and returns its tasks' states."""
+
+    def run_on(moment, **params):
+        travel(moment if " " in str(moment) else f"{moment} 18:30")
+        return run_dag("prices_update", **params).states
+
+    return run_on
+
+
+@pytest.fixture
+def outages(rows):
+    """Each outage that the prices ever had: its id, its kind, and whether it is open."""
+    query = """SELECT issue_id, kind, closed_at IS NULL FROM ops.issues
+               WHERE table_name = 'prices.daily' AND kind IN ('unread', 'degraded') ORDER BY 1"""
+    return lambda: rows(query)
+
+
+@pytest.fixture
+def eodhd(sandbox, monkeypatch):
+    monkeypatch.setenv("EODHD_API_KEY", "secret-eodhd-key")
+    sandbox.serve(EODHD, vendor := Eodhd(Registry(Market()), traded=lambda: by_code))
+    vendor.by_code = by_code = {}
+    return vendor

@@ -13,7 +13,7 @@ from tests.prices.traded import closes_of, on, traded
 from tickerbook.core.retraction import find_answers, retract
 from tickerbook.errors import SourceError
 from tickerbook.prices.jobs.charts import load_named_charts
-from tickerbook.prices.jobs.replay import REPLAYS
+from tickerbook.prices.jobs.replay import replays
 from tickerbook.prices.rules.bars import History, Mark, as_date
 from tickerbook.prices.rules.history import add_answer
 from tickerbook.prices.rules.returns import payouts
@@ -203,7 +203,7 @@ def test_a_correction_is_a_new_version_and_an_operator_can_vouch_for_an_answer(
 def test_retracting_a_wrong_first_answer_lets_the_later_ones_land(wrong_then_right, evening, doubts, run, series, cli):
     wrong = find_answers(run.conn, source="yahoo_chart")[0].pull_id
     assert f"\n{wrong} " in cli("retract", "yahoo_chart", "--ticker", "AA").stdout
-    assert retract(run, REPLAYS["yahoo_chart"], [wrong], "it lacks the split")
+    assert retract(run, replays()["yahoo_chart"], [wrong], "it lacks the split")
     evening("2024-02-08")
     assert (doubts(), series("AA")) == ([], closes_of(SPLITTER, "2024-02-08"))
 

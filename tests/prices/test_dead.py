@@ -2,24 +2,19 @@
 
 import pytest
 
-from tests.keyed.eodhd import EODHD, Eodhd, symbol
+from tests.keyed.eodhd import EODHD, symbol
 from tests.prices.traded import closes_of, traded
 from tests.universe.pipelines import TABLES
 from tickerbook.errors import LeftOutError
-from tickerbook.prices.jobs.dead import load_dead
-from tickerbook.sandbox.identifiers import Registry
-from tickerbook.sandbox.market import Market, Row
+from tickerbook.prices.jobs.histories import load_histories
+from tickerbook.sandbox.market import Row
 from tickerbook.sandbox.prices import QUOTE
 from tickerbook.sandbox.server import Reply
 from tickerbook.universe.options import Options
 
 
-@pytest.fixture
-def eodhd(sandbox, monkeypatch):
-    monkeypatch.setenv("EODHD_API_KEY", "secret-eodhd-key")
-    sandbox.serve(EODHD, vendor := Eodhd(Registry(Market()), traded=lambda: by_code))
-    vendor.by_code = by_code = {}
-    return vendor
+def load_dead(run, seconds):
+    return len(load_histories(run, seconds)["eodhd_history"].answered)
 
 
 def test_the_day_comes_in_bulk_with_the_missed_ones_and_yahoo_quotes_the_rest(

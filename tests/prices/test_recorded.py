@@ -57,10 +57,10 @@ def body(shared):
 
 @pytest.fixture
 def load(sandbox, body, cli):
-    def of(**names):
+    def of(code=0, **names):
         for ticker, name in names.items():
             sandbox.serve(CHART + ticker, body(f"chart_{name}") if isinstance(name, str) else name)
-        return cli("load-prices", "--tickers", ",".join(names))
+        return cli("load-prices", "--tickers", ",".join(names), code=code)
 
     return of
 
@@ -144,7 +144,7 @@ def test_six_keeps_its_bar_after_the_404_and_stubs_are_empty(list_on, load, body
     list_on("2021-11-19", "SIX", "BEKE", "TSL")
     load(SIX="SIX_alive")
     said = load(
-        SIX=Reply(body("error_404_SIX"), 404), BEKE=Reply(body("error_400_BEKE"), 400), TSL="stub_TSL_2021-05"
+        code=1, SIX=Reply(body("error_404_SIX"), 404), BEKE=Reply(body("error_400_BEKE"), 400), TSL="stub_TSL_2021-05"
     ).stderr
     assert list(series("SIX")) == ["2020-01-02"] and "3 empty" in said
 

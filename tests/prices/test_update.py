@@ -4,32 +4,12 @@ import pytest
 
 import tickerbook
 from tests.prices.traded import closes_of, on, stock, traded
-from tickerbook.core.health import area_health
-from tickerbook.errors import UnreadError
 from tickerbook.prices.jobs.charts import load_due_charts
 from tickerbook.prices.jobs.closes import fetch_closes, land_closes
-from tickerbook.prices.spec import PRICES
 from tickerbook.prices.tables import due
 from tickerbook.sandbox.market import Row
 from tickerbook.sandbox.prices import CHART, QUOTE
 from tickerbook.sandbox.server import Reply
-
-
-@pytest.fixture
-def asked(sandbox):
-    """The symbols whose charts were asked for since the last call."""
-
-    def since():
-        symbols = [call.path.removeprefix(CHART) for call in sandbox.calls_to(CHART)]
-        sandbox.calls.clear()
-        return symbols
-
-    return since
-
-
-@pytest.fixture
-def health(conn):
-    return lambda: area_health(conn, PRICES)[0]
 
 
 def test_bars_are_stored_as_traded_and_adjusted_on_reading(list_on, yahoo, evening, series, rows):
@@ -69,15 +49,15 @@ def test_the_backfill_takes_new_and_large_ones_first_and_resumes(
     list_on("2024-03-01", *listed, "NEW")
     notices = rows("SELECT count(*) FROM ops.issues WHERE closed_at IS NULL")
     land_closes(run := new_run(), fetch_closes(run))
-    assert (health().state, load_due_charts(run, 0).landed) == ("stale", 0)
+    assert (health().state, load_due_charts(run, 0).landed) == ("stale", set())
     sandbox.fail(f"{CHART}BRK-B", "429")
-    with pytest.raises(UnreadError, match="stay due"):
-        load_due_charts(run, 600)
-    assert asked()[:4] == ["NEW", "ZZ", "AA", "BRK-B"] and health().state == "unread"
-    sandbox.heal()
-    land_closes(run, fetch_closes(run))
     load_due_charts(run, 600)
-    assert set(asked()) <= {"SPY", "BRK-B"} and (health().state, load_due_charts(run, 600).due) == ("fresh", 0)
+    assert list(dict.fromkeys(asked())) == ["NEW", "ZZ", "AA", "BRK-B", "SPY"] and health().state == "stale"
+    sandbox.heal()
+    load_due_charts(run, 600)
+    assert (asked(), health().state) == (["BRK-B"], "fresh")
+    load_due_charts(run, 600)
+    assert asked() == []
     assert rows("SELECT count(DISTINCT security_id) FROM prices.daily WHERE NOT is_provisional") == [(5,)]
     assert rows("SELECT count(*) FROM ops.issues WHERE closed_at IS NULL") == notices
 
@@ -125,10 +105,6 @@ def test_a_missed_evening_is_filled_at_once(list_on, yahoo, evening, series, san
     list_on("2024-03-01", "AA")
     evening("2024-03-01")
     monkeypatch.setattr(due, "FEWEST_IN_A_NIGHT", 0)
-    sandbox.fail(QUOTE, "html")
-    with pytest.raises(UnreadError):
-        evening("2024-03-04")
-    sandbox.heal()
     evening("2024-03-05")
     assert (series("AA"), health().state) == (closes_of(yahoo["AA"], "2024-03-05"), "fresh")
 
@@ -210,10 +186,10 @@ def test_a_first_sighting_after_a_gap_is_no_listing(list_on, yahoo, evening, ser
     "fault", ["500", "empty", Reply("Not Found", 404), Reply('{"chart": {"result": [{"timestamp": [1]}]}}')]
 )
 def test_a_chart_that_fails_degrades_and_deletes_nothing(list_on, yahoo, evening, series, sandbox, health, fault):
-    yahoo["AA"] = traded()
-    list_on("2024-03-01", "AA")
+    yahoo.update(AA=traded(), BB=traded())
+    list_on("2024-03-01", "AA", "BB")
     evening("2024-03-01")
-    sandbox.fail(CHART, fault)
+    sandbox.fail(f"{CHART}AA", fault)
     evening("2024-03-04")
     assert (series("AA"), health().state) == (closes_of(yahoo["AA"], "2024-03-04"), "degraded")
     sandbox.heal()
@@ -244,4 +220,7 @@ def test_the_dag_the_commands_and_python(list_on, yahoo, run_dag, cli, travel, n
         with pytest.warns(UserWarning, match="no prices: 1"):
             wide = book.wide_prices(["CC", "AAPL", "BB"], "adjusted_close", "2024-01-02")
         assert wide.loc["2024-01-02"].fillna(0).to_dict() == {"CC": 0, "AAPL": 50, "BB": 7}
-    assert [probe.ask(new_run()) for probe in probes()[:2]] == ["AAPL closed at 50.31 on 2024-03-04", "it quotes AAPL"]
+    assert [probe.ask(new_run()) for probe in probes() if probe.vendor == "yahoo"] == [
+        "AAPL closed at 50.31 on 2024-03-04",
+        "it quotes AAPL",
+    ]

@@ -26,3 +26,7 @@ def traded(price=100, first="2024-01-02", last="2024-12-31", splits=None, divide
 
 def closes_of(history, last):
     return {str(day): close for day, close in history.closes.items() if day <= on(last)}
+
+
+def many(count):
+    return [f"{chr(65 + number // 26)}{chr(65 + number % 26)}X" for number in range(count)]

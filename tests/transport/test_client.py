@@ -4,6 +4,7 @@ from urllib.parse import quote
 
 import pytest
 
+from tickerbook.core.run import start_run
 from tickerbook.errors import SourceError
 from tickerbook.sandbox.server import Reply
 from tickerbook.transport import pacing
@@ -92,3 +93,20 @@ def test_retry_after_holds_every_client_and_a_long_one_ends_the_attempt(new_run,
         new_run().http.get(VENDOR, URL)
     new_run().http.get(VENDOR, URL)
     assert waits[-1] > 60
+
+
+def test_a_throttle_that_is_known_to_last_holds_every_client_and_the_request_goes_on(new_run, sandbox, monkeypatch):
+    monkeypatch.setenv("TICKERBOOK_PACING", "on")
+    waits, vendor = [], Vendor("example", interval=0, holds=(600, 900, 900))
+    monkeypatch.setattr(pacing, "sleep", waits.append)
+    sandbox.serve("example.com", "rows")
+    sandbox.fail("example.com", "429", times=2)
+    run = new_run()
+    assert run.http.get(vendor, URL).body == b"rows"
+    assert [round(wait, -1) for wait in waits] == [0, 600, 900]
+    with (
+        start_run("doctor", run.settings, run.url, retries=False) as doctor,
+        pytest.raises(SourceError, match="15 more"),
+    ):
+        doctor.http.get(vendor, URL)
+    assert len(sandbox.calls) == 3

@@ -135,39 +135,45 @@ def _for_the_eye(row: tuple[object, ...]) -> tuple[object, ...]:
 
 
 def _load_due(run: Run, seconds: float) -> None:
+    """Each source is asked, whatever became of the one before."""
     from tickerbook.prices.jobs.charts import load_due_charts
     from tickerbook.prices.jobs.closes import fetch_closes, land_closes
-    from tickerbook.prices.jobs.dead import load_dead
+    from tickerbook.prices.jobs.histories import load_histories
 
-    unread = None
+    fetched, unread = fetch_closes(run), None
+    say(f"The last closes: {land_closes(run, fetched)}.")
+    _say_each("Failed", fetched.degraded)
     try:
-        say(f"The last closes: {land_closes(run, fetch_closes(run))}.")
-    except UnreadError as error:  # The charts have the same days.
+        with progress("Asking Yahoo") as on_progress:
+            charts = load_due_charts(run, seconds, on_progress)
+        say(f"Loaded {charts}.")
+        _say_each("In doubt", charts.doubted)
+        _say_each("Failed", charts.failed)
+    except LeftOutError as reason:
+        say(f"No chart was asked for: {reason}", "yellow")
+    except UnreadError as error:
         unread = error
-    with progress("Asking Yahoo") as on_progress:
-        tally = load_due_charts(run, seconds, on_progress)
-    say(f"Loaded {tally}." if tally.due else "No chart is due.")
-    _say_each("In doubt", tally.doubted)
-    _say_each("Failed", tally.failed)
     with suppress(LeftOutError):
-        say(f"Loaded {load_dead(run, seconds):,} histories of securities that have left.")
+        for source, tally in load_histories(run, seconds).items():
+            say(f"Loaded {len(tally.answered):,} histories from {source}.")
+            _say_each("Failed", tally.failed)
     if unread:
         raise unread
 
 
 def _load_named(run: Run, tickers: str, *, is_accepted: bool) -> None:
-    from tickerbook.prices.jobs.charts import load_named_charts
+    from tickerbook.prices.jobs.charts import load_named_charts, what_came_of_each
 
     if not (named := set(named_securities(run.conn, tickers))):
         raise TickerbookError("--tickers names none. Write them like AAPL,BRK.B")
     with progress("Asking Yahoo") as on_progress:
-        tally = load_named_charts(run, list(named), is_accepted=is_accepted, on_progress=on_progress)
-    say(f"Loaded {tally}.")
-    _say_each("In doubt", tally.doubted)
-    _say_each("Failed", tally.failed)
-    if missing := len(named) - tally.landed - len(tally.failed):
-        say(f"Yahoo has no bars for {', '.join(tally.empty) or f'{missing} of them'}. What is stored stays.", "yellow")
-    if tally.failed:
+        charts = load_named_charts(run, named, is_accepted=is_accepted, on_progress=on_progress)
+    for outcome in what_came_of_each(charts):
+        say(outcome)
+    say(f"Loaded {charts}.")
+    if not charts.landed:
+        raise TickerbookError("No chart landed.")
+    if charts.failed:
         raise TickerbookError("Those that failed stay due.")
 
 

@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from datetime import date
 from itertools import groupby
 from operator import attrgetter
@@ -22,14 +22,19 @@ from tickerbook.errors import TickerbookError
 from tickerbook.filings.reads import companies
 from tickerbook.financials.reads import statements
 from tickerbook.prices.reads import bars
+from tickerbook.warehouse.connection import Connection
 
 app = typer.Typer()
 
 MOST_SHOWN = 20  # Of a table's changes, and of a source's answers, for the eye. CSV and JSON have all.
-# The sources that answer about one company at a time, and how to find a company's answers.
-BY_COMPANY = {"yahoo": statements.answers_about, "sec_company_facts": companies.answers_about} | dict.fromkeys(
-    ("yahoo_chart", "eodhd_history", "import_prices"), bars.answers_about
-)
+
+
+def _by_company() -> dict[str, Callable[[Connection, str], list[int]]]:
+    """The sources that answer about one company at a time, and how to find a company's answers."""
+    from tickerbook.prices.sources.registry import SOURCES
+
+    of_prices = {source.name: bars.answers_about for source in SOURCES if source.read}
+    return {"yahoo": statements.answers_about, "sec_company_facts": companies.answers_about, **of_prices}
 
 
 @app.command()
@@ -78,7 +83,7 @@ def retract(
         changes = retraction.retract(run, replay, pull_ids, why)
         same_day = (
             []
-            if changes or not replay.needs_bodies or found[-1].source in BY_COMPANY
+            if changes or not replay.needs_bodies or found[-1].source in _by_company()
             else retraction.find_answers(run.conn, source=found[-1].source, day=found[-1].day)
         )
     if yes:
@@ -113,9 +118,9 @@ def _find(
     if len(typed) > 1:
         raise TickerbookError("Give either pull ids or one source.")
     source = one_of("source", typed[0], sorted(sources))
-    if ticker and source not in BY_COMPANY:
-        raise TickerbookError(f"--ticker goes with the sources {', '.join(BY_COMPANY)}.")
-    pull_ids = BY_COMPANY[source](run.conn, ticker) if ticker else []
+    if ticker and source not in _by_company():
+        raise TickerbookError(f"--ticker goes with the sources {', '.join(_by_company())}.")
+    pull_ids = _by_company()[source](run.conn, ticker) if ticker else []
     if (pull_ids or not ticker) and (found := retraction.find_answers(run.conn, pull_ids, source, day, even_pruned)):
         return found
     raise TickerbookError(f"No such answer of {source} is stored." + f" See: tickerbook retract {source}" * bool(day))

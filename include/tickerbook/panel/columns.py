@@ -47,6 +47,7 @@ class Columns:
             if last_day is None or last_day < close_of(self.rows.days[-1]):
                 loaded = f"Prices are loaded only until {last_day}" if last_day else "No prices are loaded"
                 notes.append(f"{loaded}. See: tickerbook status")
+            notes += self._market.thin_days()
         has_dividends = any(isinstance(field, Return) and field.has_dividends for field in self.fields)
         if has_dividends and (since := self._market.closes.first_provisional_day()):
             notes.append(f"Some bars from {since} on are provisional, so returns lack any dividend of those days.")

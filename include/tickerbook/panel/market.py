@@ -1,6 +1,7 @@
 """Closes, volumes and returns."""
 
 from collections.abc import Sequence
+from datetime import date
 
 import numpy as np
 
@@ -12,6 +13,8 @@ from tickerbook.prices.reads.closes import Closes
 from tickerbook.warehouse.connection import Connection
 
 LONGEST_HALT_AT_THE_END = 7  # Days. After a longer one, the last close says little of what holders got.
+MOST_WITHOUT_A_CLOSE = 0.1  # Of a day's rows. A few stocks do not trade on any one day.
+EVER = np.datetime64("1900-01-01")
 
 
 class Market:
@@ -24,6 +27,24 @@ class Market:
 
     def of_the_day(self, name: str) -> Column:
         return Column(self.bars[name], {**self.lacking, f"no {name}": np.isnan(self.bars[name])})
+
+    def thin_days(self) -> list[str]:
+        """A note where many securities that have prices lack a day's close, as after an evening that was missed."""
+        rows, loaded_until = self._rows, np.datetime64(self.closes.last_day or date.min)
+        has_begun = self.closes.steps("first_bar").has_any(rows.ids, np.full(len(rows.ids), EVER), rows.closes)
+        is_expected = rows.is_asked_for & has_begun & (rows.closes <= loaded_until)
+        expected, lacking = (
+            np.bincount(rows.day_numbers[counted], minlength=len(rows.days))
+            for counted in (is_expected, is_expected & self.lacking["no close"])
+        )
+        thin = np.flatnonzero(lacking > MOST_WITHOUT_A_CLOSE * expected)
+        if not len(thin):
+            return []
+        last = thin[-1]
+        return [
+            f"{lacking[last]:,} of {expected[last]:,} securities that have prices lack the close of "
+            f"{close_of(rows.days[last])}. Such days: {len(thin):,}. See: tickerbook status"
+        ]
 
     def returns(self, field: Return) -> Column:
         ids, today = self._rows.ids, self._rows.closes

@@ -12,10 +12,11 @@ def _closes() -> Pipeline:
 
 def _hooks() -> Hooks:
     from tickerbook.prices.jobs.probes import probes
-    from tickerbook.prices.jobs.replay import REPLAYS
+    from tickerbook.prices.jobs.replay import replays
     from tickerbook.prices.reads.health import health
+    from tickerbook.prices.tables.sources import store_sources
 
-    return Hooks(health=health, probes=probes, replays=lambda: REPLAYS)
+    return Hooks(health=health, probes=probes, replays=replays, rederive=store_sources)
 
 
 ACTIONS, LOCK = "prices.actions", "prices"

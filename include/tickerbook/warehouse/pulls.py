@@ -12,6 +12,7 @@ from tickerbook.errors import PrunedError, SourceError
 from tickerbook.warehouse.connection import Connection, scalar
 
 PRUNED_AFTER = timedelta(days=30)
+_NEXT_ID = "nextval('ops.pulls_pull_id_seq')"
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,7 @@ def archive(
     day: date | None = None,
     keep_forever: bool = False,
     gzipped: bytes | None = None,
+    pull_id: int | None = None,
 ) -> int:
     """Store one answer and return its pull id. Pass `gzipped` where the body already came compressed."""
     digest = hashlib.sha256(body).digest()
@@ -41,13 +43,18 @@ def archive(
         if not scalar(conn, "SELECT true FROM ops.bodies WHERE sha256 = %s FOR KEY SHARE", [digest]):
             packed = gzipped or gzip.compress(body, compresslevel=3)
             conn.execute("INSERT INTO ops.bodies VALUES (%s, %b) ON CONFLICT DO NOTHING", [digest, packed])
-        pull_id: int = scalar(
+        stored_id: int = scalar(
             conn,
-            """INSERT INTO ops.pulls (source, request, day, fetched_at, sha256, is_kept_forever)
-               VALUES (%s, %s, %s, %s, %s, %s) RETURNING pull_id""",
-            [source, request, day or clock.today(), clock.now(), digest, keep_forever],
+            f"""INSERT INTO ops.pulls (pull_id, source, request, day, fetched_at, sha256, is_kept_forever)
+                VALUES (coalesce(%s, {_NEXT_ID}), %s, %s, %s, %s, %s, %s) RETURNING pull_id""",
+            [pull_id, source, request, day or clock.today(), clock.now(), digest, keep_forever],
         )
-    return pull_id
+    return stored_id
+
+
+def reserve_ids(conn: Connection, count: int) -> list[int]:
+    """Ids for answers whose rows are worked out before it is known whether they are worth archiving."""
+    return [pull_id for (pull_id,) in conn.execute(f"SELECT {_NEXT_ID} FROM generate_series(1, %s)", [count])]
 
 
 def load(conn: Connection, pull_id: int) -> Pull:

@@ -19,7 +19,7 @@ from tickerbook.warehouse.connection import Connection, scalar
 ADJUSTMENTS = {"splits": "Adjusted for splits", "total": "Adjusted for splits and dividends", "none": "As traded"}
 SPANS = {"1 month": 31, "6 months": 183, "1 year": 365, "5 years": 1826}  # In days.
 LONGEST_WITHOUT_BAR = timedelta(days=7)
-SOURCES = {"yahoo": "Yahoo Finance", "eodhd": "EODHD", "import": "your own file"}
+
 MEANINGS = {
     "first bar": "Nothing ties this bar to those before it.",
     "listing": "The security listed on this day. Earlier bars may be a predecessor's.",
@@ -70,7 +70,9 @@ class Prices(NamedTuple):
 
 def read_prices(conn: Connection, security_id: int, choice: PriceChoice) -> Prices:
     """Unless days are chosen, the year up to its last bar, which for a dead security can be long ago."""
-    query = "SELECT source, min(day) AS first, max(day) AS last FROM prices.daily WHERE security_id = %s GROUP BY 1"
+    query = """SELECT (SELECT min(title) FROM prices.sources WHERE vendor = source) AS title,
+                      min(day) AS first, max(day) AS last
+               FROM prices.daily WHERE security_id = %s GROUP BY source"""
     if not (stored := records(conn.execute(query, [security_id], prepare=False))):
         return Prices(None, None, {}, None, [], [], [_how_to_load(conn, security_id)], [])
     first, last = min(each["first"] for each in stored), max(each["last"] for each in stored)
@@ -82,7 +84,7 @@ def read_prices(conn: Connection, security_id: int, choice: PriceChoice) -> Pric
         bar["return"] = bar["total_return" if choice.adjust == "total" else "price_return"]
         bar["is_break"] = bar["return"] is None and bar["day"] != first
     actions, breaks = [*map(_action, records(read_actions(conn, security_id, start, end)))], _breaks(bars)
-    used = [SOURCES[each["source"]] for each in stored if each["first"] <= end and start <= each["last"]]
+    used = [each["title"] for each in stored if each["first"] <= end and start <= each["last"]]
     notes = _notes(bars) if bars else [f"No bar is stored for those days. Its bars run from {first} to {last}."]
     if bars and choice.adjust != "none":
         notes += _basis(conn, security_id, bars[-1]["day"], actions)

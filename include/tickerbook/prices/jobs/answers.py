@@ -1,48 +1,90 @@
-"""Landing answers that are each about one security: Yahoo's charts, EODHD's histories, and the parts of an import."""
+"""Landing answers that are each about one security: Yahoo's charts, other vendors' histories, and an import's parts."""
 
+import gzip
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
+from tickerbook import clock
 from tickerbook.core.landing import Landing
-from tickerbook.prices.rules.bars import History, Served
+from tickerbook.prices.rules.bars import History, Rank, Served, day_number
 from tickerbook.prices.rules.history import add_answer, first_day_touched
+from tickerbook.prices.sources.source import PriceSource, Subject
 from tickerbook.prices.spec import ACTIONS, DAILY
 from tickerbook.prices.tables import evidence
-from tickerbook.prices.tables.doubts import raise_doubts
 from tickerbook.prices.tables.histories import Change, load_histories, write_histories
-from tickerbook.prices.tables.series import Holder
+from tickerbook.prices.tables.series import Holder, series_of
 from tickerbook.warehouse import pulls
 
+LONGEST_HALT = 365  # Days between a last trade and a delisting.
 
-class Answered(NamedTuple):
-    series_id: int
+
+class Answer(NamedTuple):
     holder: Holder
-    pull_id: int
-    served: Served
+    request: str
+    body: bytes
+    served: Served  # With at least one bar.
+    gzipped: bytes | None = None
 
 
-def land_answers(work: Landing, answers: Sequence[Answered], *, is_accepted: bool = False) -> dict[int, History]:
-    """At most one for each series. Return each one's history as it now is, from the answer's first day."""
-    conn, answers = work.run.conn, [each for each in answers if len(each.served.bars)]
-    stored = load_histories(conn, {each.series_id: first_day_touched(each.served) for each in answers})
-    changes = []
-    for series_id, _, pull_id, served in answers:
-        served.bars["pull_id"] = pull_id
-        changes.append(
-            Change(series_id, stored[series_id], add_answer(stored[series_id], served, is_accepted=is_accepted))
-        )
-    evidence.add_answers(conn, ((each.pull_id, each.series_id, each.holder, is_accepted) for each in answers))
-    news = [(each, change) for each, change in zip(answers, changes, strict=True) if _differ(change.old, change.new)]
-    pulls.keep(conn, *(each.pull_id for each, _ in news))
-    write_changes(work, [change for _, change in news])
-    return {change.series_id: change.new for change in changes}
+def read_answer(source: PriceSource, subject: Subject, body: bytes) -> Answer | None:
+    """None where the vendor has no bars of this security. It needs no connection, so that threads can do it."""
+    assert source.read
+    served = source.read(pulls.Pull(0, source.name, subject.code, clock.today(), clock.now(), body))
+    if not len(served.bars) or not _can_be_of(subject, served):
+        return None
+    holder = Holder(subject.security_id, subject.ticker, subject.held_on)
+    return Answer(holder, subject.code, body, served, gzip.compress(body, compresslevel=1))
+
+
+def land_answers(
+    work: Landing, source: PriceSource, answers: Sequence[Answer], *, is_accepted: bool = False
+) -> dict[int, Change]:
+    """Land at most one answer for each security. Return, by security id, its history from the answer's first day.
+
+    A vendor's answer that changes nothing is not archived: a whole chart is half a megabyte, and is asked for again.
+    """
+    conn, is_users_file = work.run.conn, source.origin.rank == Rank.USERS_FILE
+    series_ids = series_of(conn, (answer.holder for answer in answers))
+    stored = load_histories(
+        conn, {series_ids[answer.holder.security_id]: first_day_touched(answer.served) for answer in answers}
+    )
+    changes, news, archived = {}, [], []
+    for answer, pull_id in zip(answers, pulls.reserve_ids(conn, len(answers)), strict=True):
+        if not is_users_file:
+            pulls.refuse_retracted(conn, source.name, answer.request, answer.body)
+        series_id, bars = series_ids[answer.holder.security_id], answer.served.bars.copy()
+        bars["pull_id"] = pull_id
+        history = add_answer(stored[series_id], replace(answer.served, bars=bars), is_accepted=is_accepted)
+        changes[answer.holder.security_id] = change = Change(series_id, stored[series_id], history)
+        if is_users_file or _differ(change.old, change.new):
+            pulls.archive(
+                conn,
+                source.name,
+                answer.request,
+                answer.body,
+                keep_forever=True,
+                gzipped=answer.gzipped,
+                pull_id=pull_id,
+            )
+            news.append(change)
+            archived.append((pull_id, series_id, answer.holder, is_accepted))
+    evidence.add_answers(conn, archived)
+    write_changes(work, news)
+    return changes
 
 
 def write_changes(work: Landing, changes: Sequence[Change]) -> None:
     written = write_histories(work.run.conn, changes)
     work.file_changes({DAILY.name: written.bars, ACTIONS: written.actions}, is_logged=False)
-    if any(change.old.doubt != change.new.doubt for change in changes):
-        raise_doubts(work.run.conn)
+
+
+def _can_be_of(subject: Subject, served: Served) -> bool:
+    """An answer with no bar in the year before a security left is about another holder of its ticker."""
+    if subject.left_on is None:
+        return True
+    days_before_leaving = day_number(subject.left_on) - served.bars["day"]
+    return bool(((days_before_leaving >= 0) & (days_before_leaving <= LONGEST_HALT)).any())
 
 
 def _differ(old: History, new: History) -> bool:

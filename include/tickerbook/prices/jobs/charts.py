@@ -1,207 +1,200 @@
-"""Asking Yahoo for charts, and landing them batch by batch: departures, jumps, the backfill and the rotation."""
+"""Asking Yahoo for the charts that are due, or for some by name, and landing them batch by batch."""
 
-import gzip
-import logging
 import time
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from datetime import datetime
-from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from datetime import date
+from math import inf
+from typing import NamedTuple
 
 from tickerbook import clock
-from tickerbook.core.fetch import report_unread
-from tickerbook.core.issues import DEGRADED, Issue, end_issues, open_issues
-from tickerbook.core.landing import WHILE_DEGRADED, Landing, landing
+from tickerbook.core.asking import Asking, OnProgress, Reply, Tally, ask_each
+from tickerbook.core.landing import landing
+from tickerbook.core.outages import end_outage, settle_outage
 from tickerbook.core.run import Run
-from tickerbook.errors import LeftOutError, SourceError
-from tickerbook.prices.jobs.answers import Answered, land_answers
+from tickerbook.errors import LeftOutError, ParamError
+from tickerbook.prices.jobs.answers import Answer, land_answers, read_answer
 from tickerbook.prices.jobs.closes import THREADS, require_catalogs
 from tickerbook.prices.jobs.replay import follow_the_catalog
-from tickerbook.prices.rules.bars import Mark, Served
-from tickerbook.prices.rules.market_hours import FINISHED_AT, last_finished_day
+from tickerbook.prices.rules.bars import History, Mark, as_date
 from tickerbook.prices.sources import yahoo_chart
-from tickerbook.prices.sources.yahoo_chart import SOURCE, read_chart
+from tickerbook.prices.sources.yahoo_chart import CHART
 from tickerbook.prices.spec import DAILY, LOCK
 from tickerbook.prices.tables import series
-from tickerbook.prices.tables.due import Followed, charts_due, followed
-from tickerbook.warehouse import pulls
+from tickerbook.prices.tables.doubts import raise_doubts
+from tickerbook.prices.tables.due import OVERLAP, WHOLE_AGAIN_AFTER, charts_due, is_whole_due
+from tickerbook.prices.tables.followed import Followed, followed
+from tickerbook.prices.tables.histories import Change
 from tickerbook.warehouse.connection import held_lock
 
-if TYPE_CHECKING:
-    from tickerbook.vendors.yahoo import Session
-
-BATCH, BATCH_SECONDS = 25, 60
-FAILURES_TO_STOP = 10  # In a row.
-FEWEST_EMPTY_TO_DOUBT = 20
-
-OnProgress = Callable[[int, int], None]
-log = logging.getLogger(__name__)
+BATCH = 25
 
 
-class _Chart(NamedTuple):
-    asked: Followed
-    is_whole: bool
-    body: bytes = b""
-    gzipped: bytes | None = None
-    served: Served | None = None
-    error: SourceError | None = None
+class _Request(NamedTuple):
+    security: Followed
+    since: date | None  # None asks for all its history.
 
 
 @dataclass
-class Tally:
-    due: int = 0
-    landed: int = 0
-    empty: list[str] = field(default_factory=list)  # Listed tickers, of which Yahoo has nothing.
-    failed: dict[str, str] = field(default_factory=dict)
-    doubted: dict[str, str] = field(default_factory=dict)
-    done: int = 0
+class Charts:
+    """What came of a run, by ticker."""
+
+    landed: set[str] = field(default_factory=set)
+    empty: list[str] = field(default_factory=list)
+    failed: dict[str, str] = field(default_factory=dict)  # Each with its cause.
+    doubted: dict[str, str] = field(default_factory=dict)  # These have landed too.
+    left: int = 0
 
     def __str__(self) -> str:
-        counts = {"in doubt": len(self.doubted), "empty": len(self.empty), "failed": len(self.failed)}
-        counts["left for the next run"] = self.due - self.done
-        return f"{self.landed:,} securities' charts" + "".join(f", {n:,} {what}" for what, n in counts.items() if n)
+        counts = {
+            "in doubt": len(self.doubted),
+            "empty": len(self.empty),
+            "failed": len(self.failed),
+            "left for the next run": self.left,
+        }
+        others = "".join(f", {count:,} {what}" for what, count in counts.items() if count)
+        return f"{len(self.landed):,} securities' charts{others}"
 
 
-def load_due_charts(run: Run, seconds: float, on_progress: OnProgress = lambda *_: None) -> Tally:
+def load_due_charts(run: Run, seconds: float, on_progress: OnProgress = lambda *_: None) -> Charts:
     """A run that is stopped, or whose time is up, leaves the rest due."""
     _begin(run)
+    deadline = time.monotonic() + seconds
     with held_lock(run.conn, f"{LOCK}.charts") as is_ours:
         if not is_ours:
             raise LeftOutError("Another run is asking for the charts.")
-        now = clock.now().astimezone(clock.NEW_YORK)
-        closed_at = datetime.combine(last_finished_day(now), FINISHED_AT, clock.NEW_YORK)
-        due = charts_due(followed(run.conn), closed_at)
-        tally = _load(run, due, time.monotonic() + seconds, on_progress)
-    _report(run, tally)
-    return tally
+        everyone, charts = followed(run.conn), Charts()
+        requests = [_Request(security, since) for security, since in charts_due(run.conn, everyone)]
+        tally = _load(run, requests, charts, seconds, on_progress, canaries=_canaries(everyone))
+        # A whole history is asked for after its last days have landed, so that it is stored only if it has other news.
+        brought_up_to_date = {request.security.key for request in requests if request.since} & set(tally.answered)
+        again = [each for each in followed(run.conn) if each.key in brought_up_to_date and is_whole_due(each)]
+        if again and not tally.stopped_by:
+            requests, seconds = [_Request(each, None) for each in again], deadline - time.monotonic()
+            wholes = _load(run, requests, charts, seconds, on_progress, canaries=_canaries(everyone))
+            tally.failed |= wholes.failed
+            tally.answered = [key for key in tally.answered if key not in wholes.failed]
+            tally.stopped_by = wholes.stopped_by
+    settle_outage(run, DAILY.name, CHART.name, tally)
+    return charts
 
 
 def load_named_charts(
-    run: Run, security_ids: Sequence[int], *, is_accepted: bool = False, on_progress: OnProgress = lambda *_: None
-) -> Tally:
-    """All their history, due or not. They are followed from then on."""
+    run: Run, security_ids: Collection[int], *, is_accepted: bool = False, on_progress: OnProgress = lambda *_: None
+) -> Charts:
+    """All their history, due or not. They are followed from then on. It says nothing of the table's health."""
     _begin(run)
-    named = [each for each in followed(run.conn, also=security_ids) if each.security_id in security_ids]
-    wholly = [each._replace(asked_whole_at=None) for each in named]
-    return _load(run, wholly, float("inf"), on_progress, is_accepted=is_accepted)
+    named, charts = (
+        [each for each in followed(run.conn, also=security_ids) if each.security_id in security_ids],
+        Charts(),
+    )
+    requests = [_Request(each, None) for each in named]
+    tally = _load(run, requests, charts, inf, on_progress, is_named=True, is_accepted=is_accepted)
+    for each in named:
+        if each.ticker not in charts.landed and each.ticker not in charts.empty:
+            charts.failed.setdefault(each.ticker, f"not asked, since {tally.stopped_by}")
+    for security_id in set(security_ids) - {each.security_id for each in named}:
+        charts.failed[f"security {security_id}"] = "its last ticker has a new holder, or its days are not known"
+    charts.left = 0
+    return charts
+
+
+def what_came_of_each(charts: Charts) -> list[str]:
+    outcomes = dict.fromkeys(sorted(charts.landed), "landed")
+    outcomes |= {ticker: f"landed, but {doubt}" for ticker, doubt in charts.doubted.items()}
+    outcomes |= dict.fromkeys(charts.empty, "Yahoo has no bars of it. What is stored stays")
+    outcomes |= {ticker: f"failed: {cause}" for ticker, cause in charts.failed.items()}
+    return [f"{ticker}: {outcome}." for ticker, outcome in outcomes.items()]
+
+
+def require_any_landed(charts: Charts) -> None:
+    if not charts.landed:
+        raise ParamError(f"No chart landed. {' '.join(what_came_of_each(charts)[:3])}")
 
 
 def _begin(run: Run) -> None:
     require_catalogs(run)
-    if run.settings.is_disabled(SOURCE):
-        raise LeftOutError(f"{SOURCE} is switched off")
+    if run.settings.is_disabled(CHART.name):
+        end_outage(run, DAILY.name, CHART.name)
+        raise LeftOutError(f"{CHART.name} is switched off")
     with landing(run, LOCK) as work:
         follow_the_catalog(work)
 
 
-def _load(
-    run: Run, due: Sequence[Followed], deadline: float, on_progress: OnProgress, *, is_accepted: bool = False
-) -> Tally:
-    from tickerbook.vendors.yahoo import Session, is_refusal
+def _canaries(everyone: Sequence[Followed]) -> list[_Request]:
+    """The last days of the listed securities whose charts reach furthest."""
+    settled = [each for each in everyone if each.valid_to is None and each.settled_until]
+    settled.sort(key=lambda each: each.settled_until or date.min, reverse=True)
+    return [_Request(each, (each.settled_until or clock.today()) - OVERLAP) for each in settled]
 
-    session, tally, batch = Session(run.http, run.settings), Tally(len(due)), list[_Chart]()
-    streak, landed_at, stopped_by = 0, time.monotonic(), None
-    log.info("%s: %d are due", SOURCE, len(due))
-    for chart in _charts(session, due, deadline):
-        if stopped_by and chart.error:
-            continue
-        batch.append(chart)
-        streak = streak + 1 if chart.error else 0
-        if chart.error and (is_refusal(chart.error) or streak == FAILURES_TO_STOP):
-            stopped_by = chart.error
-            session.closed.set()
-        if len(batch) == BATCH or time.monotonic() - landed_at > BATCH_SECONDS:
-            _land(run, batch, tally, is_accepted=is_accepted)
-            batch, landed_at = [], time.monotonic()
-            on_progress(tally.done, tally.due)
-            log.log(logging.INFO if tally.done % 100 < BATCH else logging.DEBUG, "%s: %s", SOURCE, tally)
-    _land(run, batch, tally, is_accepted=is_accepted)
-    if tally.landed > BATCH:
+
+def _load(
+    run: Run,
+    requests: Sequence[_Request],
+    charts: Charts,
+    seconds: float,
+    on_progress: OnProgress,
+    *,
+    canaries: Sequence[_Request] = (),
+    is_named: bool = False,
+    is_accepted: bool = False,
+) -> Tally:
+    """Ask for the requests, and add what came of them to `charts`."""
+    from tickerbook.vendors.yahoo import Session
+
+    session = Session(run.http, run.settings)
+    asking = Asking[_Request, Answer](
+        CHART.name,
+        ask=lambda request: yahoo_chart.ask(session, request.security.symbol, request.since),
+        read=lambda request, body: read_answer(CHART, request.security.subject, body),
+        store=lambda replies: _land(run, replies, charts, is_accepted=is_accepted),
+        key=lambda request: request.security.key,
+        canaries=lambda: canaries,
+        threads=THREADS,
+        batch=BATCH,
+    )
+    try:
+        tally = ask_each(run, asking, requests, seconds, insists=is_named, on_progress=on_progress)
+    finally:
+        session.closed.set()
+    raise_doubts(run.conn)
+    if len(tally.answered) > BATCH:
         run.conn.execute("ANALYZE prices.series, prices.bars, prices.payouts, prices.action_rows")
-    if stopped_by:
-        raise report_unread(run, [DAILY.name], f"{SOURCE}: {stopped_by}. The securities not reached stay due")
+    tickers = {request.security.key: request.security.ticker for request in requests}
+    charts.landed |= {tickers[key] for key in tally.answered}
+    charts.empty += [tickers[key] for key in tally.empty]
+    charts.failed |= {tickers[key]: cause for key, cause in tally.failed.items()}
+    charts.left += tally.left
     return tally
 
 
-def _charts(session: "Session", due: Sequence[Followed], deadline: float) -> Iterator[_Chart]:
-    """As they come. Only a few are asked ahead, so that memory is bounded and a stop wastes little."""
-    waiting, under_way = iter(due), set[Future[_Chart]]()
-    with ThreadPoolExecutor(THREADS) as pool:
-        try:
-            while True:
-                if time.monotonic() < deadline and not session.closed.is_set():
-                    under_way |= {pool.submit(_ask, session, each) for each in islice(waiting, BATCH - len(under_way))}
-                if not under_way:
-                    return
-                done, under_way = wait(under_way, return_when=FIRST_COMPLETED)
-                yield from (future.result() for future in done)
-        finally:
-            session.closed.set()
-
-
-def _ask(session: "Session", asked: Followed) -> _Chart:
-    since, body = asked.since, b""
-    try:
-        body = yahoo_chart.ask(session, asked.symbol, since)
-        served = read_chart(pulls.Pull(0, SOURCE, asked.symbol, clock.today(), clock.now(), body))
-    except SourceError as error:
-        return _Chart(asked, since is None, body, error=error)
-    return _Chart(asked, since is None, body, gzip.compress(body, compresslevel=1), served)
-
-
-def _land(run: Run, batch: Sequence[_Chart], tally: Tally, *, is_accepted: bool) -> None:
+def _land(run: Run, replies: Sequence[Reply[_Request, Answer]], charts: Charts, *, is_accepted: bool) -> None:
+    answered = [(reply.item, reply.parsed) for reply in replies if reply.parsed]
+    whole, whole_is_wanting, unsettled, settled = (list[int]() for _ in range(4))
     with landing(run, LOCK) as work:
-        ids = series.series_of(run.conn, (chart.asked.holder for chart in batch))
-        answers, failed = [], []
-        for chart in batch:
-            series_id = ids[chart.asked.security_id]
-            try:
-                answers.append(Answered(series_id, chart.asked.holder, *_archive(work, chart)))
-            except SourceError as error:
-                failed.append(series_id)
-                tally.failed[chart.asked.ticker] = run.http.redact(str(error))
-        histories = land_answers(work, answers, is_accepted=is_accepted)
-        answered = {
-            ids[chart.asked.security_id]: chart for chart in batch if ids[chart.asked.security_id] not in failed
-        }
-        series.stamp(run.conn, failed, "failed_at")
-        series.stamp(run.conn, answered, "asked_at")
-        series.stamp(run.conn, [each for each, chart in answered.items() if chart.is_whole], "asked_whole_at")
-        unsettled = set()
-        for series_id, chart in answered.items():
-            if (history := histories.get(series_id)) is None:
-                tally.empty += [chart.asked.ticker] * (chart.asked.valid_to is None)
-            elif history.doubt:
-                tally.doubted[chart.asked.ticker] = history.doubt.what
-            if history is None or history.doubt or (history.bars["marks"] & Mark.UNCONFIRMED_JUMP).any():
-                unsettled.add(series_id)
+        changes = land_answers(work, CHART, [answer for _, answer in answered], is_accepted=is_accepted)
+        for (security, since), _ in answered:
+            change = changes[security.security_id]
+            if since is None:
+                whole.append(change.series_id)
+            elif _has_overlooked_actions(change, security.settled_until):
+                whole_is_wanting.append(change.series_id)
+            (unsettled if _is_unsettled(change.new) else settled).append(change.series_id)
+        series.note_whole_answer(run.conn, whole, due_again_at=clock.now() + WHOLE_AGAIN_AFTER)
+        series.ask_whole_next(run.conn, whole_is_wanting)
         series.set_urgent(run.conn, unsettled, is_urgent=True)
-        series.set_urgent(run.conn, answered.keys() - unsettled, is_urgent=False)
-    tally.landed, tally.done = tally.landed + len(histories), tally.done + len(batch)
+        series.set_urgent(run.conn, settled, is_urgent=False)
+    for (security, _), _ in answered:
+        charts.doubted.pop(security.ticker, None)
+        if doubt := changes[security.security_id].new.doubt:
+            charts.doubted[security.ticker] = doubt.what
 
 
-def _archive(work: Landing, chart: _Chart) -> tuple[int, Served]:
-    conn, symbol = work.run.conn, chart.asked.symbol
-    if chart.served is None:
-        if chart.body:  # To show what Yahoo now sends.
-            pulls.archive(conn, SOURCE, symbol, chart.body)
-        raise chart.error or SourceError("no answer")
-    if not len(chart.served.bars):
-        return 0, chart.served
-    pulls.refuse_retracted(conn, SOURCE, symbol, chart.body)
-    return pulls.archive(conn, SOURCE, symbol, chart.body, gzipped=chart.gzipped), chart.served
+def _has_overlooked_actions(change: Change, settled_until: date | None) -> bool:
+    """Whether an earlier chart lacked an action of its own days. It may then lack all the older ones too."""
+    new_days = [day for day, _ in change.new.actions.keys() - change.old.actions.keys()]
+    return settled_until is not None and any(as_date(day) < settled_until for day in new_days)
 
 
-def _report(run: Run, tally: Tally) -> None:
-    log.info("%s: %s", SOURCE, tally)
-    troubles = [f"{ticker}: {cause}" for ticker, cause in tally.failed.items()]
-    if len(tally.empty) >= FEWEST_EMPTY_TO_DOUBT and len(tally.empty) > tally.landed:
-        troubles.insert(0, f"{len(tally.empty):,} of {tally.done:,} answers are empty")
-    key = f"{DAILY.name}:{SOURCE}"
-    if troubles:
-        detail = f"{SOURCE}: {troubles[0]}" + f", and {len(troubles) - 1:,} more" * (len(troubles) > 1)
-        open_issues(run.conn, [Issue(DEGRADED, key, "warning", detail, DAILY.name, action=WHILE_DEGRADED)])
-    elif tally.done == tally.due:
-        end_issues(run.conn, DEGRADED, [key], "the source no longer fails")
+def _is_unsettled(history: History) -> bool:
+    return history.doubt is not None or bool((history.bars["marks"] & Mark.UNCONFIRMED_JUMP).any())

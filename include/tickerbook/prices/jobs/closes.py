@@ -1,19 +1,20 @@
 """The evening's bars of all listed securities, in a few large requests. They are provisional until settled."""
 
 import logging
+from collections import Counter
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 from datetime import date, timedelta
 from functools import partial
 from math import isnan
+from typing import NamedTuple
 
 from tickerbook import clock
-from tickerbook.core.fetch import FetchResult, report_unread
+from tickerbook.core.asking import Asking, Item, Reply, ask_each
+from tickerbook.core.fetch import FetchResult
 from tickerbook.core.landing import Landing, landing
-from tickerbook.core.receipts import Counts, changed_by, last_read_at
+from tickerbook.core.receipts import Counts, changed_by
 from tickerbook.core.run import Run
-from tickerbook.errors import LeftOutError, SourceError
+from tickerbook.errors import LeftOutError
 from tickerbook.prices.jobs.answers import write_changes
 from tickerbook.prices.jobs.replay import follow_the_catalog
 from tickerbook.prices.rules.agreement import are_same_price
@@ -21,22 +22,32 @@ from tickerbook.prices.rules.bars import History, Mark, as_date, day_number
 from tickerbook.prices.rules.history import add_quote
 from tickerbook.prices.rules.market_hours import is_trading, last_finished_day
 from tickerbook.prices.sources.quotes import BULK, QUOTES, READERS, SYMBOLS_IN_A_BATCH, Quote, ask_bulk, ask_quotes
+from tickerbook.prices.sources.source import PriceSource
+from tickerbook.prices.sources.yahoo_chart import CHART
 from tickerbook.prices.spec import DAILY, LOCK
 from tickerbook.prices.tables import evidence
-from tickerbook.prices.tables.due import Followed, followed, lacking_a_bar
+from tickerbook.prices.tables.due import lacking_a_bar
+from tickerbook.prices.tables.followed import TOLERATED, Followed, followed, missing_closes, watched_days
 from tickerbook.prices.tables.histories import Change, load_histories
 from tickerbook.prices.tables.series import Holder, series_of, set_urgent
-from tickerbook.trading_days import trading_day_after, trading_day_before
+from tickerbook.trading_days import trading_day_before
 from tickerbook.universe.reads.coverage import last_observed
 from tickerbook.universe.reads.holders import spelt_as
 from tickerbook.warehouse import pulls
 
 THREADS = 8  # They share one pace with the statements' workers, and each waiting request holds a turn.
-FAILURES_TO_STOP = 5
+SECONDS_FOR_EACH = 20 * 60  # A throttle can add an hour, and the task has two.
 OLDEST_QUOTE = timedelta(days=14)
 SERIES_AT_ONCE = 1000
 
+Quotes = dict[str, Quote]  # By the vendor's code.
+
 log = logging.getLogger(__name__)
+
+
+class _Batch(NamedTuple):
+    number: int
+    symbols: Sequence[str]
 
 
 def require_catalogs(run: Run) -> None:
@@ -45,22 +56,24 @@ def require_catalogs(run: Run) -> None:
 
 
 def fetch_closes(run: Run, options: object = None) -> FetchResult:
-    """EODHD's whole market where there is a key, and Yahoo's quotes for whatever still lacks the last close."""
+    """EODHD's whole market where there is a key, and Yahoo's quotes for whatever still lacks the last close.
+
+    A failure only degrades the table, since the charts that follow are asked for each close that is still missing.
+    """
     require_catalogs(run)
     pulls.prune(run.conn)
     fetched, now = FetchResult(), clock.now().astimezone(clock.NEW_YORK)
     day = last_finished_day(now)
-    lacking = lacking_a_bar(run.conn, day)
-    quoted = _fetch_bulk(run, day, fetched) if lacking else set()
-    symbols = [each.symbol for each in lacking if spelt_as(each.ticker, "eodhd") not in quoted]
-    if run.settings.is_disabled(QUOTES):
-        fetched.left_out[QUOTES] = "switched off"
+    quoted = _fetch_bulk(run, day, fetched)
+    symbols = [each.symbol for each in lacking_a_bar(run.conn, day) if spelt_as(each.ticker, "eodhd") not in quoted]
+    if run.settings.is_disabled(QUOTES.name):
+        fetched.left_out[QUOTES.name] = "switched off"
     elif symbols and not is_trading(now):  # A quote of an open market is of no finished day. The charts have that.
-        _fetch_quotes(run, symbols, fetched)
+        _fetch_quotes(run, symbols, day, fetched)
     else:
-        fetched.pulls[QUOTES] = []
-    if fetched.degraded and not any(fetched.pulls.values()):
-        raise report_unread(run, [DAILY.name], "; ".join(f"{name}: {why}" for name, why in fetched.degraded.items()))
+        fetched.pulls[QUOTES.name] = []
+    if run.settings.is_disabled(CHART.name):
+        fetched.left_out[CHART.name] = "switched off"
     return fetched
 
 
@@ -69,19 +82,14 @@ def land_closes(run: Run, fetched: FetchResult) -> Counts:
     with landing(run, LOCK) as work:
         follow_the_catalog(work)
         pull_ids = [pull_id for of_source in fetched.pulls.values() for pull_id in of_source]
-        landed, by_day = evidence.landed_pulls(run.conn, pull_ids), dict[date, dict[str, dict[str, Holder]]]()
+        landed, by_day = evidence.landed_pulls(run.conn, pull_ids), dict[date, dict[str, dict[str, Followed]]]()
         rows: list[tuple[Holder, Quote]] = []
         for pull_id in sorted(set(pull_ids) - landed):
             pull = pulls.load(run.conn, pull_id)
             if pull.day not in by_day:
                 by_day[pull.day] = _holders(followed(run.conn), pull.day)
-            holders, oldest = by_day[pull.day][pull.source], day_number(pull.day - OLDEST_QUOTE)
-            quotes = {} if pulls.any_retracted(run.conn, [pull_id]) else READERS[pull.source](pull)
-            rows += [
-                (holders[code], each)
-                for code, each in quotes.items()
-                if code in holders and each.bar["day"][0] >= oldest
-            ]
+            if not pulls.any_retracted(run.conn, [pull_id]):
+                rows += _held_quotes(pull, by_day[pull.day][pull.source])
         _land_quotes(work, rows)
         evidence.prune_quotes(run.conn)
         work.file_receipt(DAILY.name, Counts(), fetched)
@@ -90,66 +98,102 @@ def land_closes(run: Run, fetched: FetchResult) -> Counts:
     return counts
 
 
-def _fetch_bulk(run: Run, day: date, fetched: FetchResult) -> set[str]:
-    """The day, and any that were missed before it. Return the codes that the day has."""
-    read_at = last_read_at(run.conn, DAILY.name, BULK)
-    days = [max(day - OLDEST_QUOTE / 2, last_finished_day(read_at.astimezone(clock.NEW_YORK))) if read_at else day]
-    while days[-1] < day:
-        days.append(trading_day_after(days[-1]))
+def _fetch_bulk(run: Run, last_day: date, fetched: FetchResult) -> set[str]:
+    """Ask for each day that many securities lack. Return the codes that the last day has."""
     try:
-        if run.settings.is_disabled(BULK):
+        run.settings.required_key(BULK.vendor)
+        if run.settings.is_disabled(BULK.name):
             raise LeftOutError("switched off")
-        for each in days[1:] or [day]:
-            quotes = _archive(run, BULK, str(each), partial(ask_bulk, run, each), fetched)
-        return {code for code, quote in quotes.items() if quote.bar["day"][0] == day_number(day)}
+        answers = _fetch(run, BULK, _days_lacking(run, last_day), partial(ask_bulk, run), str, str, fetched)
     except LeftOutError as reason:
-        fetched.left_out[BULK] = str(reason)
-    except SourceError as error:
-        fetched.degraded[BULK] = run.http.redact(str(error))
-    return set()
+        fetched.left_out[BULK.name] = str(reason)
+        return set()
+    return {code for quotes in answers for code, quote in quotes.items() if quote.bar["day"][0] == day_number(last_day)}
 
 
-def _fetch_quotes(run: Run, symbols: Sequence[str], fetched: FetchResult) -> None:
+def _days_lacking(run: Run, last_day: date) -> list[date]:
+    """The newest first. A day costs a hundred calls, so a few missing closes are left to the charts."""
+    listed = [each for each in followed(run.conn) if each.valid_to is None]
+    holes, lacking = missing_closes(run.conn, listed, watched_days(last_day)), Counter[date]()
+    for each in listed:
+        # The days before a security's first bar are the backfill's.
+        lacking.update(day for day in holes.get(each.security_id, ()) if day >= (each.first_day or last_day))
+    return sorted((day for day, count in lacking.items() if count > TOLERATED * len(listed)), reverse=True)
+
+
+def _fetch_quotes(run: Run, symbols: Sequence[str], day: date, fetched: FetchResult) -> None:
     from tickerbook.vendors.yahoo import Session
 
-    session, failures, quoted = Session(run.http, run.settings), list[str](), 0
-    batches = [symbols[start : start + SYMBOLS_IN_A_BATCH] for start in range(0, len(symbols), SYMBOLS_IN_A_BATCH)]
-    log.info("%s: asking for %d symbols, in %d requests", QUOTES, len(symbols), len(batches))
-    with ThreadPoolExecutor(THREADS) as pool:
-        try:
-            for batch, answer in [(batch, pool.submit(ask_quotes, session, batch)) for batch in batches]:
-                try:
-                    quoted += len(_archive(run, QUOTES, ",".join(batch), answer.result, fetched))
-                except SourceError as error:
-                    failures.append(run.http.redact(str(error)))
-                    if len(failures) == FAILURES_TO_STOP:
-                        session.closed.set()
-        finally:
-            session.closed.set()
-    if not failures and len(symbols) >= SYMBOLS_IN_A_BATCH > 2 * quoted and len(symbols) > len(followed(run.conn)) / 2:
-        failures.append(f"it quotes only {quoted} of {len(symbols):,} symbols")
-    if failures:
-        fetched.degraded[QUOTES] = failures[0] + f", and {len(failures) - 1:,} more" * (len(failures) > 1)
-        fetched.is_partial = True
+    session, starts = Session(run.http, run.settings), range(0, len(symbols), SYMBOLS_IN_A_BATCH)
+    batches = [_Batch(number, symbols[start : start + SYMBOLS_IN_A_BATCH]) for number, start in enumerate(starts, 1)]
+    try:
+        answers = _fetch(
+            run,
+            QUOTES,
+            batches,
+            ask=lambda batch: ask_quotes(session, batch.symbols),
+            key=lambda batch: f"batch {batch.number}",
+            request=lambda batch: ",".join(batch.symbols),
+            fetched=fetched,
+        )
+    finally:
+        session.closed.set()
+    quoted = sum(quote.bar["day"][0] == day_number(day) for quotes in answers for quote in quotes.values())
+    # A second run in an evening asks only for those that Yahoo lacks, and must not take that for a fault.
+    if quoted < len(symbols) / 2 and len(symbols) > len(followed(run.conn)) / 2:
+        fetched.degraded.setdefault(
+            QUOTES.name, f"it has the close of {day} for {quoted:,} of {len(symbols):,} symbols"
+        )
 
 
-def _archive(run: Run, source: str, request: str, ask: Callable[[], bytes], fetched: FetchResult) -> dict[str, Quote]:
-    body = ask()
-    pulls.refuse_retracted(run.conn, source, request, body)
-    pull = pulls.Pull(0, source, request, clock.today(), clock.now(), body)
-    pull = replace(pull, pull_id=pulls.archive(run.conn, source, request, body))
-    quotes = READERS[source](pull)
-    fetched.pulls.setdefault(source, []).append(pull.pull_id)
-    return quotes
+def _fetch(
+    run: Run,
+    source: PriceSource,
+    items: Sequence[Item],
+    ask: Callable[[Item], bytes],
+    key: Callable[[Item], str],
+    request: Callable[[Item], str],
+    fetched: FetchResult,
+) -> list[Quotes]:
+    """Archive the source's answer for each item, and return them."""
+    archived: dict[int, Quotes] = {}
+
+    def read(item: Item, body: bytes) -> Quotes | None:
+        return READERS[source.name](pulls.Pull(0, source.name, request(item), clock.today(), clock.now(), body)) or None
+
+    def archive(replies: Sequence[Reply[Item, Quotes]]) -> None:
+        for reply in replies:
+            if reply.parsed:
+                pulls.refuse_retracted(run.conn, source.name, request(reply.item), reply.body)
+                archived[pulls.archive(run.conn, source.name, request(reply.item), reply.body)] = reply.parsed
+
+    # A batch has other symbols each night, so none of them rests.
+    is_in_batches = source is QUOTES
+    asking = Asking(source.name, ask, read, archive, key, threads=THREADS if is_in_batches else 1)
+    tally = ask_each(run, asking, items, SECONDS_FOR_EACH, insists=is_in_batches)
+    fetched.pulls[source.name] = list(archived)
+    if tally.trouble:
+        fetched.degraded[source.name] = tally.trouble
+    return list(archived.values())
 
 
-def _holders(everyone: Sequence[Followed], day: date) -> dict[str, dict[str, Holder]]:
-    """By source and symbol, those that held their present tickers on the day of asking."""
+def _holders(everyone: Sequence[Followed], day: date) -> dict[str, dict[str, Followed]]:
+    """By source and code, those that held their present tickers on the day of asking."""
     held = [each for each in everyone if each.valid_from <= day < (each.valid_to or date.max)]
     return {
-        QUOTES: {each.symbol: Holder(each.security_id, each.ticker, day) for each in held},
-        BULK: {spelt_as(each.ticker, "eodhd"): Holder(each.security_id, each.ticker, day) for each in held},
+        QUOTES.name: {each.symbol: each for each in held},
+        BULK.name: {spelt_as(each.ticker, "eodhd"): each for each in held},
     }
+
+
+def _held_quotes(pull: pulls.Pull, holders: dict[str, Followed]) -> list[tuple[Holder, Quote]]:
+    """An old day's row under a ticker is its present holder's only if that held it then."""
+    rows = []
+    for code, quote in READERS[pull.source](pull).items():
+        holder = holders.get(code)
+        if holder and as_date(quote.bar["day"][0]) >= min(pull.day - OLDEST_QUOTE, holder.valid_from):
+            rows.append((Holder(holder.security_id, holder.ticker, pull.day), quote))
+    return rows
 
 
 def _land_quotes(work: Landing, rows: Sequence[tuple[Holder, Quote]]) -> None:

@@ -13,23 +13,23 @@ from tickerbook import clock
 from tickerbook.core.landing import Landing, landing
 from tickerbook.core.run import Run
 from tickerbook.errors import TickerbookError
-from tickerbook.prices.jobs.answers import Answered, land_answers
+from tickerbook.prices.jobs.answers import Answer, land_answers
 from tickerbook.prices.jobs.closes import require_catalogs
 from tickerbook.prices.jobs.replay import follow_the_catalog
 from tickerbook.prices.rules.agreement import are_same_price, find_disagreement
 from tickerbook.prices.rules.as_traded import sound_bars, undo_splits
-from tickerbook.prices.rules.bars import Action, Actions, History, Kind, Origin, Served, as_date, day_number
+from tickerbook.prices.rules.bars import Action, Actions, History, Kind, Served, as_date, day_number
 from tickerbook.prices.sources import imported
 from tickerbook.prices.sources.columns import bars_from, last_finished_at
 from tickerbook.prices.sources.user_file import AS_TRADED, FileRows, read_prices
 from tickerbook.prices.spec import LOCK
+from tickerbook.prices.tables.doubts import raise_doubts
 from tickerbook.prices.tables.histories import ALL_DAYS, load_histories
 from tickerbook.prices.tables.series import Holder, last_days, series_of
 from tickerbook.sheets.dates import DateOrder
 from tickerbook.trading_days import is_trading_day
 from tickerbook.universe.reads.holders import ticker_near
 from tickerbook.universe.reads.resolve import resolve
-from tickerbook.warehouse import pulls
 
 Adjusted = Literal["no", "splits"]
 
@@ -71,14 +71,13 @@ def import_prices(run: Run, path: Path, options: ImportOptions) -> Report:
             except TickerbookError as error:
                 report.refused[holder.ticker] = str(error)
                 continue
-            pull_id = pulls.archive(
-                run.conn, imported.SOURCE, f"{path.name}: {holder.ticker}", imported.as_body(served)
-            )
-            answer = Answered(series_id, holder, pull_id, served)
-            if doubt := land_answers(work, [answer], is_accepted=options.is_accepted)[series_id].doubt:
+            answer = Answer(holder, f"{path.name}: {holder.ticker}", imported.as_body(served), served)
+            changes = land_answers(work, imported.IMPORT, [answer], is_accepted=options.is_accepted)
+            if doubt := changes[security_id].new.doubt:
                 report.doubted[holder.ticker] = doubt.what
             report.bars, report.securities = report.bars + len(served.bars), report.securities + 1
             report.lacks_dividends |= not served.has_dividends
+        raise_doubts(run.conn)
     return report
 
 
@@ -119,7 +118,7 @@ def _as_traded(work: Landing, series_id: int, parts: list[FileRows], options: Im
     days = np.array([day_number(day) for part in parts for day in part.days])
     names = set.intersection(*(set(part.values) for part in parts))
     columns = {name: [value for part in parts for value in part.values[name]] for name in names}
-    given = bars_from(days, columns, Origin.IMPORT, 0)
+    given = bars_from(days, columns, imported.ORIGIN, 0)
     bars = sound_bars(given)
     if not (is_same := are_same_price(bars["close"][np.searchsorted(bars["day"], days)], given["close"])).all():
         line = [line for part in parts for line in part.lines][np.argmin(is_same)]

@@ -2,35 +2,35 @@
 
 from collections.abc import Collection, Sequence
 from contextlib import suppress
+from functools import partial
 
+from tickerbook.core import asks
 from tickerbook.core.landing import Landing
 from tickerbook.core.retraction import Replay
 from tickerbook.errors import PrunedError
 from tickerbook.prices.jobs.answers import write_changes
 from tickerbook.prices.rules.bars import History
 from tickerbook.prices.rules.history import add_answer, add_quote
-from tickerbook.prices.sources import eodhd_history, imported, yahoo_chart
-from tickerbook.prices.sources.quotes import BULK, QUOTES, Quote
+from tickerbook.prices.sources.quotes import Quote
+from tickerbook.prices.sources.registry import SOURCES, source_named
+from tickerbook.prices.sources.source import PriceSource
 from tickerbook.prices.spec import LOCK
 from tickerbook.prices.tables import evidence
 from tickerbook.prices.tables.doubts import raise_doubts
 from tickerbook.prices.tables.histories import ALL_DAYS, Change, load_histories
-from tickerbook.prices.tables.series import ask_again
+from tickerbook.prices.tables.series import backfill_again
+from tickerbook.prices.tables.sources import store_sources
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection
 
-READERS = {
-    yahoo_chart.SOURCE: yahoo_chart.read_chart,
-    eodhd_history.SOURCE: eodhd_history.read_history,
-    imported.SOURCE: imported.read_imported,
-}
 # An answer about many securities changes only their last days, and all their bars would be millions of rows.
 _SHOWN = """
     WITH touched AS (
         SELECT series_id, '-infinity'::date AS since FROM prices.answers WHERE pull_id = ANY(%(pull_ids)s)
         UNION SELECT series_id, day FROM prices.quotes WHERE pull_id = ANY(%(pull_ids)s))
-    SELECT 'prices.daily', concat_ws(' ', s.ticker, day, 'close', close, prices.vendor(source))
-    FROM touched JOIN prices.series s USING (series_id) JOIN prices.bars USING (series_id) WHERE day >= since
+    SELECT 'prices.daily', concat_ws(' ', s.ticker, day, 'close', close, vendor)
+    FROM touched JOIN prices.series s USING (series_id) JOIN prices.bars USING (series_id)
+    JOIN prices.sources ON source_id = source WHERE day >= since
     UNION ALL
     SELECT 'prices.actions', concat_ws(' ', s.ticker, ex_date, kind, value)
     FROM touched JOIN prices.series s USING (series_id) JOIN prices.action_rows USING (series_id)
@@ -38,19 +38,32 @@ _SHOWN = """
 
 
 def follow_the_catalog(work: Landing) -> None:
-    """Join the series of securities that have been merged, and part those that have been split."""
+    """Join the series of securities that have been merged, and part those that have been split.
+
+    Each job starts with this, so it also brings the stored list of the sources up to date.
+    """
+    store_sources(work.run.conn)
     if touched := evidence.follow_the_catalog(work.run.conn):
         _work_out_again(work, touched)
         raise_doubts(work.run.conn)
 
 
-def _replay(work: Landing, pull_ids: Sequence[int]) -> None:
-    _work_out_again(work, evidence.series_of_pulls(work.run.conn, pull_ids))
+def replays() -> dict[str, Replay]:
+    """The rows of an answer about many securities are stored apart, so it can be retracted after it has been pruned."""
+    return {
+        source.name: Replay(LOCK, partial(_replay, source), _SHOWN, needs_bodies=source.read is not None)
+        for source in SOURCES
+    }
 
 
-def _replay_and_ask_again(work: Landing, pull_ids: Sequence[int]) -> None:
-    _replay(work, pull_ids)
-    ask_again(work.run.conn, evidence.series_of_pulls(work.run.conn, pull_ids))
+def _replay(source: PriceSource, work: Landing, pull_ids: Sequence[int]) -> None:
+    conn = work.run.conn
+    series_ids = evidence.series_of_pulls(conn, pull_ids)
+    _work_out_again(work, series_ids)
+    raise_doubts(conn)
+    if source.read:  # What the answer held back or replaced has to be asked for again.
+        asks.forget(conn, source.name, evidence.keys_of_pulls(conn, pull_ids))
+        backfill_again(conn, series_ids)
 
 
 def _work_out_again(work: Landing, series_ids: Collection[int]) -> None:
@@ -72,11 +85,7 @@ def _history(conn: Connection, series_id: int) -> History:
         else:
             with suppress(PrunedError):  # It had changed nothing.
                 pull = pulls.load(conn, pull_id)
-                history = add_answer(history, READERS[pull.source](pull), is_accepted=step.is_accepted)
+                read = source_named(pull.source).read
+                assert read
+                history = add_answer(history, read(pull), is_accepted=step.is_accepted)
     return history
-
-
-REPLAYS = {
-    **dict.fromkeys(READERS, Replay(LOCK, _replay_and_ask_again, _SHOWN)),
-    **dict.fromkeys((QUOTES, BULK), Replay(LOCK, _replay, _SHOWN, needs_bodies=False)),
-}

@@ -11,7 +11,6 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from tickerbook.prices.rules.bars import FIRST_SETTLED
 from tickerbook.timelines import Array, Timeline, in_order, with_blank
 from tickerbook.warehouse.arrays import read_array
 from tickerbook.warehouse.connection import Connection, scalar
@@ -83,7 +82,8 @@ class Closes:
 
     def first_provisional_day(self) -> date | None:
         query = f"""SELECT min(b.day) FROM prices.series_owners JOIN prices.series s USING (series_id), LATERAL (
-                        SELECT day FROM prices.bars WHERE series_id = s.series_id AND source < {FIRST_SETTLED}
+                        SELECT day FROM prices.bars WHERE series_id = s.series_id
+                           AND source = ANY(ARRAY(TABLE prices.provisional_sources))
                            AND day > coalesce(s.settled_until, '-infinity') ORDER BY day LIMIT 1) b
                     WHERE {_OWN} AND b.day <= %(last)s"""
         day: date | None = scalar(self._conn, query, self._params)

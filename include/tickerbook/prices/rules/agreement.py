@@ -5,13 +5,12 @@ from math import log
 import numpy as np
 
 from tickerbook.prices.rules.bars import (
-    FIRST_SETTLED,
     PRICES,
     Bars,
     Doubt,
     History,
     Mark,
-    Origin,
+    Rank,
     Served,
     as_date,
     ratios_of,
@@ -43,7 +42,7 @@ def find_disagreement(history: History, served: Served) -> tuple[Doubt, int] | N
     days, own, theirs = np.intersect1d(stored["day"], served.bars["day"], assume_unique=True, return_indices=True)
     old, new = stored["close"][own], served.bars["close"][theirs]
     factors, is_off = np.log(new / old), np.abs(new - old) > np.maximum(0.0101, OFF * old)
-    is_off &= (stored["source"][own] >= FIRST_SETTLED) | (np.abs(factors) > FAR_OFF)  # A quote yields to a chart.
+    is_off &= ~stored["is_provisional"][own] | (np.abs(factors) > FAR_OFF)  # A quote yields to a chart.
     if not is_off.any():
         return None
     in_a_row = np.convolve(is_off, np.ones(LONGEST_CORRECTION + 1))[: len(days)] > LONGEST_CORRECTION
@@ -65,7 +64,7 @@ def find_disagreement(history: History, served: Served) -> tuple[Doubt, int] | N
 def mark_disputed(bars: Bars, other: Bars) -> Bars:
     """Withhold each return on which another account of those days differs, except between two of a user's bars."""
     _, own, theirs = np.intersect1d(bars["day"], other["day"], assume_unique=True, return_indices=True)
-    closes, is_imported = bars["close"][own], bars["source"][own] == Origin.IMPORT
+    closes, is_imported = bars["close"][own], bars["rank"][own] == Rank.USERS_FILE
     differs = np.abs(np.diff(np.log(other["close"][theirs] / closes))) > np.maximum(OFF, 0.0101 / closes[1:])
     marked = bars.copy()
     marked["marks"][own[1:][differs & ~(is_imported[1:] & is_imported[:-1])]] |= Mark.SPLIT_IN_DOUBT

@@ -1,5 +1,6 @@
 """Bars and actions. A security has thousands of bars, so they are an array, with a day as a number."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
@@ -13,27 +14,32 @@ from numpy.typing import NDArray
 Bars = NDArray[Any]  # Of `BAR`, oldest first and one a day.
 Floats = NDArray[np.float64]
 PRICES = ("open", "high", "low", "close")
-BAR = np.dtype(
+STORED_BAR = np.dtype(
     [
         *((name, "f8") for name in (*PRICES, "base")),
         *(("volume", "i8"), ("day", "i4"), ("pull_id", "i4"), ("source", "i2"), ("marks", "i2")),
     ]
 )
+BAR = np.dtype([*STORED_BAR.descr, ("rank", "i2"), ("is_provisional", "?")])  # The last two are those of its source.
 NO_VOLUME = -1
 DAY_ZERO = date(2000, 1, 1)  # PostgreSQL's.
 
 
-class Origin(IntEnum):
-    """Where a bar came from. A higher one replaces a lower. These numbers are stored, and the views use them."""
+class Rank(IntEnum):
+    """A bar of a higher rank replaces one of a lower. A source may stand between two of these."""
 
-    YAHOO_QUOTE = 1
-    EODHD_BULK = 2
-    EODHD_HISTORY = 3
-    YAHOO_CHART = 4
-    IMPORT = 5
+    QUOTE = 10
+    SCREENER = 20
+    HISTORY = 30
+    USERS_FILE = 40
 
 
-FIRST_SETTLED = Origin.EODHD_HISTORY
+class Origin(NamedTuple):
+    """What the rules need to know of a source."""
+
+    id: int  # It is stored with each bar and action, so it never changes and is never used again.
+    rank: int
+    is_provisional: bool = False  # Its bars lack the day's dividends, and wait for a history to settle them.
 
 
 class Mark(IntEnum):
@@ -48,7 +54,7 @@ class Mark(IntEnum):
     DIVIDENDS_UNKNOWN = 64
     ACCEPTED = 128  # An operator has vouched for it.
     RESTATED_BEFORE = 256  # Its quote's previous close is not the one that we hold.
-    DIVIDEND_DROPPED = 512  # The last answer lacks a dividend that its vendor had listed.
+    DIVIDEND_DROPPED = 512  # The last answer lacks a dividend that its vendor had listed, or gives it in no dollars.
 
 
 Kind = Literal["ratio", "dividend", "capital_gain"]
@@ -58,6 +64,7 @@ class Action(NamedTuple):
     value: float
     source: int = 0
     pull_id: int = 0
+    rank: int = 0  # That of its source.
 
 
 Actions = Mapping[tuple[int, Kind], Action]  # By ex-day and kind.
@@ -87,6 +94,7 @@ class Served:
     has_dividends: bool = True  # False where it says nothing of them.
     has_splits: bool = True  # Likewise.
     scale: float = 1  # The most by which undoing its splits has magnified its rounding.
+    foreign_dividends: frozenset[int] = frozenset()  # The ex-days of those that it gives in another currency.
 
 
 def no_bars(count: int = 0) -> Bars:
@@ -103,6 +111,11 @@ def as_date(number: int) -> date:
 
 def ratios_of(actions: Actions) -> dict[int, float]:
     return {day: action.value for (day, kind), action in sorted(actions.items()) if kind == "ratio"}
+
+
+def sort_of_doubt(what: str) -> str:
+    """A doubt's words without its days and figures, which securities with the same fault have in common."""
+    return re.sub(r"\d[\d.,e+-]*", "N", what)
 
 
 def is_plain(ratio: float) -> bool:

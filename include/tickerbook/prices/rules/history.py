@@ -7,7 +7,6 @@ import numpy as np
 from tickerbook.prices.rules.agreement import are_same, are_same_price, are_worse, find_disagreement, mark_disputed
 from tickerbook.prices.rules.as_traded import SAME_EVENT_DAYS
 from tickerbook.prices.rules.bars import (
-    FIRST_SETTLED,
     PRICES,
     Action,
     Actions,
@@ -16,9 +15,10 @@ from tickerbook.prices.rules.bars import (
     History,
     Kind,
     Mark,
-    Origin,
+    Rank,
     Served,
     as_date,
+    sort_of_doubt,
 )
 from tickerbook.prices.rules.returns import is_like_a_split, link
 
@@ -41,9 +41,8 @@ def add_answer(history: History, served: Served, *, is_accepted: bool = False) -
     first_day, last_day = int(served.bars["day"][0]), int(served.bars["day"][-1])
     doubt = None if is_accepted else served.doubt
     believed = _from(served, doubt.day) if doubt else served
-    bars, actions, is_import = history.bars, history.actions, served.bars["source"][0] == Origin.IMPORT
-    # A user's bars stand whatever a vendor says, so they do not keep the vendor's other days from landing.
-    peers = history if is_import else replace(history, bars=bars[bars["source"] != Origin.IMPORT])
+    bars, actions, is_import = history.bars, history.actions, served.bars["rank"][0] == Rank.USERS_FILE
+    peers = history if is_import else replace(history, bars=_peers(bars, int(served.bars["rank"][0])))
     if found := not is_accepted and find_disagreement(peers, believed):
         doubt, believed = found[0], _from(believed, found[1])
     if len(believed.bars):
@@ -56,7 +55,24 @@ def add_answer(history: History, served: Served, *, is_accepted: bool = False) -
         bars = mark_disputed(bars, served.bars if found else history.bars)
     doubt = doubt or _last_jump(bars, first_day, last_day)
     is_out_of_reach = history.doubt and not first_day <= history.doubt.day <= last_day + SAME_EVENT_DAYS
-    return History(bars, actions, doubt or (history.doubt if is_out_of_reach else None))
+    # Were a short answer to replace an older doubt of the same sort, the next whole one would always seem to be news.
+    if (
+        history.doubt
+        and is_out_of_reach
+        and (not doubt or sort_of_doubt(doubt.what) == sort_of_doubt(history.doubt.what))
+    ):
+        doubt = history.doubt
+    return History(bars, actions, doubt)
+
+
+def _peers(stored: Bars, rank: int) -> Bars:
+    """The stored bars that can hold back a vendor's answer by disagreeing with it.
+
+    A user's bars stand whatever a vendor says, so they do not keep the vendor's other days from landing. A bar of a
+    lower rank, such as an evening's quote, gives way.
+    """
+    peers: Bars = stored[(stored["rank"] >= rank) & (stored["rank"] < Rank.USERS_FILE)]
+    return peers
 
 
 def add_quote(history: History, quote: Bars, previous_close: float) -> History:
@@ -64,7 +80,7 @@ def add_quote(history: History, quote: Bars, previous_close: float) -> History:
     bars, quote = history.bars, quote.copy()
     place = int(np.searchsorted(bars["day"], day := int(quote["day"][0])))
     is_known = place < len(bars) and bars["day"][place] == day
-    if is_known and bars["source"][place] > quote["source"][0]:
+    if is_known and bars["rank"][place] > quote["rank"][0]:
         return history
     if place and abs(previous_close / bars["close"][place - 1] - 1) > RESTATED:
         quote["marks"] |= Mark.RESTATED_BEFORE
@@ -85,7 +101,7 @@ def _from(served: Served, day: int) -> Served:
 
 
 def _with_bars(stored: Bars, served: Served, *, follows_doubt: bool, is_accepted: bool) -> Bars:
-    new, origin = served.bars.copy(), served.bars["source"][0]
+    new, rank = served.bars.copy(), served.bars["rank"][0]
     new["marks"] = Mark.ACCEPTED * is_accepted | Mark.DIVIDENDS_UNKNOWN * (not served.has_dividends)
     before = int(np.searchsorted(stored["day"], new["day"][0]))
     if follows_doubt:
@@ -94,10 +110,10 @@ def _with_bars(stored: Bars, served: Served, *, follows_doubt: bool, is_accepted
         new["marks"][0] |= Mark.GAP  # No answer covers the days between, in which there may have been a split.
     _, own, theirs = np.intersect1d(stored["day"], new["day"], assume_unique=True, return_indices=True)
     old, both = stored[own], new[theirs]
-    is_settled, is_same = old["source"] >= FIRST_SETTLED, are_same(old, both, served.scale)
-    takes = (old["source"] < origin) | ((old["source"] == origin) & ~is_same)
+    is_settled, is_same = ~old["is_provisional"], are_same(old, both, served.scale)
+    takes = (old["rank"] < rank) | ((old["rank"] == rank) & ~is_same)
     has_same_close = are_same_price(old["close"], both["close"], served.scale)
-    if not is_accepted and origin != Origin.IMPORT:
+    if not is_accepted and rank != Rank.USERS_FILE:
         takes &= ~are_worse(stored, own, both["close"])
     for name in PRICES:  # What a correction lacks, or repeats but for rounding, stays as it was.
         stays = np.isnan(both[name]) | (is_settled & are_same_price(old[name], both[name], served.scale))
@@ -113,12 +129,12 @@ def _with_bars(stored: Bars, served: Served, *, follows_doubt: bool, is_accepted
     new[theirs] = merged
     bars = np.concatenate([np.delete(stored, own), new])
     bars = bars[np.argsort(bars["day"], kind="stable")]
-    if origin == Origin.IMPORT:  # A vendor lists the events of days without bars, and a file does not.
+    if rank == Rank.USERS_FILE:  # A vendor lists the events of days without bars, and a file does not.
         is_after_hole = np.diff(bars["day"], prepend=bars["day"][:1]) > LONGEST_HOLE_IN_A_FILE
         bars["marks"][is_after_hole & np.isin(bars["day"], np.delete(new["day"], theirs))] |= Mark.GAP
     after = int(np.searchsorted(bars["day"], new["day"][-1])) + 1
     if after < len(bars) and not (len(own) and theirs[-1] == len(new) - 1):
-        is_apart = bars["day"][after] - new["day"][-1] > LONGEST_WEEKEND and bars["source"][after] >= FIRST_SETTLED
+        is_apart = bars["day"][after] - new["day"][-1] > LONGEST_WEEKEND and not bars["is_provisional"][after]
         bars["marks"][after] = bars["marks"][after] & ~Mark.GAP | Mark.GAP * is_apart
     return bars
 
@@ -128,13 +144,17 @@ def _with_actions(stored: Actions, served: Served, *, is_accepted: bool) -> Acti
 
     A user's file also corrects their earlier one.
     """
-    first, last, origin = served.bars["day"][0], served.bars["day"][-1], int(served.bars["source"][0])
+    first, last = served.bars["day"][0], served.bars["day"][-1]
+    source, pull_id, rank = (int(served.bars[name][0]) for name in ("source", "pull_id", "rank"))
     listed = {key: action for key, action in served.actions.items() if not _is_repeated(served.actions, *key)}
     actions = dict(stored)
     for day, kind in stored.keys() - listed.keys():
-        is_corrected = origin == stored[day, kind].source == Origin.IMPORT and day in served.bars["day"]
+        is_corrected = rank == stored[day, kind].rank == Rank.USERS_FILE and day in served.bars["day"]
         speaks_of_it = served.has_splits if kind == "ratio" else served.has_dividends
-        if speaks_of_it and (is_corrected or (is_accepted and first < day <= last)):
+        was_taken_for_dollars = (
+            kind != "ratio" and day in served.foreign_dividends and stored[day, kind].source == source
+        )
+        if was_taken_for_dollars or (speaks_of_it and (is_corrected or (is_accepted and first < day <= last))):
             del actions[day, kind]
     for (day, kind), action in listed.items():
         if not first <= day <= last:
@@ -145,32 +165,37 @@ def _with_actions(stored: Actions, served: Served, *, is_accepted: bool) -> Acti
             for key in near
             if key in actions and (key[0] == day or (key not in listed and _is_alike(actions[key], action)))
         ]
-        if any(actions[key].source > origin for key in twins):
+        if any(actions[key].rank > rank for key in twins):
             continue
         same = {key: actions.pop(key) for key in twins}.get((day, kind))
-        new = Action(action.value, origin, int(served.bars["pull_id"][0]))
+        new = Action(action.value, source, pull_id, rank)
         actions[day, kind] = same if same and _is_alike(same, action) else new
     return actions
 
 
 def _mark_dropped_dividends(bars: Bars, actions: Actions, served: Served) -> tuple[Bars, Doubt | None]:
     """The vendor has either withdrawn such a dividend or lost it for a while, and only later answers can tell."""
-    first, last, origin = served.bars["day"][0], served.bars["day"][-1], served.bars["source"][0]
+    first, last, source = served.bars["day"][0], served.bars["day"][-1], served.bars["source"][0]
+    is_from_a_vendor = served.bars["rank"][0] != Rank.USERS_FILE
     dropped = sorted(
         day
         for day, kind in actions.keys() - served.actions.keys()
-        if kind == "dividend" and first < day <= last and actions[day, kind].source == origin != Origin.IMPORT
+        if kind == "dividend" and first < day <= last and actions[day, kind].source == source
     )
-    if not (dropped and served.has_dividends):
-        return bars, None
+    if not (is_from_a_vendor and served.has_dividends):
+        dropped = []
+    # We hold no exchange rates, so a dividend in another currency leaves its day's total return unknown.
+    foreign = [day for day in served.foreign_dividends if first <= day <= last and (day, "dividend") not in actions]
     marked = bars.copy()
-    marked["marks"][np.searchsorted(bars["day"], dropped)] |= Mark.DIVIDEND_DROPPED
+    marked["marks"][np.searchsorted(bars["day"], [*dropped, *foreign])] |= Mark.DIVIDEND_DROPPED
+    if not dropped:
+        return marked, None
     return marked, Doubt(dropped[0], f"the dividend of {as_date(dropped[0])} is no longer listed")
 
 
 def _mark_contradicted_imports(history: History, served: Served) -> tuple[Bars, Doubt | None]:
     """Where a vendor has other closes for a user's days, the step from one source's bars to the other's is false."""
-    bars, is_imported = history.bars, history.bars["source"] == Origin.IMPORT
+    bars, is_imported = history.bars, history.bars["rank"] == Rank.USERS_FILE
     if not (is_imported.any() and find_disagreement(history, served)):
         return bars, None
     is_vouched_for = is_imported & (bars["marks"] & Mark.ACCEPTED > 0)

@@ -5,7 +5,7 @@ from math import log, prod
 
 import numpy as np
 
-from tickerbook.prices.rules.bars import FIRST_SETTLED, Actions, Bars, Mark, ratios_of
+from tickerbook.prices.rules.bars import Actions, Bars, Mark, ratios_of
 
 USUAL_OVER = 20  # Bars. A history needs one more than this before the first that is linked.
 QUOTE_JUMP, JUMP, VAST_JUMP = 1.18, 1.8, 4
@@ -30,7 +30,7 @@ def link(bars: Bars, actions: Actions, since: int) -> Bars:
         marks[place] |= Mark.DIVIDEND_IN_DOUBT * ((is_unseen or day in unclear) and not marks[place] & Mark.ACCEPTED)
         moves[place] = min(moves[place], abs(log((close[place] + amount) / base[place])))
     marks[marks & Mark.DIVIDEND_DROPPED > 0] |= Mark.DIVIDEND_IN_DOUBT
-    is_provisional = bars["source"] < FIRST_SETTLED
+    is_provisional = bars["is_provisional"]
     is_odd = (moves > log(QUOTE_JUMP)) | (marks & Mark.RESTATED_BEFORE > 0)
     marks[is_provisional & is_odd] |= Mark.UNCONFIRMED_JUMP
     for place in np.flatnonzero((moves > log(1.45)) & ~is_provisional & (days >= since) & (marks & Mark.ACCEPTED == 0)):

@@ -16,7 +16,8 @@ MOST_SHARES = 1e15
 def bars_from(days: Any, columns: Mapping[str, Sequence[float | None] | None], origin: Origin, pull_id: int) -> Bars:
     """It raises `ValueError` for a column of another length, or of anything but numbers and nulls."""
     bars = no_bars(len(days))
-    bars["day"], bars["source"], bars["pull_id"] = days, origin, pull_id
+    bars["day"], bars["pull_id"] = days, pull_id
+    bars["source"], bars["rank"], bars["is_provisional"] = origin.id, origin.rank, origin.is_provisional
     for name in (*PRICES, "volume"):
         given = columns.get(name)
         values = np.full(len(bars), np.nan) if given is None else np.array(given, dtype=float)

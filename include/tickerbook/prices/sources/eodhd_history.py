@@ -1,20 +1,24 @@
 """EODHD's whole history of one code, which it keeps after the listing has gone. Only its volume is adjusted."""
 
-from datetime import date
+from datetime import date, timedelta
 from urllib.parse import quote
 
 import numpy as np
 
+from tickerbook import clock
 from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
 from tickerbook.prices.rules.as_traded import sound_bars, undo_volume, until
-from tickerbook.prices.rules.bars import PRICES, Action, Kind, Origin, Served, day_number
+from tickerbook.prices.rules.bars import PRICES, Action, Kind, Origin, Rank, Served, day_number
 from tickerbook.prices.sources.columns import bars_from, last_finished_at
+from tickerbook.prices.sources.source import Histories, PriceSource, Subject
 from tickerbook.transport.messages import excerpt, parse_json
+from tickerbook.universe.reads.former import former_securities
 from tickerbook.vendors import eodhd
+from tickerbook.warehouse.connection import Connection
 from tickerbook.warehouse.pulls import Pull
 
-SOURCE = "eodhd_history"
+ORIGIN = Origin(id=3, rank=Rank.HISTORY)
 
 
 def ask(run: Run, code: str) -> bytes:
@@ -40,7 +44,7 @@ def read_history(pull: Pull) -> Served:
                 earlier = actions.get((_day(each), "dividend"), Action(0))
                 actions[_day(each), "dividend"] = Action(round(earlier.value + amount, 6))
         columns = {name: [row.get(name) for row in rows] for name in (*PRICES, "volume")}
-        bars = sound_bars(bars_from(np.array([_day(row) for row in rows]), columns, Origin.EODHD_HISTORY, pull.pull_id))
+        bars = sound_bars(bars_from(np.array([_day(row) for row in rows]), columns, ORIGIN, pull.pull_id))
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
         raise SourceError(f"expected bars, splits and dividends, got {excerpt(pull.body[1:])[:80]}") from None
     is_all_dollars = all(each.get("currency") in ("USD", None) for each in dividends)
@@ -51,3 +55,22 @@ def read_history(pull: Pull) -> Served:
 
 def _day(row: dict[str, str]) -> int:
     return day_number(date.fromisoformat(row["date"]))
+
+
+def _subjects(conn: Connection) -> list[Subject]:
+    """The securities that have left, which Yahoo has erased."""
+    return [
+        Subject(each.security_id, each.ticker, each.last_day, each.code, each.left_on)
+        for each in former_securities(conn)
+    ]
+
+
+def _probe(run: Run) -> str:
+    body = eodhd.ask(run, "eod/AAPL.US", {"from": str(clock.today() - timedelta(days=10))}).body
+    served = read_history(Pull(0, HISTORY.name, "AAPL.US", clock.today(), clock.now(), b"[%b, [], []]" % body))
+    return f"{len(served.bars)} bars of AAPL"
+
+
+HISTORY = PriceSource(
+    "eodhd_history", ORIGIN, eodhd.NAME, "EODHD", read_history, Histories(_subjects, ask, needs_key=True), _probe
+)

@@ -12,8 +12,9 @@ from tickerbook import clock
 from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
 from tickerbook.prices.rules.as_traded import sound_bars
-from tickerbook.prices.rules.bars import Bars, Origin, day_number
+from tickerbook.prices.rules.bars import Bars, Origin, Rank, day_number
 from tickerbook.prices.sources.columns import bars_from, last_finished_at
+from tickerbook.prices.sources.source import PriceSource
 from tickerbook.transport.messages import excerpt, parse_json
 from tickerbook.vendors import eodhd
 from tickerbook.warehouse.pulls import Pull
@@ -21,7 +22,6 @@ from tickerbook.warehouse.pulls import Pull
 if TYPE_CHECKING:
     from tickerbook.vendors.yahoo import Session
 
-QUOTES, BULK = "yahoo_quotes", "eodhd_bulk"
 SYMBOLS_IN_A_BATCH = 50  # Calls have failed from 65 up.
 _FIELDS = {"open": "Open", "high": "DayHigh", "low": "DayLow", "close": "Price", "volume": "Volume"}
 
@@ -52,7 +52,7 @@ def read_quotes(pull: Pull) -> dict[str, Quote]:
                 continue
             day = clock.new_york_day(datetime.fromtimestamp(row["regularMarketTime"], UTC))
             values = {name: row.get(f"regularMarket{field}") for name, field in _FIELDS.items()}
-            if found := _quote(day, values, row.get("regularMarketPreviousClose"), Origin.YAHOO_QUOTE, pull, last_day):
+            if found := _quote(day, values, row.get("regularMarketPreviousClose"), QUOTES.origin, pull, last_day):
                 quotes[str(row["symbol"]).upper()] = found
     except (AttributeError, LookupError, OSError, OverflowError, TypeError, ValueError):
         raise SourceError(f"expected quotes, got {excerpt(pull.body)[:80]}") from None
@@ -67,7 +67,7 @@ def read_bulk(pull: Pull) -> dict[str, Quote]:
             raise ValueError(rows)
         for row in rows:
             if found := _quote(
-                date.fromisoformat(row["date"]), row, row.get("prev_close"), Origin.EODHD_BULK, pull, last_day
+                date.fromisoformat(row["date"]), row, row.get("prev_close"), BULK.origin, pull, last_day
             ):
                 quotes[str(row["code"]).upper()] = found
     except (AttributeError, LookupError, TypeError, ValueError):
@@ -83,4 +83,25 @@ def _quote(day: date, values: dict[str, Any], previous: Any, origin: Origin, pul
     )
 
 
-READERS = {QUOTES: read_quotes, BULK: read_bulk}
+def _probe_quotes(run: Run) -> str:
+    from tickerbook.vendors.yahoo import Session
+
+    body = ask_quotes(Session(run.http, run.settings), ["AAPL"])
+    read_quotes(Pull(0, QUOTES.name, "AAPL", clock.today(), clock.now(), body))
+    if not parse_json(body)["quoteResponse"]["result"]:  # While the market is open, no quote is read as a bar.
+        raise SourceError("AAPL has no quote")
+    return "it quotes AAPL"
+
+
+def _probe_bulk(run: Run) -> str:
+    body = eodhd.ask(run, "eod-bulk-last-day/US", {"symbols": "AAPL"}).body
+    return f"{len(read_bulk(Pull(0, BULK.name, 'AAPL', clock.today(), clock.now(), body)))} bars"
+
+
+QUOTES = PriceSource(
+    "yahoo_quotes", Origin(id=1, rank=Rank.QUOTE, is_provisional=True), "yahoo", "Yahoo Finance", probe=_probe_quotes
+)
+BULK = PriceSource(
+    "eodhd_bulk", Origin(id=2, rank=Rank.QUOTE + 1, is_provisional=True), eodhd.NAME, "EODHD", probe=_probe_bulk
+)
+READERS = {QUOTES.name: read_quotes, BULK.name: read_bulk}

@@ -1,6 +1,7 @@
 """Yahoo's chart: one symbol's daily bars, splits and dividends, adjusted for splits up to the moment of asking."""
 
-from datetime import UTC, date, datetime, time
+from dataclasses import replace
+from datetime import UTC, date, datetime, time, timedelta
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
@@ -8,19 +9,22 @@ import numpy as np
 import orjson
 
 from tickerbook import clock
+from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
 from tickerbook.prices.rules.as_traded import sound_bars, undo_splits, until, without_junk
-from tickerbook.prices.rules.bars import Action, Kind, Origin, Served, day_number, no_bars
+from tickerbook.prices.rules.bars import Action, Kind, Origin, Rank, Served, as_date, day_number, no_bars
 from tickerbook.prices.sources.columns import bars_from, last_finished_at
+from tickerbook.prices.sources.source import PriceSource
 from tickerbook.transport.messages import excerpt
 from tickerbook.warehouse.pulls import Pull
 
 if TYPE_CHECKING:
     from tickerbook.vendors.yahoo import Session
 
-SOURCE = "yahoo_chart"
-# `range=max` gives a bar a quarter, so all history is asked for as the days since 1900.
-EARLIEST = date(1900, 1, 1)
+ORIGIN = Origin(id=4, rank=Rank.HISTORY + 1)
+# `range=max` gives a bar a quarter, so all history is asked for by its days. Yahoo's oldest are of 1962, and for a
+# symbol with no history it refuses a span of over 100 years.
+ALL_HISTORY = timedelta(days=99 * 365)
 _SECONDS_TO_DAY_ZERO, _DAY = 946_684_800, 86_400
 _PAYMENTS: dict[str, Kind] = {"dividends": "dividend", "capitalGains": "capital_gain"}
 
@@ -32,7 +36,10 @@ def ask(session: "Session", symbol: str, since: date | None) -> bytes:
     """
     from tickerbook.vendors.yahoo import CHART_URL
 
-    start, end = datetime.combine(since or EARLIEST, time(), UTC).timestamp(), clock.now().timestamp()
+    start, end = (
+        datetime.combine(since or clock.today() - ALL_HISTORY, time(), UTC).timestamp(),
+        clock.now().timestamp(),
+    )
     query = f"period1={start:.0f}&period2={end:.0f}&interval=1d&events=div,splits,capitalGains&includePrePost=false"
     try:
         return session.get(f"{CHART_URL}/{quote(symbol, safe='')}?{query}").body
@@ -51,8 +58,11 @@ def read_chart(pull: Pull) -> Served:
         meta = result["meta"]
         _require_daily_dollars(meta, pull.request)
         (columns,) = result["indicators"]["quote"]
-        adjusted = sound_bars(bars_from(_days(result["timestamp"]), columns, Origin.YAHOO_CHART, pull.pull_id))
-        served = undo_splits(without_junk(adjusted), _actions(result.get("events") or {}), is_single_precision=True)
+        adjusted = sound_bars(bars_from(_days(result["timestamp"]), columns, ORIGIN, pull.pull_id))
+        events = result.get("events") or {}
+        served = undo_splits(without_junk(adjusted), _actions(events), is_single_precision=True)
+        foreign = (each for name in _PAYMENTS for each in _payments(events, name) if not _is_in_dollars(each))
+        served = replace(served, foreign_dividends=frozenset(int(_days(each["date"])) for each in foreign))
         return until(served, min(last_finished_at(pull.fetched_at), _last_day_over(meta)))
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
         raise SourceError(f"expected a chart, got {excerpt(pull.body)[:80]}") from None
@@ -84,9 +94,18 @@ def _actions(events: dict[str, Any]) -> dict[tuple[int, Kind], Action]:
         if ratio != 1:
             actions[int(_days(split["date"])), "ratio"] = Action(ratio)
     for name, kind in _PAYMENTS.items():
-        paid = (each for each in (events.get(name) or {}).values() if each["amount"] > 0)
+        paid = filter(_is_in_dollars, _payments(events, name))
         actions |= {(int(_days(each["date"])), kind): Action(float(each["amount"])) for each in paid}
     return actions
+
+
+def _payments(events: dict[str, Any], name: str) -> list[dict[str, Any]]:
+    return [each for each in (events.get(name) or {}).values() if each["amount"] > 0]
+
+
+def _is_in_dollars(payment: dict[str, Any]) -> bool:
+    """A payment names its currency only where that is not the price's."""
+    return (payment.get("currency") or "USD") == "USD"
 
 
 def _last_day_over(meta: dict[str, Any]) -> int:
@@ -95,3 +114,15 @@ def _last_day_over(meta: dict[str, Any]) -> int:
     if session and session["start"] <= meta.get("regularMarketTime", 0) < session["end"]:
         return int(_days(session["start"])) - 1
     return day_number(date.max)
+
+
+def _probe(run: Run) -> str:
+    from tickerbook.vendors.yahoo import Session
+
+    body = ask(Session(run.http, run.settings), "AAPL", clock.today() - timedelta(days=10))
+    if not len(bars := read_chart(Pull(0, CHART.name, "AAPL", clock.today(), clock.now(), body)).bars):
+        raise SourceError("AAPL has no bar in the last ten days")
+    return f"AAPL closed at {bars['close'][-1]:g} on {as_date(bars['day'][-1])}"
+
+
+CHART = PriceSource("yahoo_chart", ORIGIN, "yahoo", "Yahoo Finance", read_chart, probe=_probe)

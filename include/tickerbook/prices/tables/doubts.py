@@ -1,38 +1,70 @@
-"""An issue for each security whose last answer is in doubt."""
+"""The issues of the securities whose last answer is in doubt."""
+
+from collections import defaultdict
+from datetime import date
+from typing import NamedTuple
+
+from psycopg.rows import class_row
 
 from tickerbook.core.issues import Issue, reconcile_issues
-from tickerbook.prices.rules.bars import Origin
+from tickerbook.prices.rules.bars import Rank, sort_of_doubt
 from tickerbook.warehouse.connection import Connection
 
-DOUBTFUL = "doubtful_prices"
+DOUBTFUL, TABLE = "doubtful_prices", "prices.daily"
+MOST_APART = 5  # More doubts of one sort are one fault of the vendor's, and share an issue.
 _OF_AN_IMPORT = (
     "Those bars are from your own file. If it is right, import it again with --accept-implausible. "
     "If not: tickerbook retract import_prices"
 )
+_UNTIL_SETTLED = "Nothing stored was overwritten. It is asked for again, and this closes if another answer settles it."
+
+
+class _Doubted(NamedTuple):
+    security_id: int
+    ticker: str
+    day: date
+    doubt: str
+    is_imported: bool
 
 
 def raise_doubts(conn: Connection) -> None:
-    rows = conn.execute(
-        f"""SELECT o.security_id, coalesce(e.ticker, s.ticker), doubt_day, doubt, EXISTS (
-                      SELECT FROM prices.bars b WHERE (b.series_id, b.day) = (s.series_id, s.doubt_day)
-                        AND b.source = {Origin.IMPORT})
-           FROM prices.series s JOIN prices.series_owners o USING (series_id)
-           LEFT JOIN LATERAL (SELECT ticker FROM universe.era_rows WHERE security_id = o.security_id
-                              ORDER BY valid_from DESC NULLS LAST LIMIT 1) e ON true
-           WHERE doubt IS NOT NULL"""
+    query = """SELECT security_id, ticker, day, doubt, EXISTS (
+                   SELECT FROM prices.series_owners o JOIN prices.bars b USING (series_id)
+                   JOIN prices.sources s ON s.source_id = b.source
+                   WHERE (o.security_id, b.day) = (d.security_id, d.day) AND s.rank = %s) AS is_imported
+               FROM prices.doubts d ORDER BY ticker"""
+    by_sort = defaultdict(list)
+    for each in conn.cursor(row_factory=class_row(_Doubted)).execute(query, [Rank.USERS_FILE.value]):
+        by_sort[sort_of_doubt(each.doubt)].append(each)
+    issues: list[Issue] = []
+    for sort, doubted in by_sort.items():
+        issues += [_shared_issue(sort, doubted)] if len(doubted) > MOST_APART else map(_own_issue, doubted)
+    reconcile_issues(conn, DOUBTFUL, issues, "it is settled, or is one of many in another issue")
+
+
+def _own_issue(doubted: _Doubted) -> Issue:
+    return Issue(
+        DOUBTFUL,
+        f"{doubted.security_id}:{doubted.day}",
+        "warning",
+        f"{doubted.ticker}: {doubted.doubt}. {_UNTIL_SETTLED}",
+        TABLE,
+        doubted.security_id,
+        _OF_AN_IMPORT if doubted.is_imported else f"If it is right after all: {_accepting(doubted.ticker)}",
     )
-    issues = [
-        Issue(
-            DOUBTFUL,
-            f"{security_id}:{day}",
-            "warning",
-            f"{ticker}: {what}. Nothing stored was overwritten, and the next sound answer closes this.",
-            "prices.daily",
-            security_id,
-            _OF_AN_IMPORT
-            if is_imported
-            else f"If it is right after all: tickerbook load-prices --tickers '{ticker}' --accept-implausible",
-        )
-        for security_id, ticker, day, what, is_imported in rows.fetchall()
-    ]
-    reconcile_issues(conn, DOUBTFUL, issues, "a sound answer has come")
+
+
+def _shared_issue(sort: str, doubted: list[_Doubted]) -> Issue:
+    first = doubted[0]
+    return Issue(
+        DOUBTFUL,
+        sort,
+        "warning",
+        f"{len(doubted):,} securities have a doubt like {first.ticker}'s: {first.doubt}. {_UNTIL_SETTLED}",
+        TABLE,
+        action=f"prices.doubts lists them. For one that is right after all: {_accepting(first.ticker)}",
+    )
+
+
+def _accepting(ticker: str) -> str:
+    return f"tickerbook load-prices --tickers '{ticker}' --accept-implausible"

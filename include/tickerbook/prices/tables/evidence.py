@@ -1,13 +1,15 @@
 """The answers and quotes that each series is worked out from, and moving them when the catalog changes their owner."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from tickerbook import clock
-from tickerbook.prices.rules.bars import FIRST_SETTLED, PRICES, as_date, day_number, no_bars
+from tickerbook.prices.rules.bars import PRICES, as_date, day_number, no_bars
 from tickerbook.prices.sources.quotes import Quote
+from tickerbook.prices.sources.source import ask_key
 from tickerbook.prices.tables.series import Holder, series_of
+from tickerbook.prices.tables.sources import load_origins
 from tickerbook.warehouse.connection import Connection, copy_rows, scalar
 
 QUOTES_KEPT_FOR = timedelta(days=60)
@@ -52,9 +54,11 @@ def standing_answers(conn: Connection, series_id: int) -> list[StoredAnswer]:
 
 def standing_quotes(conn: Connection, series_id: int) -> Iterator[Quote]:
     query = f"SELECT day, previous_close, {', '.join(_OF_A_BAR)} FROM prices.quotes WHERE series_id = %s AND {_STANDS}"
+    origins = load_origins(conn)
     for day, previous, *values in conn.execute(query, [series_id]):
         bar = no_bars(1)
         bar["day"], bar[list(_OF_A_BAR)] = day_number(day), tuple(values)
+        origins.describe(bar)
         yield Quote(bar, previous)
 
 
@@ -63,11 +67,25 @@ def series_of_pulls(conn: Connection, pull_ids: Sequence[int]) -> list[int]:
     return scalar(conn, query, [list(pull_ids)]) or []
 
 
+def last_landed_at(conn: Connection, source: str) -> dict[int, datetime]:
+    """By security id, when the newest of a source's answers that stand was fetched."""
+    query = f"""SELECT security_id, max(fetched_at) FROM prices.answers JOIN ops.pulls USING (pull_id)
+                JOIN prices.series_owners USING (series_id) WHERE source = %s AND {_STANDS} GROUP BY 1"""
+    return dict(conn.execute(query, [source]).fetchall())
+
+
+def keys_of_pulls(conn: Connection, pull_ids: Sequence[int]) -> list[str]:
+    """The keys in `ops.asks` of the securities that these answers are about."""
+    query = """SELECT request, security_id FROM prices.answers JOIN ops.pulls USING (pull_id)
+               JOIN prices.series_owners USING (series_id) WHERE pull_id = ANY(%s)"""
+    return [ask_key(code, security_id) for code, security_id in conn.execute(query, [list(pull_ids)])]
+
+
 def prune_quotes(conn: Connection) -> None:
     conn.execute(
-        f"""DELETE FROM prices.quotes q USING prices.bars b WHERE q.day < %s
-            AND (b.series_id, b.day) = (q.series_id, q.day)
-            AND b.source >= {FIRST_SETTLED} AND abs(b.close - q.close) < 0.001""",
+        """DELETE FROM prices.quotes q USING prices.bars b, prices.sources s WHERE q.day < %s
+           AND (b.series_id, b.day) = (q.series_id, q.day) AND s.source_id = b.source
+           AND NOT s.is_provisional AND abs(b.close - q.close) < 0.001""",
         [clock.today() - QUOTES_KEPT_FOR],
     )
 

@@ -13,22 +13,24 @@ from tickerbook.prices.rules.agreement import are_same, are_same_price
 from tickerbook.prices.rules.bars import (
     BAR,
     DAY_ZERO,
-    FIRST_SETTLED,
+    STORED_BAR,
     Action,
     Bars,
     Doubt,
     History,
     Kind,
+    Rank,
     as_date,
     day_number,
     is_plain,
     no_bars,
 )
 from tickerbook.prices.rules.returns import USUAL_OVER, payouts
+from tickerbook.prices.tables.sources import load_origins
 from tickerbook.warehouse.connection import Connection, copy_rows
 
 ALL_DAYS = -100_000
-_NAMES = BAR.names or ()
+_NAMES = STORED_BAR.names or ()
 _COLUMNS = ", ".join((*_NAMES, "series_id"))
 # A row of binary COPY: its count of fields, and then each field's length and value, in network order.
 _FIELDS = [*((name, BAR[name].newbyteorder(">")) for name in _NAMES), ("series_id", np.dtype(">i4"))]
@@ -65,19 +67,23 @@ def load_histories(conn: Connection, since: Mapping[int, int]) -> dict[int, Hist
         params,
         binary=True,
     ).fetchall()
-    found = np.array(rows, dtype=[*BAR.descr, ("series_id", "i4")])
+    found, origins = np.array(rows, dtype=[*STORED_BAR.descr, ("series_id", "i4")]), load_origins(conn)
+    all_bars = no_bars(len(found))
+    all_bars[list(_NAMES)] = found[list(_NAMES)]
+    origins.describe(all_bars)
     ids, starts = np.unique(found["series_id"], return_index=True)
-    bars = dict(zip(ids.tolist(), np.split(found[list(_NAMES)].astype(BAR), starts[1:]), strict=False))
+    bars = dict(zip(ids.tolist(), np.split(all_bars, starts[1:]), strict=False))
     params["days"] = [
         as_date(min([day, *bars.get(series_id, no_bars())["day"][:1]])) for series_id, day in since.items()
     ]
     actions: dict[int, dict[tuple[int, Kind], Action]] = defaultdict(dict)
-    for series_id, day, kind, *action in conn.execute(
+    for series_id, day, kind, value, source, pull_id in conn.execute(
         f"""SELECT series_id, ex_date - %(zero)s, kind, value, source, pull_id FROM {wanted}
             JOIN prices.action_rows ON series_id = id AND ex_date >= since WHERE replaced_at IS NULL""",
         params,
     ):
-        actions[series_id][day, "ratio" if kind in ("split", "price_factor") else kind] = Action(*action)
+        action = Action(value, source, pull_id, origins.by_id[source].rank)
+        actions[series_id][day, "ratio" if kind in ("split", "price_factor") else kind] = action
     query = "SELECT series_id, doubt_day, doubt FROM prices.series WHERE series_id = ANY(%(ids)s) AND doubt IS NOT NULL"
     doubts = {series_id: Doubt(day_number(day), what) for series_id, day, what in conn.execute(query, params)}
     return {each: History(bars.get(each, no_bars()), actions[each], doubts.get(each)) for each in since}
@@ -92,8 +98,9 @@ def write_histories(conn: Connection, changes: Sequence[Change]) -> Written:
     conn.execute(
         f"""UPDATE prices.series s SET (first_day, settled_until, doubt_day, doubt) = (
                 (SELECT min(day) FROM prices.bars WHERE series_id = id),
-                (SELECT max(day) FROM prices.bars WHERE series_id = id AND source BETWEEN {FIRST_SETTLED}
-                  AND 4), new.day, new.what)
+                (SELECT max(day) FROM prices.bars WHERE series_id = id AND source = ANY(ARRAY(
+                    SELECT source_id FROM prices.sources WHERE rank >= {Rank.HISTORY} AND rank < {Rank.USERS_FILE}))),
+                new.day, new.what)
             FROM unnest(%s::int[], %s::date[], %s::text[]) AS new (id, day, what) WHERE s.series_id = id""",
         [
             [change.series_id for change in changes],
@@ -111,7 +118,7 @@ def _write_bars(conn: Connection, changes: Sequence[Change]) -> Counts:
         old, now = before.bars[own], after.bars[theirs]
         differs = old.view(f"V{BAR.itemsize}") != now.view(f"V{BAR.itemsize}")
         is_corrected = ~np.where(
-            old["source"] >= FIRST_SETTLED, are_same(old, now, 0), are_same_price(old["close"], now["close"])
+            old["is_provisional"], are_same_price(old["close"], now["close"]), are_same(old, now, 0)
         )
         ended = np.delete(before.bars["day"], own).tolist()
         gone += [(series_id, day, True) for day in ended]
@@ -150,7 +157,7 @@ def _write_actions(conn: Connection, changes: Sequence[Change]) -> Counts:
     for series_id, before, after in (change for change in changes if change.old.actions != change.new.actions):
         for rows, side, other in ((gone, before, after), (new, after, before)):
             rows += [
-                (series_id, as_date(day), _stored_kind(kind, action), *action)
+                (series_id, as_date(day), _stored_kind(kind, action), action.value, action.source, action.pull_id)
                 for (day, kind), action in side.actions.items()
                 if other.actions.get((day, kind)) != action
             ]
@@ -164,7 +171,7 @@ def _write_actions(conn: Connection, changes: Sequence[Change]) -> Counts:
         [(clock.now(), *row[:3]) for row in gone],
     )
     if new:
-        copy_rows(conn, "prices.action_rows", ("series_id", "ex_date", "kind", *Action._fields), new)
+        copy_rows(conn, "prices.action_rows", ("series_id", "ex_date", "kind", "value", "source", "pull_id"), new)
     return counts
 
 

@@ -1,8 +1,8 @@
 """The series: which is a security's, and when each was asked for."""
 
 from collections.abc import Collection, Iterable
-from datetime import date
-from typing import Literal, NamedTuple
+from datetime import date, datetime
+from typing import NamedTuple
 
 from tickerbook import clock
 from tickerbook.warehouse.connection import Connection
@@ -35,29 +35,28 @@ def last_days(conn: Connection) -> dict[int, date]:
     return dict(conn.execute("SELECT security_id, left_on FROM prices.lives WHERE left_on < 'infinity'").fetchall())
 
 
-def stamp(
-    conn: Connection,
-    series_ids: Collection[int],
-    column: Literal["asked_at", "asked_whole_at", "asked_dead_at", "failed_at"],
-) -> None:
+def note_whole_answer(conn: Connection, series_ids: Collection[int], due_again_at: datetime) -> None:
     if series_ids:
-        query = f"UPDATE prices.series SET {column} = %s WHERE series_id = ANY(%s)"
-        conn.execute(query, [clock.now(), list(series_ids)], prepare=False)
+        query = "UPDATE prices.series SET (asked_whole_at, whole_due_at) = (%s, %s) WHERE series_id = ANY(%s)"
+        conn.execute(query, [clock.now(), due_again_at, list(series_ids)], prepare=False)
+
+
+def ask_whole_next(conn: Connection, series_ids: Collection[int]) -> None:
+    if series_ids:
+        conn.execute("UPDATE prices.series SET whole_due_at = NULL WHERE series_id = ANY(%s)", [list(series_ids)])
 
 
 def set_urgent(conn: Connection, series_ids: Collection[int], *, is_urgent: bool, is_news: bool = False) -> None:
-    """An urgent series is asked at once, and then daily for a week from when it first was."""
+    """An urgent series is asked for daily, and ever more seldom from when it first was. News has it asked at once."""
     if series_ids:
         conn.execute(
             """UPDATE prices.series SET urgent_at = CASE WHEN %(news)s THEN %(now)s
-               WHEN %(urgent)s THEN coalesce(urgent_at, asked_at) END
+               WHEN %(urgent)s THEN coalesce(urgent_at, %(now)s) END
                WHERE series_id = ANY(%(ids)s) AND (%(urgent)s OR urgent_at IS NOT NULL)""",
             {"urgent": is_urgent, "news": is_news, "now": clock.now(), "ids": list(series_ids)},
             prepare=False,
         )
 
 
-def ask_again(conn: Connection, series_ids: Collection[int]) -> None:
-    """As if they had never been asked for."""
-    query = "UPDATE prices.series SET (asked_whole_at, asked_dead_at) = (NULL, NULL) WHERE series_id = ANY(%s)"
-    conn.execute(query, [list(series_ids)])
+def backfill_again(conn: Connection, series_ids: Collection[int]) -> None:
+    conn.execute("UPDATE prices.series SET asked_whole_at = NULL WHERE series_id = ANY(%s)", [list(series_ids)])

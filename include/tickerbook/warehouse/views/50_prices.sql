@@ -22,13 +22,18 @@ FROM prices.series_owners o LEFT JOIN prices.lives l USING (security_id)
 WINDOW newer AS (PARTITION BY o.security_id ORDER BY o.series_id DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING);
 CALL ops.describe('prices.spans', 'Internal. The days up to which each series is its security''s.');
 
-CREATE OR REPLACE FUNCTION prices.vendor(source smallint) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE
-RETURN CASE source WHEN 5 THEN 'import' WHEN 2 THEN 'eodhd' WHEN 3 THEN 'eodhd' ELSE 'yahoo' END;
-COMMENT ON FUNCTION prices.vendor IS 'Internal. Who gave a bar.';
+-- A query reads these two once, where a join with the sources would run for each bar.
+CREATE OR REPLACE VIEW prices.vendors AS
+SELECT array_agg(vendor ORDER BY id) AS by_source_id
+FROM generate_series(1, (SELECT max(source_id) FROM prices.sources)) AS id LEFT JOIN prices.sources ON source_id = id;
+CALL ops.describe('prices.vendors', 'Internal. Each source''s vendor, in one array.');
+
+CREATE OR REPLACE VIEW prices.provisional_sources AS SELECT source_id FROM prices.sources WHERE is_provisional;
+CALL ops.describe('prices.provisional_sources', 'Internal. The sources whose bars wait to be settled.');
 
 CREATE OR REPLACE VIEW prices.daily AS
 SELECT s.security_id, b.day, nullif(b.open, 'NaN') AS open, nullif(b.high, 'NaN') AS high, nullif(b.low, 'NaN') AS low, b.close,
-       nullif(b.volume, -1) AS volume, prices.vendor(b.source) AS source, b.source < 3 AS is_provisional,
+       nullif(b.volume, -1) AS volume, (TABLE prices.vendors)[b.source] AS source, b.source = ANY(ARRAY(TABLE prices.provisional_sources)) AS is_provisional,
        b.day < s.listed_on AS is_before_listing
 FROM prices.spans s JOIN prices.bars b ON b.series_id = s.series_id AND b.day <= s.last_day;
 CALL ops.describe('prices.daily', 'Each day''s bar as it was traded, in dollars. No later split or dividend changes it.',
@@ -37,7 +42,7 @@ CALL ops.describe('prices.daily', 'Each day''s bar as it was traded, in dollars.
     'open', 'Null where the source has none that is plausible.', 'high', 'Likewise.', 'low', 'Likewise.',
     'close', 'The close.',
     'volume', 'In that day''s shares. Vendors round it.',
-    'source', 'yahoo, eodhd or import.',
+    'source', 'The vendor, such as yahoo or eodhd, or import.',
     'is_provisional', 'True for an evening''s quote, until a request for the security''s history settles it.',
     'is_before_listing', 'True before a listing that we saw. Such a bar may be a predecessor''s, or from over the counter.');
 
@@ -64,7 +69,7 @@ SELECT s.security_id, b.day,
             WHEN b.marks & 16 > 0 THEN 'gap'
             WHEN b.marks & 32 > 0 THEN 'dividend in doubt'
             ELSE 'dividends unknown' END AS reason,
-       b.source < 3 AS is_provisional, b.day < s.listed_on AS is_before_listing
+       b.source = ANY(ARRAY(TABLE prices.provisional_sources)) AS is_provisional, b.day < s.listed_on AS is_before_listing
 FROM prices.seamed_spans s JOIN prices.bars b ON b.series_id = s.series_id AND b.day <= s.last_day
 LEFT JOIN prices.payouts p ON (p.series_id, p.day) = (b.series_id, b.day);
 CALL ops.describe('prices.returns', 'Each bar''s return since the bar before. 0.01 is 1%.',
@@ -84,7 +89,7 @@ SELECT security_id, seam, false FROM prices.seamed_spans, unnest(seams) AS seam 
 CALL ops.describe('prices.breaks', 'Internal. The days of prices.returns whose total return is null, found without reading the others.');
 
 CREATE OR REPLACE VIEW prices.actions AS
-SELECT s.security_id, a.ex_date, a.kind, a.value, prices.vendor(a.source) AS source
+SELECT s.security_id, a.ex_date, a.kind, a.value, (TABLE prices.vendors)[a.source] AS source
 FROM prices.spans s JOIN prices.action_rows a ON a.series_id = s.series_id AND a.ex_date <= s.last_day
 WHERE a.replaced_at IS NULL;
 CALL ops.describe('prices.actions', 'Splits, spin-offs and cash payments.',
@@ -92,32 +97,32 @@ CALL ops.describe('prices.actions', 'Splits, spin-offs and cash payments.',
     'ex_date', 'The first day on which it traded without it.',
     'kind', 'dividend, capital_gain, split or price_factor. No vendor names a ratio''s kind: a plain one is taken for a split, and any other for a spin-off or rights issue, which changes no share count.',
     'value', 'Dollars for one share of that day, or new shares for one old.',
-    'source', 'yahoo, eodhd or import.');
+    'source', 'The vendor, such as yahoo or eodhd, or import.');
 
 CREATE OR REPLACE VIEW prices.versions AS
 SELECT o.security_id, b.day, nullif(b.open, 'NaN') AS open, nullif(b.high, 'NaN') AS high, nullif(b.low, 'NaN') AS low, b.close,
-       nullif(b.volume, -1) AS volume, prices.vendor(b.source) AS source, b.source < 3 AS is_provisional,
+       nullif(b.volume, -1) AS volume, (TABLE prices.vendors)[b.source] AS source, b.source = ANY(ARRAY(TABLE prices.provisional_sources)) AS is_provisional,
        b.pull_id::bigint, p.fetched_at AS recorded_at, b.replaced_at
 FROM (SELECT *, NULL::timestamptz AS replaced_at FROM prices.bars UNION ALL TABLE prices.replaced_bars) b
 JOIN prices.series_owners o USING (series_id) LEFT JOIN ops.pulls p ON p.pull_id = b.pull_id;
 CALL ops.describe('prices.versions', 'Every version of every bar. A provisional one stays only if its close was corrected.',
     'security_id', 'The security.', 'day', 'The trading day.',
     'open', 'As traded.', 'high', 'As traded.', 'low', 'As traded.', 'close', 'As traded.', 'volume', 'In that day''s shares.',
-    'source', 'yahoo, eodhd or import.', 'is_provisional', 'True for an evening''s quote.',
+    'source', 'The vendor, such as yahoo or eodhd, or import.', 'is_provisional', 'True for an evening''s quote.',
     'pull_id', 'The answer, in ops.pulls.', 'recorded_at', 'When that answer came.',
     'replaced_at', 'When a correction or a retraction replaced it. Null for the present version.');
 
 CREATE OR REPLACE VIEW prices.action_versions AS
-SELECT o.security_id, a.ex_date, a.kind, a.value, prices.vendor(a.source) AS source, a.pull_id, a.replaced_at
+SELECT o.security_id, a.ex_date, a.kind, a.value, (TABLE prices.vendors)[a.source] AS source, a.pull_id, a.replaced_at
 FROM prices.action_rows a JOIN prices.series_owners o USING (series_id);
 CALL ops.describe('prices.action_versions', 'Every version of every action.',
     'security_id', 'The security.', 'ex_date', 'Its ex-day.', 'kind', 'As in prices.actions.', 'value', 'As in prices.actions.',
-    'source', 'yahoo, eodhd or import.', 'pull_id', 'The answer, in ops.pulls.',
+    'source', 'The vendor, such as yahoo or eodhd, or import.', 'pull_id', 'The answer, in ops.pulls.',
     'replaced_at', 'When a correction or a retraction replaced it. Null for the present version.');
 
 CREATE OR REPLACE VIEW prices.last_bars AS
 SELECT DISTINCT ON (s.security_id) s.security_id, e.ticker::text COLLATE "default" AS ticker, b.day, b.close,
-       b.source < 3 AS is_provisional, e.valid_to, e.ended_by, e.end_basis, sec.successor_id
+       b.source = ANY(ARRAY(TABLE prices.provisional_sources)) AS is_provisional, e.valid_to, e.ended_by, e.end_basis, sec.successor_id
 FROM prices.spans s JOIN universe.securities sec USING (security_id),
 LATERAL (SELECT * FROM prices.bars WHERE series_id = s.series_id AND day <= s.last_day ORDER BY day DESC LIMIT 1) b,
 LATERAL (SELECT * FROM universe.era_rows WHERE security_id = s.security_id ORDER BY valid_from DESC NULLS LAST LIMIT 1) e
@@ -130,3 +135,15 @@ CALL ops.describe('prices.last_bars', 'Each security''s last bar, beside how it 
     'valid_to', 'The first day on which it was not listed. Null while it is, or where that is not known.',
     'ended_by', 'As in universe.eras.', 'end_basis', 'As in universe.eras.',
     'successor_id', 'The stock that took its place, where we saw one.');
+
+CREATE OR REPLACE VIEW prices.doubts AS
+SELECT o.security_id, coalesce(e.ticker, s.ticker)::text COLLATE "default" AS ticker, s.doubt_day AS day, s.doubt
+FROM prices.series s JOIN prices.series_owners o USING (series_id)
+LEFT JOIN LATERAL (SELECT ticker FROM universe.era_rows WHERE security_id = o.security_id
+                   ORDER BY valid_from DESC NULLS LAST LIMIT 1) e ON true
+WHERE s.doubt IS NOT NULL;
+CALL ops.describe('prices.doubts', 'The securities whose prices are in doubt. Many doubts of one sort share one issue, and each is here.',
+    'security_id', 'The security.', 'ticker', 'Its last ticker.', 'day', 'The day in doubt.', 'doubt', 'What is wrong with it.');
+
+-- Earlier views named a bar's vendor with this function.
+DROP FUNCTION IF EXISTS prices.vendor;

@@ -11,7 +11,7 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
     -- A quote that jumps is left out with those after it. It must not hide all the days before it until it is settled.
     confirmed AS (
         SELECT *, lag(close) OVER earlier AS close_before, bool_or(marks & 4 > 0) OVER earlier AS follows_a_jump,
-               bool_and(source < 3) OVER (earlier ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING) AS is_in_the_tail
+               bool_and(source = ANY(ARRAY(TABLE prices.provisional_sources))) OVER (earlier ROWS BETWEEN CURRENT ROW AND UNBOUNDED FOLLOWING) AS is_in_the_tail
         FROM bars WINDOW earlier AS (PARTITION BY security_id ORDER BY day)),
     factors AS (
         SELECT *, CASE WHEN bool_or(breaks_price) OVER later IS NOT TRUE THEN exp(coalesce(sum(ln(close_before / base)) OVER later, 0)) END AS split,
@@ -20,7 +20,7 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
         WINDOW later AS (PARTITION BY security_id ORDER BY day DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING))
     SELECT security_id, day, round(nullif(open, 'NaN') / split * 1e8) / 1e8, round(nullif(high, 'NaN') / split * 1e8) / 1e8,
            round(nullif(low, 'NaN') / split * 1e8) / 1e8, round(close / split * 1e8) / 1e8, round(nullif(volume, -1) * split),
-           round(close / split / paid * 1e8) / 1e8, source < 3
+           round(close / split / paid * 1e8) / 1e8, source = ANY(ARRAY(TABLE prices.provisional_sources))
     FROM factors
 $$;
 COMMENT ON FUNCTION prices.adjusted_between IS

@@ -1,0 +1,74 @@
+"""Asking the listed sources of whole histories, such as EODHD for the securities that Yahoo has erased."""
+
+from collections.abc import Sequence
+from functools import partial
+
+from tickerbook import clock
+from tickerbook.core.asking import Asking, Reply, Tally, ask_each
+from tickerbook.core.asks import last_asks
+from tickerbook.core.landing import landing
+from tickerbook.core.outages import end_outage, settle_outage
+from tickerbook.core.run import Run
+from tickerbook.errors import LeftOutError
+from tickerbook.prices.jobs.answers import Answer, land_answers, read_answer
+from tickerbook.prices.jobs.replay import follow_the_catalog
+from tickerbook.prices.sources.registry import SOURCES
+from tickerbook.prices.sources.source import Histories, PriceSource, Subject
+from tickerbook.prices.spec import DAILY, LOCK
+from tickerbook.prices.tables import evidence
+from tickerbook.prices.tables.doubts import raise_doubts
+
+BATCH = 25
+
+
+def load_histories(run: Run, seconds: float) -> dict[str, Tally]:
+    """Ask each source for up to `seconds`, and return what came of it. Raise `LeftOutError` if none can be asked."""
+    tallies, reasons = {}, []
+    for source in SOURCES:
+        if source.histories is None:
+            continue
+        try:
+            tallies[source.name] = _load(run, source, source.histories, seconds)
+        except LeftOutError as reason:
+            end_outage(run, DAILY.name, source.name)
+            reasons.append(f"{source.name}: {reason}")
+    if not tallies:
+        raise LeftOutError("; ".join(reasons))
+    return tallies
+
+
+def _load(run: Run, source: PriceSource, histories: Histories, seconds: float) -> Tally:
+    if histories.needs_key:
+        run.settings.required_key(source.vendor)
+    if run.settings.is_disabled(source.name):
+        raise LeftOutError("switched off")
+    with landing(run, LOCK) as work:
+        follow_the_catalog(work)
+    subjects = histories.subjects(run.conn)
+    answered_at = {key: ask.answered_at for key, ask in last_asks(run.conn, source.name).items() if ask.answered_at}
+    landed_at = evidence.last_landed_at(run.conn, source.name)
+
+    def is_due(subject: Subject) -> bool:
+        last = answered_at.get(subject.key) or landed_at.get(subject.security_id)
+        if last is None:
+            return True
+        return histories.again_after is not None and clock.now() - last >= histories.again_after
+
+    asking = Asking[Subject, Answer](
+        source.name,
+        ask=lambda subject: histories.ask(run, subject.code),
+        read=partial(read_answer, source),
+        store=partial(_land, run, source),
+        key=lambda subject: subject.key,
+        canaries=lambda: [subject for subject in subjects if subject.key in answered_at],
+        batch=BATCH,
+    )
+    tally = ask_each(run, asking, [subject for subject in subjects if is_due(subject)], seconds)
+    raise_doubts(run.conn)
+    settle_outage(run, DAILY.name, source.name, tally, is_required=False)
+    return tally
+
+
+def _land(run: Run, source: PriceSource, replies: Sequence[Reply[Subject, Answer]]) -> None:
+    with landing(run, LOCK) as work:
+        land_answers(work, source, [reply.parsed for reply in replies if reply.parsed])

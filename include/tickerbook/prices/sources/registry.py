@@ -1,0 +1,10 @@
+"""The only list of the sources of prices. A new one is a module beside this, and an entry here."""
+
+from tickerbook.prices.sources import eodhd_history, imported, quotes, yahoo_chart
+from tickerbook.prices.sources.source import PriceSource
+
+SOURCES = [imported.IMPORT, yahoo_chart.CHART, eodhd_history.HISTORY, quotes.BULK, quotes.QUOTES]
+
+
+def source_named(name: str) -> PriceSource:
+    return next(source for source in SOURCES if source.name == name)

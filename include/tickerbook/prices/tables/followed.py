@@ -1,0 +1,104 @@
+"""Which securities are followed, and which of their closes are missing."""
+
+from bisect import bisect_left
+from collections.abc import Collection
+from datetime import date, datetime, timedelta
+from typing import NamedTuple
+
+from psycopg.rows import class_row
+
+from tickerbook import clock
+from tickerbook.prices.sources.source import Subject, ask_key
+from tickerbook.trading_days import is_trading_day
+from tickerbook.warehouse.connection import Connection
+
+NEW_FOR, GONE_FOR = timedelta(days=14), timedelta(days=30)
+# Holes are looked for this far back. An older one is filled when the whole history is next asked for.
+WATCHED_FOR = timedelta(days=90)
+# The share that may lack a day's close. Some securities do not trade on a day, and Yahoo does not know some at all.
+TOLERATED = 0.1
+
+# Each stock and ETF, and whatever else has a series, under its last ticker. One that has left counts for a month,
+# unless its ticker has a new holder.
+_FOLLOWED = """
+    SELECT e.security_id, e.ticker::text, universe.yahoo_ticker(e.ticker, e.kind) AS symbol, e.valid_from, e.valid_to,
+           greatest(e.valid_from, least(%(today)s, e.valid_to - 1)) AS held_on, r.rank,
+           e.began_by IS NOT NULL AND e.valid_from > %(today)s - %(new_for)s::interval AS is_new,
+           s.series_id, s.first_day, s.settled_until, s.doubt_day, s.urgent_at, s.asked_whole_at, s.whole_due_at
+    FROM (SELECT DISTINCT ON (security_id) * FROM universe.era_rows WHERE space = 'listed' AND valid_from IS NOT NULL
+          ORDER BY security_id, valid_from DESC, valid_to DESC) e
+    LEFT JOIN (SELECT security_id, max(series_id) AS series_id FROM prices.series_owners
+      GROUP BY 1) o USING (security_id)
+    LEFT JOIN prices.series s ON s.series_id = o.series_id LEFT JOIN universe.size_ranks r ON r.ticker = e.ticker
+    WHERE (e.catalog = 'etf' OR e.kind IN ('common', 'adr', 'fund') OR s.series_id IS NOT NULL
+      OR e.security_id = ANY(%(also)s))
+      AND (NOT e.is_when_issued OR s.series_id IS NOT NULL OR e.security_id = ANY(%(also)s))
+      AND (e.valid_to IS NULL OR (e.valid_to > %(today)s - %(gone_for)s::interval OR e.security_id = ANY(%(also)s))
+        AND NOT EXISTS (
+          SELECT FROM universe.era_rows later WHERE later.ticker = e.ticker AND later.space = 'listed'
+             AND later.valid_from >= e.valid_to AND later.security_id <> e.security_id))
+    ORDER BY r.rank, e.ticker"""
+
+
+class Followed(NamedTuple):
+    security_id: int
+    ticker: str
+    symbol: str  # Yahoo's.
+    valid_from: date
+    valid_to: date | None
+    held_on: date
+    rank: int | None  # By size.
+    is_new: bool
+    series_id: int | None
+    first_day: date | None
+    settled_until: date | None  # The last day that a vendor's history has given.
+    doubt_day: date | None
+    urgent_at: datetime | None  # Since when it has had a jump or a doubt for a chart to settle.
+    asked_whole_at: datetime | None
+    whole_due_at: datetime | None
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.security_id, self.ticker, self.held_on, self.symbol, self.valid_to)
+
+    @property
+    def key(self) -> str:
+        return ask_key(self.symbol, self.security_id)
+
+    @property
+    def is_backfilled(self) -> bool:
+        return self.asked_whole_at is not None and self.first_day is not None
+
+
+def followed(conn: Connection, also: Collection[int] = ()) -> list[Followed]:
+    """The largest first."""
+    params = {"today": clock.today(), "new_for": NEW_FOR, "gone_for": GONE_FOR, "also": list(also)}
+    return conn.cursor(row_factory=class_row(Followed)).execute(_FOLLOWED, params, prepare=False).fetchall()
+
+
+def watched_days(last_day: date) -> list[date]:
+    """The trading days on which holes are looked for, oldest first."""
+    days = (last_day - timedelta(days=back) for back in range(WATCHED_FOR.days, -1, -1))
+    return [day for day in days if is_trading_day(day)]
+
+
+def missing_closes(conn: Connection, securities: Collection[Followed], days: list[date]) -> dict[int, list[date]]:
+    """By security id, those of the sorted trading days on which it was listed and has no bar. Only the listed count."""
+    listed = [each for each in securities if each.valid_to is None and days and each.valid_from <= days[-1]]
+    starts = [bisect_left(days, each.valid_from) for each in listed]
+    rows = conn.execute(
+        """SELECT security_id, start, coalesce(held.days, '{}')
+           FROM unnest(%(securities)s::bigint[], %(series)s::int[], %(starts)s::int[]) AS w (security_id, id, start),
+           LATERAL (SELECT array_agg(day) AS days FROM prices.bars WHERE series_id = id
+                    AND day BETWEEN (%(days)s::date[])[start + 1] AND (%(days)s::date[])[%(count)s]) held
+           WHERE coalesce(cardinality(held.days), 0) < %(count)s - start""",
+        {
+            "securities": [each.security_id for each in listed],
+            "series": [each.series_id for each in listed],
+            "starts": starts,
+            "days": days,
+            "count": len(days),
+        },
+        prepare=False,
+    )
+    return {security_id: sorted(set(days[start:]) - set(held)) for security_id, start, held in rows}

@@ -4,9 +4,13 @@
 batch by batch: first the tickers never loaded, then those last refreshed over `refresh_after_days` ago. It deletes
 nothing, and a changed figure becomes a new version.
 
-**A failed `load`** means that Yahoo kept refusing: an `unread` issue is open, and the tickers not reached stay due.
-Blocks last from minutes to a day; if they recur, lower `TICKERBOOK_YAHOO_REQUESTS_PER_SECOND`. A `missing_item` issue
-means that Yahoo no longer serves a headline item under any name that we know.
+**A failed `load`** means that Yahoo kept refusing, or the disk is nearly full: an `unread` issue is open, and the
+tickers not reached stay due. Blocks last from minutes to a day; if they recur, lower
+`TICKERBOOK_YAHOO_REQUESTS_PER_SECOND`. A `missing_item` issue means that Yahoo no longer serves a headline item under
+any name that we know.
+
+**With `tickers`**, the log of `finish` says what came of each, and that task fails if none has landed. Such a run
+ends no outage's issue, and leaves the time of the last read as it was.
 
 **Rerunning is safe.** A new Airflow run, or clearing the failed tasks, goes on where this one stopped.
 """

@@ -12,7 +12,7 @@ from tickerbook.warehouse.public_tables import public_tables
 
 # These record how and when we learnt things.
 LOGS = {
-    *("ops.pulls", "ops.receipts", "ops.issues", "ops.retractions", "finance.refreshes"),
+    *("ops.asks", "ops.pulls", "ops.receipts", "ops.issues", "ops.retractions", "finance.refreshes"),
     *("prices.versions", "prices.action_versions"),
     *("universe.beliefs", "universe.id_changes", "universe.securities", "universe.event_lines"),
 }

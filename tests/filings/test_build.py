@@ -1,5 +1,6 @@
 """The zip: its download, its members, and what a second load does."""
 
+import sys
 import zipfile
 from dataclasses import replace
 
@@ -100,9 +101,9 @@ def test_a_load_that_was_stopped_says_so_and_goes_on(
     filed, sandbox, new_run, conn, revenues, health, rows, monkeypatch
 ):
     serve_zip(sandbox, zipped(MANY))
-    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):
         land_filer = members.land_filer
-        patch.setattr(members, "land_filer", lambda *given: land_filer(*given) if int(given[2]) != 70 else 1 / 0)
+        patch.setattr(members, "land_filer", lambda *given: land_filer(*given) if int(given[2]) != 70 else sys.exit())
         build_all(new_run())
     assert 0 < len(revenues()) < len(MANY)
     assert health()["filers"].state == "stale"

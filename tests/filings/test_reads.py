@@ -187,4 +187,4 @@ def test_the_dags_and_the_doctor(filed, list_on, run_dag, revenues, travel, rows
     assert run_dag("filings_update").states["land_statements"] == "success"
     assert len(revenues()) == 4
     assert rows("SELECT FROM ops.issues WHERE table_name LIKE 'filings%'") == []
-    assert [probe.ask(new_run()) for probe in probes()] == ["2 figures of Apple, filed up to 2022-02-15", "2 rows"]
+    assert [probe.ask(new_run()) for probe in probes()] == ["2 figures of Apple, filed up to 2022-02-15", "64 rows"]

@@ -1,6 +1,6 @@
 """From facts to standard figures, one trap at a time."""
 
-from datetime import date, timedelta
+from datetime import date
 
 import pytest
 from hypothesis import given, settings
@@ -22,7 +22,6 @@ from tests.filings.reports import (
     yearly,
 )
 from tickerbook.errors import SourceError
-from tickerbook.filings.rules.asking import Awaited, filers_due
 from tickerbook.filings.rules.formulas import BY_NAME, FORMULAS
 from tickerbook.filings.rules.versions import standardise
 from tickerbook.filings.sources.company_facts import read_facts
@@ -334,15 +333,6 @@ def test_no_later_filing_changes_what_was_known(drawn, known):
 def test_an_answer_that_is_not_this_filers_facts_is_refused(body):
     with pytest.raises(SourceError):
         read_facts(f"CIK{PADDED}.json", body)
-
-
-def test_a_filing_that_never_shows_is_asked_for_ever_more_seldom():
-    noticed, asked = date(2024, 1, 1), []
-    for today in (noticed + timedelta(days) for days in range(730)):
-        if filers_due([Awaited(PADDED, "1", "10-K", noticed)], {PADDED: asked[-1]} if asked else {}, today):
-            asked.append(today)
-    assert asked[:15] == [noticed + timedelta(days) for days in range(15)]
-    assert len(asked) < 35 and asked[-1].year == 2025
 
 
 @pytest.mark.parametrize(("count", "is_kept"), [(1_050_000, True), (400_000, False), (1_050, False)])

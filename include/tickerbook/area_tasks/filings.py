@@ -8,6 +8,8 @@ from tickerbook.filings.spec import FILERS, STATEMENTS
 from tickerbook.orchestration.tasks import emit_changed, opens_unread, run_params, table_asset, task_run
 
 LONGEST_BUILD = timedelta(hours=12)
+# The jobs stop asking after five hours, and each request that is then under way can wait out a throttle for another.
+LONGEST_FETCH = timedelta(hours=10)
 ON_FAILURE, ASSETS = opens_unread(FILERS.name), [table_asset(STATEMENTS.name)]
 
 

@@ -1,5 +1,6 @@
 """What the two Yahoo DAGs share: their params, and the tasks that follow a plan."""
 
+import logging
 from datetime import timedelta
 from typing import Any, get_args
 
@@ -58,9 +59,12 @@ def work(sweep: dict[str, Any]) -> None:
 def finish(sweeps: Any) -> str:
     from tickerbook.core.receipts import changed_by
     from tickerbook.financials.jobs import worker
+    from tickerbook.financials.jobs.named import report_named
 
+    sweep = Sweep.model_validate(sweeps[0])
     with task_run() as run:
-        tally = worker.finish(run, Sweep.model_validate(sweeps[0]))
+        tally = worker.finish(run, sweep)
+        report_named(run.conn, sweep, logging.getLogger(__name__).info)
         changed = changed_by(run)
     emit_changed(changed | {alias: changed[table] for alias, table in ALIASES.items() if table in changed})
     return str(tally)

@@ -11,6 +11,7 @@ from tickerbook.cli.output import Format, FormatOption, progress, say, show
 from tickerbook.cli.warehouse import command_run, connected
 from tickerbook.core.run import Run
 from tickerbook.errors import TickerbookError
+from tickerbook.financials.jobs.named import report_named
 from tickerbook.financials.jobs.planning import plan_check, plan_load
 from tickerbook.financials.reads.statements import Company, Statement, find_company, read_statement
 from tickerbook.financials.rules import sweeps
@@ -65,7 +66,7 @@ def load_financials(
     named = [] if tickers is None else named_tickers(tickers)
     with command_run("financial_data_etl") as run:
         sweep = plan_load(run, limits, scope_of(table, frequency), named, is_waived=accept_implausible)
-        _sweep(run, sweep, mode, "Loaded", needs_all=bool(named))
+        _sweep(run, sweep, mode, "Loaded")
 
 
 @app.command()
@@ -97,7 +98,7 @@ def statements(
         say(f"Assumed public, though first seen later: figures of {', '.join(map(str, statement.assumed))}.", "yellow")
 
 
-def _sweep(run: Run, sweep: Sweep, mode: Mode, verb: str, *, needs_all: bool = False) -> None:
+def _sweep(run: Run, sweep: Sweep, mode: Mode, verb: str) -> None:
     from tickerbook.financials.jobs.processes import run_sweep  # It brings in stockdex.
 
     with progress("Asking Yahoo") as on_progress:
@@ -106,9 +107,10 @@ def _sweep(run: Run, sweep: Sweep, mode: Mode, verb: str, *, needs_all: bool = F
         say(f"Yahoo was not asked ({sweep.left_out}).", "yellow")
     else:
         say(f"{verb} {tally}." if tally.total else "No ticker is due.")
+    report_named(run.conn, sweep, say)
     if tally.undecided:
         advice = "The undecided stay due. For the reasons: tickerbook sql 'TABLE finance.undecided'"
-        if needs_all or tally.undecided == tally.total:
+        if sweep.named or tally.undecided == tally.total:
             raise TickerbookError(advice)
         say(advice, "yellow")
 

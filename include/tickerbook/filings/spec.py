@@ -4,6 +4,7 @@ from datetime import time
 
 from tickerbook.core.schedule import Schedule
 from tickerbook.core.spec import Area, Hooks, Pipeline, TableSpec
+from tickerbook.filings.rules import builds
 
 
 def _update() -> Pipeline:
@@ -24,6 +25,6 @@ def _hooks() -> Hooks:
 STATEMENTS = TableSpec("filings.statements", "filings_update", Schedule(time(5)), _update)
 # The build loads the zip batch by batch, in a loop of its own.
 FILERS = TableSpec("filings.filers", "filings_build")
-BUILD_CRON = "0 7 3 * *"
+BUILD_CRON = f"0 {builds.HOUR} {builds.DAY_OF_MONTH} * *"
 
 FILINGS = Area("filings", (STATEMENTS, FILERS), hooks=_hooks)

@@ -5,15 +5,18 @@ import json
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from datetime import date
+from datetime import date, timedelta
 from typing import Any, NamedTuple
 
 from tickerbook import clock
+from tickerbook.filings.rules.index_days import business_days, quarter_of
 from tickerbook.filings.sources import facts_zip
 from tickerbook.sandbox.server import Call, Reply, Sandbox
 
 FACTS, ZIP = "data.sec.gov/api/xbrl/companyfacts/", f"www.sec.gov/{facts_zip.PATH}"
 INDEX = "www.sec.gov/Archives/edgar/full-index/"
+INDEX_HEADER = f"CIK|Company Name|Form Type|Date Filed|Filename\n{'-' * 80}\n"
+FUNDS = (1000001, 999001)  # The index's first and last filers. Each files a prospectus a day, and no statements.
 
 Period = tuple[str, str] | str  # A flow's first and last day, or a balance's day.
 
@@ -64,6 +67,20 @@ def ranged(call: Call, body: bytes) -> Reply:
     return Reply(body[start:], 206, headers | {"Content-Range": f"bytes {start}-{len(body) - 1}/{len(body)}"})
 
 
+def quarter_index(call: Call, reports: Iterable[Report], made_on: date) -> str:
+    """The file as it stood on a morning. As in EDGAR, it is in order of CIK, and every business day has a filing."""
+    year, quarter, _ = call.path.removeprefix(INDEX).split("/")
+    first = date(int(year), 3 * int(quarter.removeprefix("QTR")) - 2, 1)
+    days = business_days(first, first + timedelta(days=92))
+    prospectuses = [Report(cik, "497", day, {}) for cik in FUNDS for day in days]
+    rows = [
+        f"{each.cik}|Filer {each.cik}|{each.form}|{each.filed_on}|edgar/data/{each.cik}/{each.accession}.txt\n"
+        for each in (*reports, *prospectuses)
+        if each.filed_on < made_on and quarter_of(each.filed_on) == first
+    ]
+    return "".join([INDEX_HEADER, *sorted(rows)])
+
+
 def serve_filings(sandbox: Sandbox, reports: Callable[[], Sequence[Report]], names: Mapping[int, str] = {}) -> None:
     def answers() -> dict[int, bytes]:
         shown = [each for each in reports() if max(each.filed_on, each.shows_on) <= clock.today()]
@@ -77,13 +94,7 @@ def serve_filings(sandbox: Sandbox, reports: Callable[[], Sequence[Report]], nam
         return Reply(body) if body else Reply("Not Found", 404)
 
     def index(call: Call) -> Reply:
-        rows = [
-            f"{each.cik}|Filer {each.cik}|{each.form}|{each.filed_on}|edgar/data/{each.cik}/{each.accession}.txt\n"
-            for each in reports()
-            if each.filed_on < clock.today()
-            and call.path == f"{INDEX}{each.filed_on.year}/QTR{(each.filed_on.month + 2) // 3}/xbrl.idx"
-        ]
-        return Reply("".join(["CIK|Company Name|Form Type|Date Filed|Filename\n", "-" * 80, "\n", *rows]))
+        return Reply(quarter_index(call, reports(), clock.today()))
 
     sandbox.serve(FACTS, facts)
     sandbox.serve(INDEX, index)

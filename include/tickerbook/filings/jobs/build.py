@@ -1,20 +1,23 @@
 """Loading all filers from the SEC's zip, or some from its API, and applying a new release's mapping."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from datetime import timedelta
 from itertools import groupby
 
 from tickerbook import clock
-from tickerbook.core.collecting import collect
+from tickerbook.core.asking import Tally
 from tickerbook.core.fetch import FetchResult, report_unread
+from tickerbook.core.issues import end_unread
 from tickerbook.core.landing import landing
-from tickerbook.core.receipts import Counts, changed_by
+from tickerbook.core.receipts import Counts, changed_by, write_receipt
 from tickerbook.core.run import Run
-from tickerbook.errors import LeftOutError, ParamError, SourceError, UnreadError
-from tickerbook.filings.jobs.filer import LOCK, facts_files, land_filer
+from tickerbook.errors import LeftOutError, NoRoomError, ParamError, SourceError, UnreadError
+from tickerbook.filings.jobs.answers import land_answers
+from tickerbook.filings.jobs.asking import ask_filers
+from tickerbook.filings.jobs.filer import LOCK, describe_faults, land_filer, on_its_own
 from tickerbook.filings.jobs.members import BATCH, land_all_members, shard_landing, shard_of
-from tickerbook.filings.sources.company_facts import SOURCE, cik_of, request_of
+from tickerbook.filings.sources.company_facts import SOURCE, request_of
 from tickerbook.filings.sources.facts_zip import FactsZip, download_zip, zip_download
 from tickerbook.filings.spec import FILERS, STATEMENTS
 from tickerbook.filings.tables import awaited, filers
@@ -24,7 +27,8 @@ from tickerbook.vendors import sec
 from tickerbook.warehouse.connection import held_lock
 
 FRESH_ENOUGH = timedelta(days=7)
-SECONDS_FOR_NAMED = 4 * 3600
+MOST_UNLANDED = 0.1  # With a larger share, a build by name has not read its filers.
+MOST_IN_A_MESSAGE = 20
 MOST_FAULTS_TO_ASK = 500  # With more, it is the zip that is wrong.
 
 log = logging.getLogger(__name__)
@@ -47,8 +51,14 @@ def catch_up(run: Run) -> None:
     """Finish a build that was cut short, and apply a new mapping."""
     if load_progress(run.conn).is_zip_unfinished:
         build_all(run)
-    elif not apply_new_rules(run):
+        return
+    try:
+        applied = apply_new_rules(run)
+    except NoRoomError as error:
+        raise report_unread(run, [FILERS.name], str(error)) from None
+    if not applied:
         raise LeftOutError("No build is unfinished.")
+    end_unread(run.conn, FILERS.name, clock.now(), f"landed by {run.job}")
 
 
 def build_all(run: Run) -> None:
@@ -61,15 +71,16 @@ def build_all(run: Run) -> None:
         try:
             download_zip(run)
             faults = _land_zip(run)
+            apply_new_rules(run)
         except SourceError as error:
             raise report_unread(run, [FILERS.name], f"{SOURCE}: {error}") from None
-        apply_new_rules(run)
         if faults:
             fetched.degraded[SOURCE] = _describe(faults)
         with landing(run, LOCK) as work:
-            awaited.add_filers(run.conn, faults)
+            awaited.settle_loaded(run.conn)
             # The zip is made each night, so it can be a day old.
-            advance(run.conn, Progress(None, clock.now(), clock.new_york_day(fetched.began_at) - timedelta(days=1)))
+            read_on = clock.new_york_day(fetched.began_at) - timedelta(days=1)
+            advance(run.conn, Progress(zip_loaded_at=clock.now(), read_on=read_on, all_read_at=fetched.began_at))
             work.file_receipt(FILERS.name, Counts(), fetched.model_copy(update={"degraded": {}}))
             work.file_receipt(STATEMENTS.name, Counts(), fetched)
         download.discard()
@@ -77,42 +88,70 @@ def build_all(run: Run) -> None:
 
 
 def build_named(run: Run, ciks: Sequence[str]) -> None:
+    """Log what came of each filer, and fail unless all have landed."""
     _require_source(run)
-    fetched = FetchResult()
-    absent = collect(
-        run, facts_files(run.conn), list(map(request_of, ciks)), fetched, SECONDS_FOR_NAMED, insists=True
-    ).empty
-    unknown, vocabulary = {cik_of(request) or "" for request in absent}, load_vocabulary(run.conn)
+    conn, fetched = run.conn, FetchResult(pulls={SOURCE: []})
+    tally = ask_filers(run, dict.fromkeys(ciks, ()), insists=True)
+    vocabulary = load_vocabulary(conn)
     with landing(run, LOCK) as work:
-        answered = filers.unlanded(run.conn).keys() & set(ciks)
-        counts = sum((land_filer(run.conn, vocabulary, cik) for cik in sorted(answered)), Counts())
-        awaited.add_filers(run.conn, set(ciks) - answered - unknown)
-        held = filers.checksums(run.conn).keys()
+        counts, faults = land_answers(conn, vocabulary, fetched.began_at)
+        failed = _failures(ciks, tally) | {cik: faults[cik] for cik in ciks if cik in faults}
+        held = filers.checksums(conn).keys()
+        answered = set(tally.answered)
+        landed = {cik for cik in ciks if cik in held and request_of(cik) in answered and cik not in failed}
+        awaited.add_filers(conn, [cik for cik in ciks if cik in failed or (cik in held and cik not in landed)])
         # A few filers say nothing of how fresh the others are.
-        if held and held <= answered and load_progress(run.conn).zip_begun_at is None:
-            advance(run.conn, Progress(read_on=clock.new_york_day(fetched.began_at)))
-            work.file_receipt(STATEMENTS.name, counts, fetched)
+        has_read_all = held <= set(ciks) and len(held - landed) < MOST_UNLANDED * len(held)
+        if has_read_all and load_progress(conn).zip_begun_at is None:
+            advance(conn, Progress(read_on=clock.new_york_day(fetched.began_at), all_read_at=fetched.began_at))
+            work.file_receipt(FILERS.name, Counts(), fetched)
+            # The landing's own receipt would end an outage of the index, which this run has not asked for.
+            write_receipt(run, STATEMENTS.name, counts, fetched, clock.now() - fetched.began_at)
         else:
             work.file_changes({STATEMENTS.name: counts})
     _finish(run)
-    if SOURCE in fetched.degraded:
-        raise UnreadError(f"{SOURCE}: {fetched.degraded[SOURCE]}. The others landed, and filings_update asks again.")
-    if without := sorted(set(ciks) - held):
-        raise ParamError(f"The SEC has no statements of CIK {', '.join(without[:10])}. Any others have landed.")
+    _report_each(ciks, landed, failed)
+
+
+def _failures(ciks: Sequence[str], tally: Tally) -> dict[str, str]:
+    """By CIK, why the SEC gave no answer."""
+    replied, not_asked = {*tally.answered, *tally.empty}, f"not asked, since {tally.stopped_by or 'the time was up'}"
+    return {cik: tally.failed.get(request_of(cik), not_asked) for cik in ciks if request_of(cik) not in replied}
+
+
+def _report_each(ciks: Sequence[str], landed: Collection[str], failed: Mapping[str, str]) -> None:
+    problems = []
+    for cik in ciks:
+        if cik in landed:
+            log.info("CIK %s has landed", cik)
+            continue
+        problems.append(f"CIK {cik}: {failed[cik]}" if cik in failed else f"The SEC has no statements of CIK {cik}")
+        log.warning("%s", problems[-1])
+    summary = ". ".join([f"{len(landed):,} of {len(ciks):,} filers landed", *problems[:MOST_IN_A_MESSAGE]])
+    if failed:
+        raise UnreadError(f"{summary}. filings_update asks again for those that failed.")
+    if problems:
+        raise ParamError(f"{summary}.")
 
 
 def apply_new_rules(run: Run) -> int:
     """Work out again, from the archive, each filer whose figures follow another mapping. Count those."""
     ciks = sorted(filers.under_old_rules(run.conn), key=shard_of)
     vocabulary = load_vocabulary(run.conn) if ciks else None
+    faults: dict[str, str] = {}
     for shard, grouped in groupby(ciks, shard_of):
         assert vocabulary
         own = list(grouped)
         for start in range(0, len(own), BATCH):
             with shard_landing(run, shard) as work:
-                counts = (land_filer(run.conn, vocabulary, cik) for cik in own[start : start + BATCH])
-                work.file_changes({STATEMENTS.name: sum(counts, Counts())}, is_logged=False)
+                counts = Counts()
+                for cik in own[start : start + BATCH]:
+                    with on_its_own(run.conn, cik, faults):
+                        counts += land_filer(run.conn, vocabulary, cik)
+                work.file_changes({STATEMENTS.name: counts}, is_logged=False)
         log.info("The new mapping has still to reach %d filers", len(filers.under_old_rules(run.conn)))
+    if faults:
+        log.warning("%s", describe_faults(faults))
     return len(ciks)
 
 
@@ -131,6 +170,8 @@ def _land_zip(run: Run) -> dict[str, str]:
             faults = land_all_members(run, archive)
         if len(faults) > MOST_FAULTS_TO_ASK or not filers.checksums(run.conn):
             raise SourceError(_describe(faults) if faults else "no member of the zip has any statement")
+    except NoRoomError:  # The zip is sound, and the next run goes on with it.
+        raise
     except SourceError:
         download.discard()
         raise
@@ -138,8 +179,7 @@ def _land_zip(run: Run) -> dict[str, str]:
 
 
 def _describe(faults: dict[str, str]) -> str:
-    cik, cause = min(faults.items())
-    return f"the zip's {request_of(cik)} did not land: {cause}" + f", and {len(faults) - 1:,} more" * (len(faults) > 1)
+    return f"the zip's {describe_faults(faults)}"
 
 
 def _finish(run: Run) -> None:

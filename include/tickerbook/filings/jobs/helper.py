@@ -9,6 +9,7 @@ from contextlib import suppress
 import psycopg
 
 from tickerbook.core.run import start_run
+from tickerbook.errors import NoRoomError
 from tickerbook.filings.jobs.members import land_members
 from tickerbook.filings.sources.facts_zip import FactsZip, zip_download
 from tickerbook.settings import Settings
@@ -24,7 +25,7 @@ def main() -> None:
             sys.exit(1)
 
     with (
-        suppress(psycopg.OperationalError),
+        suppress(psycopg.OperationalError, NoRoomError),
         start_run(job, settings, url, run_id) as run,
         zip_download(settings).path.open("rb") as file,
     ):

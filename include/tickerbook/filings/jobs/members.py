@@ -10,15 +10,15 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from itertools import groupby
 
+from tickerbook import disk
 from tickerbook.core.landing import Landing, landing
 from tickerbook.core.receipts import Counts
 from tickerbook.core.run import Run
-from tickerbook.errors import SourceError
-from tickerbook.filings.jobs.filer import LOCK, ReadAnswer, land_filer, read_plausible
+from tickerbook.filings.jobs.filer import LOCK, ReadAnswer, land_filer, on_its_own, read_plausible
 from tickerbook.filings.sources.company_facts import SOURCE, request_of
 from tickerbook.filings.sources.facts_zip import FactsZip, Member
 from tickerbook.filings.spec import STATEMENTS
-from tickerbook.filings.tables import filers
+from tickerbook.filings.tables import awaited, filers
 from tickerbook.filings.tables.vocabulary import Vocabulary, load_vocabulary
 from tickerbook.settings import PACKAGE
 from tickerbook.warehouse import pulls
@@ -41,6 +41,7 @@ def shard_of(cik: str) -> int:
 @contextmanager
 def shard_landing(run: Run, shard: int) -> Iterator[Landing]:
     """Landings of different shards go on side by side, and none beside an update's or a retraction's."""
+    disk.require_room(run.settings.home)
     with landing(run, f"{LOCK}.{shard}") as work:
         lock(run.conn, LOCK, shared=True)
         yield work
@@ -92,19 +93,20 @@ def _shard(member: Member) -> int:
 
 
 def _land_batch(work: Landing, vocabulary: Vocabulary, archive: FactsZip, members: Sequence[Member]) -> dict[str, str]:
-    conn, counts, faults = work.run.conn, Counts(), {}
+    conn, counts, faults = work.run.conn, Counts(), dict[str, str]()
     with_retracted = filers.with_retracted_answers(conn)
     for member in members:
         request = request_of(member.cik)
-        try:
+        with on_its_own(conn, member.cik, faults):
             body, gzipped = archive.unpack(member)
             facts = read_plausible(conn, request, body)
-        except SourceError as error:
-            faults[member.cik] = str(error)
-            continue
-        if facts.filings and not (member.cik in with_retracted and pulls.retracted_twin(conn, SOURCE, request, body)):
-            pull_id = pulls.archive(conn, SOURCE, request, body, keep_forever=True, gzipped=gzipped)
-            counts += land_filer(conn, vocabulary, member.cik, {pull_id: ReadAnswer(facts, member.checksum)})
+            is_retracted = member.cik in with_retracted and pulls.retracted_twin(conn, SOURCE, request, body)
+            if facts.filings and not is_retracted:
+                pull_id = pulls.archive(conn, SOURCE, request, body, keep_forever=True, gzipped=gzipped)
+                counts += land_filer(conn, vocabulary, member.cik, {pull_id: ReadAnswer(facts, member.checksum)})
+            if facts.absurd:
+                faults[member.cik] = min(facts.absurd.values())
+                awaited.add_filers(conn, [member.cik])
     work.file_changes({STATEMENTS.name: counts}, is_logged=False)
     return faults
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from tickerbook.core import asks
 from tickerbook.core.landing import Landing
 from tickerbook.core.receipts import Counts
 from tickerbook.core.retraction import Replay
 from tickerbook.filings.jobs.filer import LOCK, land_filer
-from tickerbook.filings.sources.company_facts import SOURCE
+from tickerbook.filings.sources.company_facts import SOURCE, request_of
 from tickerbook.filings.spec import STATEMENTS
 from tickerbook.filings.tables import awaited, filers
 from tickerbook.filings.tables.vocabulary import load_vocabulary
@@ -25,6 +26,7 @@ def _replay(work: Landing, pull_ids: Sequence[int]) -> None:
     work.file_changes({STATEMENTS.name: sum((land_filer(conn, vocabulary, cik) for cik in ciks), Counts())})
     after = awaited.loaded_reports(conn, ciks)
     awaited.add(conn, before - after)  # Only the retracted answer had these.
+    asks.forget(conn, SOURCE, {request_of(row.cik) for row in before - after})
     awaited.settle(conn, list(after - before))
 
 

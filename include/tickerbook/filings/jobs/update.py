@@ -1,82 +1,103 @@
-"""Asking for whoever EDGAR's index shows to have filed, until each report is in the filer's facts."""
+"""Reading EDGAR's index since the last build, and asking for whoever has filed until its facts show the report."""
 
-from collections import defaultdict
-from collections.abc import Mapping
-from contextlib import suppress
-from datetime import timedelta
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import date, timedelta
 from typing import Any
 
 from tickerbook import clock
-from tickerbook.core.collecting import collect
+from tickerbook.core import asks
 from tickerbook.core.fetch import FetchResult, fetch, parse_fetched
 from tickerbook.core.landing import landing
 from tickerbook.core.receipts import Counts
 from tickerbook.core.run import Run
 from tickerbook.core.source import Window
-from tickerbook.errors import LeftOutError, PrunedError
-from tickerbook.filings.jobs.filer import LOCK, facts_files, land_filer
-from tickerbook.filings.rules.asking import Awaited, filers_due
+from tickerbook.errors import LeftOutError
+from tickerbook.filings.jobs.answers import by_filer, land_answers
+from tickerbook.filings.jobs.asking import ask_filers
+from tickerbook.filings.jobs.filer import LOCK, describe_faults
+from tickerbook.filings.rules.awaited import Awaited
+from tickerbook.filings.rules.index_days import LONGEST_CLOSURE, missing_days
 from tickerbook.filings.sources.company_facts import SOURCE, request_of
-from tickerbook.filings.sources.xbrl_index import INDEX
+from tickerbook.filings.sources.xbrl_index import INDEX, MAY_BE_MISSING_FOR, Filed, first_days
 from tickerbook.filings.spec import STATEMENTS
-from tickerbook.filings.tables import awaited, filers
-from tickerbook.filings.tables.progress import Progress, advance, load_progress
+from tickerbook.filings.tables import awaited, index_days
+from tickerbook.filings.tables.progress import Progress, advance, last_built_at, load_progress
 from tickerbook.filings.tables.vocabulary import load_vocabulary
-from tickerbook.warehouse import pulls
+from tickerbook.warehouse.connection import Connection
 
-SECONDS_FOR_ASKING = 90 * 60
-# One filer that always fails is a `degraded` issue. With more than this share unanswered, the table is behind.
-MOST_UNANSWERED = 0.1
+DAY = timedelta(days=1)
+SECONDS_FOR_OLD_QUARTERS = 3600
 
 
 def fetch_update(run: Run, options: Mapping[str, Any]) -> FetchResult:
-    progress, waiting = load_progress(run.conn), awaited.unsettled(run.conn)
-    if progress.read_on is None and not waiting:
+    waiting = awaited.unsettled(run.conn)
+    if load_progress(run.conn).read_on is None and not waiting:
         raise LeftOutError("No filings have been loaded. Run filings_build first.")
-    start = (progress.read_on or clock.today()) - timedelta(days=options.get("lookback_days", 45))
-    fetched = fetch(run, [STATEMENTS.name], [INDEX], Window(start, clock.today()))
+    fetched = _fetch_index(run, timedelta(days=options.get("lookback_days", 45)))
     if INDEX.name in fetched.left_out:
         return fetched
-    asked_on = {cik: clock.new_york_day(moment) for cik, moment in filers.last_asked(run.conn).items()}
-    due = filers_due([*waiting, *_newly_filed(run, fetched)], asked_on, clock.today())
-    for request in collect(run, facts_files(run.conn), list(map(request_of, due)), fetched, SECONDS_FOR_ASKING).empty:
-        pulls.archive(run.conn, SOURCE, request, b"")  # An empty answer says that it was asked.
-    unanswered = set(due) - filers.last_asked(run.conn, since=fetched.began_at).keys()
-    fetched.is_partial = len(unanswered) > MOST_UNANSWERED * len(due)
+    if run.settings.is_disabled(SOURCE):
+        fetched.left_out[SOURCE], fetched.is_partial = "switched off", True
+        return fetched
+    new = _not_yet_awaited(run.conn, parse_fetched(run, INDEX, fetched))
+    # A filer that rests, because an old filing of its never shows, is due again as soon as it files another.
+    asks.forget(run.conn, SOURCE, {request_of(row.cik) for row in new})
+    tally = ask_filers(run, by_filer([*waiting, *new]))
+    fetched.pulls[SOURCE] = []
+    if tally.trouble or tally.left:
+        fetched.degraded[SOURCE] = tally.trouble or f"{tally.left:,} filers are left for the next run"
+    fetched.is_partial = bool(tally.stopped_by or tally.left)
     return fetched
 
 
 def land_update(run: Run, fetched: FetchResult) -> Counts:
-    """It lands each answer that is archived and has not landed, whichever run asked for it."""
-    conn, counts = run.conn, Counts()
+    conn, fetched, day = run.conn, fetched.model_copy(deep=True), clock.new_york_day(fetched.began_at)
     vocabulary = load_vocabulary(conn)
     with landing(run, LOCK) as work:
+        missing = []
         if INDEX.name in fetched.pulls:
-            awaited.add(conn, _newly_filed(run, fetched))
-        waiting, settled = defaultdict(list), list[Awaited]()
-        for row in awaited.unsettled(conn):
-            waiting[row.cik].append(row)
-        for cik, pull_id in filers.unlanded(conn).items():
-            with suppress(PrunedError):
-                pull = pulls.load(conn, pull_id)
-                is_recent = pull.fetched_at >= fetched.began_at
-                settled += [
-                    row for row in waiting[cik] if (row.accession.encode() in pull.body if row.must_show else is_recent)
-                ]
-                counts += land_filer(conn, vocabulary, cik)
-        awaited.settle(conn, settled)
+            filed = parse_fetched(run, INDEX, fetched)
+            awaited.add(conn, _not_yet_awaited(conn, filed))
+            index_days.add_days(conn, (each.filed_on for each in filed if each.filed_on < day))
+            missing = missing_days(_built_on(conn), day - DAY, index_days.held_days(conn))
+        if len(missing) > LONGEST_CLOSURE:
+            lack = f"it is empty, stale or cut for {len(missing):,} business days, the first {missing[0]}"
+            fetched.degraded.setdefault(INDEX.name, lack)
+        counts, faults = land_answers(conn, vocabulary, fetched.began_at)
+        if faults:
+            fetched.degraded.setdefault(SOURCE, describe_faults(faults))
         if fetched.is_complete:
-            advance(conn, Progress(read_on=clock.new_york_day(fetched.began_at)))
+            advance(conn, Progress(read_on=min([day, *missing])))
         work.file_receipt(STATEMENTS.name, counts, fetched)
     return counts
 
 
-def _newly_filed(run: Run, fetched: FetchResult) -> list[Awaited]:
+def _fetch_index(run: Run, lookback: timedelta) -> FetchResult:
+    """Every quarter since the last build. The newest must answer. An older one that fails stops no other."""
+    today = clock.today()
+    newest = Window(today - MAY_BE_MISSING_FOR, today)
+    fetched = fetch(run, [STATEMENTS.name], [INDEX], newest)
+    if INDEX.name in fetched.left_out:
+        return fetched
+    # Days that we hold are read again too: the SEC adds late filings to them, and a cut file can pass for a whole one.
+    quarters = {*first_days(Window(_built_on(run.conn) - lookback, today))} - {*first_days(newest)}
+    deadline = time.monotonic() + SECONDS_FOR_OLD_QUARTERS
+    for quarter in sorted(quarters, reverse=True):
+        if time.monotonic() > deadline:
+            break
+        older = fetch(run, [STATEMENTS.name], [replace(INDEX, is_required=False)], Window(quarter, quarter))
+        fetched.pulls[INDEX.name] += older.pulls.get(INDEX.name, [])
+        fetched.degraded |= older.degraded
+    return fetched
+
+
+def _built_on(conn: Connection) -> date:
+    return clock.new_york_day(last_built_at(conn) or clock.now())
+
+
+def _not_yet_awaited(conn: Connection, filed: Sequence[Filed]) -> list[Awaited]:
     """Until the zip has been loaded, only the filers that were loaded by name are followed."""
-    progress = load_progress(run.conn)
-    return awaited.new_among(
-        run.conn,
-        parse_fetched(run, INDEX, fetched),
-        of_any_filer=progress.zip_loaded_at is not None,
-        read_on=progress.read_on or clock.today(),
-    )
+    of_any_filer = load_progress(conn).zip_loaded_at is not None
+    return awaited.new_among(conn, filed, of_any_filer=of_any_filer, built_on=_built_on(conn))

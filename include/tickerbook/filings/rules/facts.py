@@ -1,6 +1,6 @@
 """A filer's facts, filing by filing, and what several answers about it add up to."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from typing import NamedTuple
@@ -9,6 +9,10 @@ Period = tuple[date | None, date]  # Its first and last day. A balance has no fi
 Columns = dict[Period, dict[str, float]]
 SHARES = "shares"
 FEWEST_TO_COMPARE = 20
+# A bank's assets in rupiah or dong are about 1e15, and a shell's loss per share about 1e-6. These leave a million-fold
+# margin, and keep every sum and ratio of two facts far from overflowing.
+LARGEST_FACT, SMALLEST_FACT = 1e21, 1e-21
+FILING_YEARS = range(1993, 2200)  # EDGAR opened in 1993.
 
 ANNUAL_FORMS = frozenset({"10-K", "10-KT", "20-F", "40-F"})
 PERIODIC_FORMS = ANNUAL_FORMS | {"10-Q", "10-QT", "6-K"}
@@ -33,6 +37,7 @@ class Facts(NamedTuple):
 
     name: str
     filings: dict[str, Filing]  # By accession.
+    absurd: Mapping[str, str] = {}  # By accession, why a filing is left out.
 
     @property
     def last_filed_on(self) -> date:
@@ -50,6 +55,17 @@ def fill_in(facts: Facts, older: Facts) -> bool:
                 if not column.keys() <= own_columns.setdefault(period, {}).keys():
                     own_columns[period], has_own = column | own_columns[period], True
     return has_own
+
+
+def why_absurd(filing: Filing) -> str | None:
+    if filing.filed_on.year not in FILING_YEARS:
+        return f"its filing {filing.accession} is dated {filing.filed_on}"
+    for columns in filing.by_unit.values():
+        for column in columns.values():
+            for concept, value in column.items():
+                if value and not SMALLEST_FACT < abs(value) < LARGEST_FACT:
+                    return f"its filing {filing.accession} gives {concept} as {value:g}"
+    return None
 
 
 def why_implausible(facts: Facts, older: Facts) -> str | None:

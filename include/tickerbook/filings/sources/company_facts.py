@@ -7,7 +7,7 @@ import msgspec
 
 from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
-from tickerbook.filings.rules.facts import FORMS, SHARES, Facts, Filing, base_form
+from tickerbook.filings.rules.facts import FORMS, SHARES, Facts, Filing, base_form, why_absurd
 from tickerbook.filings.rules.formulas import CONCEPTS, COUNTED_IN_SHARES
 from tickerbook.transport.messages import Answer, excerpt
 from tickerbook.vendors import sec
@@ -76,7 +76,9 @@ def read_facts(request: str, body: bytes) -> Facts:
     ours = {accession: filing for accession, filing in filings.items() if base_form(filing.form) in FORMS}
     if odd := next((accession for accession in ours if not ACCESSION.fullmatch(accession)), None):
         raise SourceError(f"{odd[:40]!r} is no accession number")
-    return Facts((answer.name or "").replace("\0", "").strip(), ours)
+    absurd = {accession: why for accession, filing in ours.items() if (why := why_absurd(filing))}
+    sound = {accession: filing for accession, filing in ours.items() if accession not in absurd}
+    return Facts((answer.name or "").replace("\0", "").strip(), sound, absurd)
 
 
 def _add_facts(filings: dict[str, Filing], concept: str, read: _Concept) -> None:

@@ -7,8 +7,7 @@ from typing import NamedTuple
 from tickerbook import clock
 from tickerbook.core.run import Run
 from tickerbook.core.source import Source, Window
-from tickerbook.errors import SourceError
-from tickerbook.filings.rules.facts import FORMS, base_form
+from tickerbook.errors import SourceError, ThrottledError
 from tickerbook.filings.sources.company_facts import ACCESSION
 from tickerbook.transport.messages import Answer, excerpt, parse_text
 from tickerbook.vendors import sec
@@ -36,13 +35,15 @@ def _request(run: Run, window: Window) -> Iterator[Answer]:
     for first in first_days(window):
         try:
             yield sec.ask(run, f"Archives/edgar/full-index/{first.year}/QTR{first.month // 3 + 1}/xbrl.idx")
+        except ThrottledError:  # Its status is 403 too, like that of a missing file.
+            raise
         except SourceError as error:
             if error.status not in (403, 404) or clock.today() - first > MAY_BE_MISSING_FOR:
                 raise
 
 
 def _parse(pulls: Sequence[Pull], _: Window) -> list[Filed]:
-    return [filed for pull in pulls for filed in read_index(pull.body) if base_form(filed.form) in FORMS]
+    return [filed for pull in pulls for filed in read_index(pull.body)]
 
 
 def read_index(body: bytes) -> Iterator[Filed]:

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 from datetime import date, timedelta
 
 from tickerbook import clock
-from tickerbook.filings.rules.asking import WHOLE_FILER, Awaited
+from tickerbook.filings.rules.awaited import FULL_REPORTS, WHOLE_FILER, Awaited
+from tickerbook.filings.rules.facts import FORMS, base_form
 from tickerbook.filings.sources.xbrl_index import Filed
-from tickerbook.warehouse.connection import Connection
+from tickerbook.warehouse.connection import Connection, scalar
 
-# A settled row stops the index from raising it again, and no index is read for this long.
+# A settled row stops the index from raising it again, for as long as its quarter is likely to be read.
 SETTLED_KEPT_FOR = timedelta(days=200)
 
 
@@ -18,19 +19,20 @@ def unsettled(conn: Connection) -> list[Awaited]:
 
 
 def loaded_reports(conn: Connection, ciks: list[str]) -> set[Awaited]:
-    rows = conn.execute("SELECT cik, accession, form FROM filings.reports WHERE cik = ANY(%s)", [ciks])
-    return {Awaited(cik, accession, form, clock.today()) for cik, accession, form in rows}
+    rows = conn.execute("SELECT cik, accession, form, filed_on FROM filings.reports WHERE cik = ANY(%s)", [ciks])
+    return {Awaited(cik, accession, form, clock.today(), filed_on) for cik, accession, form, filed_on in rows}
 
 
-def new_among(conn: Connection, filed: Sequence[Filed], *, of_any_filer: bool, read_on: date) -> list[Awaited]:
-    """The index's rows that are neither loaded nor awaited. An 8-K from before the last read is in what was read."""
+def new_among(conn: Connection, filed: Sequence[Filed], *, of_any_filer: bool, built_on: date) -> list[Awaited]:
+    """The index's rows that are neither loaded nor awaited. An 8-K from before the last build came with it."""
+    filed = [each for each in filed if base_form(each.form) in FORMS]
     rows = conn.execute(
         """WITH filed AS (SELECT DISTINCT * FROM unnest(%(ciks)s::text[], %(accessions)s::text[], %(forms)s::text[],
                                                         %(days)s::date[]) AS f (cik, accession, form, filed_on)),
            loaded AS (SELECT f.accession FROM filed f JOIN filings.report_rows r
                       ON r.cik = f.cik AND r.accession = replace(f.accession, '-', '')::bigint)
-           SELECT DISTINCT ON (cik, accession) cik, accession, form FROM filed f
-           WHERE accession NOT IN (TABLE loaded) AND (form NOT LIKE '8-K%%' OR filed_on >= %(read_on)s::date - 2)
+           SELECT DISTINCT ON (cik, accession) cik, accession, form, filed_on FROM filed f
+           WHERE accession NOT IN (TABLE loaded) AND (form NOT LIKE '8-K%%' OR filed_on >= %(built_on)s::date - 2)
              AND (%(any)s OR cik IN (SELECT cik FROM filings.filer_rows))
              AND NOT EXISTS (SELECT FROM filings.awaited a WHERE (a.cik, a.accession) = (f.cik, f.accession))""",
         {
@@ -39,23 +41,40 @@ def new_among(conn: Connection, filed: Sequence[Filed], *, of_any_filer: bool, r
             "forms": [each.form for each in filed],
             "days": [each.filed_on for each in filed],
             "any": of_any_filer,
-            "read_on": read_on,
+            "built_on": built_on,
         },
         prepare=False,
     )
-    return [Awaited(cik, accession, form, clock.today()) for cik, accession, form in rows]
+    return [Awaited(cik, accession, form, clock.today(), filed_on) for cik, accession, form, filed_on in rows]
 
 
 def add(conn: Connection, rows: Iterable[Awaited]) -> None:
     conn.cursor().executemany(
-        """INSERT INTO filings.awaited VALUES (%s, %s, %s, %s, false)
-           ON CONFLICT (cik, accession) DO UPDATE SET (noticed_on, is_settled) = (excluded.noticed_on, false)""",
+        """INSERT INTO filings.awaited AS old (cik, accession, form, noticed_on, filed_on, is_settled)
+           VALUES (%s, %s, %s, %s, %s, false) ON CONFLICT (cik, accession) DO UPDATE
+           SET (noticed_on, is_settled) = (excluded.noticed_on, false) WHERE old.is_settled""",
         list(rows),
     )
 
 
 def add_filers(conn: Connection, ciks: Iterable[str]) -> None:
     add(conn, (Awaited(cik, WHOLE_FILER, "", clock.today()) for cik in ciks))
+
+
+def count_reports(conn: Connection, first: date, last: date) -> tuple[int, int]:
+    """Of the annual and quarterly reports filed on these days: how many are awaited, and how many are loaded."""
+    params = [FULL_REPORTS, first, last]
+    waiting = """SELECT count(DISTINCT accession) FROM filings.awaited
+                 WHERE NOT is_settled AND form = ANY(%s) AND coalesce(filed_on, noticed_on) BETWEEN %s AND %s"""
+    loaded = "SELECT count(*) FROM filings.report_rows WHERE form = ANY(%s) AND filed_on BETWEEN %s AND %s"
+    return scalar(conn, waiting, params), scalar(conn, loaded, params)
+
+
+def settle_loaded(conn: Connection) -> None:
+    """Stop waiting for the filings that a build has brought."""
+    waiting = unsettled(conn)
+    loaded = {(row.cik, row.accession) for row in loaded_reports(conn, [row.cik for row in waiting])}
+    settle(conn, [row for row in waiting if (row.cik, row.accession) in loaded])
 
 
 def settle(conn: Connection, rows: Sequence[Awaited]) -> None:

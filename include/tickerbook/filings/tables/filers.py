@@ -1,8 +1,10 @@
 """The filers that are loaded, and the archived answers about each."""
 
-from datetime import date, datetime
+from collections.abc import Collection
+from datetime import date
 from typing import NamedTuple
 
+from tickerbook.core.asking import UNREADABLE
 from tickerbook.filings.rules.facts import Facts
 from tickerbook.filings.rules.formulas import RULES_MARK
 from tickerbook.filings.sources.company_facts import SOURCE, request_of
@@ -83,11 +85,20 @@ def unlanded(conn: Connection) -> dict[str, int]:
     return dict(conn.execute(query, [SOURCE]).fetchall())
 
 
-def last_asked(conn: Connection, since: datetime | None = None) -> dict[str, datetime]:
-    """By CIK, when the SEC last answered, be it with something that we refused."""
-    query = f"""SELECT {_CIK}, max(fetched_at) FROM ops.pulls
-                WHERE source = %s AND fetched_at >= coalesce(%s::timestamptz, '-infinity') GROUP BY 1"""
-    return dict(conn.execute(query, [SOURCE, since]).fetchall())
+def set_aside_unlanded(conn: Connection, cik: str) -> None:
+    """Mark the filer's answers since its last landing as unreadable, so that they cannot spoil the next one."""
+    conn.execute(
+        """UPDATE ops.pulls SET request = request || %s WHERE (source, request) = (%s, %s)
+             AND pull_id > coalesce((SELECT pull_id FROM filings.filer_rows WHERE cik = %s), 0)
+             AND pull_id NOT IN (TABLE ops.retracted_pulls)""",
+        [UNREADABLE, SOURCE, request_of(cik), cik],
+    )
+
+
+def latest_to_file(conn: Connection, other_than: Collection[str], most: int) -> list[str]:
+    query = """SELECT cik FROM filings.filer_rows WHERE last_filed_on IS NOT NULL AND cik <> ALL(%s)
+               ORDER BY last_filed_on DESC, cik LIMIT %s"""
+    return [cik for (cik,) in conn.execute(query, [list(other_than), most])]
 
 
 def ciks_of_pulls(conn: Connection, pull_ids: list[int]) -> list[str]:

@@ -3,6 +3,7 @@
 from datetime import date, datetime
 from typing import NamedTuple
 
+from tickerbook.core.receipts import first_fetched_at
 from tickerbook.warehouse.connection import Connection
 
 
@@ -10,6 +11,7 @@ class Progress(NamedTuple):
     zip_begun_at: datetime | None = None
     zip_loaded_at: datetime | None = None
     read_on: date | None = None
+    all_read_at: datetime | None = None  # When a build last read every filer, from the zip or by name.
 
     @property
     def is_zip_unfinished(self) -> bool:
@@ -20,12 +22,18 @@ def load_progress(conn: Connection) -> Progress:
     return Progress(*conn.execute(f"SELECT {', '.join(Progress._fields)} FROM filings.progress").fetchone() or ())
 
 
+def last_built_at(conn: Connection) -> datetime | None:
+    """What was filed before this came with a build. If no build has read all its filers, it is the first update."""
+    return load_progress(conn).all_read_at or first_fetched_at(conn, "filings.statements")
+
+
 def advance(conn: Connection, progress: Progress) -> None:
     """Each field that is given moves forward, and none moves back."""
     conn.execute(
-        """INSERT INTO filings.progress AS p VALUES (true, %s, %s, %s) ON CONFLICT (is_the_row) DO UPDATE SET
+        """INSERT INTO filings.progress AS p VALUES (true, %s, %s, %s, %s) ON CONFLICT (is_the_row) DO UPDATE SET
                zip_begun_at = greatest(p.zip_begun_at, excluded.zip_begun_at),
                zip_loaded_at = greatest(p.zip_loaded_at, excluded.zip_loaded_at),
-               read_on = greatest(p.read_on, excluded.read_on)""",
+               read_on = greatest(p.read_on, excluded.read_on),
+               all_read_at = greatest(p.all_read_at, excluded.all_read_at)""",
         progress,
     )

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Mapping
 
 from tickerbook import clock
+from tickerbook.core import asks
 from tickerbook.core.fetch import FetchResult
-from tickerbook.core.issues import Issue, end_issues, open_issues
-from tickerbook.core.landing import landing
+from tickerbook.core.issues import DEGRADED, Issue, end_issues, open_issues
+from tickerbook.core.landing import WHILE_DEGRADED, Landing, landing
 from tickerbook.core.receipts import Counts
 from tickerbook.core.run import Run
 from tickerbook.financials.jobs.asking import Batch
@@ -48,14 +49,46 @@ def land_batch(run: Run, sweep: Sweep, batch: Batch, claims: Claims) -> None:
         counts[ACTIVE_TICKERS] = verdicts.land(conn, found if sweep.scope == Scope() else {}, batch.began_at)
         replacements.release(conn, answers if sweep.job == "load" else ())
         undecided.record(conn, sweep.job, answers, failures | doubted)
-        fetched = FetchResult(began_at=batch.began_at, pulls={SOURCE: []}, is_partial=bool(sweep.limits.max_batches))
-        if trouble := undecided.summary(conn, sweep.job):
-            fetched.degraded[SOURCE] = trouble
-        for table in sweep.tables:
-            books.file_receipt(table, counts.pop(table, Counts()), fetched)
-        books.file_changes({ACTIVE_TICKERS: counts[ACTIVE_TICKERS]})
+        _file_receipts(books, sweep, batch, counts)
+        if sweep.job == "load":
+            _record_asks(conn, answers, failures, doubted)
         with_data = {ticker for ticker, has_figures in answers.items() if has_figures}
         claims.settle(with_data, {*answers, *doubted} - with_data, failures)
+
+
+def _file_receipts(books: Landing, sweep: Sweep, batch: Batch, counts: Mapping[str, Counts]) -> None:
+    if sweep.named:  # A few tickers make no table fresher, and end no outage.
+        books.file_changes({table: counts.get(table, Counts()) for table in (*sweep.tables, ACTIVE_TICKERS)})
+        _report_undecided(books.run.conn, sweep)
+        return
+    fetched = FetchResult(began_at=batch.began_at, pulls={SOURCE: []}, is_partial=bool(sweep.limits.max_batches))
+    if trouble := undecided.summary(books.run.conn, sweep.job):
+        fetched.degraded[SOURCE] = trouble
+    for table in sweep.tables:
+        books.file_receipt(table, counts.get(table, Counts()), fetched)
+    if ACTIVE_TICKERS not in sweep.tables:
+        books.file_changes({ACTIVE_TICKERS: counts[ACTIVE_TICKERS]})
+
+
+def _report_undecided(conn: Connection, sweep: Sweep) -> None:
+    """The `degraded` issue is about single tickers, so it lasts exactly as long as any of them is undecided."""
+    keys = {table: f"{table}:{SOURCE}" for table in sweep.tables}
+    if trouble := undecided.summary(conn, sweep.job):
+        detail = f"{SOURCE}: {trouble}"
+        open_issues(
+            conn, [Issue(DEGRADED, keys[table], "warning", detail, table, None, WHILE_DEGRADED) for table in keys]
+        )
+    else:
+        end_issues(conn, DEGRADED, keys.values(), "no ticker is undecided")
+
+
+def _record_asks(
+    conn: Connection, answers: Mapping[str, bool], failures: Mapping[str, Undecided], doubted: Mapping[str, Undecided]
+) -> None:
+    results = [asks.Result(ticker, "answered" if has_figures else "empty") for ticker, has_figures in answers.items()]
+    results += [asks.Result(ticker, "failed", each.reason) for ticker, each in failures.items()]
+    results += [asks.Result(ticker, "empty", each.reason) for ticker, each in doubted.items()]
+    asks.record(conn, SOURCE, results)
 
 
 def _doubted_empties(conn: Connection, sweep: Sweep, batch: Batch, in_doubt: Mapping[str, int]) -> dict[str, Undecided]:

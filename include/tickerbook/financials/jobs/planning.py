@@ -5,18 +5,18 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from tickerbook import clock
 from tickerbook.core.run import Run
 from tickerbook.errors import ParamError, TickerbookError
 from tickerbook.financials.reads.spelling import in_yahoo_spelling, tickers_to_load
 from tickerbook.financials.rules.figures import Scope
-from tickerbook.financials.rules.sweeps import CHECK_LIMITS, DEFAULT_FILE, Limits, Sweep
+from tickerbook.financials.rules.sweeps import CHECK_LIMITS, DEFAULT_FILE, SWITCHED_OFF, Limits, Sweep
 from tickerbook.financials.rules.tickers import Candidate
 from tickerbook.financials.sources.ticker_list import read_candidates
 from tickerbook.financials.tables import queue, refreshes, undecided, verdicts
 from tickerbook.settings import CHECKOUT
 from tickerbook.universe.reads.holders import active_stocks
 
-SWITCHED_OFF = "switched off"
 # A class or a preferred series as the catalog writes it, and so `members` and `listed`: BRK.B, ABR$D.
 _CATALOG_SPELLING = re.compile(r"[A-Z]+(\.[A-Z]|\$[A-Z]?)")
 _US = (None, "US", "USA", "UNITED STATES")
@@ -45,10 +45,18 @@ def plan_load(run: Run, limits: Limits, scope: Scope, tickers: Sequence[str] = (
             return _plan_catalog(run, replace(limits, due_after_days=CHECK_LIMITS.due_after_days))
         left_out = "no ticker is known to be active: run check-tickers"
     with run.conn.transaction():
-        sweep_id = queue.new_sweep_id(run.conn)
-        sweep = Sweep(sweep_id=sweep_id, job="load", limits=limits, scope=scope, is_waived=is_waived, left_out=left_out)
+        sweep = Sweep(
+            sweep_id=queue.new_sweep_id(run.conn),
+            job="load",
+            limits=limits,
+            scope=scope,
+            is_waived=is_waived,
+            named=tuple(tickers_to_load(run.conn, tickers)) if tickers else (),
+            planned_at=clock.now(),
+            left_out=left_out,
+        )
         if tickers and not left_out:
-            refreshes.queue_named(run.conn, sweep, tickers_to_load(run.conn, tickers))
+            refreshes.queue_named(run.conn, sweep, sweep.named)
         elif not left_out:
             refreshes.queue_due(run.conn, sweep)
     return sweep

@@ -5,12 +5,13 @@ import time
 from collections.abc import Callable
 from datetime import timedelta
 
+from tickerbook import disk
 from tickerbook.core.fetch import FetchResult, report_unread
 from tickerbook.core.garbage import rare_collections
 from tickerbook.core.landing import landing
 from tickerbook.core.receipts import Counts
 from tickerbook.core.run import Run
-from tickerbook.errors import TickerbookError
+from tickerbook.errors import NoRoomError, TickerbookError
 from tickerbook.financials.jobs.asking import asker
 from tickerbook.financials.jobs.batches import land_batch
 from tickerbook.financials.rules.sweeps import Sweep, Tally
@@ -51,16 +52,25 @@ def work(run: Run, sweep: Sweep, on_progress: OnProgress = lambda *_: None) -> N
         while pending or not queue.is_finished(run.conn, sweep):
             batch = pending() if pending else None
             # The next batch is on the wire while this one lands.
-            candidates = [] if batch and batch.refusal else claims.next_batch()
+            stopped_by = f"yahoo: {batch.refusal}" if batch and batch.refusal else _why_no_room(run)
+            candidates = [] if stopped_by else claims.next_batch()
             pending = yahoo.start(candidates, progress.count_answer) if candidates else None
             if batch:
                 land_batch(run, sweep, batch, claims)
             elif not pending:
                 time.sleep(IDLE_SECONDS)
             progress.update(tally := queue.tally(run.conn, sweep))
-            if batch and batch.refusal:
-                detail = f"yahoo: {batch.refusal}. Stopped at {tally.done:,} of {tally.total:,}; the rest stay due."
+            if stopped_by:
+                detail = f"{stopped_by}. Stopped at {tally.done:,} of {tally.total:,}; the rest stay due."
                 raise report_unread(run, sweep.tables, detail)
+
+
+def _why_no_room(run: Run) -> str | None:
+    try:
+        disk.require_room(run.settings.home)
+    except NoRoomError as error:
+        return str(error)
+    return None
 
 
 def finish(run: Run, sweep: Sweep) -> Tally:
@@ -70,7 +80,7 @@ def finish(run: Run, sweep: Sweep) -> Tally:
     tally = queue.tally(run.conn, sweep)
     with landing(run, f"finance.{sweep.job}") as books:
         # A cleared task finds its sweep gone. That says nothing of what is due now, so it must close no outage.
-        if queue.drop(run.conn, sweep.sweep_id) and not tally.total:
+        if queue.drop(run.conn, sweep.sweep_id) and not (tally.total or sweep.named):
             fetched = FetchResult(left_out={"yahoo": sweep.left_out} if sweep.left_out else {})
             if not undecided.summary(run.conn, sweep.job):  # A sweep of other tables may have decided them.
                 fetched.not_needed.append("yahoo")

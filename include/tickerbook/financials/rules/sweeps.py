@@ -1,6 +1,7 @@
 """A sweep: one run's pass over the tickers that were due when it began."""
 
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from typing import Literal
 
 from pydantic import BaseModel
@@ -9,6 +10,7 @@ from tickerbook.financials.rules.figures import Scope
 
 ACTIVE_TICKERS = "finance.active_tickers"
 DEFAULT_FILE = "include/data/tickers_list.xlsx"
+SWITCHED_OFF = "switched off"
 Mode = Literal["single", "distributed"]
 
 
@@ -41,6 +43,8 @@ class Sweep(BaseModel, frozen=True):
     # The catalog's stocks nearly all have statements, so one request both loads them and gives their verdict.
     is_of_catalog: bool = False
     is_waived: bool = False  # An operator vouches for answers that look like another company's.
+    named: tuple[str, ...] = ()  # The tickers of a run for just those, which says nothing of the others.
+    planned_at: datetime = datetime.min.replace(tzinfo=UTC)
     left_out: str | None = None  # Why Yahoo is not asked at all.
 
     @property

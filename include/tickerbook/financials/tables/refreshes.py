@@ -8,7 +8,7 @@ from tickerbook import clock
 from tickerbook.financials.rules.figures import Scope
 from tickerbook.financials.rules.sweeps import Sweep
 from tickerbook.financials.tables import queue
-from tickerbook.financials.tables.undecided import NEW_AND_EMPTY
+from tickerbook.financials.tables.undecided import HAS_LEFT, NEW_AND_EMPTY
 from tickerbook.universe.reads.holders import active_stocks
 from tickerbook.warehouse.connection import Connection, scalar
 
@@ -70,20 +70,25 @@ def queue_due(conn: Connection, sweep: Sweep) -> None:
 class Backlog(NamedTuple):
     wanted: int
     old: int  # Last refreshed too long ago.
-    oldest: datetime | None
     never_loaded: int
     just_found: int  # Those of the never loaded that a check has only now found.
+    failing: int  # Old or never loaded, since Yahoo fails on them. The other counts leave them out.
+    oldest: datetime | None
 
 
 def backlog(conn: Connection, scope: Scope, age: timedelta, grace: timedelta) -> Backlog:
-    """Tickers on which Yahoo keeps failing are not in it. Those make the table degraded."""
-    query = f"""SELECT count(*), count(*) FILTER (WHERE asked_at <= %(cutoff)s), min(asked_at),
-                       count(*) FILTER (WHERE asked_at IS NULL),
-                       count(*) FILTER (WHERE asked_at IS NULL
-                                        AND coalesce(upsert_datetime AT TIME ZONE 'UTC' > %(new)s, true))
+    query = f"""SELECT count(*),
+                       count(*) FILTER (WHERE reason IS NULL AND asked_at <= %(cutoff)s),
+                       count(*) FILTER (WHERE reason IS NULL AND asked_at IS NULL),
+                       count(*) FILTER (WHERE reason IS NULL AND asked_at IS NULL
+                                        AND coalesce(upsert_datetime AT TIME ZONE 'UTC' > %(new)s, true)),
+                       count(*) FILTER (WHERE reason <> ALL(%(harmless)s)
+                                        AND coalesce(asked_at <= %(cutoff)s, is_active)),
+                       min(asked_at) FILTER (WHERE reason IS NULL)
                 FROM ({_WANTED}) wanted LEFT JOIN finance.active_tickers USING (ticker)
-                WHERE NOT EXISTS (SELECT FROM finance.undecided u WHERE u.ticker = wanted.ticker AND job = 'load')"""
-    (counts,) = conn.execute(query, _params(conn, scope, age + grace) | {"new": clock.now() - grace})
+                LEFT JOIN (SELECT ticker, reason FROM finance.undecided WHERE job = 'load') u USING (ticker)"""
+    own = {"new": clock.now() - grace, "harmless": [NEW_AND_EMPTY, HAS_LEFT]}
+    (counts,) = conn.execute(query, _params(conn, scope, age + grace) | own)
     return Backlog(*counts)
 
 

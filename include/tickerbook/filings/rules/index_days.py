@@ -1,0 +1,49 @@
+"""Which days of EDGAR's index we should hold, and which of them are missing."""
+
+from collections.abc import Collection, Mapping
+from datetime import date, timedelta
+
+from holidays import country_holidays
+
+# EDGAR keeps the federal holidays and not the exchanges': it is open on Good Friday, and closed on Columbus Day.
+_HOLIDAYS = country_holidays("US", categories=("government",))
+# The President can close it at short notice, as on the days either side of Christmas 2025.
+LONGEST_CLOSURE = 2
+# The SEC takes a few filings out of the index when it rebuilds it. An answer that has lost more than this is cut.
+MOST_LOST = 0.1
+
+
+def is_business_day(day: date) -> bool:
+    return day.weekday() < 5 and day not in _HOLIDAYS
+
+
+def business_days(first: date, last: date) -> list[date]:
+    days = (first + timedelta(days=number) for number in range((last - first).days + 1))
+    return [day for day in days if is_business_day(day)]
+
+
+def missing_days(first: date, last: date, held: Collection[date]) -> list[date]:
+    """Hundreds file on every business day. Where a quarter's file skips a day or two and goes on, EDGAR was closed."""
+    missing, gap = list[date](), list[date]()
+    for day in business_days(first, max([last, *held])):
+        if day not in held:
+            gap.append(day)
+            continue
+        if len(gap) > LONGEST_CLOSURE or (gap and quarter_of(gap[0]) != quarter_of(day)):
+            missing += gap
+        gap = []
+    return [day for day in missing + gap if day <= last]
+
+
+def quarter_of(day: date) -> date:
+    """The first day of its quarter."""
+    return date(day.year, (day.month - 1) // 3 * 3 + 1, 1)
+
+
+def is_cut(named: Mapping[date, int], held: Mapping[date, int]) -> bool:
+    """Compare a quarter's filings by day with those of earlier answers.
+
+    The file is in order of CIK. So one that is cut at the end of a line has every day, with fewer filings on each.
+    """
+    shared_days = named.keys() & held.keys()
+    return sum(named[day] for day in shared_days) < (1 - MOST_LOST) * sum(held[day] for day in shared_days)

@@ -22,6 +22,8 @@ DAYS = {"2025-02-27": "FB", "2025-02-28": "FB", "2025-08-18": "FB", "2025-08-19"
 def serve_history(sandbox, folder):
     for day, ticker in DAYS.items():
         Repository(folder / DIRECTORIES).commit(f"{day}T11:00Z", {f"data/{day}.csv": directory(ticker)})
+    # A bad file will never land, and must not hold the start up.
+    Repository(folder / DIRECTORIES).commit("2025-08-20T11:00Z", {"data/2025-08-20.csv": b"<html>Oops</html>"})
     stocks = [("CIK", "Ticker", "Name", "Exchange"), ("0001326801", "FB", "Meta Platforms Inc", "Nasdaq")]
     funds = [("CIK", "Ticker", "Series ID", "Class ID"), ("0000000002", "GIGE", "S000065096", "C000065096")]
     files = {"mappings/stocks/mappings.csv": as_csv(stocks), "mappings/mutual_funds/mappings.csv": as_csv(funds)}

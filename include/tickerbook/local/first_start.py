@@ -8,7 +8,7 @@ from typing import Any
 
 from tickerbook.areas import our_dag_ids
 from tickerbook.core.issues import outages
-from tickerbook.core.receipts import has_landed, newest_fetch
+from tickerbook.core.receipts import Receipt, has_landed, newest_fetch
 from tickerbook.errors import TickerbookError
 from tickerbook.filings.spec import FILERS
 from tickerbook.filings.tables.progress import Progress, load_progress
@@ -38,8 +38,14 @@ class Step:
     why_wait: str = ""  # With this, the step is tried until it is done. Without, it runs once, and the nights mend it.
 
     def is_done(self, conn: Connection) -> bool:
-        receipts = [newest_fetch(conn, table) for table in self.tables]
-        return all(receipt and not (self.needs_every_source and receipt.degraded) for receipt in receipts)
+        return all(self._counts(newest_fetch(conn, table)) for table in self.tables)
+
+    def _counts(self, receipt: Receipt | None) -> bool:
+        if receipt is None:
+            return False
+        # A source that was read, and is degraded only by a bad file or two, would be no better for waiting.
+        failed_whole = receipt.degraded.keys() - receipt.sources_read
+        return not (self.needs_every_source and failed_whole)
 
 
 # The archives have a run to themselves. An archived day counts as known on its own day only if nothing later is

@@ -8,7 +8,7 @@ import pytest
 from tickerbook.warehouse.connection import connect, scalar
 from tickerbook.warehouse.moving.snapshots import lines_of, next_values, our_tables
 
-RELEASES = sorted(path for path in (Path(__file__).parent / "released").iterdir() if path.is_dir())
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("released/*/backup.zip"))
 # An upgrade decides these again from the evidence. `ANSWERS` checks that they still say the same.
 DERIVED = {"universe.era_rows", "universe.event_rows", "ops.issues"}
 DAYS = "generate_series('2022-01-03'::date, '2022-10-28', '3 days') day"
@@ -25,12 +25,29 @@ ANSWERS = (
     "SELECT series_id, business_date, value, version, published_at FROM rates.versions",
     "SELECT subject, business_date, kind, tenor, value FROM rates.preferred",
 )
+# The first release had no prices, filings or history.
+LATER_ANSWERS = (
+    "SELECT security_id, day, open, high, low, close, volume, source, is_provisional FROM prices.daily",
+    "SELECT security_id, ex_date, kind, value, source FROM prices.actions",
+    "SELECT security_id, day, close, volume FROM prices.adjusted",
+    "SELECT * FROM prices.returns",
+    "SELECT * FROM prices.last_bars",
+    "SELECT * FROM filings.versions",
+    "SELECT * FROM filings.reports",
+    "SELECT * FROM filings.security_statements",
+    "SELECT * FROM filings.security_statements_on('2022-07-25')",
+    "SELECT * FROM filings.security_trailing_on('2022-07-26')",
+    "SELECT first_day, last_day, days, kind FROM universe.coverage",
+    "SELECT security_id, ticker, cusip, valid_from, valid_to FROM universe.cusips",
+    "SELECT cik, name, sic, sector, former_names::text, read_on FROM universe.issuers",
+    "SELECT ticker, security_id FROM universe.listed_on('2021-07-01')",
+)
 
 
-def warehouse_of(release, new_database):
+def warehouse_of(release, new_database, dump="warehouse.sql.xz"):
     url = new_database("template0")
     with connect(url) as conn:
-        conn.execute(lzma.decompress((release / "warehouse.sql.xz").read_bytes()))
+        conn.execute(lzma.decompress((release / dump).read_bytes()))
     return url
 
 
@@ -45,7 +62,7 @@ def test_every_row_and_id_survives(release, saved_as, new_database, cli, monkeyp
         for table, columns in our_tables(old).items():
             if table not in DERIVED:
                 assert set(old.execute(lines_of(table, columns))) <= set(new.execute(lines_of(table, columns))), table
-        for query in ANSWERS:
+        for query in ANSWERS + (LATER_ANSWERS if "prices.bars" in our_tables(old) else ()):
             assert set() != set(old.execute(query)) == set(new.execute(query)), query
         assert all(next_values(new)[sequence] >= value for sequence, value in next_values(old).items())
 
@@ -57,7 +74,7 @@ def test_users_views_on_ours_survive(release, new_database, cli, monkeypatch):
         ours = scalar(
             conn,
             """SELECT array_agg(schemaname || '.' || viewname) FROM pg_views
-               WHERE schemaname IN ('universe', 'finance', 'rates')""",
+               WHERE schemaname IN ('universe', 'finance', 'rates', 'prices', 'filings')""",
         )
         ours += ["universe.listed_on('2022-06-08')", "universe.members_on('sp500', '2022-06-08')"]
         ours += ["finance.statements_on('2022-10-29')", "rates.series('SOFR')", "rates.curve('UST_PAR')"]

@@ -55,7 +55,9 @@ hypothesis_settings.load_profile("seeded")
 
 def pytest_configure(config):
     for name in list(os.environ):
-        if name.startswith(("TICKERBOOK_", "AIRFLOW", "FMP_", *(f"{vendor.upper()}_API" for vendor in KEYED_VENDORS))):
+        if name.startswith(
+            ("TICKERBOOK_", "AIRFLOW", "FMP_", "GITHUB_TOKEN", *(f"{vendor.upper()}_API" for vendor in KEYED_VENDORS))
+        ):
             del os.environ[name]
     os.environ[ENV_FILE_SETTING] = os.devnull  # A developer's own .env must not reach the tests.
     # The suite starts hundreds of processes. With this set, as in many containers, each compiles all that it imports.

@@ -1,6 +1,7 @@
 """Settings, from the environment or a `.env` file."""
 
 import os
+import re
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -51,6 +52,7 @@ class Settings(BaseSettings):
     eodhd_api_key: SecretStr | None = Field(None, validation_alias="EODHD_API_KEY")
     openfigi_api_key: SecretStr | None = Field(None, validation_alias="OPENFIGI_API_KEY")
     fred_api_key: SecretStr | None = Field(None, validation_alias="FRED_API_KEY")
+    github_token: SecretStr | None = Field(None, validation_alias="GITHUB_TOKEN")
 
     @field_validator("home")
     @classmethod
@@ -72,6 +74,15 @@ class Settings(BaseSettings):
     def key(self, vendor: str) -> str | None:
         secret: SecretStr | None = getattr(self, f"{vendor}_api_key")
         return secret.get_secret_value().strip() if secret else None
+
+    def usable_github_token(self) -> str | None:
+        """Other programs read this variable too, so one that no header could carry is ignored and is no error."""
+        token = self.github_token.get_secret_value().strip() if self.github_token else ""
+        return token if re.fullmatch(r"[!-~]+", token) else None
+
+    def secrets(self) -> list[str]:
+        """What must be masked wherever it shows."""
+        return [secret for secret in (*map(self.key, KEYED_VENDORS), self.usable_github_token()) if secret]
 
     def required_key(self, vendor: str) -> str:
         if key := self.key(vendor):

@@ -4,7 +4,7 @@ import logging
 
 from airflow.sdk import Context
 
-from tickerbook.settings import KEYED_VENDORS, Settings
+from tickerbook.settings import Settings
 
 LONGEST_REASON = 3000
 LOST_ALERT = "lost_alert"
@@ -21,7 +21,7 @@ def send_alert(context: Context) -> None:
     from airflow.providers.apprise.notifications.apprise import AppriseNotifier
     from apprise import AppriseConfig, LogCapture, NotifyType
 
-    ti, keys = context["ti"], filter(None, map(settings.key, KEYED_VENDORS))
+    ti, keys = context["ti"], settings.secrets()
     reason = redact(str(context.get("exception") or "It was stopped."), keys)[:LONGEST_REASON]
     config = AppriseConfig()
     config.add_config(settings.alert_url.get_secret_value(), format="text")

@@ -22,9 +22,8 @@ def airflow_settings() -> Settings:
     if has_warehouse_connection():
         given["database_url"] = SecretStr(PostgresHook(WAREHOUSE_CONNECTION).get_uri())
     settings = load_settings().model_copy(update=given)
-    for vendor in KEYED_VENDORS:
-        if key := settings.key(vendor):
-            mask_secret(key)
+    for secret in settings.secrets():
+        mask_secret(secret)
     return settings
 
 

@@ -14,7 +14,7 @@ from urllib.parse import urlencode, urljoin, urlsplit
 import tenacity
 
 from tickerbook.errors import AbsentError, SourceError, ThrottledError, TransientError
-from tickerbook.settings import KEYED_VENDORS, Settings
+from tickerbook.settings import Settings
 from tickerbook.transport import wire
 from tickerbook.transport.messages import Answer, Request, excerpt
 from tickerbook.transport.pacing import Pacer
@@ -64,7 +64,7 @@ class Client:
         self._pacer = pacer
         self._retries = retries
         self._is_paced = settings.pacing == "on"
-        self._keys = [key for vendor in KEYED_VENDORS if (key := settings.key(vendor))]
+        self._keys = settings.secrets()
 
     def get(
         self, vendor: Vendor, url: str, params: Mapping[str, Any] | None = None, headers: Mapping[str, str] = {}

@@ -5,9 +5,10 @@ indices. `archives` are daily copies of the directory and the SEC's files, fetch
 fails-to-deliver files, with FINRA's. `members` are three public files. The manual's page on history has their terms.
 
 **A skipped fetch** means that its source was not chosen, or was unread: `tickerbook issues` says why. The other
-sources go on, and the Airflow DAG `universe_history_update` tries again each night.
+sources go on. **A fetch that is quiet** for up to an hour is waiting out a throttle, as its log says.
 
-**A rerun is safe.** It goes on where the last run stopped, and fills the days that this machine has missed.
+**It need not finish.** Its first task stores `sources` and `since`, and the Airflow DAG `universe_history_update` then
+asks each night for whatever of that is missing. A rerun is safe, and asks for it now.
 """
 
 from airflow.sdk import chain, dag
@@ -15,7 +16,7 @@ from airflow.sdk import chain, dag
 from tickerbook.area_tasks.universe_params import HISTORY_PARAMS
 from tickerbook.orchestration.house_rules import house_rules
 from tickerbook.orchestration.operators import FetchOperator, LandOperator
-from tickerbook.universe.spec import HISTORY
+from tickerbook.universe.spec import HISTORY, HISTORY_FETCH_TIMEOUT
 
 
 @dag(**house_rules(__doc__, tags=["universe", "build"], params=HISTORY_PARAMS))
@@ -24,7 +25,7 @@ def universe_history_build() -> None:
     for table in HISTORY:
         # Each source waits for the one before it, and goes on whatever became of that.
         tasks += [
-            FetchOperator(table=table, is_build=True, trigger_rule="all_done"),
+            FetchOperator(table=table, is_build=True, trigger_rule="all_done", execution_timeout=HISTORY_FETCH_TIMEOUT),
             LandOperator(table=table, is_build=True),
         ]
     chain(*tasks)

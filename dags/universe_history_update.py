@@ -1,28 +1,32 @@
-"""Keeps issuers and CUSIPs up to date, every night.
+"""Fills the holes in history, and keeps issuers and CUSIPs up to date, every night.
 
-**Writes** `universe.issuers`: each filer that is new to us, and 200 of the oldest answers again. Once the Airflow DAG
-`universe_history_build` has loaded fails-to-deliver files, it lands each new one: there are two a month.
+**Writes** whatever is missing of what the Airflow DAG `universe_history_build` was asked for: archived days, those on
+which this machine was off among them, index members, fails-to-deliver files and FINRA's days. It also writes
+`universe.issuers`: each filer that is new to us, and 200 of the oldest answers again.
 
-**On most nights the first four tasks are skipped.** They only try again what a build left unread. A source that fails
-opens a `degraded` issue, and the next night goes on.
+**A skipped fetch** means that no build has asked for its source, or that none of it could be read yet. A source that
+fails has one issue until its data is there. **A fetch that is quiet** for up to an hour is waiting out a throttle.
 
-**A rerun is safe**, and asks for nothing twice.
+**A rerun is safe**, and asks for nothing that we hold.
 """
 
 from airflow.sdk import chain, dag
 
 from tickerbook.area_tasks.universe_params import HISTORY_UPDATE_PARAMS
-from tickerbook.orchestration.house_rules import house_rules
+from tickerbook.orchestration.house_rules import crons_of, house_rules
 from tickerbook.orchestration.operators import FetchOperator, LandOperator
-from tickerbook.universe.spec import HISTORY
+from tickerbook.universe.spec import HISTORY, HISTORY_FETCH_TIMEOUT
 
 
-@dag(**house_rules(__doc__, tags=["universe", "update"], params=HISTORY_UPDATE_PARAMS, crons=["0 22 * * *"]))
+@dag(**house_rules(__doc__, tags=["universe", "update"], params=HISTORY_UPDATE_PARAMS, crons=crons_of(HISTORY)))
 def universe_history_update() -> None:
     tasks = []
     for table in HISTORY:
         # Each source waits for the one before it, and goes on whatever became of that.
-        tasks += [FetchOperator(table=table, trigger_rule="all_done"), LandOperator(table=table)]
+        tasks += [
+            FetchOperator(table=table, trigger_rule="all_done", execution_timeout=HISTORY_FETCH_TIMEOUT),
+            LandOperator(table=table),
+        ]
     chain(*tasks)
 
 

@@ -24,6 +24,7 @@ REPAIRS = ("universe_changes_repair", "universe_repair", "universe_delisted_repa
 def _timetable():
     """The DAGs that start at each time, and on which days. A DAG comes after those that it waits for."""
     schedules = {table.job: table.schedule for area in AREAS for table in area.tables if table.schedule}
+    del schedules["universe_history_update"]  # This world has no history.
     # One of the rates' many runs a day is enough to see each publisher.
     schedules |= dict.fromkeys(REPAIRS, schedule.REPAIRS) | {"rates_update": Schedule(time(19, 10))}
     starts = defaultdict(dict, {time(6): {}})  # At 06:00 the sensors time out.

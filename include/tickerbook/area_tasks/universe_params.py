@@ -58,7 +58,8 @@ HISTORY_PARAMS = {
         None,
         type=["null", "string"],
         format="date",
-        description="The first day to load of the archives and the fails. Empty is 2021-11 and 2018-08.",
+        description="The first day to load of the archives and the fails. Empty is 2021-11 and 2018-08. "
+        "An earlier build's earlier day stands.",
     ),
 }
 HISTORY_UPDATE_PARAMS = {"sources": HISTORY_PARAMS["sources"]}

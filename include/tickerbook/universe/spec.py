@@ -1,10 +1,10 @@
 """The universe's tables: which DAG keeps each, when, and with what code."""
 
 from dataclasses import replace
-from datetime import time
+from datetime import time, timedelta
 from functools import partial
 
-from tickerbook.core.schedule import EVERY_EVENING, WEEKDAY_EVENINGS
+from tickerbook.core.schedule import EVERY_EVENING, WEEKDAY_EVENINGS, Schedule
 from tickerbook.core.spec import Area, Hooks, Pipeline, TableSpec
 from tickerbook.universe import table_names
 from tickerbook.universe.identity.evidence import EventKind
@@ -66,15 +66,17 @@ def _fails() -> Pipeline:
 
 
 def _hooks() -> Hooks:
+    from tickerbook.universe.history.health import health
     from tickerbook.universe.history.probes import probes
     from tickerbook.universe.history.upgrading import rederive
-    from tickerbook.universe.reads.health import health
     from tickerbook.universe.retraction.replays import replays
 
     return Hooks(health=health, probes=probes, replays=replays, rederive=rederive)
 
 
 LISTED_SCHEDULE = replace(WEEKDAY_EVENINGS, also_at=(time(8, 30),))
+# The past changes slowly, so a few nights without a run are no cause for an alert.
+HISTORY_SCHEDULE = Schedule(time(22), grace=timedelta(days=7))
 # Eras, events and members' ids are decided together, so a landing of any evidence can change them all.
 DECIDED_TOGETHER = (*table_names.LISTED_TABLES, *table_names.EVENT_TABLES.values(), table_names.CONSTITUENTS)
 
@@ -134,16 +136,19 @@ DELISTED = tuple(
 )
 # In the order of landing. The directories go first, since only then does each count as known from its own day.
 # Members and issuers' names are evidence for the fails to deliver.
-HISTORY = (
-    TableSpec(table_names.COVERAGE, "universe_history_build", None, _archives, also_writes=DECIDED_TOGETHER),
-    TableSpec(
-        table_names.INDEX_COVERAGE, "universe_history_build", None, _public_members, also_writes=DECIDED_TOGETHER
-    ),
-    TableSpec(table_names.ISSUERS, "universe_history_update", None, _issuers),
-    TableSpec(table_names.CUSIPS, "universe_history_update", None, _fails, also_writes=DECIDED_TOGETHER),
+HISTORY = tuple(
+    TableSpec(table, "universe_history_update", HISTORY_SCHEDULE, pipeline, also_writes=also_writes)
+    for table, pipeline, also_writes in (
+        (table_names.COVERAGE, _archives, DECIDED_TOGETHER),
+        (table_names.INDEX_COVERAGE, _public_members, DECIDED_TOGETHER),
+        (table_names.ISSUERS, _issuers, ()),
+        (table_names.CUSIPS, _fails, DECIDED_TOGETHER),
+    )
 )
+# A fetch of history has up to three hours of its own, and each of its last requests can wait out a throttle.
+HISTORY_FETCH_TIMEOUT = timedelta(hours=6)
 
-BUILDS = ("universe_build", "universe_changes_build")
+BUILDS = ("universe_build", "universe_changes_build", "universe_history_build")
 REPAIRS = ("universe_repair", "universe_changes_repair", "listed_universe_repair", "universe_delisted_repair")
 
 UNIVERSE = Area(

@@ -1,6 +1,5 @@
 """The public copies of the directory and the SEC's files, from small repositories."""
 
-import gzip
 import lzma
 import shutil
 from datetime import date
@@ -9,7 +8,7 @@ from itertools import product
 import pytest
 
 import tickerbook
-from tests.universe.history.served import as_csv
+from tests.universe.history.served import DATAMULE, DIRECTORIES, MAPPER, SPY, directory, filers_file
 from tests.universe.pipelines import TABLES
 from tickerbook.core.health import table_health
 from tickerbook.core.run import start_run
@@ -23,41 +22,9 @@ from tickerbook.universe.listed import copies, sec
 from tickerbook.universe.listed.tables import decide_again
 from tickerbook.universe.options import Options
 
-DIRECTORIES, MAPPER, DATAMULE = "jonfriesen/symbol-list-data", "jadchaar/sec-cik-mapper", "john-friedman/datamule-data"
 ERAS = "SELECT ticker, valid_from, valid_to, catalog, began_by, ended_by FROM universe.eras ORDER BY 1, 2"
-SPY = Row("SPY", "SPDR S&P 500 ETF Trust", "P", is_etf=True)
 MAY = date(2022, 5, 2), date(2022, 5, 13)
 pytestmark = pytest.mark.filterwarnings("ignore:The directory of .* is partial")
-
-
-def directory(meta="FB", *others):
-    rows = [
-        ("Symbol", "Name", "Exchange", "Yahoo Symbol", "Instrument Name", "Instrument Symbol"),
-        ("AAPL", "Apple Inc. - Common Stock", "NASDAQ Global Select MarketSM", "AAPL"),
-        ("AAPL", "A Canadian Orchard", "TSX", "AAPL.TO", "Orchard", "AAPL"),
-        (
-            meta,
-            f"{'Facebook' if meta == 'OLDFB' else 'Meta Platforms'}, Inc. - Class A Common Stock",
-            "NASDAQ Global Select MarketSM",
-            meta,
-        ),
-        ("GIGE", "SoFi Gig Economy ETF", "NASDAQ Global MarketSM", "GIGE"),
-        ("ZVZZT", "NASDAQ TEST STOCK", "NASDAQ Global MarketSM", "ZVZZT"),
-    ]
-    return as_csv([*rows, *others])
-
-
-@pytest.fixture
-def archives(github, market):
-    """Four days up to the market's Monday. On the Thursday, OLDFB becomes FB."""
-    market.add(SPY)
-    days = {"2022-05-31": "OLDFB", "2022-06-01": "OLDFB", "2022-06-02": "FB", "2022-06-03": "FB"}
-    for day, ticker in days.items():
-        github(DIRECTORIES).commit(f"{day}T11:00Z", {f"data/{day}.csv": directory(ticker)})
-        stocks = [("CIK", "Ticker", "Name", "Exchange"), ("0001326801", ticker, "Meta Platforms Inc", "Nasdaq")]
-        funds = [("CIK", "Ticker", "Series ID", "Class ID"), ("0000000002", "GIGE", "S000065096", "C000065096")]
-        files = {"mappings/stocks/mappings.csv": as_csv(stocks), "mappings/mutual_funds/mappings.csv": as_csv(funds)}
-        github(MAPPER).commit(f"{day}T12:00Z", files)
 
 
 def build(land):
@@ -203,10 +170,7 @@ def test_from_2025_the_secs_file_comes_from_another_archive_once_a_week(github, 
     history("coverage")
     assert rows("TABLE universe.coverage") == [] and table_health(conn, "universe.coverage").state == "degraded"
     for day in (18, 19, 25):
-        filers = as_csv([("name", "cik", "tickers"), (f"Meta {day}", "0001326801", "['FB', 'FB-PA']")])
-        github(DATAMULE).commit(
-            f"2025-08-{day}T12:00Z", {"data/filer_metadata/listed_filer_metadata.csv.gz": gzip.compress(filers)}
-        )
+        github(DATAMULE).commit(f"2025-08-{day}T12:00Z", filers_file(f"Meta {day}"))
     history("coverage")
     assert rows("SELECT day::text FROM universe.observed_days WHERE source = 'sec_tickers' ORDER BY 1") == [
         ("2025-08-18",),
@@ -223,7 +187,6 @@ def test_the_other_sources_go_on_and_the_night_tries_again(github, market, run_d
     request.getfixturevalue("archives")
     assert run_dag("universe_history_update").states["land_coverage"] == "success"
     assert table_health(conn, "universe.coverage").state == "fresh"
-    assert run_dag("universe_history_update").states["update_coverage"] == "skipped"
 
 
 def test_the_recorded_files_are_read_whole(shared):

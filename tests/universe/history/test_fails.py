@@ -9,7 +9,7 @@ import pytest
 import tickerbook
 from tickerbook.core.health import table_health
 from tickerbook.errors import TickerbookError, UnreadError
-from tickerbook.sandbox.history import FAILS_FOLDER, FAILS_PAGE, Traded, serve_fails, serve_filer
+from tickerbook.sandbox.history import FAILS_FOLDER, FAILS_PAGE, SUBMISSIONS, Traded, serve_fails, serve_filer
 from tickerbook.sandbox.market import Row
 from tickerbook.sandbox.server import Reply
 from tickerbook.universe.fails import files, finra
@@ -239,7 +239,7 @@ def test_issuers_give_sectors_former_names_and_the_main_class(market, sandbox, l
     assert not listed.loc["BRK.A", "is_main_class"]
     sandbox.calls.clear()
     land("issuers")
-    assert sandbox.calls == []
+    assert sandbox.calls_to(f"{SUBMISSIONS}CIK0001326801") == []
     travel("2022-08-01")
     serve_filer(sandbox, 1326801, "Meta Platforms, Inc.", "7310")
     land("issuers")

@@ -5,7 +5,7 @@ import pytest
 import tickerbook
 from tests.universe.history.served import RAW
 from tickerbook.errors import TickerbookError
-from tickerbook.universe.members.public_files import SPELLS, YEARLY
+from tickerbook.universe.members.public_files import LATER_CHANGES, SPELLS, YEARLY
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*members")
 
@@ -37,3 +37,40 @@ def test_they_load_are_refreshed_and_give_way_to_a_users_file(built, sandbox, hi
         [["BRK.B", "import"]],
         [["AAPL", "public"]],
     )
+
+
+@pytest.mark.parametrize(
+    ("changes", "last_day", "members"),
+    [
+        ('2021-01-04,"AAPL",""\n2022-03-01,"FB,BRK.B","TWTR"\n2022-04-01,"","FB"\n', "2022-04-01", ["AAPL", "BRK.B"]),
+        ('2022-03-01,"FB","TWTR"\n2022-04-01,"","NEVER"\n2022-05-02,"X",""\n', "2022-03-01", ["AAPL", "FB"]),
+        ("<html>", "2021-01-04", ["AAPL", "TWTR"]),
+        (None, "2021-01-04", ["AAPL", "TWTR"]),
+    ],
+    ids=["they fit", "one does not fit", "unreadable", "missing"],
+)
+def test_the_later_changes_of_the_sp500_are_applied(changes, last_day, members, built, sandbox, history, rows):
+    sandbox.serve(RAW + SPELLS["sp500"], "ticker,start_date,end_date\nAAPL,2021-01-04,\nTWTR,2021-01-04,\n")
+    if changes:
+        sandbox.serve(RAW + LATER_CHANGES["sp500"], f"date,add,remove\n{changes}")
+    history("index_coverage")
+    assert rows("SELECT last_day::text FROM universe.index_coverage") == [(last_day,)]
+    assert rows("SELECT array_agg(ticker ORDER BY ticker) FROM universe.members_on('sp500', %s)", last_day) == [
+        (members,)
+    ]
+
+
+def test_the_recorded_changes_add_four_months_and_alter_no_earlier_day(
+    market, sandbox, recorded, history, run_dag, rows, travel
+):
+    earlier = """SELECT ticker, added_on, CASE WHEN removed_on <= '2025-07-09' THEN removed_on END
+                 FROM universe.memberships WHERE index_code = 'sp500' AND added_on <= '2025-07-09' ORDER BY 1, 2"""
+    travel("2026-01-05")
+    sandbox.serve(RAW + SPELLS["sp500"], recorded("replay/sp500/membership.csv"))
+    history("index_coverage")
+    before = rows(earlier)
+    sandbox.serve(RAW + LATER_CHANGES["sp500"], recorded("replay/sp500/changes_since_2019.csv"))
+    run_dag("universe_history_build", sources=["members"])
+    members = {ticker for (ticker,) in rows("SELECT ticker FROM universe.members_on('sp500', '2025-11-11')")}
+    assert len(members) == 503 and {"HOOD", "FISV", "Q"} <= members and not members & {"FI", "KMX", "WBA"}
+    assert rows(earlier) == before and len(before) > 1000

@@ -43,6 +43,7 @@ TOTALS = {
 class ImportReport:
     files: Counter[str] = field(default_factory=Counter)  # Imported, joined on, or already held.
     skipped: list[str] = field(default_factory=list)
+    causes: dict[tuple[str, date], str] = field(default_factory=dict)  # Of those skipped, by source and day.
     retracted: list[int] = field(default_factory=list)  # The pulls that its files replaced.
     growth: dict[str, int] = field(default_factory=dict)
 
@@ -145,6 +146,7 @@ class Import:
                     if self._may_replace(source, folder.day):  # What it had retracted stands again.
                         self._load()
                     self.report.skipped.append(f"{folder.day} {source}: {error}")
+                    self.report.causes[source, folder.day] = str(error)
                 else:
                     has_landed = True
                     self.report.files["joined on" if origin == "joined" else "imported"] += 1

@@ -1,15 +1,16 @@
-"""The doctor's requests to the sources of history. It asks only those that this warehouse has used."""
+"""The doctor's requests to the sources of history. It asks only those that this warehouse has used or tried."""
 
 from collections.abc import Callable
 from functools import partial
 
+from tickerbook.core.issues import outages
 from tickerbook.core.receipts import last_read_at
 from tickerbook.core.run import Run
 from tickerbook.core.source import Probe
 from tickerbook.errors import LeftOutError
 from tickerbook.universe.fails import files
 from tickerbook.universe.fails.job import FAILS, FINRA
-from tickerbook.universe.history.public_archives import DIRECTORIES, DIRECTORIES_REPOSITORY, SEC_ARCHIVES
+from tickerbook.universe.history.copy_lists import ARCHIVES
 from tickerbook.universe.issuers.job import SUBMISSIONS
 from tickerbook.universe.issuers.submissions import path_of
 from tickerbook.universe.members import public_files
@@ -20,9 +21,8 @@ APPLE, A_FINRA_FILE = path_of("0000320193"), "CNMSshvol20211201.txt"
 
 
 def probes() -> list[Probe]:
-    repositories = {DIRECTORIES: DIRECTORIES_REPOSITORY} | {each.name: each.repository for each in SEC_ARCHIVES}
     asks: list[tuple[str, str, str, Callable[[Run], object]]] = [
-        *((name, github.NAME, COVERAGE, partial(_find, repository)) for name, repository in repositories.items()),
+        *((each.name, github.NAME, COVERAGE, partial(github.probe, name=each.repository)) for each in ARCHIVES),
         *((source.name, github.NAME, INDEX_COVERAGE, source.probe) for source in public_files.SOURCES.values()),
         (SUBMISSIONS.name, sec.NAME, ISSUERS, lambda run: SUBMISSIONS.check(APPLE, SUBMISSIONS.ask(run, APPLE).body)),
         (FAILS.name, sec.NAME, CUSIPS, lambda run: files.read_links(sec.ask(run, files.PAGE).body)),
@@ -31,12 +31,9 @@ def probes() -> list[Probe]:
     return [Probe(name, vendor, partial(_probe, name, table, ask)) for name, vendor, table, ask in asks]
 
 
-def _find(repository: str, run: Run) -> None:
-    github.Clone(run.settings, repository).find()
-
-
 def _probe(source: str, table: str, ask: Callable[[Run], object], run: Run) -> str:
-    if not last_read_at(run.conn, table, source):
+    has_failed = any(outage.detail.startswith(source) for outage in outages(run.conn, table))
+    if not (has_failed or last_read_at(run.conn, table, source)):
         raise LeftOutError("not used yet: universe_history_build loads history")
     ask(run)
     return "it answers"

@@ -1,242 +1,191 @@
 """Public daily copies of the directory and the SEC's files, landed as a user's own archive is."""
 
-import fcntl
-import gzip
-import io
 import logging
-import re
-import zlib
-from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager, suppress
 from datetime import date
 from functools import partial
-from itertools import islice
-from typing import NamedTuple
 
-from tickerbook import clock
+from tickerbook import clock, disk
+from tickerbook.core import asks
+from tickerbook.core.asks import Result
 from tickerbook.core.fetch import FetchResult, report_unread
-from tickerbook.core.health import table_health
 from tickerbook.core.landing import landing
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import Counts, has_landed
 from tickerbook.core.run import Run
 from tickerbook.core.source import Window
-from tickerbook.errors import LeftOutError, SourceError
-from tickerbook.trading_days import trading_day_before
+from tickerbook.errors import SourceError
+from tickerbook.trading_days import is_trading_day, trading_day_before
+from tickerbook.universe.history import missing_copies
 from tickerbook.universe.history.archive import File, Folder
+from tickerbook.universe.history.copy_lists import (
+    ARCHIVES,
+    DIRECTORIES,
+    SEC_ARCHIVES,
+    Archive,
+    directory_copies,
+    sec_copies,
+)
+from tickerbook.universe.history.copying import take_copies
 from tickerbook.universe.history.importing import Import, ImportReport
-from tickerbook.universe.identity.evidence import DIRECTORY, MONTH, NEAR, SEC_FUNDS, SEC_TICKERS
-from tickerbook.universe.listed.copies import PREFIX
+from tickerbook.universe.history.missing_copies import WHOLE_REPOSITORY, SourceDay
+from tickerbook.universe.identity.evidence import DIRECTORY, MONTH, NEAR
 from tickerbook.universe.options import Options
+from tickerbook.universe.progress import Progress
+from tickerbook.universe.store.history_choices import Choice, require_choice
 from tickerbook.universe.table_names import COVERAGE, LISTED_LOCK
-from tickerbook.vendors.github import Clone
+from tickerbook.vendors.github import cloned
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection
-
-AT_A_TIME = 16
 
 log = logging.getLogger(__name__)
 
 
-class SecArchive(NamedTuple):
-    name: str
-    repository: str
-    paths: dict[str, str]  # By the source that each is a copy of.
-    days: Window  # The directories that depend on it.
-    is_large: bool = False  # It holds much else, so only one version a week is fetched.
-
-
-DIRECTORIES, DIRECTORIES_REPOSITORY = "archive_directories", "jonfriesen/symbol-list-data"
-SEC_ARCHIVES = (
-    SecArchive(
-        "archive_sec_mapper",
-        "jadchaar/sec-cik-mapper",
-        {SEC_TICKERS: "mappings/stocks/mappings.csv", SEC_FUNDS: "mappings/mutual_funds/mappings.csv"},
-        Window(None, date(2025, 2, 28)),
-    ),
-    SecArchive(
-        "archive_sec_datamule",
-        "john-friedman/datamule-data",
-        {SEC_TICKERS: "data/filer_metadata/listed_filer_metadata.csv.gz"},
-        Window(date(2025, 3, 1)),
-        is_large=True,
-    ),
-)
-
-
-class _Copy(NamedTuple):
-    source: str
-    day: date
-    path: str
-    blob: str
-
-
 def fetch_archives(run: Run, options: Options) -> FetchResult:
     """Archive each copy that we lack. The result's window is the days that may land."""
-    options.require_chosen("archives")
-    if not options.is_build and table_health(run.conn, COVERAGE).state != "unread":
-        raise LeftOutError("Only a build that was unread is tried again.")
-    # Today's and the weekend's copies could be dated later than the live directory, which would then be dropped.
-    fetched = FetchResult(window=Window(options.since, trading_day_before(clock.today())))
-    if run.settings.is_disabled(DIRECTORIES):
-        fetched.left_out[DIRECTORIES] = "switched off"
+    choice = require_choice(run.conn, options, "archives")
+    fetched = FetchResult(window=missing_copies.days_to_load(choice.since))
+    if run.settings.is_disabled(DIRECTORIES.name):
+        fetched.left_out[DIRECTORIES.name] = "switched off"
         return fetched
-    try:
-        with _cloned(run, DIRECTORIES_REPOSITORY) as clone:
-            copies = [copy for copy in _directories(clone) if fetched.window.holds(copy.day)]
-            _archive(run, clone, copies)
-    except SourceError as error:
-        raise report_unread(run, [COVERAGE], f"{DIRECTORIES}: {error}") from None
-    fetched.pulls[DIRECTORIES] = []
-    if copies and (last := copies[-1].day) < clock.today() - MONTH:
-        fetched.left_out[f"{DIRECTORIES} after {last}"] = "the archive has stopped"
-        log.warning("github.com/%s has stopped: its last directory is of %s", DIRECTORIES_REPOSITORY, last)
+    if options.is_build:  # A build asks for everything again, and lets nothing rest.
+        for archive in ARCHIVES:
+            asks.forget(run.conn, archive.name, asks.last_asks(run.conn, archive.name))
+    _fetch_directories(run, choice, fetched, insists=options.is_build)
     for archive in SEC_ARCHIVES:
-        if days := [copy.day for copy in copies if archive.days.holds(copy.day)]:
-            _fetch_sec_archive(run, archive, days[0], fetched)
+        _fetch_sec_archive(run, archive, fetched)
     return fetched
 
 
 def land_archives(run: Run, fetched: FetchResult) -> Counts:
-    def show_progress(done: int, total: int) -> None:
-        if done % 25 == 0 or done == total:
-            log.info("archives: %d of %d days landed", done, total)
-
     report = ImportReport()
-    if folders := _unlanded(run.conn, fetched.window):
-        Import(run, report).land_all(folders, show_progress)
-    for line in report.skipped:
-        log.warning("Skipped %s", line)
-    if report.skipped:
-        fetched.left_out[f"{len(report.skipped):,} of the archives' files"] = f"such as {report.skipped[0]}"
+    if DIRECTORIES.name not in fetched.left_out:
+        _import(run, fetched.window, report)
     with landing(run, LISTED_LOCK) as work:
+        for archive in ARCHIVES:
+            if archive.name in fetched.left_out or DIRECTORIES.name in fetched.left_out:
+                fetched.not_needed.append(archive.name)
+            elif bad := missing_copies.bad_copies(run.conn, archive):
+                more = f", and {len(bad) - 1:,} more" if len(bad) > 1 else ""
+                fetched.degraded.setdefault(archive.name, f"{bad[0].key}: {bad[0].cause}{more}")
         counts = Counts(added=report.files["imported"] + report.files["joined on"])
         work.file_receipt(COVERAGE, counts, fetched)
     return counts
 
 
-def _fetch_sec_archive(run: Run, archive: SecArchive, first_day: date, fetched: FetchResult) -> None:
-    """Without the SEC's files, nine renames in ten would stay unlinked, so the days that need them wait for them."""
-    if run.settings.is_disabled(archive.name):
-        fetched.left_out[archive.name] = "switched off"
+def _fetch_directories(run: Run, choice: Choice, fetched: FetchResult, *, insists: bool) -> None:
+    conn, window = run.conn, fetched.window
+    lacking = set(missing_copies.expected_directories(window)) - missing_copies.held_days(conn)
+    sought = (lacking | missing_copies.misses(conn, DIRECTORIES).keys()) - missing_copies.resting(conn, DIRECTORIES)
+    if not (sought or insists):
+        fetched.pulls[DIRECTORIES.name] = []
         return
     try:
-        with _cloned(run, archive.repository, without_files=archive.is_large) as clone:
-            _archive(
-                run, clone, [copy for copy in _sec_files(clone, archive) if _with_eve(fetched.window).holds(copy.day)]
-            )
+        with cloned(run, DIRECTORIES.repository, expected_mb=DIRECTORIES.clone_mb) as clone:
+            copies = directory_copies(clone)
+            # A holiday since the build is no hole: it would only put a partial day between two whole ones.
+            built_on = clock.new_york_day(choice.chosen_at)
+            offered = [
+                copy for copy in copies if window.holds(copy.day) and (is_trading_day(copy.day) or copy.day < built_on)
+            ]
+            take_copies(run, DIRECTORIES, clone, offered, sought)
+    except SourceError as error:
+        _report_failure(run, DIRECTORIES, str(error), fetched, stops_all=True)
+        return
+    fetched.pulls[DIRECTORIES.name] = []
+    if (last := copies[-1].day) < clock.today() - MONTH:
+        fetched.left_out[f"{DIRECTORIES.name} after {last}"] = "the archive has stopped"
+
+
+def _fetch_sec_archive(run: Run, archive: Archive, fetched: FetchResult) -> None:
+    """Without the SEC's files, nine renames in ten would stay unlinked, so the days that need them wait for them."""
+    conn = run.conn
+    days = [each.day for each in _archived(conn, DIRECTORIES, fetched.window) if archive.days.holds(each.day)]
+    if days and run.settings.is_disabled(archive.name):
+        fetched.left_out[archive.name] = "switched off"
+        return
+    last_fetch = asks.last_asks(conn, archive.name).get(WHOLE_REPOSITORY)
+    fetched_on = clock.new_york_day(last_fetch.asked_at) if last_fetch else date.min
+    waiting = [each.day for each in _unlanded(conn, DIRECTORIES, fetched.window) if archive.days.holds(each.day)]
+    waiting = [day for day in waiting if day >= fetched_on]
+    misses = missing_copies.misses(conn, archive)
+    sought = {each for each, ask in misses.items() if ask.outcome == "failed" and not ask.is_resting}
+    if not days or (last_fetch and not waiting and not sought):
+        fetched.not_needed.append(archive.name)
+        return
+    try:
+        with cloned(run, archive.repository, expected_mb=archive.clone_mb, without_files=archive.is_large) as clone:
+            offered = [copy for copy in sec_copies(clone, archive) if _with_eve(fetched.window).holds(copy.day)]
+            take_copies(run, archive, clone, offered, sought)
+        asks.record(conn, archive.name, [Result(WHOLE_REPOSITORY, "answered")])
         fetched.pulls[archive.name] = []
     except SourceError as error:
-        why = (
-            f"{error}. The directories from {first_day} on wait for it. To land them without it, and with few of their "
-            f"renames linked, add {archive.name} to TICKERBOOK_DISABLED_SOURCES"
-        )
-        if archive.days.start is None:
-            raise report_unread(run, [COVERAGE], f"{archive.name}: {why}") from None
-        fetched.degraded[archive.name] = why
-        fetched.window = fetched.window._replace(end=trading_day_before(first_day))
+        why = str(error)
+        if waiting:
+            why += (
+                f". The directories from {waiting[0]} on wait for it. To land them without it, and with few of their "
+                f"renames linked, add {archive.name} to TICKERBOOK_DISABLED_SOURCES"
+            )
+            end = min(trading_day_before(waiting[0]), fetched.window.end or date.max)
+            fetched.window = fetched.window._replace(end=end)
+        _report_failure(run, archive, why, fetched, stops_all=archive.days.start is None)
 
 
-@contextmanager
-def _cloned(run: Run, repository: str, *, without_files: bool = False) -> Iterator[Clone]:
-    clone = Clone(run.settings, repository)
-    clone.folder.parent.mkdir(parents=True, exist_ok=True)
-    with clone.folder.with_suffix(".lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        log.info("github.com/%s: fetching", repository)
-        clone.update(without_files=without_files)
-        yield clone
+def _report_failure(run: Run, archive: Archive, why: str, fetched: FetchResult, *, stops_all: bool) -> None:
+    """The table is unread while nothing at all can land. After that, its health goes by how much it lacks."""
+    if stops_all and not has_landed(run.conn, COVERAGE):
+        raise report_unread(run, [COVERAGE], f"{archive.name}: {why}") from None
+    log.warning("%s: failed: %s", archive.name, why)
+    fetched.degraded[archive.name] = why
 
 
-def _directories(clone: Clone) -> list[_Copy]:
-    copies = []
-    for path, blob in sorted(clone.files("data").items()):
-        with suppress(ValueError):
-            if named := re.fullmatch(r"data/(\d{4}-\d\d-\d\d)\.csv", path):
-                copies.append(_Copy(DIRECTORY, date.fromisoformat(named[1]), path, blob))
-    if not copies:
-        raise SourceError(f"github.com/{clone.name} no longer has a file data/YYYY-MM-DD.csv")
-    return copies
+def _import(run: Run, window: Window, report: ImportReport) -> None:
+    conn, progress = run.conn, Progress("archived days")
+
+    def after_each_day(done: int, total: int) -> None:
+        progress.show(done, total)
+        disk.require_room(run.settings.home)
+
+    unlanded = {archive.name: _unlanded(conn, archive, window) for archive in ARCHIVES}
+    pull_ids = {each: pull_id for of_archive in unlanded.values() for each, pull_id in of_archive.items()}
+    folders: dict[date, Folder] = {}
+    for each in sorted(pull_ids, key=lambda each: (each.day, each.source)):
+        folders.setdefault(each.day, Folder(each.day, {})).files[each.source] = partial(_read, conn, pull_ids[each])
+    if folders or _has_undecided_days(conn):
+        Import(run, report).land_all(list(folders.values()), after_each_day)
+    for archive in ARCHIVES:
+        for each in unlanded[archive.name]:
+            if cause := report.causes.get(each):
+                log.warning("Skipped %s: %s", each.key, cause)
+            missing_copies.record(conn, archive, [each], "failed" if cause else "answered", cause)
 
 
-def _sec_files(clone: Clone, archive: SecArchive) -> Iterator[_Copy]:
-    """A day's last version counts. Of a large archive, a week's first, which a later run will choose again."""
-    for source, path in archive.paths.items():
-        by_day = {clock.new_york_day(at): blob for at, blob in clone.versions(path)}
-        if not by_day:
-            raise SourceError(f"github.com/{clone.name} no longer has the file {path}")
-        firsts = {day.isocalendar()[:2]: day for day in sorted(by_day, reverse=True)}.values()
-        yield from (_Copy(source, day, path, by_day[day]) for day in sorted(firsts if archive.is_large else by_day))
+def _has_undecided_days(conn: Connection) -> bool:
+    """A landing that was killed after its last day has stored the days, and not yet decided what they mean."""
+    return conn.execute("SELECT FROM universe.observed_days WHERE known_from IS NULL LIMIT 1").fetchone() is not None
 
 
-def _archive(run: Run, clone: Clone, copies: list[_Copy]) -> None:
-    """A day that we hold outranks a copy, and a retracted copy is not fetched again."""
-    conn = run.conn
-    held = set(conn.execute("SELECT source, day FROM universe.observed_days WHERE origin <> 'eve'"))
-    query = "SELECT day, request FROM ops.pulls WHERE request LIKE %s AND sha256 IS NOT NULL"
-    archived = set(conn.execute(query, [f"{PREFIX}{clone.name}/%"]))
-    requests = {copy: f"{PREFIX}{clone.name}/{copy.path}@{copy.blob[:12]}" for copy in copies}
-    due = [
-        copy for copy in copies if (copy.source, copy.day) not in held and (copy.day, requests[copy]) not in archived
-    ]
-    # Packing takes as long as all the rest, and needs no interpreter.
-    with closing(clone.read(copy.blob for copy in due)) as stored, ThreadPoolExecutor(2) as packers:
-        bodies = zip(due, stored, strict=True)
-        for done in range(0, len(due), AT_A_TIME):
-            if done % (10 * AT_A_TIME) == 0:
-                log.info("github.com/%s: %d of %d files", clone.name, done, len(due))
-            packing = [(copy, packers.submit(_packed, run, copy, body)) for copy, body in islice(bodies, AT_A_TIME)]
-            with conn.transaction():
-                for copy, packed in packing:
-                    try:
-                        body, gzipped = packed.result()
-                    except SourceError as error:
-                        log.warning("Skipped %s: %s", requests[copy], error)
-                        continue
-                    is_kept = copy.source == DIRECTORY
-                    pulls.archive(
-                        conn, copy.source, requests[copy], body, day=copy.day, keep_forever=is_kept, gzipped=gzipped
-                    )
+def _archived(conn: Connection, archive: Archive, window: Window) -> dict[SourceDay, int]:
+    """The newest pull of each copy that is in the archive of pulls and not retracted. The oldest day comes first."""
+    rows = conn.execute(
+        """SELECT source, day, max(pull_id) FROM ops.pulls
+           WHERE source = ANY(%s) AND starts_with(request, %s) AND sha256 IS NOT NULL
+             AND pull_id NOT IN (TABLE ops.retracted_pulls) GROUP BY 1, 2 ORDER BY 2""",
+        [list(archive.paths), archive.prefix],
+    )
+    return {
+        SourceDay(source, day): pull_id
+        for source, day, pull_id in rows
+        if (window if source == DIRECTORY else _with_eve(window)).holds(day)
+    }
 
 
-def _packed(run: Run, copy: _Copy, stored: bytes | SourceError) -> tuple[bytes, bytes]:
-    """The file, plain and gzipped."""
-    if isinstance(stored, SourceError):
-        raise stored
-    if copy.path.endswith(".gz"):
-        return _unpacked(stored, run.settings.max_body_mb), stored
-    return stored, gzip.compress(stored, compresslevel=1)
-
-
-def _unpacked(packed: bytes, most_mb: int) -> bytes:
-    try:
-        body = gzip.GzipFile(fileobj=io.BytesIO(packed)).read((most_mb << 20) + 1)
-    except (OSError, EOFError, zlib.error) as error:
-        raise SourceError(f"it cannot be unpacked: {error}") from None
-    if len(body) > most_mb << 20:
-        raise SourceError(f"it unpacks to more than {most_mb} MB (TICKERBOOK_MAX_BODY_MB)")
-    return body
+def _unlanded(conn: Connection, archive: Archive, window: Window) -> dict[SourceDay, int]:
+    passed_over = missing_copies.held_days(conn) | missing_copies.resting(conn, archive)
+    return {each: pull_id for each, pull_id in _archived(conn, archive, window).items() if each not in passed_over}
 
 
 def _with_eve(window: Window) -> Window:
     """The first directory needs an SEC file from before it."""
     return window._replace(start=window.start and window.start - NEAR)
-
-
-def _unlanded(conn: Connection, window: Window) -> list[Folder]:
-    rows = conn.execute(
-        """SELECT DISTINCT ON (day, source) day, source, pull_id FROM ops.pulls p
-           WHERE request LIKE %s AND sha256 IS NOT NULL AND pull_id NOT IN (TABLE ops.retracted_pulls)
-             AND NOT EXISTS (SELECT FROM universe.observed_days o
-                             WHERE (o.source, o.day) = (p.source, p.day) AND origin <> 'eve')
-           ORDER BY day, source, pull_id DESC""",
-        [f"{PREFIX}%"],
-    )
-    folders: dict[date, Folder] = {}
-    for day, source, pull_id in rows.fetchall():
-        if (window if source == DIRECTORY else _with_eve(window)).holds(day):
-            folders.setdefault(day, Folder(day, {})).files[source] = partial(_read, conn, pull_id)
-    return list(folders.values())
 
 
 def _read(conn: Connection, pull_id: int) -> list[File]:

@@ -1,11 +1,14 @@
 """One filer's answer from the SEC's submissions."""
 
+import json
 from datetime import date
 from typing import NamedTuple
 
 from tickerbook.errors import SourceError
 from tickerbook.transport.messages import parse_json
 from tickerbook.universe.issuers.sectors import sector_of
+
+NAME = "sec_submissions"
 
 
 class Issuer(NamedTuple):
@@ -45,7 +48,9 @@ def read_issuer(path: str, body: bytes) -> Issuer:
             sorted(former, key=lambda each: each["to"], reverse=True),
             date.fromisoformat(min(filed_on)) if filed_on else None,
         )
-    except (AttributeError, LookupError, TypeError, ValueError):
+        # JSON can spell half of a character, which no database can store.
+        json.dumps(issuer, default=str, ensure_ascii=False).encode()
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
         raise SourceError("the answer is not a filer's, as the SEC publishes them") from None
     if path_of(cik) != path:
         raise SourceError(f"the answer is about CIK {cik}")

@@ -14,6 +14,8 @@ from tickerbook.universe.listed.nasdaq_directory import Directory
 PREFIX = "github.com/"  # Of a copy's request, in the archive of pulls.
 LINES_REMEMBERED = 60_000  # Nearly every line is the same on the next day, and is then not read again.
 _EXCHANGES = {"NYSE MKT": "NYSE American", "NYSE ARCA": "NYSE Arca", "BATS": "Cboe BZX", "IEXG": "IEX"}
+# Whole cells, and then one whose quote is still open. A quote in the middle of a plain cell opens nothing.
+_ENDS_INSIDE_QUOTES = re.compile(rb'(?:(?:"(?:[^"]|"")*+"|[^",][^,]*+)?,)*+"(?:[^"]|"")*+')
 _TORONTO = ("TSX", "TSXV")  # Mixed in, on the same symbols.
 _TEST_SYMBOL = re.compile(r"[A-Z]TEST(\..)?|Z[A-Z]ZZT|Z(BZX|EXIT|IEXT|XIET|VV|TST|VZZC|XYZ\.A)")
 _TEST_NAME = re.compile(
@@ -29,7 +31,7 @@ def is_copy(request: str) -> bool:
 
 def read_directory(body: bytes, day: date) -> Directory:
     """It is dated at its day's start, so that any directory which we saw ourselves that day outranks it."""
-    header, *lines = body.splitlines() or [b""]
+    header, *lines = rows_of(body) or [b""]
     if cells_of(header)[:3] != ["Symbol", "Name", "Exchange"]:
         raise SourceError(f"expected the columns Symbol, Name and Exchange, got {excerpt(body)}")
     if not body.endswith(b"\n"):
@@ -38,6 +40,25 @@ def read_directory(body: bytes, day: date) -> Directory:
     if not listings:
         raise SourceError("the directory lists nothing")
     return Directory(datetime.combine(day, time.min, clock.NEW_YORK), listings, is_partial=True)
+
+
+def rows_of(body: bytes) -> list[bytes]:
+    """A CSV file's rows, still unread. A line break inside a quoted cell ends no row, and becomes a space."""
+    rows, begun = [], list[bytes]()
+    for line in body.splitlines():
+        has_odd_quotes = line.count(b'"') % 2 == 1
+        if begun:
+            begun.append(line.strip())
+            if has_odd_quotes:
+                rows.append(b" ".join(filter(None, begun)))
+                begun = []
+        elif has_odd_quotes and _ENDS_INSIDE_QUOTES.fullmatch(line):
+            begun = [line.rstrip()]
+        else:
+            rows.append(line)
+    if begun:
+        raise SourceError(f"a quoted cell never ends: {excerpt(begun[0])}")
+    return rows
 
 
 def cells_of(line: bytes) -> list[str]:

@@ -28,7 +28,7 @@ def read(source: str, request: str, body: bytes) -> dict[str, Any]:
     """The SEC's own file, or a public archive's copy of it."""
     if not copies.is_copy(request):
         return READERS[source](body)
-    header, *lines = body.splitlines() or [b""]
+    header, *lines = copies.rows_of(body) or [b""]
     read_line = _line_reader(source, tuple(copies.cells_of(header)))
     rows = list(chain.from_iterable(map(read_line, lines)))
     if not (grouped := dict(rows)):

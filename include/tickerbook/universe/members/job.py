@@ -1,17 +1,16 @@
 """Index membership from FMP, and from the public files."""
 
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial
 from typing import Any
 
 from tickerbook import clock
 from tickerbook.core.fetch import FetchResult, fetch
-from tickerbook.core.health import table_health
 from tickerbook.core.landing import Landing, landing
 from tickerbook.core.receipts import Counts, has_landed, last_read_at
 from tickerbook.core.run import Run
 from tickerbook.core.source import Source, Window
-from tickerbook.errors import LeftOutError
 from tickerbook.universe.members import fmp_constituents, public_files
 from tickerbook.universe.members.fmp_constituents import MembersAndMoves
 from tickerbook.universe.members.tables import (
@@ -24,10 +23,13 @@ from tickerbook.universe.members.tables import (
     write_members,
 )
 from tickerbook.universe.options import Options, check_loss, count_believed
+from tickerbook.universe.store.history_choices import require_choice
 from tickerbook.universe.table_names import CONSTITUENTS, INDEX_COVERAGE, LISTED_LOCK
 from tickerbook.warehouse import pulls
+from tickerbook.warehouse.connection import Connection
 
 SOURCES = fmp_constituents.CONSTITUENTS
+ASKED_AGAIN_AFTER = timedelta(days=7)
 
 
 def fetch_constituents(run: Run, options: Options) -> FetchResult:
@@ -40,11 +42,26 @@ def fetch_constituents(run: Run, options: Options) -> FetchResult:
 
 
 def fetch_public_members(run: Run, options: Options) -> FetchResult:
-    options.require_chosen("members")
-    if not options.is_build and table_health(run.conn, INDEX_COVERAGE).state != "unread":
-        raise LeftOutError("Only a build that was unread is tried again.")
-    sources = [replace(source, is_required=True) for source in _checked_public(run, options)]
-    return fetch(run, [INDEX_COVERAGE], sources, needs_all=False)
+    """Ask for the indices that we lack. `universe_changes_update` refreshes the others, unless it has not of late."""
+    require_choice(run.conn, options, "members")
+    names = {source.name for source in public_files.SOURCES.values()}
+    due = names if options.is_build else set(lacking_public(run.conn, ASKED_AGAIN_AFTER))
+    is_first = not has_landed(run.conn, INDEX_COVERAGE)
+    sources = [replace(each, is_required=is_first) for each in _checked_public(run, options) if each.name in due]
+    fetched = fetch(run, [INDEX_COVERAGE], sources, needs_all=False)
+    fetched.not_needed = sorted(names - due)
+    return fetched
+
+
+def lacking_public(conn: Connection, age: timedelta) -> list[str]:
+    """The sources whose index we do not hold, or have not read for so long."""
+    query = "SELECT index_code FROM universe.index_coverage WHERE source = %s"
+    held, lacking = {code for (code,) in conn.execute(query, [PUBLIC])}, []
+    for code, source in public_files.SOURCES.items():
+        reads = [last_read_at(conn, table, source.name) for table in (CONSTITUENTS, INDEX_COVERAGE)]
+        if code not in held or not any(read_at and read_at > clock.now() - age for read_at in reads):
+            lacking.append(source.name)
+    return lacking
 
 
 def land_public_members(run: Run, fetched: FetchResult) -> Counts:

@@ -6,8 +6,8 @@ from tickerbook import clock
 from tickerbook.core.health import FAILING, Health, spec_health
 from tickerbook.core.spec import TableSpec
 from tickerbook.universe.reads.coverage import last_observed
-from tickerbook.universe.table_names import CONSTITUENTS, CUSIPS, ETFS, LISTED_TABLES
-from tickerbook.warehouse.connection import Connection, scalar
+from tickerbook.universe.table_names import CONSTITUENTS, ETFS, LISTED_TABLES
+from tickerbook.warehouse.connection import Connection
 
 # A long weekend with a holiday. Beyond it, Nasdaq is serving an old file.
 OLDEST_DIRECTORY = timedelta(days=5)
@@ -19,10 +19,6 @@ def health(conn: Connection, table: TableSpec) -> list[Health]:
         return []  # A build that nobody has to run.
     if table.name in LISTED_TABLES:
         line = _with_directory(conn, line)
-    if table.name == CUSIPS and (
-        through := scalar(conn, "SELECT max(last_day) FROM universe.coverage WHERE kind = 'fails'")
-    ):
-        line = line.noting(f"the fails-to-deliver files reach {through}")
     if table.name == CONSTITUENTS:
         query = "SELECT index_code, source, last_day FROM universe.index_coverage WHERE source <> 'fmp' ORDER BY 1, 2"
         how = {"import": "imported", "public": "from a public file"}

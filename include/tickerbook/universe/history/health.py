@@ -1,0 +1,126 @@
+"""What the tables of history lack, for their lines of `tickerbook status`."""
+
+from collections.abc import Callable
+from datetime import timedelta
+from typing import NamedTuple
+
+from tickerbook import clock
+from tickerbook.clock import new_york_time
+from tickerbook.core import asks, receipts
+from tickerbook.core.health import Health, Lack, has_not_run, table_health
+from tickerbook.core.spec import TableSpec
+from tickerbook.universe.fails import missing as fails
+from tickerbook.universe.history import missing_copies
+from tickerbook.universe.history.copy_lists import DIRECTORIES, SEC_ARCHIVES
+from tickerbook.universe.identity.evidence import DIRECTORY
+from tickerbook.universe.issuers import submissions
+from tickerbook.universe.issuers.job import FEWEST_MISSES_TO_DOUBT
+from tickerbook.universe.issuers.missing import held_filers
+from tickerbook.universe.issuers.tables import days_read
+from tickerbook.universe.members import public_files
+from tickerbook.universe.members.job import lacking_public
+from tickerbook.universe.options import HistorySource
+from tickerbook.universe.reads import health as todays
+from tickerbook.universe.store.history_choices import Choice, stored_choice
+from tickerbook.universe.table_names import COVERAGE, CUSIPS, INDEX_COVERAGE, ISSUERS
+from tickerbook.warehouse.connection import Connection, scalar
+
+SHARE_OF_FILES, SHARE_OF_FILERS = 0.005, 0.02  # What a fresh table may lack.
+ONLY_NOTED = 1  # The share for a count that never makes a table stale.
+DIRECTORY_AGE, MEMBERS_AGE = timedelta(days=3), timedelta(days=14)
+FAILS_AGE = timedelta(days=45)  # From a half month's first day. The SEC publishes its file after about 30.
+BUILD_AGE = timedelta(days=1)  # Until then, a table that has never landed may still be loading.
+
+
+class _Chosen(NamedTuple):
+    source: HistorySource
+    with_lacks: Callable[[Connection, Health, Choice], Health]
+
+
+def health(conn: Connection, table: TableSpec) -> list[Health]:
+    """Any table of the universe. One of history has a line only once a build has asked for it."""
+    if table.name == ISSUERS:
+        line = table_health(conn, ISSUERS)
+        if line.state == "never landed":
+            return []
+        return [line if submissions.NAME in line.left_out else _with_last_run(conn, _issuers(conn, line), table)]
+    if table.name not in _TABLES:
+        return todays.health(conn, table)
+    source, with_lacks = _TABLES[table.name]
+    if not (choice := stored_choice(conn, source)):
+        return []
+    line = table_health(conn, table.name)
+    if line.state == "never landed" and choice.chosen_at > clock.now() - BUILD_AGE:
+        return [line.noting(f"its build began at {new_york_time(choice.chosen_at)}")]
+    return [_with_last_run(conn, with_lacks(conn, line, choice), table)]
+
+
+def _with_last_run(conn: Connection, line: Health, table: TableSpec) -> Health:
+    """Only a run learns what is new at the vendors, so without one the counts prove nothing."""
+    assert table.schedule
+    newest = receipts.newest_fetch(conn, table.name)
+    if newest and line.state != "no source" and newest.fetch_began_at < table.schedule.due(clock.now()):
+        return line.turned_stale(f"last asked for at {new_york_time(newest.fetch_began_at)}: {has_not_run(table.job)}")
+    return line
+
+
+def _archives(conn: Connection, line: Health, choice: Choice) -> Health:
+    if DIRECTORIES.name in line.left_out:
+        return line
+    held, misses = missing_copies.held_days(conn), missing_copies.misses(conn, DIRECTORIES)
+    expected = missing_copies.expected_directories(missing_copies.days_to_load(choice.since))
+    absent = {each for each in expected if each in misses and misses[each].outcome == "empty"}
+    overdue = {each for each in expected if each not in held and each.day < clock.today() - DIRECTORY_AGE} - absent
+    last_absent = max((each.day for each in absent), default=None)
+    bad = sum(len(missing_copies.bad_copies(conn, each)) for each in SEC_ARCHIVES if each.name not in line.left_out)
+    sec_files = sum(each.source != DIRECTORY for each in held) + bad
+    return line.lacking(
+        Lack(len(overdue), len(expected) - len(absent), "trading days lack their directory", SHARE_OF_FILES),
+        Lack(bad, sec_files, "copies of the SEC's files cannot be read", SHARE_OF_FILES),
+        Lack(len(absent), len(expected), f"days are not in the archive, the last being {last_absent}", ONLY_NOTED),
+    )
+
+
+def _members(conn: Connection, line: Health, _: Choice) -> Health:
+    lacking = [name for name in lacking_public(conn, MEMBERS_AGE) if name not in line.left_out]
+    what = f"indices are missing, or were not read for {MEMBERS_AGE.days} days ({', '.join(lacking)})"
+    return line.lacking(Lack(len(lacking), len(public_files.SOURCES), what))
+
+
+def _fails(conn: Connection, line: Health, choice: Choice) -> Health:
+    if through := scalar(conn, "SELECT max(last_day) FROM universe.coverage WHERE kind = 'fails'"):
+        line = line.noting(f"the fails-to-deliver files reach {through}")
+    held, lacks = fails.held_periods(conn), []
+    if fails.FAILS_NAME not in line.left_out:
+        due = {period for period in fails.chosen_periods(choice.since) if period < clock.today() - FAILS_AGE} | held
+        unoffered = fails.unoffered(conn) - held
+        lacks += [
+            Lack(len(due - unoffered - held), len(due - unoffered), "fails files are missing", SHARE_OF_FILES),
+            Lack(len(unoffered), len(due | unoffered), "half months are older than the SEC's first file", ONLY_NOTED),
+        ]
+    if fails.FINRA_NAME not in line.left_out:
+        days = set(fails.trading_days_of(held))
+        missing = days - fails.held_finra_days(conn)
+        lacks.append(Lack(len(missing), len(days), "FINRA days are missing", SHARE_OF_FILES))
+    return line.lacking(*lacks)
+
+
+def _issuers(conn: Connection, line: Health) -> Health:
+    filers, known, last_asks = held_filers(conn), days_read(conn), asks.last_asks(conn, submissions.NAME)
+    lacking = [path for path in filers if path not in known]
+    unknown = sum(path in last_asks and last_asks[path].outcome == "empty" for path in lacking)
+    # A filer is new until a run has had its turn at it. A run that failed has had its turn at all.
+    new = sum(path not in last_asks for path in lacking) if line.state == "fresh" else 0
+    few = FEWEST_MISSES_TO_DOUBT / max(len(filers), 1)
+    return line.lacking(
+        Lack(len(lacking) - unknown - new, len(filers), "filers are missing", SHARE_OF_FILERS),
+        Lack(unknown, len(filers), "filers are unknown to the SEC", max(SHARE_OF_FILERS, few)),
+        Lack(new, len(filers), "filers are new since the last run", ONLY_NOTED),
+    )
+
+
+_TABLES = {
+    COVERAGE: _Chosen("archives", _archives),
+    INDEX_COVERAGE: _Chosen("members", _members),
+    CUSIPS: _Chosen("fails", _fails),
+}

@@ -7,6 +7,7 @@ import pytest
 
 from tests.universe.history.served import DATAMULE, DIRECTORIES, MAPPER, RAW, directory, filers_file
 from tickerbook.errors import SourceError, UnreadError
+from tickerbook.local.first_start import HISTORY_STEPS
 from tickerbook.sandbox.history import FAILS_FOLDER, FINRA_FOLDER, SUBMISSIONS, Traded, serve_fails, serve_filer
 from tickerbook.sandbox.server import Reply
 from tickerbook.universe.listed import copies
@@ -192,6 +193,15 @@ def test_a_line_break_in_a_quoted_name_drops_no_day(mark, archives, github, hist
         ('Five 1/4" Disks', None),
         ('Odd, "New" Inc.', "0000000007"),
     ]
+
+
+def test_a_first_start_waits_for_an_archive_and_not_for_one_bad_copy(archives, github, history, sandbox, conn):
+    github(DIRECTORIES).commit("2022-06-04T11:00Z", {"data/2022-06-01.csv": b"<html>"})
+    history("coverage")
+    assert HISTORY_STEPS[0].is_done(conn)
+    sandbox.fail(f"github.com/{MAPPER}", Reply("", 403))
+    history("coverage")
+    assert not HISTORY_STEPS[0].is_done(conn)
 
 
 def test_a_quote_that_never_ends_refuses_the_file():

@@ -135,6 +135,7 @@ def _report_failure(run: Run, archive: Archive, why: str, fetched: FetchResult, 
         raise report_unread(run, [COVERAGE], f"{archive.name}: {why}") from None
     log.warning("%s: failed: %s", archive.name, why)
     fetched.degraded[archive.name] = why
+    fetched.is_partial = True
 
 
 def _import(run: Run, window: Window, report: ImportReport) -> None:

@@ -48,17 +48,7 @@ INSERT INTO universe.history_choices
 SELECT source, CASE WHEN source <> 'members' AND every(since IS NOT NULL) THEN min(since) END, max(began_at)
 FROM traces GROUP BY source;
 
-CREATE TABLE universe.issuer_answers (
-    cik            text NOT NULL,
-    name           text NOT NULL,
-    sic            text,
-    industry       text,
-    sector         text,
-    former_names   jsonb NOT NULL,
-    first_filed_on date,
-    read_on        date NOT NULL,
-    pull_id        bigint PRIMARY KEY REFERENCES ops.pulls
-);
+CREATE TABLE universe.issuer_answers (LIKE universe.issuers, PRIMARY KEY (pull_id), FOREIGN KEY (pull_id) REFERENCES ops.pulls);
 CREATE INDEX ON universe.issuer_answers (cik, pull_id);
 CALL ops.describe('universe.issuer_answers', 'Internal. What each answer of the SEC said of a filer. universe.issuers has the newest that is not retracted.');
 INSERT INTO universe.issuer_answers TABLE universe.issuers;

@@ -7,12 +7,15 @@ after the night's repairs. With `TICKERBOOK_ALERT_URL` set, it sends the reason 
 
 **A failure** names each table that is stale or unread. Its log says why, since when, and what to do.
 
+**A skipped run** was due before the first start. Airflow fires it on unpausing, when the first loads have only begun.
+
 **A rerun is safe.**
 """
 
 import logging
 
-from airflow.sdk import Param, dag, task
+from airflow.sdk import Param, dag, get_current_context, task
+from airflow.sdk.exceptions import AirflowSkipException
 
 from tickerbook.choices import not_a_choice
 from tickerbook.errors import TickerbookError
@@ -33,8 +36,13 @@ PARAMS = {
 def check_tables() -> None:
     from tickerbook.book import table_names, warehouse_health
     from tickerbook.core.health import FAILING, why_check_fails
+    from tickerbook.core.receipts import first_fetched_at
+    from tickerbook.universe.table_names import EQUITIES
 
     with task_run() as run:
+        dag_run, built_at = get_current_context()["dag_run"], first_fetched_at(run.conn, EQUITIES)
+        if dag_run.run_type == "scheduled" and built_at and dag_run.run_after < built_at:
+            raise AirflowSkipException("This check was due before the first start.")
         lines, ignored = warehouse_health(run.conn), run_params()["ignore"] or []
         for name in ignored:
             if name not in (known := table_names(lines)):

@@ -54,7 +54,8 @@ def test_nothing_is_built_before_the_archives_land_even_after_an_interruption(sa
     serve_history(sandbox, github)
     may_answer = threading.Event()
     sandbox.serve(f"github.com/{DATAMULE}", lambda _: may_answer.wait(120) and Reply("Not Found", 404))
-    cli("airflow", "variables", "set", STARTED, " ".join(path.stem for path in DAGS_FOLDER.glob("*.py")))
+    paused = {path.stem for path in DAGS_FOLDER.glob("*.py")} - {"health_check"}
+    cli("airflow", "variables", "set", STARTED, " ".join(paused))
     assert cli("airflow", "config", "get-value", "execution_api", "jwt_expiration_time").stdout.endswith("604800\n")
 
     with running_up(home, output, f"step 1 of 4, 0 of 8 tasks done. build_coverage: github.com/{DATAMULE}") as (
@@ -72,12 +73,19 @@ def test_nothing_is_built_before_the_archives_land_even_after_an_interruption(sa
     serve_folder(sandbox, f"github.com/{DATAMULE}/", github / DATAMULE)
     monkeypatch.delenv("TICKERBOOK_LOAD_HISTORY")
     server = EmbeddedServer(home)
-    with running_up(home, output), connect(server.url()) as warehouse, connect(server.url(LIVE)) as airflow:
+    with (
+        running_up(home, output) as (api, wait),
+        connect(server.url()) as warehouse,
+        connect(server.url(LIVE)) as airflow,
+    ):
         print(output.read_text())
         for day, ticker in DAYS.items():
             known_that_day = "SELECT universe.resolve(%s, %s, %s)", [ticker, day, f"{day} 23:59:59 America/New_York"]
             assert scalar(warehouse, *known_that_day) is not None, day
         assert scalar(warehouse, "SELECT array_agg(cusip) FROM universe.cusips") == ["037833100"]
+        wait(lambda: api.has_finished_a_run("health_check"))
         order = scalar(airflow, "SELECT array_agg(dag_id ORDER BY queued_at) FROM dag_run")
-        assert set(order[:-2]) == {"universe_history_build"}
-        assert order[-2:] == ["universe_build", "universe_changes_build"]
+        assert set(order[:-3]) == {"universe_history_build"}
+        assert order[-3:] == ["universe_build", "universe_changes_build", "health_check"]
+        # The tick that unpausing fires must raise no alarm about loads that have only begun.
+        assert scalar(airflow, "SELECT state FROM task_instance WHERE dag_id = 'health_check'") == "skipped"

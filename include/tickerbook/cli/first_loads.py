@@ -85,7 +85,7 @@ def _say_needs(settings: Settings, needs: Sequence[Need]) -> None:
     parts.append(f"{_gb(disk.RESERVE_MB)} that must stay free")
     total = _local_mb(settings, needs) + disk.RESERVE_MB
     free = disk.free_mb(settings.home)
-    say(f"This needs about {_gb(total)} of disk in {settings.home}, which has {_gb(free)} free: {', '.join(parts)}.")
+    say(f"This needs about {_gb(total)} of disk: {', '.join(parts)}. {settings.home} has {_gb(free)} free.")
     if settings.database_url:
         on_server = sum(need.database_mb for need in needs)
         say(f"The database's server needs about {_gb(on_server)} too. Its free space cannot be seen from here.")

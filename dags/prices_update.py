@@ -1,6 +1,8 @@
 """Keeps daily prices, splits and dividends, every weekday evening after the listed catalogs have landed.
 
 **Writes** `prices.daily` and `prices.actions`. First it takes the day's closes in a few large requests, as provisional.
+`load_screener` follows the archive of Nasdaq's screener, once `prices_build` has run, and asks the screener itself for
+a day that nothing else has given.
 Then `load_charts` asks Yahoo one by one: for departures and jumps, for each security that has not been backfilled or
 lacks a close, and for a tenth of the others, which settles their closes. With an EODHD key, `load_dead` asks for those
 that have left.
@@ -19,7 +21,7 @@ from datetime import timedelta
 
 from airflow.sdk import Param, dag
 
-from tickerbook.area_tasks.prices import MOST_HOURS, load_charts, load_dead
+from tickerbook.area_tasks.prices import MOST_HOURS, load_charts, load_dead, load_screener
 from tickerbook.orchestration.house_rules import crons_of, house_rules
 from tickerbook.orchestration.operators import FetchOperator, LandOperator
 from tickerbook.orchestration.sensor import TableSensor
@@ -45,7 +47,8 @@ def prices_update() -> None:
     catalogs = [TableSensor(table=table, patience=timedelta(minutes=90), soft_fail=True) for table in LISTED]
     closes = LandOperator(table=DAILY)
     catalogs >> FetchOperator(table=DAILY, trigger_rule="all_done") >> closes
-    closes >> [load_charts(), load_dead()]
+    screener = load_screener()
+    closes >> screener >> [load_charts(), load_dead()]
 
 
 prices_update()

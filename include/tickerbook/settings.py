@@ -41,6 +41,7 @@ class Settings(BaseSettings):
     http_timeout: float = Field(30, gt=0)
     max_body_mb: int = Field(128, gt=0)
     max_filings_zip_mb: int = Field(8192, gt=0)
+    screener_archive: str = Field("rreichel3/US-Stock-Symbols", pattern=r"^\w[\w.-]*/\w[\w.-]*$")  # On GitHub.
     yahoo_requests_per_second: float = Field(0.5, gt=0, allow_inf_nan=False)
     yahoo_types_per_request: int = Field(1000, gt=0)
     listing_source: Annotated[Literal["nasdaq", "fmp"], AnyCase] = "nasdaq"

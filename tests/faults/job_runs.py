@@ -24,7 +24,8 @@ from tickerbook.financials.rules.figures import Scope
 from tickerbook.financials.rules.sweeps import ACTIVE_TICKERS, CHECK_LIMITS, LOAD_LIMITS, statement_tables
 from tickerbook.prices.jobs.charts import load_due_charts
 from tickerbook.prices.jobs.histories import load_histories
-from tickerbook.prices.spec import DAILY
+from tickerbook.prices.jobs.screener import build_screener, update_screener
+from tickerbook.prices.spec import DAILY, SCREENER
 from tickerbook.rates.jobs import fetch, land, plan, verify
 from tickerbook.rates.sources.registry import dataset_named
 from tickerbook.rates.spec import OBSERVATIONS
@@ -190,6 +191,8 @@ PLAIN_TASKS = {
     "load_filers": lambda dag: dag.task([FILERS.name], build.build_all),
     "finish_build": lambda dag: dag.task([FILERS.name], build.catch_up, may_skip=True),
     "load_charts": lambda dag: dag.task([DAILY.name], partial(load_due_charts, seconds=600), may_skip=True),
+    "load_screener": lambda dag: dag.task([SCREENER.name], update_screener, may_skip=True),
+    "build_from_screener": lambda dag: dag.task([SCREENER.name], build_screener),
     "load_dead": lambda dag: dag.task([DAILY.name], partial(load_histories, seconds=600), may_skip=True),
     "fail_if_still_unread": lambda dag: None,  # It only colours the run.
 }

@@ -1,15 +1,19 @@
+from datetime import timedelta
+
 import pytest
 
 from tests.keyed.eodhd import EODHD, Eodhd
-from tests.prices.traded import stock
+from tests.prices.traded import on, stock
 from tests.universe.pipelines import TABLES
 from tickerbook.core.health import area_health
 from tickerbook.prices.jobs.charts import load_due_charts
 from tickerbook.prices.jobs.closes import fetch_closes, land_closes
+from tickerbook.prices.jobs.screener import build_screener
 from tickerbook.prices.spec import PRICES
 from tickerbook.sandbox.identifiers import Registry
 from tickerbook.sandbox.market import Market
 from tickerbook.sandbox.prices import CHART, serve_prices
+from tickerbook.sandbox.screener import add_commits, serve_archive
 from tickerbook.universe.options import Options
 
 
@@ -112,3 +116,22 @@ def eodhd(sandbox, monkeypatch):
     sandbox.serve(EODHD, vendor := Eodhd(Registry(Market()), traded=lambda: by_code))
     vendor.by_code = by_code = {}
     return vendor
+
+
+@pytest.fixture
+def archive(sandbox, tmp_path, monkeypatch):
+    """Adds commits to the screener's archive. Its clone goes to a state folder of the test's own."""
+    monkeypatch.setenv("TICKERBOOK_HOME", str(tmp_path / "home"))
+    serve_archive(sandbox, folder := tmp_path / "archive")
+    return lambda commits: add_commits(folder, commits)
+
+
+@pytest.fixture
+def build(new_run, travel):
+    """Loads the archive on the morning after a day."""
+
+    def on_the_morning_after(day, **window):
+        travel(f"{on(day) + timedelta(days=1)} 08:00")
+        build_screener(new_run(), **window)
+
+    return on_the_morning_after

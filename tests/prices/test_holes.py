@@ -7,20 +7,15 @@ import pytest
 
 import tickerbook
 from tests.keyed.eodhd import EODHD
-from tests.prices.traded import closes_of, many, on, traded
+from tests.prices.traded import closes_of, days, many, on, traded
 from tickerbook import clock, disk
 from tickerbook.errors import UnreadError
 from tickerbook.prices.tables import due
 from tickerbook.sandbox.prices import CHART, NOT_FOUND, QUOTE, chart
 from tickerbook.sandbox.server import Reply, json_reply
-from tickerbook.sandbox.story import trading_days
 from tickerbook.vendors import yahoo as yahoo_vendor
 
 TICKERS = many(30)
-
-
-def days(first, last):
-    return trading_days(on(first), on(last))
 
 
 @pytest.fixture

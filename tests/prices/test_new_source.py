@@ -28,8 +28,8 @@ def command():
     SOURCES.remove(TOY)
 
 
-def test_each_source_has_its_own_id_and_rank():
-    assert len({each.origin.id for each in SOURCES}) == len({each.origin.rank for each in SOURCES}) == len(SOURCES)
+def test_each_source_has_its_own_id_and_name():
+    assert len({each.origin.id for each in SOURCES}) == len({each.name for each in SOURCES}) == len(SOURCES)
 
 
 @pytest.mark.parametrize("is_first", [True, False])

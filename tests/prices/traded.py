@@ -4,6 +4,7 @@ from datetime import date
 
 from tickerbook.sandbox.market import Row
 from tickerbook.sandbox.prices import Traded
+from tickerbook.sandbox.screener import evening_commit
 from tickerbook.sandbox.story import trading_days
 
 on = date.fromisoformat
@@ -30,3 +31,12 @@ def closes_of(history, last):
 
 def many(count):
     return [f"{chr(65 + number // 26)}{chr(65 + number % 26)}X" for number in range(count)]
+
+
+def days(first, last):
+    return trading_days(on(first), on(last))
+
+
+def evenings(first, last, stocks):
+    """The archive's commits of some days."""
+    return [evening_commit(day, stocks) for day in days(first, last)]

@@ -5,8 +5,8 @@ from datetime import timedelta
 
 from airflow.sdk import task
 
-from tickerbook.orchestration.tasks import emit_changed, opens_unread, run_params, table_asset, task_run
-from tickerbook.prices.spec import ACTIONS, DAILY
+from tickerbook.orchestration.tasks import date_param, emit_changed, opens_unread, run_params, table_asset, task_run
+from tickerbook.prices.spec import ACTIONS, DAILY, SCREENER
 
 MOST_HOURS = 20  # The next evening's closes must not wait for this run.
 LONGEST_LOAD = timedelta(hours=MOST_HOURS + 2)
@@ -52,4 +52,33 @@ def load_dead() -> None:
     with task_run(skip_if_unread=True) as run:
         began_at = clock.now()
         load_histories(run, run_params()["hours"] * 3600)
+        emit_changed(changed_by(run, since=began_at))
+
+
+@task(execution_timeout=LONGEST_LOAD, on_failure_callback=opens_unread(SCREENER.name), outlets=ASSETS)
+def build_from_screener() -> None:
+    from tickerbook import clock
+    from tickerbook.core.receipts import changed_by
+    from tickerbook.prices.jobs.screener import build_screener
+
+    with task_run() as run:
+        began_at = clock.now()
+        build_screener(run, date_param("since"), date_param("until"))
+        emit_changed(changed_by(run, since=began_at))
+
+
+@task(
+    trigger_rule="all_done",
+    execution_timeout=LONGEST_LOAD,
+    on_failure_callback=opens_unread(SCREENER.name),
+    outlets=ASSETS,
+)
+def load_screener() -> None:
+    from tickerbook import clock
+    from tickerbook.core.receipts import changed_by
+    from tickerbook.prices.jobs.screener import update_screener
+
+    with task_run(skip_if_unread=True) as run:
+        began_at = clock.now()
+        update_screener(run)
         emit_changed(changed_by(run, since=began_at))

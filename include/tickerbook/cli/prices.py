@@ -139,10 +139,16 @@ def _load_due(run: Run, seconds: float) -> None:
     from tickerbook.prices.jobs.charts import load_due_charts
     from tickerbook.prices.jobs.closes import fetch_closes, land_closes
     from tickerbook.prices.jobs.histories import load_histories
+    from tickerbook.prices.jobs.screener import update_screener
 
     fetched, unread = fetch_closes(run), None
     say(f"The last closes: {land_closes(run, fetched)}.")
     _say_each("Failed", fetched.degraded)
+    try:
+        with suppress(LeftOutError):
+            update_screener(run)
+    except UnreadError as error:
+        unread = error
     try:
         with progress("Asking Yahoo") as on_progress:
             charts = load_due_charts(run, seconds, on_progress)

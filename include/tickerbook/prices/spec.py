@@ -23,4 +23,8 @@ ACTIONS, LOCK = "prices.actions", "prices"
 # The pipeline is that of the evening's closes. The charts that settle them are asked in a loop of their own.
 DAILY = TableSpec("prices.daily", "prices_update", WEEKDAY_EVENINGS, _closes)
 
-PRICES = Area("prices", (DAILY,), hooks=_hooks)
+# Its files are read and landed month by month, in a loop of their own.
+SCREENER = TableSpec("prices.screener_days", "prices_update", WEEKDAY_EVENINGS)
+BUILD = "prices_build"
+
+PRICES = Area("prices", (DAILY, SCREENER), other_dags=(BUILD,), hooks=_hooks)

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from tickerbook import clock
 from tickerbook.core.landing import Landing
+from tickerbook.prices.jobs.screening import Screening
 from tickerbook.prices.rules.bars import History, Rank, Served, day_number
-from tickerbook.prices.rules.history import add_answer, first_day_touched
+from tickerbook.prices.rules.history import first_day_touched
 from tickerbook.prices.sources.source import PriceSource, Subject
 from tickerbook.prices.spec import ACTIONS, DAILY
 from tickerbook.prices.tables import evidence
@@ -46,16 +47,15 @@ def land_answers(
     """
     conn, is_users_file = work.run.conn, source.origin.rank == Rank.USERS_FILE
     series_ids = series_of(conn, (answer.holder for answer in answers))
-    stored = load_histories(
-        conn, {series_ids[answer.holder.security_id]: first_day_touched(answer.served) for answer in answers}
-    )
+    since = {series_ids[answer.holder.security_id]: first_day_touched(answer.served) for answer in answers}
+    stored, screening = load_histories(conn, since), Screening(conn, since)
     changes, news, archived = {}, [], []
     for answer, pull_id in zip(answers, pulls.reserve_ids(conn, len(answers)), strict=True):
         if not is_users_file:
             pulls.refuse_retracted(conn, source.name, answer.request, answer.body)
         series_id, bars = series_ids[answer.holder.security_id], answer.served.bars.copy()
         bars["pull_id"] = pull_id
-        history = add_answer(stored[series_id], replace(answer.served, bars=bars), is_accepted=is_accepted)
+        history = screening.add_answer(series_id, stored[series_id], replace(answer.served, bars=bars), is_accepted)
         changes[answer.holder.security_id] = change = Change(series_id, stored[series_id], history)
         if is_users_file or _differ(change.old, change.new):
             pulls.archive(
@@ -71,6 +71,7 @@ def land_answers(
             archived.append((pull_id, series_id, answer.holder, is_accepted))
     evidence.add_answers(conn, archived)
     write_changes(work, news)
+    screening.store_share_counts({change.series_id: change.new for change in news})
     return changes
 
 
@@ -88,4 +89,6 @@ def _can_be_of(subject: Subject, served: Served) -> bool:
 
 
 def _differ(old: History, new: History) -> bool:
-    return old.bars.tobytes() != new.bars.tobytes() or (old.actions, old.doubt) != (new.actions, new.doubt)
+    if old.bars.tobytes() != new.bars.tobytes():
+        return True
+    return (old.actions, old.doubt, old.dispute) != (new.actions, new.doubt, new.dispute)

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, timedelta
 from math import inf
 from typing import NamedTuple
 
@@ -12,11 +12,13 @@ from tickerbook.core.asking import Asking, OnProgress, Reply, Tally, ask_each
 from tickerbook.core.landing import landing
 from tickerbook.core.outages import end_outage, settle_outage
 from tickerbook.core.run import Run
-from tickerbook.errors import LeftOutError, ParamError
+from tickerbook.errors import LeftOutError, ParamError, SourceError
 from tickerbook.prices.jobs.answers import Answer, land_answers, read_answer
 from tickerbook.prices.jobs.closes import THREADS, require_catalogs
+from tickerbook.prices.jobs.crashes import bear_out_crashes
 from tickerbook.prices.jobs.replay import follow_the_catalog
-from tickerbook.prices.rules.bars import History, Mark, as_date
+from tickerbook.prices.rules.agreement import have_same_closes
+from tickerbook.prices.rules.bars import Bars, History, Mark, as_date, day_number
 from tickerbook.prices.sources import yahoo_chart
 from tickerbook.prices.sources.yahoo_chart import CHART
 from tickerbook.prices.spec import DAILY, LOCK
@@ -24,10 +26,11 @@ from tickerbook.prices.tables import series
 from tickerbook.prices.tables.doubts import raise_doubts
 from tickerbook.prices.tables.due import OVERLAP, WHOLE_AGAIN_AFTER, charts_due, is_whole_due
 from tickerbook.prices.tables.followed import Followed, followed
-from tickerbook.prices.tables.histories import Change
-from tickerbook.warehouse.connection import held_lock
+from tickerbook.prices.tables.histories import Change, load_histories
+from tickerbook.warehouse.connection import Connection, held_lock
 
 BATCH = 25
+LAST_TRADES = timedelta(days=7)  # The directory can drop a ticker some days before its last trade.
 
 
 class _Request(NamedTuple):
@@ -157,6 +160,8 @@ def _load(
         tally = ask_each(run, asking, requests, seconds, insists=is_named, on_progress=on_progress)
     finally:
         session.closed.set()
+    with landing(run, LOCK) as work:
+        bear_out_crashes(work)
     raise_doubts(run.conn)
     if len(tally.answered) > BATCH:
         run.conn.execute("ANALYZE prices.series, prices.bars, prices.payouts, prices.action_rows")
@@ -172,6 +177,9 @@ def _land(run: Run, replies: Sequence[Reply[_Request, Answer]], charts: Charts, 
     answered = [(reply.item, reply.parsed) for reply in replies if reply.parsed]
     whole, whole_is_wanting, unsettled, settled = (list[int]() for _ in range(4))
     with landing(run, LOCK) as work:
+        for (security, _), answer in answered:
+            if not is_accepted:
+                _require_its_own(run.conn, security, answer.served.bars)
         changes = land_answers(work, CHART, [answer for _, answer in answered], is_accepted=is_accepted)
         for (security, since), _ in answered:
             change = changes[security.security_id]
@@ -188,6 +196,21 @@ def _land(run: Run, replies: Sequence[Reply[_Request, Answer]], charts: Charts, 
         charts.doubted.pop(security.ticker, None)
         if doubt := changes[security.security_id].new.doubt:
             charts.doubted[security.ticker] = doubt.what
+
+
+def _require_its_own(conn: Connection, security: Followed, bars: Bars) -> None:
+    """A symbol that trades on after its security has left may now be another company's, over the counter.
+
+    The security itself can have moved there, and its chart then agrees with the closes that we hold.
+    """
+    if security.valid_to is None or as_date(bars["day"][-1]) <= security.valid_to + LAST_TRADES:
+        return
+    since = {security.series_id: day_number(security.valid_to - OVERLAP)} if security.series_id else {}
+    if not any(have_same_closes(history.bars, bars) for history in load_histories(conn, since).values()):
+        raise SourceError(
+            f"it left on {security.valid_to}, and nothing that we hold shows that the company now trading as "
+            f"{security.symbol} is the same. If it is, pass --accept-implausible"
+        )
 
 
 def _has_overlooked_actions(change: Change, settled_until: date | None) -> bool:

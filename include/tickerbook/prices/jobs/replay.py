@@ -9,13 +9,15 @@ from tickerbook.core.landing import Landing
 from tickerbook.core.retraction import Replay
 from tickerbook.errors import PrunedError
 from tickerbook.prices.jobs.answers import write_changes
-from tickerbook.prices.rules.bars import History
+from tickerbook.prices.jobs.screener_bars import land_within
+from tickerbook.prices.jobs.screening import Screening
+from tickerbook.prices.rules.bars import History, Rank
 from tickerbook.prices.rules.history import add_answer, add_quote
 from tickerbook.prices.sources.quotes import Quote
 from tickerbook.prices.sources.registry import SOURCES, source_named
 from tickerbook.prices.sources.source import PriceSource
 from tickerbook.prices.spec import LOCK
-from tickerbook.prices.tables import evidence
+from tickerbook.prices.tables import evidence, screener_files
 from tickerbook.prices.tables.doubts import raise_doubts
 from tickerbook.prices.tables.histories import ALL_DAYS, Change, load_histories
 from tickerbook.prices.tables.series import backfill_again
@@ -35,6 +37,11 @@ _SHOWN = """
     SELECT 'prices.actions', concat_ws(' ', s.ticker, ex_date, kind, value)
     FROM touched JOIN prices.series s USING (series_id) JOIN prices.action_rows USING (series_id)
     WHERE ex_date >= since AND replaced_at IS NULL"""
+_SHOWN_OF_THE_SCREENER = """
+    SELECT 'prices.daily', concat_ws(' ', s.ticker, b.day, 'close', close, vendor)
+    FROM prices.series s JOIN prices.bars b USING (series_id) JOIN prices.sources ON source_id = b.source
+    WHERE b.day = ANY(ARRAY(SELECT day FROM prices.screener_files WHERE pull_id = ANY(%(pull_ids)s)))"""
+SERIES_AT_ONCE = 25
 
 
 def follow_the_catalog(work: Landing) -> None:
@@ -50,10 +57,13 @@ def follow_the_catalog(work: Landing) -> None:
 
 def replays() -> dict[str, Replay]:
     """The rows of an answer about many securities are stored apart, so it can be retracted after it has been pruned."""
-    return {
-        source.name: Replay(LOCK, partial(_replay, source), _SHOWN, needs_bodies=source.read is not None)
-        for source in SOURCES
-    }
+    found = {}
+    for source in SOURCES:
+        if source.origin.rank == Rank.SCREENER:
+            found[source.name] = Replay(LOCK, _replay_screener, _SHOWN_OF_THE_SCREENER, needs_bodies=False)
+        else:
+            found[source.name] = Replay(LOCK, partial(_replay, source), _SHOWN, needs_bodies=source.read is not None)
+    return found
 
 
 def _replay(source: PriceSource, work: Landing, pull_ids: Sequence[int]) -> None:
@@ -66,14 +76,26 @@ def _replay(source: PriceSource, work: Landing, pull_ids: Sequence[int]) -> None
         backfill_again(conn, series_ids)
 
 
-def _work_out_again(work: Landing, series_ids: Collection[int]) -> None:
+def _replay_screener(work: Landing, pull_ids: Sequence[int]) -> None:
     conn = work.run.conn
-    for series_id in sorted(series_ids):
-        stored = load_histories(conn, {series_id: ALL_DAYS})[series_id]
-        write_changes(work, [Change(series_id, stored, _history(conn, series_id))])
+    screener_files.note_retracted(conn, pull_ids)
+    # A split that such a file showed may have been undone in a vendor's earlier closes.
+    _work_out_again(work, evidence.series_with_ratios_from(conn, pull_ids))
+    land_within(work)
+    raise_doubts(conn)
 
 
-def _history(conn: Connection, series_id: int) -> History:
+def _work_out_again(work: Landing, series_ids: Collection[int]) -> None:
+    conn, ordered = work.run.conn, sorted(series_ids)
+    for start in range(0, len(ordered), SERIES_AT_ONCE):
+        whole = dict.fromkeys(ordered[start : start + SERIES_AT_ONCE], ALL_DAYS)
+        stored, screening = load_histories(conn, whole), Screening(conn, whole)
+        histories = {each: screening.apply(each, _history(conn, each, screening)) for each in whole}
+        write_changes(work, [Change(each, stored[each], history) for each, history in histories.items()])
+        screening.store_share_counts(histories)
+
+
+def _history(conn: Connection, series_id: int, screening: Screening) -> History:
     steps: dict[int, Quote | evidence.StoredAnswer] = {
         each.pull_id: each for each in evidence.standing_answers(conn, series_id)
     }
@@ -87,5 +109,5 @@ def _history(conn: Connection, series_id: int) -> History:
                 pull = pulls.load(conn, pull_id)
                 read = source_named(pull.source).read
                 assert read
-                history = add_answer(history, read(pull), is_accepted=step.is_accepted)
+                history = add_answer(history, screening.as_traded(series_id, read(pull)), is_accepted=step.is_accepted)
     return history

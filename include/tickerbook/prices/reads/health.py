@@ -9,16 +9,20 @@ from tickerbook import clock
 from tickerbook.core.asks import Ask, last_asks
 from tickerbook.core.health import Health, Lack, table_health
 from tickerbook.core.spec import TableSpec
+from tickerbook.prices.reads.screener_health import screener_health
 from tickerbook.prices.rules.market_hours import finished_at, last_finished_day
 from tickerbook.prices.sources.yahoo_chart import CHART
 from tickerbook.prices.tables.due import ROTATION
 from tickerbook.prices.tables.followed import TOLERATED, Followed, followed, missing_closes, watched_days
 from tickerbook.warehouse.connection import Connection
 
+SCREENER_DAYS = "prices.screener_days"
 GRACE = timedelta(days=5)  # A long weekend, and a night more.
 
 
 def health(conn: Connection, table: TableSpec) -> list[Health]:
+    if table.name == SCREENER_DAYS:
+        return screener_health(conn, table)
     line = table_health(conn, table.name)
     has_charts = CHART.name not in line.left_out
     if has_charts and line.state == "no source":  # The quotes are switched off, and the charts have the same days.
@@ -44,9 +48,8 @@ def _missing_closes(
     A close counts as missing once its evening's grace is over, or once the security's chart has been asked for it.
     """
     days = watched_days(last_finished_day(clock.now().astimezone(clock.NEW_YORK)))
-    if not has_charts:  # Nothing can then bring the days before the first evening.
-        first_day = min((each.first_day for each in listed if each.first_day), default=due_day)
-        days = [day for day in days if day >= first_day]
+    if not has_charts:  # Nothing can then bring the days before a security's first bar.
+        listed = [each._replace(valid_from=max(each.valid_from, each.first_day)) for each in listed if each.first_day]
     holes, lacking = missing_closes(conn, listed, days), Counter[date]()
     for each in listed:
         ask = asks.get(each.key)

@@ -36,6 +36,13 @@ def are_same_price(old: Bars, new: Bars, scale: float = 1) -> Bars:
     return is_same
 
 
+def have_same_closes(one: Bars, other: Bars) -> bool:
+    """Whether they share days, and agree on most of those."""
+    _, own, theirs = np.intersect1d(one["day"], other["day"], assume_unique=True, return_indices=True)
+    is_near = np.abs(one["close"][own] - other["close"][theirs]) <= np.maximum(0.0101, OFF * one["close"][own])
+    return len(own) > 0 and bool(is_near.mean() > 0.5)
+
+
 def find_disagreement(history: History, served: Served) -> tuple[Doubt, int] | None:
     """Why the answer is not a correction of a day or two, and the first day from which it agrees again."""
     stored = history.bars

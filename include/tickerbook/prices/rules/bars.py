@@ -55,6 +55,11 @@ class Mark(IntEnum):
     ACCEPTED = 128  # An operator has vouched for it.
     RESTATED_BEFORE = 256  # Its quote's previous close is not the one that we hold.
     DIVIDEND_DROPPED = 512  # The last answer lacks a dividend that its vendor had listed, or gives it in no dollars.
+    CONFIRMED = 1024  # The screener bears its move out, so it is no missing split.
+    CLOSE_DISPUTED = 2048  # The screener has another close.
+    MOVE_DISPUTED = 4096  # The screener has another move. It sets UNEXPLAINED_JUMP, and so makes the returns null.
+    INFERRED = 8192  # The screener lacks its day, and its close is worked out from the next day's change.
+    IN_A_CRASH = 16384  # It fell on a day when the whole market crashed.
 
 
 Kind = Literal["ratio", "dividend", "capital_gain"]
@@ -81,7 +86,8 @@ class History:
 
     bars: Bars = field(default_factory=lambda: no_bars())
     actions: Actions = field(default_factory=dict)
-    doubt: Doubt | None = None
+    doubt: Doubt | None = None  # Of a vendor's last answer.
+    dispute: Doubt | None = None  # Between the screener and another source.
 
 
 @dataclass(frozen=True)

@@ -27,6 +27,8 @@ LONGEST_HOLE_IN_A_FILE = 14  # A thinly traded stock misses some days.
 RECENT = 90
 # Yahoo takes some dividends off the previous close.
 RESTATED = 0.03
+A_JUMP = "the close goes"  # How a doubt about one begins.
+_VOUCHED_FOR = Mark.ACCEPTED | Mark.IN_A_CRASH
 _OF_THE_SEAM = Mark.SPLIT_IN_DOUBT | Mark.GAP | Mark.DIVIDEND_DROPPED
 
 
@@ -62,7 +64,24 @@ def add_answer(history: History, served: Served, *, is_accepted: bool = False) -
         and (not doubt or sort_of_doubt(doubt.what) == sort_of_doubt(history.doubt.what))
     ):
         doubt = history.doubt
-    return History(bars, actions, doubt)
+    return History(bars, actions, doubt, history.dispute)
+
+
+def with_crash(history: History, day: int) -> History:
+    """The history in which a day's fall is believed, since the whole market crashed."""
+    bars = history.bars.copy()
+    bars["marks"][bars["day"] == day] |= Mark.IN_A_CRASH
+    return with_jumps_judged_again(replace(history, bars=link(bars, history.actions, day)), day)
+
+
+def with_jumps_judged_again(history: History, since: int) -> History:
+    """A doubt about a jump ends once something else explains that jump. Another jump may then be the one in doubt."""
+    doubt = history.doubt
+    if not (doubt and doubt.day >= since and doubt.what.startswith(A_JUMP)):
+        return history
+    if doubt.day in _unexplained_jumps(history.bars)["day"]:
+        return history
+    return replace(history, doubt=_last_jump(history.bars, since, int(history.bars["day"].max(initial=since))))
 
 
 def _peers(stored: Bars, rank: int) -> Bars:
@@ -114,7 +133,7 @@ def _with_bars(stored: Bars, served: Served, *, follows_doubt: bool, is_accepted
     takes = (old["rank"] < rank) | ((old["rank"] == rank) & ~is_same)
     has_same_close = are_same_price(old["close"], both["close"], served.scale)
     if not is_accepted and rank != Rank.USERS_FILE:
-        takes &= ~are_worse(stored, own, both["close"])
+        takes &= ~are_worse(stored, own, both["close"]) | (old["rank"] <= Rank.SCREENER)
     for name in PRICES:  # What a correction lacks, or repeats but for rounding, stays as it was.
         stays = np.isnan(both[name]) | (is_settled & are_same_price(old[name], both[name], served.scale))
         both[name] = np.where(stays & has_same_close, old[name], both[name])
@@ -124,7 +143,7 @@ def _with_bars(stored: Bars, served: Served, *, follows_doubt: bool, is_accepted
     marks = np.where(is_settled & (theirs == 0), marks & ~_OF_THE_SEAM | old["marks"] & _OF_THE_SEAM, marks)
     merged = np.where(takes, both, old)
     merged["marks"] = np.where(
-        takes | is_settled, marks | np.where(has_same_close | ~takes, old["marks"] & Mark.ACCEPTED, 0), old["marks"]
+        takes | is_settled, marks | np.where(has_same_close | ~takes, old["marks"] & _VOUCHED_FOR, 0), old["marks"]
     )
     new[theirs] = merged
     bars = np.concatenate([np.delete(stored, own), new])
@@ -169,7 +188,8 @@ def _with_actions(stored: Actions, served: Served, *, is_accepted: bool) -> Acti
             continue
         same = {key: actions.pop(key) for key in twins}.get((day, kind))
         new = Action(action.value, source, pull_id, rank)
-        actions[day, kind] = same if same and _is_alike(same, action) else new
+        is_same = same and _is_alike(same, action) and same.rank != Rank.SCREENER
+        actions[day, kind] = same if same and is_same else new
     return actions
 
 
@@ -213,10 +233,17 @@ def _is_alike(one: Action, other: Action) -> bool:
     return abs(one.value - other.value) <= 1e-5 + 5e-4 * one.value
 
 
+def _unexplained_jumps(bars: Bars) -> Bars:
+    """Those of the sources that can be asked again. Where the screener disputes one, that is said in its place."""
+    is_unexplained = bars["marks"] & (Mark.UNEXPLAINED_JUMP | Mark.MOVE_DISPUTED) == Mark.UNEXPLAINED_JUMP
+    jumps: Bars = bars[is_unexplained & (bars["rank"] != Rank.SCREENER)]
+    return jumps
+
+
 def _last_jump(bars: Bars, first_day: int, last_day: int) -> Doubt | None:
     """An old jump of no plain size only has its return withheld. Small stocks have too many for an issue each."""
-    for bar in bars[(bars["marks"] & Mark.UNEXPLAINED_JUMP > 0) & (bars["day"] >= first_day)][::-1]:
+    for bar in _unexplained_jumps(bars[bars["day"] >= first_day])[::-1]:
         if bar["day"] > last_day - RECENT or is_like_a_split(bar["close"], bar["base"]):
             move = f"from {bar['base']:.4g} to {bar['close']:.4g} on {as_date(bar['day'])}"
-            return Doubt(int(bar["day"]), f"the close goes {move}, with no split and no surge of trading to explain it")
+            return Doubt(int(bar["day"]), f"{A_JUMP} {move}, with no split and no surge of trading to explain it")
     return None

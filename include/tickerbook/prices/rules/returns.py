@@ -10,6 +10,9 @@ from tickerbook.prices.rules.bars import Actions, Bars, Mark, ratios_of
 USUAL_OVER = 20  # Bars. A history needs one more than this before the first that is linked.
 QUOTE_JUMP, JUMP, VAST_JUMP = 1.18, 1.8, 4
 LARGE_YIELD = 0.1
+# The least volume that bears a move out, in multiples of the usual. A fall's is a multiple of what a split would give.
+SURGE_OF_A_RISE, SURGE_OF_A_VAST_RISE, SURGE_OF_A_FALL = 2, 10, 1.5
+_BELIEVED = Mark.ACCEPTED | Mark.CONFIRMED | Mark.IN_A_CRASH
 _DERIVED = Mark.FIRST_BAR | Mark.UNCONFIRMED_JUMP | Mark.UNEXPLAINED_JUMP | Mark.DIVIDEND_IN_DOUBT
 
 
@@ -32,9 +35,12 @@ def link(bars: Bars, actions: Actions, since: int) -> Bars:
     marks[marks & Mark.DIVIDEND_DROPPED > 0] |= Mark.DIVIDEND_IN_DOUBT
     is_provisional = bars["is_provisional"]
     is_odd = (moves > log(QUOTE_JUMP)) | (marks & Mark.RESTATED_BEFORE > 0)
-    marks[is_provisional & is_odd] |= Mark.UNCONFIRMED_JUMP
-    for place in np.flatnonzero((moves > log(1.45)) & ~is_provisional & (days >= since) & (marks & Mark.ACCEPTED == 0)):
-        marks[place] |= Mark.UNEXPLAINED_JUMP * _may_be_a_split(bars, int(place), base[place], ratios[place])
+    is_believed = marks & _BELIEVED > 0
+    marks[is_provisional & is_odd & ~is_believed] |= Mark.UNCONFIRMED_JUMP
+    for place in np.flatnonzero((moves > log(1.45)) & ~is_provisional & (days >= since) & ~is_believed):
+        if _may_be_a_split(bars, int(place), base[place], ratios[place]):
+            marks[place] |= Mark.UNEXPLAINED_JUMP
+    marks[marks & Mark.MOVE_DISPUTED > 0] |= Mark.UNEXPLAINED_JUMP
     start = np.searchsorted(days, since)
     linked["base"][start:], linked["marks"][start:] = base[start:], marks[start:]
     return linked
@@ -62,12 +68,26 @@ def is_like_a_split(close: float, base: float) -> bool:
 
 
 def _may_be_a_split(bars: Bars, place: int, base: float, ratio: float) -> bool:
-    """A real move of this size comes with many times the usual trading. A split that is missing does not."""
-    close, volumes = bars["close"][place], bars["volume"][max(0, place - USUAL_OVER) : place]
-    size, known = max(close / base, base / close), volumes[volumes >= 0]
+    """Whether a large move looks like a split that is missing, rather than like trading."""
+    close = bars["close"][place]
+    size = max(close / base, base / close)
     is_three_for_two = close > 5 and abs(base / close / 1.5 - 1) < 0.03
     if size < JUMP and not is_three_for_two:
         return False
-    surge = bars["volume"][place] / max(1.0, float(np.median(known)) * ratio) if len(known) else 0
-    needed = 2 * size if close < base else 30 if size >= VAST_JUMP else 3
-    return bool(surge < needed)
+    if _came_during_the_day(bars[place], base):
+        return False
+    volumes = bars["volume"][max(0, place - USUAL_OVER) : place]
+    if not len(known := volumes[volumes >= 0]):
+        return True
+    # A split multiplies the number of shares that trade, and a reverse split divides it.
+    surge = bars["volume"][place] / max(1.0, float(np.median(known)) * ratio)
+    if close < base:
+        return bool(surge < SURGE_OF_A_FALL * size)
+    return bool(surge < (SURGE_OF_A_VAST_RISE if size >= VAST_JUMP else SURGE_OF_A_RISE))
+
+
+def _came_during_the_day(bar: Bars, base: float) -> bool:
+    """A split comes overnight. GME doubled on 2021-02-24 from an open at the close before, so that was trading."""
+    overnight, whole = abs(log(bar["open"] / base)), abs(log(bar["close"] / base))
+    # A wrong close alone would pass that test, so the day's range must hold it.
+    return bool(overnight < whole / 3 and bar["low"] <= bar["close"] <= bar["high"] and bar["volume"] > 0)

@@ -1,9 +1,17 @@
 """The only list of the sources of prices. A new one is a module beside this, and an entry here."""
 
-from tickerbook.prices.sources import eodhd_history, imported, quotes, yahoo_chart
+from tickerbook.prices.sources import eodhd_history, imported, quotes, screener, yahoo_chart
 from tickerbook.prices.sources.source import PriceSource
 
-SOURCES = [imported.IMPORT, yahoo_chart.CHART, eodhd_history.HISTORY, quotes.BULK, quotes.QUOTES]
+SOURCES = [
+    imported.IMPORT,
+    yahoo_chart.CHART,
+    eodhd_history.HISTORY,
+    screener.ARCHIVE,
+    screener.LIVE,
+    quotes.BULK,
+    quotes.QUOTES,
+]
 
 
 def source_named(name: str) -> PriceSource:

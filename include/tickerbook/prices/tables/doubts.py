@@ -8,6 +8,7 @@ from psycopg.rows import class_row
 
 from tickerbook.core.issues import Issue, reconcile_issues
 from tickerbook.prices.rules.bars import Rank, sort_of_doubt
+from tickerbook.prices.rules.history import A_JUMP
 from tickerbook.warehouse.connection import Connection
 
 DOUBTFUL, TABLE = "doubtful_prices", "prices.daily"
@@ -16,7 +17,9 @@ _OF_AN_IMPORT = (
     "Those bars are from your own file. If it is right, import it again with --accept-implausible. "
     "If not: tickerbook retract import_prices"
 )
-_UNTIL_SETTLED = "Nothing stored was overwritten. It is asked for again, and this closes if another answer settles it."
+_OF_AN_ANSWER = "Nothing stored was overwritten. It is asked for again, and this closes if Yahoo mends its answer."
+_OF_A_JUMP = "That day's return is null, until a split is listed or Nasdaq's screener bears the move out."
+_OF_A_DISPUTE = "prices.daily.is_disputed marks any close in dispute, which gives no market value."
 
 
 class _Doubted(NamedTuple):
@@ -25,10 +28,19 @@ class _Doubted(NamedTuple):
     day: date
     doubt: str
     is_imported: bool
+    is_dispute: bool
+
+    @property
+    def explained(self) -> str:
+        if self.is_dispute:
+            return f"{self.doubt}. {_OF_A_DISPUTE}"
+        if self.doubt.startswith(A_JUMP):
+            return f"{self.doubt}. {_OF_A_JUMP}"
+        return f"{self.doubt}." if self.is_imported else f"{self.doubt}. {_OF_AN_ANSWER}"
 
 
 def raise_doubts(conn: Connection) -> None:
-    query = """SELECT security_id, ticker, day, doubt, EXISTS (
+    query = """SELECT security_id, ticker, day, doubt, is_dispute, EXISTS (
                    SELECT FROM prices.series_owners o JOIN prices.bars b USING (series_id)
                    JOIN prices.sources s ON s.source_id = b.source
                    WHERE (o.security_id, b.day) = (d.security_id, d.day) AND s.rank = %s) AS is_imported
@@ -45,9 +57,11 @@ def raise_doubts(conn: Connection) -> None:
 def _own_issue(doubted: _Doubted) -> Issue:
     return Issue(
         DOUBTFUL,
-        f"{doubted.security_id}:{doubted.day}",
+        f"{doubted.security_id}:{doubted.day}:screener"
+        if doubted.is_dispute
+        else f"{doubted.security_id}:{doubted.day}",
         "warning",
-        f"{doubted.ticker}: {doubted.doubt}. {_UNTIL_SETTLED}",
+        f"{doubted.ticker}: {doubted.explained}",
         TABLE,
         doubted.security_id,
         _OF_AN_IMPORT if doubted.is_imported else f"If it is right after all: {_accepting(doubted.ticker)}",
@@ -60,7 +74,7 @@ def _shared_issue(sort: str, doubted: list[_Doubted]) -> Issue:
         DOUBTFUL,
         sort,
         "warning",
-        f"{len(doubted):,} securities have a doubt like {first.ticker}'s: {first.doubt}. {_UNTIL_SETTLED}",
+        f"{len(doubted):,} securities have a doubt like {first.ticker}'s: {first.explained}",
         TABLE,
         action=f"prices.doubts lists them. For one that is right after all: {_accepting(first.ticker)}",
     )

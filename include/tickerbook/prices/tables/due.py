@@ -36,7 +36,8 @@ def lacking_a_bar(conn: Connection, day: date) -> list[Followed]:
 def charts_due(conn: Connection, everyone: Sequence[Followed]) -> list[DueChart]:
     """Departures, then jumps and doubts, then the backfill, then the holes, then the night's share of the rest."""
     last_day = last_finished_day(clock.now().astimezone(clock.NEW_YORK))
-    asks, holes = last_asks(conn, CHART.name), missing_closes(conn, everyone, watched_days(last_day))
+    asks = last_asks(conn, CHART.name)
+    holes = missing_closes(conn, everyone, watched_days(last_day), but_for_the_screener=True)
     departed, urgent, backfill, with_holes, rest = (list[Followed]() for _ in range(5))
     for each in everyone:
         ask = asks.get(each.key)

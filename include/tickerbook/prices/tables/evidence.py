@@ -67,6 +67,12 @@ def series_of_pulls(conn: Connection, pull_ids: Sequence[int]) -> list[int]:
     return scalar(conn, query, [list(pull_ids)]) or []
 
 
+def series_with_ratios_from(conn: Connection, pull_ids: Sequence[int]) -> list[int]:
+    query = """SELECT array_agg(DISTINCT series_id) FROM prices.action_rows
+               WHERE pull_id = ANY(%s) AND kind IN ('split', 'price_factor')"""
+    return scalar(conn, query, [list(pull_ids)]) or []
+
+
 def last_landed_at(conn: Connection, source: str) -> dict[int, datetime]:
     """By security id, when the newest of a source's answers that stand was fetched."""
     query = f"""SELECT security_id, max(fetched_at) FROM prices.answers JOIN ops.pulls USING (pull_id)
@@ -123,5 +129,5 @@ def _join(conn: Connection, oldest: int, others: list[int]) -> None:
     conn.execute("DELETE FROM prices.action_rows WHERE series_id = ANY(%s) AND replaced_at IS NULL", [others])
     for table in ("answers", "quotes", "replaced_bars", "action_rows"):
         conn.execute(f"UPDATE prices.{table} SET series_id = %s WHERE series_id = ANY(%s)", [oldest, others])
-    for table in ("bars", "payouts", "series"):  # The replay that follows writes them again.
+    for table in ("bars", "payouts", "share_rows", "series"):  # The replay that follows writes them again.
         conn.execute(f"DELETE FROM prices.{table} WHERE series_id = ANY(%s)", [others])

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from psycopg.rows import class_row
 
 from tickerbook import clock
+from tickerbook.prices.rules.bars import Rank
 from tickerbook.prices.sources.source import Subject, ask_key
 from tickerbook.trading_days import is_trading_day
 from tickerbook.warehouse.connection import Connection
@@ -18,21 +19,23 @@ WATCHED_FOR = timedelta(days=90)
 # The share that may lack a day's close. Some securities do not trade on a day, and Yahoo does not know some at all.
 TOLERATED = 0.1
 
-# Each stock and ETF, and whatever else has a series, under its last ticker. One that has left counts for a month,
-# unless its ticker has a new holder.
+# Each stock and ETF, and whatever else was once named or imported, under its last ticker. One that has left counts
+# for a month, unless its ticker has a new holder.
 _FOLLOWED = """
     SELECT e.security_id, e.ticker::text, universe.yahoo_ticker(e.ticker, e.kind) AS symbol, e.valid_from, e.valid_to,
            greatest(e.valid_from, least(%(today)s, e.valid_to - 1)) AS held_on, r.rank,
            e.began_by IS NOT NULL AND e.valid_from > %(today)s - %(new_for)s::interval AS is_new,
+           e.catalog = 'etf' AS is_etf,
            s.series_id, s.first_day, s.settled_until, s.doubt_day, s.urgent_at, s.asked_whole_at, s.whole_due_at
     FROM (SELECT DISTINCT ON (security_id) * FROM universe.era_rows WHERE space = 'listed' AND valid_from IS NOT NULL
           ORDER BY security_id, valid_from DESC, valid_to DESC) e
     LEFT JOIN (SELECT security_id, max(series_id) AS series_id FROM prices.series_owners
       GROUP BY 1) o USING (security_id)
     LEFT JOIN prices.series s ON s.series_id = o.series_id LEFT JOIN universe.size_ranks r ON r.ticker = e.ticker
-    WHERE (e.catalog = 'etf' OR e.kind IN ('common', 'adr', 'fund') OR s.series_id IS NOT NULL
+    WHERE (e.catalog = 'etf' OR e.kind IN ('common', 'adr', 'fund')
+      OR s.series_id IN (SELECT series_id FROM prices.answers) OR e.security_id = ANY(%(also)s))
+      AND (NOT e.is_when_issued OR s.series_id IN (SELECT series_id FROM prices.answers)
       OR e.security_id = ANY(%(also)s))
-      AND (NOT e.is_when_issued OR s.series_id IS NOT NULL OR e.security_id = ANY(%(also)s))
       AND (e.valid_to IS NULL OR (e.valid_to > %(today)s - %(gone_for)s::interval OR e.security_id = ANY(%(also)s))
         AND NOT EXISTS (
           SELECT FROM universe.era_rows later WHERE later.ticker = e.ticker AND later.space = 'listed'
@@ -49,6 +52,7 @@ class Followed(NamedTuple):
     held_on: date
     rank: int | None  # By size.
     is_new: bool
+    is_etf: bool
     series_id: int | None
     first_day: date | None
     settled_until: date | None  # The last day that a vendor's history has given.
@@ -82,14 +86,21 @@ def watched_days(last_day: date) -> list[date]:
     return [day for day in days if is_trading_day(day)]
 
 
-def missing_closes(conn: Connection, securities: Collection[Followed], days: list[date]) -> dict[int, list[date]]:
-    """By security id, those of the sorted trading days on which it was listed and has no bar. Only the listed count."""
+def missing_closes(
+    conn: Connection, securities: Collection[Followed], days: list[date], *, but_for_the_screener: bool = False
+) -> dict[int, list[date]]:
+    """By security id, those of the sorted trading days on which it was listed and has no bar. Only the listed count.
+
+    A day that only the screener has is still a hole to a chart, which has the day's range and its dividends.
+    """
+    screener = f"SELECT source_id FROM prices.sources WHERE rank = {Rank.SCREENER}"
+    counts = f"source <> ALL(ARRAY({screener}))" if but_for_the_screener else "true"
     listed = [each for each in securities if each.valid_to is None and days and each.valid_from <= days[-1]]
     starts = [bisect_left(days, each.valid_from) for each in listed]
     rows = conn.execute(
-        """SELECT security_id, start, coalesce(held.days, '{}')
+        f"""SELECT security_id, start, coalesce(held.days, '{{}}')
            FROM unnest(%(securities)s::bigint[], %(series)s::int[], %(starts)s::int[]) AS w (security_id, id, start),
-           LATERAL (SELECT array_agg(day) AS days FROM prices.bars WHERE series_id = id
+           LATERAL (SELECT array_agg(day) AS days FROM prices.bars WHERE series_id = id AND {counts}
                     AND day BETWEEN (%(days)s::date[])[start + 1] AND (%(days)s::date[])[%(count)s]) held
            WHERE coalesce(cardinality(held.days), 0) < %(count)s - start""",
         {

@@ -84,9 +84,15 @@ def load_histories(conn: Connection, since: Mapping[int, int]) -> dict[int, Hist
     ):
         action = Action(value, source, pull_id, origins.by_id[source].rank)
         actions[series_id][day, "ratio" if kind in ("split", "price_factor") else kind] = action
-    query = "SELECT series_id, doubt_day, doubt FROM prices.series WHERE series_id = ANY(%(ids)s) AND doubt IS NOT NULL"
-    doubts = {series_id: Doubt(day_number(day), what) for series_id, day, what in conn.execute(query, params)}
-    return {each: History(bars.get(each, no_bars()), actions[each], doubts.get(each)) for each in since}
+    doubts, disputes = (_load_doubts(conn, list(since), column) for column in ("doubt", "dispute"))
+    return {
+        each: History(bars.get(each, no_bars()), actions[each], doubts.get(each), disputes.get(each)) for each in since
+    }
+
+
+def _load_doubts(conn: Connection, series_ids: list[int], column: str) -> dict[int, Doubt]:
+    query = f"SELECT series_id, {column}_day, {column} FROM prices.series WHERE series_id = ANY(%s) AND {column} > ''"
+    return {series_id: Doubt(day_number(day), what) for series_id, day, what in conn.execute(query, [series_ids])}
 
 
 def write_histories(conn: Connection, changes: Sequence[Change]) -> Written:
@@ -94,18 +100,21 @@ def write_histories(conn: Connection, changes: Sequence[Change]) -> Written:
     changes = sorted((change for change in changes if change.new is not change.old), key=attrgetter("series_id"))
     written = Written(_write_bars(conn, changes), _write_actions(conn, changes))
     _write_payouts(conn, changes)
-    doubts = [change.new.doubt for change in changes]
+    doubts, disputes = [change.new.doubt for change in changes], [change.new.dispute for change in changes]
     conn.execute(
-        f"""UPDATE prices.series s SET (first_day, settled_until, doubt_day, doubt) = (
+        f"""UPDATE prices.series s SET (first_day, settled_until, doubt_day, doubt, dispute_day, dispute) = (
                 (SELECT min(day) FROM prices.bars WHERE series_id = id),
                 (SELECT max(day) FROM prices.bars WHERE series_id = id AND source = ANY(ARRAY(
                     SELECT source_id FROM prices.sources WHERE rank >= {Rank.HISTORY} AND rank < {Rank.USERS_FILE}))),
-                new.day, new.what)
-            FROM unnest(%s::int[], %s::date[], %s::text[]) AS new (id, day, what) WHERE s.series_id = id""",
+                new.doubt_day, new.doubt, new.dispute_day, new.dispute)
+            FROM unnest(%s::int[], %s::date[], %s::text[], %s::date[], %s::text[])
+                 AS new (id, doubt_day, doubt, dispute_day, dispute) WHERE s.series_id = id""",
         [
             [change.series_id for change in changes],
             [doubt and as_date(doubt.day) for doubt in doubts],
             [doubt and doubt.what for doubt in doubts],
+            [dispute and as_date(dispute.day) for dispute in disputes],
+            [dispute and dispute.what for dispute in disputes],
         ],
     )
     return written
@@ -117,8 +126,9 @@ def _write_bars(conn: Connection, changes: Sequence[Change]) -> Counts:
         _, own, theirs = np.intersect1d(before.bars["day"], after.bars["day"], assume_unique=True, return_indices=True)
         old, now = before.bars[own], after.bars[theirs]
         differs = old.view(f"V{BAR.itemsize}") != now.view(f"V{BAR.itemsize}")
+        # A quote or a row of the screener is worth keeping only if its close was wrong.
         is_corrected = ~np.where(
-            old["is_provisional"], are_same_price(old["close"], now["close"]), are_same(old, now, 0)
+            old["rank"] <= Rank.SCREENER, are_same_price(old["close"], now["close"]), are_same(old, now, 0)
         )
         ended = np.delete(before.bars["day"], own).tolist()
         gone += [(series_id, day, True) for day in ended]

@@ -6,7 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from tickerbook.universe.identity.names import issuer_key
-from tickerbook.universe.identity.spelling import from_directory
+from tickerbook.universe.identity.spelling import from_directory, to_directory
 from tickerbook.universe.reads.spelling import Spellings, with_class_parted
 from tickerbook.warehouse.connection import Connection
 
@@ -65,6 +65,10 @@ def holders(conn: Connection, tickers: Iterable[str], day: date, spelling: str =
 
 def spelt_as(ticker: str, spelling: str) -> str:
     return from_directory(ticker, spelling)
+
+
+def spelt_as_ours(symbol: str, spelling: str) -> str:
+    return to_directory(symbol, spelling)
 
 
 def ticker_near(conn: Connection, security_id: int, day: date) -> tuple[str, date | None]:

@@ -34,7 +34,7 @@ CALL ops.describe('prices.provisional_sources', 'Internal. The sources whose bar
 CREATE OR REPLACE VIEW prices.daily AS
 SELECT s.security_id, b.day, nullif(b.open, 'NaN') AS open, nullif(b.high, 'NaN') AS high, nullif(b.low, 'NaN') AS low, b.close,
        nullif(b.volume, -1) AS volume, (TABLE prices.vendors)[b.source] AS source, b.source = ANY(ARRAY(TABLE prices.provisional_sources)) AS is_provisional,
-       b.day < s.listed_on AS is_before_listing
+       b.day < s.listed_on AS is_before_listing, b.marks & 8192 > 0 AS is_inferred, b.marks & 2048 > 0 AS is_disputed
 FROM prices.spans s JOIN prices.bars b ON b.series_id = s.series_id AND b.day <= s.last_day;
 CALL ops.describe('prices.daily', 'Each day''s bar as it was traded, in dollars. No later split or dividend changes it.',
     'security_id', 'The security, through all its tickers.',
@@ -42,9 +42,11 @@ CALL ops.describe('prices.daily', 'Each day''s bar as it was traded, in dollars.
     'open', 'Null where the source has none that is plausible.', 'high', 'Likewise.', 'low', 'Likewise.',
     'close', 'The close.',
     'volume', 'In that day''s shares. Vendors round it.',
-    'source', 'The vendor, such as yahoo or eodhd, or import.',
+    'source', 'yahoo, nasdaq for the screener, eodhd, or import.',
     'is_provisional', 'True for an evening''s quote, until a request for the security''s history settles it.',
-    'is_before_listing', 'True before a listing that we saw. Such a bar may be a predecessor''s, or from over the counter.');
+    'is_before_listing', 'True before a listing that we saw. Such a bar may be a predecessor''s, or from over the counter.',
+    'is_inferred', 'True where the screener''s archive lacks the day, and the close is the next day''s price less its change. On an ex-day that is low by the dividend.',
+    'is_disputed', 'True where Nasdaq''s screener has a clearly different close, or has for the first days that both have. See prices.doubts.');
 
 -- DISTINCT keeps the look-up of the seams from moving into a join, where it would run for each bar.
 CREATE OR REPLACE VIEW prices.seamed_spans AS
@@ -63,6 +65,7 @@ SELECT s.security_id, b.day,
        CASE WHEN b.marks & 127 = 0 AND b.day <> ALL(s.seams) THEN NULL
             WHEN b.marks & 1 > 0 THEN 'first bar'
             WHEN b.day = ANY(s.seams) THEN 'listing'
+            WHEN b.marks & 4096 > 0 THEN 'sources disagree'
             WHEN b.marks & 2 > 0 THEN 'split in doubt'
             WHEN b.marks & 4 > 0 THEN 'unconfirmed jump'
             WHEN b.marks & 8 > 0 THEN 'unexplained jump'
@@ -77,19 +80,20 @@ CALL ops.describe('prices.returns', 'Each bar''s return since the bar before. 0.
     'day', 'The trading day.',
     'price_return', 'From close to close, across any split or spin-off.',
     'total_return', 'With dividends, reinvested at this close.',
-    'reason', 'Why a return is null: first bar, listing, split in doubt, unconfirmed jump, unexplained jump or gap. For the total return alone: dividend in doubt, or dividends unknown.',
+    'reason', 'Why a return is null: first bar, listing, sources disagree, split in doubt, unconfirmed jump, unexplained jump or gap. For the total return alone: dividend in doubt, or dividends unknown.',
     'is_provisional', 'True for an evening''s quote. A dividend of that day is not yet in its total return.',
     'is_before_listing', 'True before a listing that we saw.');
 
 CREATE OR REPLACE VIEW prices.breaks AS
-SELECT s.security_id, b.day, b.marks & 31 = 0 AS has_price_return
+SELECT s.security_id, b.day, b.marks & 31 = 0 AS has_price_return, b.marks & 127 = 64 AS lacks_only_dividends
 FROM prices.spans s JOIN prices.bars b ON b.series_id = s.series_id AND b.day <= s.last_day WHERE b.marks & 127 > 0
 UNION ALL
-SELECT security_id, seam, false FROM prices.seamed_spans, unnest(seams) AS seam WHERE seam <= last_day;
+SELECT security_id, seam, false, false FROM prices.seamed_spans, unnest(seams) AS seam WHERE seam <= last_day;
 CALL ops.describe('prices.breaks', 'Internal. The days of prices.returns whose total return is null, found without reading the others.');
 
 CREATE OR REPLACE VIEW prices.actions AS
-SELECT s.security_id, a.ex_date, a.kind, a.value, (TABLE prices.vendors)[a.source] AS source
+SELECT s.security_id, a.ex_date, a.kind, a.value, (TABLE prices.vendors)[a.source] AS source,
+       (TABLE prices.vendors)[a.source] = 'nasdaq' AS is_inferred
 FROM prices.spans s JOIN prices.action_rows a ON a.series_id = s.series_id AND a.ex_date <= s.last_day
 WHERE a.replaced_at IS NULL;
 CALL ops.describe('prices.actions', 'Splits, spin-offs and cash payments.',
@@ -97,7 +101,8 @@ CALL ops.describe('prices.actions', 'Splits, spin-offs and cash payments.',
     'ex_date', 'The first day on which it traded without it.',
     'kind', 'dividend, capital_gain, split or price_factor. No vendor names a ratio''s kind: a plain one is taken for a split, and any other for a spin-off or rights issue, which changes no share count.',
     'value', 'Dollars for one share of that day, or new shares for one old.',
-    'source', 'The vendor, such as yahoo or eodhd, or import.');
+    'source', 'yahoo, nasdaq for the screener, eodhd, or import.',
+    'is_inferred', 'True where no vendor lists it, and it is worked out from the screener''s change of price. A stock dividend then looks like cash, and a large special dividend like a price_factor.');
 
 CREATE OR REPLACE VIEW prices.versions AS
 SELECT o.security_id, b.day, nullif(b.open, 'NaN') AS open, nullif(b.high, 'NaN') AS high, nullif(b.low, 'NaN') AS low, b.close,
@@ -108,7 +113,7 @@ JOIN prices.series_owners o USING (series_id) LEFT JOIN ops.pulls p ON p.pull_id
 CALL ops.describe('prices.versions', 'Every version of every bar. A provisional one stays only if its close was corrected.',
     'security_id', 'The security.', 'day', 'The trading day.',
     'open', 'As traded.', 'high', 'As traded.', 'low', 'As traded.', 'close', 'As traded.', 'volume', 'In that day''s shares.',
-    'source', 'The vendor, such as yahoo or eodhd, or import.', 'is_provisional', 'True for an evening''s quote.',
+    'source', 'yahoo, nasdaq for the screener, eodhd, or import.', 'is_provisional', 'True for an evening''s quote.',
     'pull_id', 'The answer, in ops.pulls.', 'recorded_at', 'When that answer came.',
     'replaced_at', 'When a correction or a retraction replaced it. Null for the present version.');
 
@@ -117,7 +122,7 @@ SELECT o.security_id, a.ex_date, a.kind, a.value, (TABLE prices.vendors)[a.sourc
 FROM prices.action_rows a JOIN prices.series_owners o USING (series_id);
 CALL ops.describe('prices.action_versions', 'Every version of every action.',
     'security_id', 'The security.', 'ex_date', 'Its ex-day.', 'kind', 'As in prices.actions.', 'value', 'As in prices.actions.',
-    'source', 'The vendor, such as yahoo or eodhd, or import.', 'pull_id', 'The answer, in ops.pulls.',
+    'source', 'yahoo, nasdaq for the screener, eodhd, or import.', 'pull_id', 'The answer, in ops.pulls.',
     'replaced_at', 'When a correction or a retraction replaced it. Null for the present version.');
 
 CREATE OR REPLACE VIEW prices.last_bars AS
@@ -137,13 +142,28 @@ CALL ops.describe('prices.last_bars', 'Each security''s last bar, beside how it 
     'successor_id', 'The stock that took its place, where we saw one.');
 
 CREATE OR REPLACE VIEW prices.doubts AS
-SELECT o.security_id, coalesce(e.ticker, s.ticker)::text COLLATE "default" AS ticker, s.doubt_day AS day, s.doubt
+SELECT o.security_id, coalesce(e.ticker, s.ticker)::text COLLATE "default" AS ticker, d.day, d.doubt, d.is_dispute
 FROM prices.series s JOIN prices.series_owners o USING (series_id)
+CROSS JOIN LATERAL (VALUES (s.doubt_day, s.doubt, false), (s.dispute_day, s.dispute, true)) d (day, doubt, is_dispute)
 LEFT JOIN LATERAL (SELECT ticker FROM universe.era_rows WHERE security_id = o.security_id
                    ORDER BY valid_from DESC NULLS LAST LIMIT 1) e ON true
-WHERE s.doubt IS NOT NULL;
+WHERE (s.doubt IS NOT NULL OR s.dispute IS NOT NULL) AND d.doubt IS NOT NULL;
 CALL ops.describe('prices.doubts', 'The securities whose prices are in doubt. Many doubts of one sort share one issue, and each is here.',
-    'security_id', 'The security.', 'ticker', 'Its last ticker.', 'day', 'The day in doubt.', 'doubt', 'What is wrong with it.');
+    'security_id', 'The security.', 'ticker', 'Its last ticker.', 'day', 'The day in doubt.', 'doubt', 'What is wrong with it.',
+    'is_dispute', 'True where Nasdaq''s screener disagrees with another source. False where a source disagrees with itself.');
+
+CREATE OR REPLACE VIEW prices.share_counts AS
+SELECT s.security_id, r.day, r.shares FROM prices.spans s JOIN prices.share_rows r ON r.series_id = s.series_id AND r.day <= s.last_day;
+CALL ops.describe('prices.share_counts', 'The screener''s share count, on each day when it changed and at least once a month. It is steadied around splits, by earlier days alone.',
+    'security_id', 'The security.', 'day', 'The day from which the count holds.',
+    'shares', 'The market value over the price, in that day''s US-listed shares. It is mostly of the whole company, so each class repeats it.');
+
+CREATE OR REPLACE VIEW prices.screener_days AS
+SELECT day, count(*)::int AS exchanges, bool_or(source = (SELECT source_id FROM prices.sources WHERE name = 'nasdaq_closes')) AS is_live FROM prices.screener_files
+WHERE pull_id NOT IN (TABLE ops.retracted_pulls) GROUP BY day;
+CALL ops.describe('prices.screener_days', 'The trading days that Nasdaq''s screener has given, and so on which the companies that have since left have prices.',
+    'day', 'The day whose closes its files hold.', 'exchanges', 'How many of Nasdaq, NYSE and NYSE American have a file.',
+    'is_live', 'True where it came from the screener itself, and not from the archive.');
 
 -- Earlier views named a bar's vendor with this function.
 DROP FUNCTION IF EXISTS prices.vendor;

@@ -1,0 +1,119 @@
+"""Reading the commits of the screener's archive that we lack, and storing each file under the day that it holds."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from datetime import date, datetime, timedelta
+from itertools import groupby
+from typing import NamedTuple
+
+from tickerbook import clock, disk
+from tickerbook.core.garbage import rare_collections
+from tickerbook.core.landing import landing
+from tickerbook.core.run import Run
+from tickerbook.core.source import Window
+from tickerbook.errors import SourceError
+from tickerbook.prices.rules.market_hours import last_finished_day
+from tickerbook.prices.rules.screener_days import Dating, File, Place
+from tickerbook.prices.sources.screener import ARCHIVE, CLONE_MB, Commit, Tickers, path_of, read_commits, read_file
+from tickerbook.prices.spec import LOCK
+from tickerbook.prices.tables import screener_commits, screener_files
+from tickerbook.prices.tables.screener_files import ArchivedFile
+from tickerbook.vendors import github
+from tickerbook.warehouse import pulls
+
+DAYS_THAT_DATE = timedelta(days=10)  # A file is dated by those of the days before it.
+# Commits can be a day late for weeks on end, which shows only where that begins. With no stored day to go by, reading
+# starts this long before the first day that is wanted.
+RUN_UP = timedelta(days=90)
+# A late commit holds the day before, and the next one's bases show whether a file was from the middle of its day.
+RUN_OUT = timedelta(days=5)
+
+log = logging.getLogger(__name__)
+
+
+class _Dated(NamedTuple):
+    commit: Commit
+    closed_on: date  # The last trading day that had closed when it was made.
+
+
+def read_archive(run: Run, window: Window) -> list[str]:
+    """Store the window's days, a month at a time. Return why any file was passed over."""
+    with github.cloned(run, run.settings.screener_archive, expected_mb=CLONE_MB) as clone, rare_collections():
+        commits = [_Dated(each, _closed_on(each)) for each in read_commits(clone) if each.committed_at <= clock.now()]
+        read = screener_commits.note_commits(run.conn, {each.commit.committed_at: each.closed_on for each in commits})
+        reading = _Reading(run, clone, window)
+        for is_unread, stretch in groupby(
+            commits, lambda each: each.commit.committed_at not in read and window.holds(each.closed_on)
+        ):
+            if is_unread:
+                reading.read_stretch(list(stretch), commits)
+    return reading.passed_over
+
+
+def _closed_on(commit: Commit) -> date:
+    return last_finished_day(commit.committed_at.astimezone(clock.NEW_YORK))
+
+
+class _Reading:
+    def __init__(self, run: Run, clone: github.Clone, window: Window) -> None:
+        self._run, self._clone, self._window = run, clone, window
+        self._tickers = Tickers()
+        self.passed_over: list[str] = []
+
+    def read_stretch(self, unread: Sequence[_Dated], commits: Sequence[_Dated]) -> None:
+        """`unread` are commits in a row. Their neighbours are read too where that is needed to date them."""
+        first, last = unread[0].closed_on, unread[-1].closed_on
+        dating = Dating(screener_files.load_days(self._run.conn, first - DAYS_THAT_DATE, first, self._tickers))
+        start = commits.index(unread[0])
+        run_up = [] if dating.files else [each for each in commits[:start] if each.closed_on >= first - RUN_UP]
+        run_out = [each for each in commits[start + len(unread) :] if each.closed_on <= last + RUN_OUT]
+        to_read, done = [*run_up, *unread, *run_out], list[datetime]()
+        for count, (dated, files) in enumerate(self._files_of(to_read), 1):
+            dating.add(dated.closed_on, files)
+            if first <= dated.closed_on <= last:
+                done.append(dated.commit.committed_at)
+            if count == len(to_read):
+                # The newest commit is read again next time, when the next one can show what it was.
+                if dated is commits[-1] and dating.drop_if_from_mid_day(dated.closed_on):
+                    done = [moment for moment in done if moment != dated.commit.committed_at]
+            elif to_read[count].closed_on.month == dated.closed_on.month:
+                continue
+            self._store(dating, done, last)
+            done = []
+            log.info("%s: %d of %d commits", ARCHIVE.name, count, len(to_read))
+
+    def _files_of(self, commits: Sequence[_Dated]) -> Iterator[tuple[_Dated, dict[int, File]]]:
+        """A file that cannot be read is passed over. The archive's first 25 commits are broken or partial."""
+        with closing(self._clone.read([blob for each in commits for blob in each.commit.blobs.values()])) as bodies:
+            for dated in commits:
+                files = {}
+                for exchange, blob in dated.commit.blobs.items():
+                    name, body = f"{self._clone.name}/{path_of(exchange)}@{blob}", next(bodies)
+                    try:
+                        if isinstance(body, SourceError):
+                            raise body
+                        files[exchange] = File(read_file(body, exchange, self._tickers), name)
+                    except SourceError as error:
+                        self.passed_over.append(f"{path_of(exchange)} of {dated.closed_on}: {error}")
+                yield dated, files
+
+    def _store(self, dating: Dating, done: Sequence[datetime], last_day: date) -> None:
+        """Land the files that have changed with the commits that gave them, and keep only what dates the next."""
+        conn, files = self._run.conn, dict[Place, ArchivedFile | None]()
+        disk.require_room(self._run.settings.home)
+        with landing(self._run, LOCK):
+            for place in sorted(dating.changed):
+                if not self._window.holds(place.day) or place.day > last_day:
+                    continue
+                files[place] = None
+                if file := dating.files.get(place):
+                    # The clone has the file itself, so its name is all that is archived.
+                    body = file.name.encode()
+                    pull_id = pulls.archive(conn, ARCHIVE.name, file.name, body, day=place.day, keep_forever=True)
+                    files[place] = ArchivedFile(file, pull_id, ARCHIVE.origin.id)
+            screener_files.replace_files(conn, files, self._tickers)
+            screener_commits.mark_read(conn, done)
+        newest = max((place.day for place in dating.files), default=last_day)
+        dating.files = {place: file for place, file in dating.files.items() if place.day >= newest - DAYS_THAT_DATE}
+        dating.changed.clear()

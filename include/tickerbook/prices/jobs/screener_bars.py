@@ -1,0 +1,73 @@
+"""Landing the screener's new rows as bars, each security's in one piece."""
+
+import logging
+import time
+from collections.abc import Iterator, Mapping
+
+from tickerbook import clock, disk
+from tickerbook.core.asking import LOG_SECONDS
+from tickerbook.core.landing import Landing, landing
+from tickerbook.core.run import Run
+from tickerbook.prices.jobs.answers import write_changes
+from tickerbook.prices.jobs.screening import Screening
+from tickerbook.prices.rules.bars import day_number
+from tickerbook.prices.spec import LOCK
+from tickerbook.prices.tables import screener_series
+from tickerbook.prices.tables.doubts import raise_doubts
+from tickerbook.prices.tables.histories import ALL_DAYS, Change, load_histories
+
+# A new file can give the day before it a close, and can be the third in a row that disputes a vendor's.
+DAYS_REACHED_BACK = 7
+# A batch's size in series and calendar days, which bounds the memory. A vendor's history can have sixty years.
+SERIES_AT_ONCE, WHOLE_SERIES_AT_ONCE, RECENT_DAYS = 1000, 100, 200
+
+log = logging.getLogger(__name__)
+
+
+def land_screener_bars(run: Run) -> int:
+    """Work through the series that are due, batch by batch, and count them. A stopped run leaves the rest due."""
+    with landing(run, LOCK):
+        screener_series.mark_due(run.conn)
+    due, done, logged_at = screener_series.series_due(run.conn), 0, time.monotonic()
+    for batch in _batches(due):
+        disk.require_room(run.settings.home)
+        with landing(run, LOCK) as work:
+            _land(work, batch)
+        done += len(batch)
+        if time.monotonic() - logged_at > LOG_SECONDS:
+            logged_at = time.monotonic()
+            log.info("The screener's securities: %d of %d", done, len(due))
+    raise_doubts(run.conn)
+    return done
+
+
+def land_within(work: Landing) -> None:
+    """The same inside one landing, as a retraction needs."""
+    screener_series.mark_due(work.run.conn)
+    for batch in _batches(screener_series.series_due(work.run.conn)):
+        _land(work, batch)
+
+
+def _batches(due: Mapping[int, int]) -> Iterator[dict[int, int]]:
+    recent_from = day_number(clock.today()) - RECENT_DAYS
+    recent = [series_id for series_id, day in due.items() if day >= recent_from]
+    others = [series_id for series_id, day in due.items() if day < recent_from]
+    for series_ids, size in ((recent, SERIES_AT_ONCE), (others, WHOLE_SERIES_AT_ONCE)):
+        for start in range(0, len(series_ids), size):
+            yield {series_id: due[series_id] for series_id in series_ids[start : start + size]}
+
+
+def _land(work: Landing, due: Mapping[int, int]) -> None:
+    conn, since = work.run.conn, {series_id: day - DAYS_REACHED_BACK for series_id, day in due.items()}
+    stored, screening = load_histories(conn, since), Screening(conn, since)
+    hiding = [series_id for series_id, history in stored.items() if screening.hides_a_split(series_id, history)]
+    histories = {each: screening.apply(each, history) for each, history in stored.items() if each not in hiding}
+    screening.store_share_counts(histories)
+    if hiding:
+        whole = dict.fromkeys(hiding, ALL_DAYS)
+        stored, screening = stored | load_histories(conn, whole), Screening(conn, whole)
+        repaired = {each: screening.apply(each, screening.repaired(each, stored[each])) for each in hiding}
+        screening.store_share_counts(repaired)
+        histories |= repaired
+    write_changes(work, [Change(series_id, stored[series_id], history) for series_id, history in histories.items()])
+    screener_series.mark_done(conn, due)

@@ -1,0 +1,68 @@
+"""Giving series what the screener says of them: after another source's answer, and when it has new rows itself."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from tickerbook.prices.rules.bars import History, Rank, Served
+from tickerbook.prices.rules.history import add_answer
+from tickerbook.prices.rules.screener_bars import Screened, screen
+from tickerbook.prices.rules.second_source import hidden_splits, undo_hidden_splits, with_screener
+from tickerbook.prices.rules.share_counts import share_counts
+from tickerbook.prices.tables import screener_files, screener_series
+from tickerbook.warehouse.connection import Connection
+
+# The days of rows that are read before the first that can change. A share count is judged by its last months.
+CONTEXT = 75
+
+
+class Screening:
+    """The screener's rows of some series, each from a day on. Without any stored file, it changes nothing."""
+
+    def __init__(self, conn: Connection, since: Mapping[int, int]) -> None:
+        self._conn, self._since = conn, since
+        self._files = screener_files.load_files(conn)
+        with_context = {series_id: day - CONTEXT for series_id, day in since.items()}
+        self._rows = screener_series.load_rows(conn, with_context) if self._files else {}
+        self._listed = screener_series.listed_among(conn, since) if self._files else set()
+        self._screened: dict[int, Screened] = {}
+
+    def add_answer(self, series_id: int, history: History, served: Served, is_accepted: bool) -> History:
+        """The history with another source's answer, checked against the screener."""
+        return self.apply(series_id, add_answer(history, self.as_traded(series_id, served), is_accepted=is_accepted))
+
+    def as_traded(self, series_id: int, served: Served) -> Served:
+        """A vendor's answer, with any split undone that it is adjusted for and does not list."""
+        splits = hidden_splits(served.bars, served.actions, self._screen(series_id, History()))
+        if not splits:
+            return served
+        bars, actions = undo_hidden_splits(served.bars, served.actions, splits)
+        return replace(served, bars=bars, actions=actions, scale=served.scale * max(1, *splits.values()))
+
+    def hides_a_split(self, series_id: int, history: History) -> bool:
+        """If so, all its earlier bars are off, so it must be given the screener from its first day."""
+        if not len(history.bars):
+            return False
+        return bool(hidden_splits(history.bars, history.actions, self._screen(series_id, history)))
+
+    def apply(self, series_id: int, history: History) -> History:
+        if self._files is None:
+            return history
+        self._screened[series_id] = screened = self._screen(series_id, history)
+        return with_screener(history, screened, self._since[series_id], is_listed=series_id in self._listed)
+
+    def repaired(self, series_id: int, history: History) -> History:
+        """A whole history, with any split undone that its vendor had adjusted it for and not listed."""
+        splits = hidden_splits(history.bars, history.actions, self._screen(series_id, history))
+        bars, actions = undo_hidden_splits(history.bars, history.actions, splits)
+        return replace(history, bars=bars, actions=actions)
+
+    def store_share_counts(self, histories: Mapping[int, History]) -> None:
+        """Those of the series that `apply` has given these histories."""
+        if self._files and histories:
+            counts = {each: share_counts(self._screened[each], history.actions) for each, history in histories.items()}
+            screener_series.replace_share_counts(self._conn, {each: self._since[each] for each in counts}, counts)
+
+    def _screen(self, series_id: int, history: History) -> Screened:
+        if self._files is None or series_id not in self._rows:
+            return Screened()
+        return screen(self._rows[series_id], self._files, history.bars[history.bars["rank"] != Rank.SCREENER])

@@ -1,0 +1,32 @@
+"""The rows of Nasdaq's screener. It has a stock's last price and its change, but no date, open, high or low."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Rows = NDArray[Any]
+Flags = NDArray[np.bool_]
+
+EXCHANGES = ("nasdaq", "nyse", "amex")  # A row's `exchange` is a place in this.
+NASDAQ, NYSE = 0, 1
+# This layout is stored. The `base` is the price less its change: the close before, adjusted for the day's action.
+ROW = np.dtype(
+    [("close", "<f8"), ("base", "<f8"), ("volume", "<i8"), ("shares", "<f4"), ("day", "<i2"), ("exchange", "i1")]
+)
+# In memory, a file's rows are sorted by a number that stands for their ticker.
+TICKER_ROW = np.dtype([*ROW.descr, ("ticker", "i4")])
+HALF_A_CENT = 0.00505
+
+
+def are_repeats(rows: Rows, earlier: Rows, *, is_change_daily: bool | Flags = True) -> Flags:
+    """Whether each row only repeats an earlier one, as the row of a halted or dead stock does for days.
+
+    Such a row keeps its old change, or its old volume. XLNX's last has neither, but a volume of 1 after 25 million.
+    """
+    has_old_change = (np.abs(rows["base"] - earlier["base"]) < 1e-6) & (rows["base"] != rows["close"])
+    has_old_volume = np.abs(rows["volume"] - earlier["volume"]) <= earlier["volume"] / 1000
+    has_no_volume = rows["volume"] < earlier["volume"] / 100_000
+    is_idle = (has_old_change & is_change_daily) | has_old_volume | has_no_volume
+    repeats: Flags = (rows["close"] == earlier["close"]) & is_idle
+    return repeats

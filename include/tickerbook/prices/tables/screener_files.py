@@ -1,0 +1,136 @@
+"""The screener's files as they are stored: which stands for each day, and their rows by ticker and month."""
+
+from collections.abc import Collection, Mapping
+from datetime import date, timedelta
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from tickerbook.prices.rules.bars import as_date, day_number
+from tickerbook.prices.rules.screener_bars import Files
+from tickerbook.prices.rules.screener_days import File, Place
+from tickerbook.prices.rules.screener_rows import EXCHANGES, ROW, TICKER_ROW, Rows
+from tickerbook.prices.sources.screener import Tickers
+from tickerbook.trading_days import is_trading_day
+from tickerbook.warehouse.connection import Connection, scalar
+
+_STANDS = "pull_id NOT IN (TABLE ops.retracted_pulls)"
+_FIELDS = list(ROW.names or ())
+
+
+class ArchivedFile(NamedTuple):
+    file: File
+    pull_id: int
+    source: int
+
+
+def newest_day(conn: Connection, source: int | None = None) -> date | None:
+    query = f"SELECT max(day) FROM prices.screener_files WHERE source = coalesce(%s, source) AND {_STANDS}"
+    day: date | None = scalar(conn, query, [source])
+    return day
+
+
+def load_files(conn: Connection) -> Files | None:
+    """None where no file has ever been stored."""
+    first, last = conn.execute("SELECT min(day), max(day) FROM prices.screener_files").fetchone() or (None, None)
+    if first is None or last is None:
+        return None
+    span = (first + timedelta(days=offset) for offset in range(-10, (last - first).days + 1))
+    days = np.array([day_number(day) for day in span if is_trading_day(day)])
+    shape = (len(days), len(EXCHANGES))
+    files = Files(days, np.zeros(shape, np.int64), np.zeros(shape, np.int64), np.zeros(shape, bool))
+    turns = {day: turn for turn, day in enumerate(days.tolist())}
+    query = f"SELECT day, exchange, pull_id, source, follows FROM prices.screener_files WHERE {_STANDS}"
+    for day, exchange, pull_id, source, follows in conn.execute(query):
+        place = turns[day_number(day)], exchange
+        files.pull_ids[place], files.sources[place], files.follow[place] = pull_id, source, follows
+    return files
+
+
+def load_days(conn: Connection, first: date, last: date, tickers: Tickers) -> dict[Place, File]:
+    """The stored files of a few days, as they were read."""
+    rows = np.concatenate([_load_month(conn, month, tickers) for month in {first.replace(day=1), last.replace(day=1)}])
+    query = f"SELECT day, exchange, follows FROM prices.screener_files WHERE day BETWEEN %s AND %s AND {_STANDS}"
+    files = {}
+    for day, exchange, follows in conn.execute(query, [first, last]).fetchall():
+        own = rows[(rows["day"] == day_number(day)) & (rows["exchange"] == exchange)]
+        files[Place(day, exchange)] = File(own[np.argsort(own["ticker"])], follows=follows)
+    return files
+
+
+def replace_files(conn: Connection, files: Mapping[Place, ArchivedFile | None], tickers: Tickers) -> None:
+    """Store each file in its place, or with None empty that place. Note whose rows have changed."""
+    for month, grouped in groupby(sorted(files), lambda place: place.day.replace(day=1)):
+        places, stored = list(grouped), _load_month(conn, month, tickers)
+        is_replaced = np.isin(_place_numbers(stored), [_place_number(place) for place in places])
+        added = [_dated(archived.file.rows, place.day) for place in places if (archived := files[place])]
+        _note_news(conn, np.concatenate([stored[is_replaced], *added]), tickers)
+        _write_month(conn, month, np.concatenate([stored[~is_replaced], *added]), tickers)
+    conn.cursor().executemany("DELETE FROM prices.screener_files WHERE (day, exchange) = (%s, %s)", list(files))
+    conn.cursor().executemany(
+        "INSERT INTO prices.screener_files VALUES (%s, %s, %s, %s, %s)",
+        [(*place, each.pull_id, each.source, each.file.follows) for place, each in files.items() if each],
+    )
+
+
+def note_retracted(conn: Connection, pull_ids: Collection[int]) -> None:
+    """The rows of these files now count, or no longer do."""
+    query = "SELECT day, exchange FROM prices.screener_files WHERE pull_id = ANY(%s)"
+    for day, exchange in conn.execute(query, [list(pull_ids)]).fetchall():
+        rows = _load_month(conn, day.replace(day=1), tickers := Tickers())
+        _note_news(conn, rows[_place_numbers(rows) == _place_number(Place(day, exchange))], tickers)
+
+
+def _place_number(place: Place) -> int:
+    return day_number(place.day) * len(EXCHANGES) + place.exchange
+
+
+def _place_numbers(rows: Rows) -> Rows:
+    numbers: Rows = rows["day"].astype(int) * len(EXCHANGES) + rows["exchange"]
+    return numbers
+
+
+def _dated(rows: Rows, day: date) -> Rows:
+    dated = rows.copy()
+    dated["day"] = day_number(day)
+    return dated
+
+
+def _load_month(conn: Connection, month: date, tickers: Tickers) -> Rows:
+    stored = conn.execute("SELECT ticker, rows FROM prices.screener_rows WHERE month = %s", [month], binary=True)
+    packed: dict[str, bytes] = dict(stored.fetchall())
+    counts = [len(each) // ROW.itemsize for each in packed.values()]
+    rows = np.empty(sum(counts), TICKER_ROW)
+    rows[_FIELDS] = np.frombuffer(b"".join(packed.values()), ROW)
+    rows["ticker"] = np.repeat([tickers.number(ticker) for ticker in packed], counts)
+    return rows
+
+
+def _write_month(conn: Connection, month: date, rows: Rows, tickers: Tickers) -> None:
+    rows = rows[np.lexsort([rows["exchange"], rows["day"], rows["ticker"]])]
+    numbers, starts, counts = np.unique(rows["ticker"], return_index=True, return_counts=True)
+    packed = rows[_FIELDS].astype(ROW).tobytes()
+    conn.execute("DELETE FROM prices.screener_rows WHERE month = %s", [month])
+    with conn.cursor().copy("COPY prices.screener_rows (month, ticker, rows) FROM STDIN (FORMAT binary)") as copy:
+        copy.set_types(["date", "text", "bytea"])
+        for number, start, count in zip(numbers.tolist(), starts.tolist(), counts.tolist(), strict=True):
+            copy.write_row(
+                (month, tickers.names[number], packed[start * ROW.itemsize : (start + count) * ROW.itemsize])
+            )
+
+
+def _note_news(conn: Connection, rows: Rows, tickers: Tickers) -> None:
+    if not len(rows):
+        return
+    conn.execute(
+        """INSERT INTO prices.screener_news AS old SELECT unnest(%s::text[]), %s, %s ON CONFLICT (ticker) DO UPDATE
+           SET first_day = least(old.first_day, excluded.first_day),
+               last_day = greatest(old.last_day, excluded.last_day)""",
+        [
+            [tickers.names[number] for number in np.unique(rows["ticker"]).tolist()],
+            as_date(rows["day"].min()),
+            as_date(rows["day"].max()),
+        ],
+        prepare=False,
+    )

@@ -5,8 +5,7 @@ import threading
 from datetime import date
 
 from tests.local.test_up import running_up
-from tests.universe.history.served import Repository, as_csv, serve_folder
-from tests.universe.history.test_archives import DATAMULE, DIRECTORIES, MAPPER, directory
+from tests.universe.history.served import DATAMULE, DIRECTORIES, MAPPER, Repository, as_csv, directory, serve_folder
 from tickerbook.local.airflow_home import DAGS_FOLDER, LIVE
 from tickerbook.local.first_start import STARTED
 from tickerbook.local.postgres import EmbeddedServer

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]  # Days are `datetime64[D]`.
 NONE = -1  # The place of no event.
+EVER, NEVER = np.datetime64("1900-01-01"), np.datetime64("9999-12-31")  # Before and after every event.
 _DAY_BITS = 24
 
 

@@ -68,13 +68,15 @@ def panel(
 
 
 def _for_the_eye(frame: Frame, fields: list[str]) -> Frame:
-    """A reason stands in its value's place, and a currency beside it."""
+    """A reason stands in its value's place, and a currency or the basis of an estimate beside it."""
     shown = frame[list(dict.fromkeys(["day", "security_id", "ticker", *fields]))].copy()
     for name in (name for name in fields if f"{name}_reason" in frame):
         spec = "{:+.2%}" if "return_" in name else "{:,.0f}" if frame[name].abs().max() >= 1e6 else "{:,.2f}"
         text = frame[name].map(spec.format).astype("string")
         if f"{name}_currency" in frame:
             text += " " + frame[f"{name}_currency"]
+        if f"{name}_basis" in frame:
+            text += (" (" + frame[f"{name}_basis"].astype("string") + ")").fillna("")
         shown[name] = text.where(frame[name].notna(), "(" + frame[f"{name}_reason"].astype("string") + ")")
     return shown
 

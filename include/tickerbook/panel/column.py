@@ -7,6 +7,7 @@ from tickerbook.timelines import Array
 
 NOT_YET = "not yet"  # It holds for the living and the dead alike, so it is no bias.
 DAY_IN_DOUBT, DIVIDENDS_IN_DOUBT = "a day in doubt", "dividends in doubt"
+PRICE_ONLY, SCREENER = "price only", "screener"
 Reasons = Mapping[str, Array]  # The rows that each holds for. The first that does is the row's reason.
 
 
@@ -14,3 +15,4 @@ class Column(NamedTuple):
     values: Array
     reasons: Reasons
     beside: Mapping[str, Array] = {}  # More columns, such as the filing date, by the end of their names.
+    bases: Reasons | None = None  # The rows whose value is an estimate, by its kind. None where none can be.

@@ -16,7 +16,14 @@ from tickerbook.panel.filed import Filings
 from tickerbook.panel.market import Market
 from tickerbook.panel.rows import Rows
 from tickerbook.rates.reads.published import last_published
+from tickerbook.timelines import Array
 from tickerbook.warehouse.connection import Connection
+
+BIAS = (
+    "From 2021 to 2024, leaving them out added 5.6 points a year to an equal-weighted portfolio of US stocks, "
+    "and 12 to one of stocks under $5."
+)
+LOAD_THE_DEAD = "To load their prices from February 2021 on, with no key: tickerbook run prices_build"
 
 
 @dataclasses.dataclass
@@ -42,7 +49,7 @@ class Columns:
 
     def notes(self) -> list[str]:
         notes = notes_until(self.conn, self.rows.days[-1]) if self._items else []
-        if any(isinstance(field, Return) or field.name in MARKET for field in self.fields):
+        if self._has_prices:
             last_day = self._market.closes.last_day
             if last_day is None or last_day < close_of(self.rows.days[-1]):
                 loaded = f"Prices are loaded only until {last_day}" if last_day else "No prices are loaded"
@@ -52,6 +59,30 @@ class Columns:
         if has_dividends and (since := self._market.closes.first_provisional_day()):
             notes.append(f"Some bars from {since} on are provisional, so returns lack any dividend of those days.")
         return notes + self._rate_notes
+
+    def survivorship(self, order: Array, is_gone: Array) -> list[str]:
+        """A note with the size of the bias, where on some day most of the securities that have since left lack a close.
+
+        `order` picks the panel's rows, and `is_gone` says which of those are such securities, or have no id.
+        """
+        if not self._has_prices:
+            return []
+        day_numbers, lacks_a_close = self.rows.day_numbers[order], self._market.lacking["no close"][order]
+        gone, unpriced = (
+            np.bincount(day_numbers[counted], minlength=len(self.rows.days))
+            for counted in (is_gone, is_gone & lacks_a_close)
+        )
+        if not len(biased := np.flatnonzero(2 * unpriced > gone)):
+            return []
+        since = self._market.closes.first_screener_day
+        remedy = f"Nasdaq's screener prices them from {since} on." if since else LOAD_THE_DEAD
+        last = self.rows.days[biased[-1]]
+        said = f"On {len(biased):,} of the days, up to {last}, most securities that have since left have no price."
+        return [f"{said} {BIAS} {remedy}"]
+
+    @property
+    def _has_prices(self) -> bool:
+        return any(isinstance(field, Return) or field.name in MARKET for field in self.fields)
 
     def _filed(self, field: Filed) -> Column:
         item, filings = BY_NAME[field.item], self._filings

@@ -12,7 +12,7 @@ DETAILS = ("ticker", "name", "sector", "exchange", "kind", "cik")
 MARKET = ("close", "volume", "market_value")
 _IN_EVERY_PANEL = ("day", "security_id")
 _RETURN = re.compile(r"(forward_)?(price_|total_)?return_([1-9]\d{0,2})([dm])")
-_BESIDE = "reason|period_end|filed_on|shares|currency"
+_BESIDE = "reason|basis|period_end|filed_on|shares|currency"
 # What people call a field elsewhere. The name that is spelt most alike would mean something else.
 _USUAL_NAMES = {
     r"book(_value|_equity)?": "Book value is equity.",

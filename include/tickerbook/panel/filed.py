@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import numpy as np
 
-from tickerbook.filings.reads.histories import read_forms, read_splits, read_versions
+from tickerbook.filings.reads.histories import read_clear_splits, read_forms, read_splits, read_versions
 from tickerbook.filings.rules.as_of import Figures, newer, trailing
 from tickerbook.panel.fields import Frequency
 from tickerbook.panel.rows import Rows
@@ -29,6 +29,7 @@ class Filings:
         self.forms = with_blank(named)["form"][places]  # Of the last quarterly or annual report.
         splits = read_splits(conn, rows.securities)
         self._splits = Timeline(splits["security_id"], splits["filed_on"])
+        self.clear_splits = read_clear_splits(conn, rows.securities)
 
     def showed_a_split(self, filed_on: Array) -> Array:
         return np.greater_equal(self._splits.on(self._rows.ids, filed_on), 0)

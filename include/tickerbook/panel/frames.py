@@ -26,7 +26,8 @@ class PanelReads(Reader):
         the like of name, sector, close, market_value, equity, net_income_ttm, revenue_quarterly, return_12m,
         forward_return_1m and rate_sofr. A figure counts for `max_age` days after its period's end, and only in dollars
         unless `any_currency`. `FIELD_reason` says why a value is missing, and `pd.DataFrame(attrs["missing"])` how
-        many are, by day and field.
+        many are, by day and field. `FIELD_basis` marks a return or a market value that is an estimate, and
+        `attrs["estimated"]` counts those.
         """
         from tickerbook.panel.table import read_panel
 

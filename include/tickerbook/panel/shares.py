@@ -1,5 +1,6 @@
 """From the shares of a filing to the shares that trade on a day: market values, counts and per-share figures."""
 
+from datetime import date
 from functools import cached_property
 from typing import NamedTuple
 
@@ -9,12 +10,12 @@ import pandas as pd
 from tickerbook.filings.rules.as_of import VERSION
 from tickerbook.filings.rules.reports import COVER
 from tickerbook.filings.rules.share_counts import EPS_OF, ON_THE_SHEET
-from tickerbook.panel.column import Column, Reasons
+from tickerbook.panel.column import SCREENER, Column, Reasons
 from tickerbook.panel.fields import Frequency
 from tickerbook.panel.filed import Filings
 from tickerbook.panel.market import Market
 from tickerbook.panel.rows import Rows
-from tickerbook.timelines import Array, with_blank
+from tickerbook.timelines import EVER, NEVER, Array, Timeline, with_blank
 
 
 class Count(NamedTuple):
@@ -39,6 +40,10 @@ STALE_AFTER, STALE_ABROAD_AFTER = 230, 500
 SPLIT_LAG = 7  # Days. A split can take legal effect, and so show in a filing, before it trades.
 WIDEST_BETWEEN_CLASSES = 2
 WIDEST_FROM_ASSETS = 100
+# The screener can count one class of several, as a seventeenth of RKT, so only a far larger gap shows a slip.
+WIDEST_FROM_THE_SCREENER = 100
+# Days around the first filing on a new share basis, within which its split began to trade.
+SPLIT_BEFORE_FILING, SPLIT_AFTER_FILING, ONE_QUARTER = 400, 120, 92
 
 
 class Shares:
@@ -47,17 +52,47 @@ class Shares:
         self._has_close = ~np.isnan(market.bars["close"])
 
     def market_value(self) -> Column:
-        count, reasons = self._count
+        """By the filings' count, or by the screener's where that is missing, absurd, or of other shares than trade."""
+        (count, of_the_count), unlike = self._count, dict(self.unlike_the_traded)
+        screened = self._market.closes.share_counts(self._rows.ids, self._rows.closes)
+        apart = np.maximum(count["value"], screened) / np.minimum(count["value"], screened)
+        is_absurd = apart > WIDEST_FROM_THE_SCREENER  # As with a cover page's placeholder of 1,000 shares.
+        not_a_stock = {"not a stock": unlike.pop("not a stock")}
+        is_unusable = np.logical_or.reduce([*unlike.values(), *of_the_count.values(), is_absurd])
+        is_estimated = is_unusable & ~np.isnan(screened)
+        shares = np.where(is_estimated, screened, count["value"])
+        reasons = {
+            **not_a_stock,
+            **{reason: holds & ~is_estimated for reason, holds in unlike.items()},
+            **self._market.lacking,
+            **self._market.disputed,
+            **{reason: holds & ~is_estimated for reason, holds in of_the_count.items()},
+            "split missing from the prices": self._lacks_a_later_split,
+            "counted under another class": self._is_minor,
+        }
+        filed = {name: np.where(is_estimated, np.datetime64("NaT"), count[name]) for name in ("period_end", "filed_on")}
         return Column(
-            count["value"] * self._market.bars["close"],
-            {
-                **self.unlike_the_traded,
-                **self._market.lacking,
-                **reasons,
-                "counted under another class": self._is_minor,
-            },
-            {"shares": count["value"], "period_end": count["period_end"], "filed_on": count["filed_on"]},
+            shares * self._market.bars["close"], reasons, {"shares": shares, **filed}, {SCREENER: is_estimated}
         )
+
+    @cached_property
+    def _lacks_a_later_split(self) -> Array:
+        """The rows before a split that the filings show, where the prices neither list it nor jump.
+
+        The vendor has then adjusted its earlier closes for it, and before a 10 for 1 they are a tenth of those traded.
+        A close that the screener has given or borne out is right all the same.
+        """
+        closes, splits = self._market.closes, self._filings.clear_splits
+        ids, filed_on = splits["security_id"], splits["filed_on"]
+        after, until = filed_on - SPLIT_BEFORE_FILING, filed_on + SPLIT_AFTER_FILING
+        is_hidden = ~closes.steps("ratio").has_any(ids, after, until)
+        is_hidden &= ~closes.steps("null_return").has_any(ids, after, until)
+        is_hidden &= closes.steps("first_bar").has_any(ids, np.full(len(ids), EVER), filed_on - ONE_QUARTER)
+        # A split can be filed some days before it trades.
+        is_hidden &= filed_on + SPLIT_LAG < np.datetime64(closes.last_day or date.min)
+        hidden = Timeline(ids[is_hidden], filed_on[is_hidden])
+        is_before_one = hidden.has_any(self._rows.ids, self._rows.closes - 1, np.full(len(self._rows.ids), NEVER))
+        return np.asarray(is_before_one & ~self._market.bars["is_screened"])
 
     def since_filing(self, figures: Array, *, is_cover: bool = False) -> tuple[Array, Array]:
         """The day's shares for one of each figure's, and where that is in doubt.

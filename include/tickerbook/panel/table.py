@@ -12,7 +12,7 @@ import pandas as pd
 from tickerbook.days import Day
 from tickerbook.errors import ParamError
 from tickerbook.panel.calendar import close_of, read_days
-from tickerbook.panel.column import DAY_IN_DOUBT, DIVIDENDS_IN_DOUBT, NOT_YET, Column
+from tickerbook.panel.column import DAY_IN_DOUBT, DIVIDENDS_IN_DOUBT, NOT_YET, PRICE_ONLY, SCREENER, Column
 from tickerbook.panel.columns import Columns
 from tickerbook.panel.fields import DETAILS, Field, Rate, Return, read_fields
 from tickerbook.panel.rows import NO_ID, Rows, read_rows
@@ -22,6 +22,10 @@ from tickerbook.warehouse.connection import Connection, one_moment
 from tickerbook.warehouse.reader import DAY_DTYPE
 
 LONGEST_AGE = 36_500
+ESTIMATES = {
+    PRICE_ONLY: "Some returns are of the price alone on the days whose dividends are unknown",
+    SCREENER: "Some market values are from the share count of Nasdaq's screener, since the filings give none to use",
+}
 
 
 class Counts(list[dict[str, Any]]):
@@ -76,9 +80,16 @@ def read_panel(
             is_own = is_missing & (beside.get(f"{field.name}_reason") != NOT_YET) & (not isinstance(field, Rate))
             kinds = {"missing": is_missing, "dead": is_own & is_dead, "no_id": is_own & (ids == NO_ID)}
             missing += _count(field.name, rows, order, kinds)
-        notes = [*rows.notes, *columns.notes(), *_repeats(asked), *_doubts(fields, beside), *_bias(missing)]
+        estimated = Counts(line for field in fields for line in _count_estimates(field.name, rows, order, beside))
+        notes = [*rows.notes, *columns.notes(), *_repeats(asked), *_doubts(fields, beside), *_estimates(estimated)]
+        if bias := _bias(missing):
+            notes.append(" ".join([*bias, *columns.survivorship(order, is_dead | (ids == NO_ID))]))
     frame = pd.DataFrame(first | beside, copy=False)
-    frame.attrs = {"notes": notes, "missing": Counts(sorted(missing, key=lambda line: line["day"]))}
+    frame.attrs = {
+        "notes": notes,
+        "missing": Counts(sorted(missing, key=lambda line: line["day"])),
+        "estimated": estimated,
+    }
     return frame
 
 
@@ -88,6 +99,11 @@ def _with_reasons(name: str, column: Column, order: Array) -> tuple[Array, dict[
     for suffix, values in column.beside.items():
         series = pd.Series(values[order], dtype={"M": DAY_DTYPE, "U": "string"}.get(values.dtype.kind))
         beside[f"{name}_{suffix}"] = series.where(codes < 0)
+    if column.bases is not None:
+        kinds = np.full(len(order), -1)
+        for code, holds in reversed(list(enumerate(column.bases.values()))):
+            kinds[holds[order] & (codes < 0)] = code
+        beside[f"{name}_basis"] = pd.Categorical.from_codes(kinds, pd.Index(list(column.bases), dtype="str"))
     beside[f"{name}_reason"] = pd.Categorical.from_codes(codes, pd.Index(list(column.reasons)))
     return np.where(codes < 0, column.values[order], np.nan), beside
 
@@ -117,6 +133,28 @@ def _doubts(fields: Sequence[Field], beside: Mapping[str, Any]) -> list[str]:
     parts = ", ".join(f"{name}: {count:,}" for name, count in counts.items() if count)
     said = f"Some returns are null because a price or a dividend in them is in doubt ({parts})."
     return [f"{said} Those may be real crashes or jumps, so look at them before you leave them out."] * bool(parts)
+
+
+def _count_estimates(name: str, rows: Rows, order: Array, beside: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """By basis and day, where there are any."""
+    bases = beside.get(f"{name}_basis")
+    return [
+        {"day": line["day"], "field": name, "basis": basis, "rows": line[basis]}
+        for basis in (() if bases is None else bases.categories)
+        for line in _count(name, rows, order, {basis: np.asarray(bases == basis)})
+        if line[basis]
+    ]
+
+
+def _estimates(estimated: Counts) -> list[str]:
+    counts = pd.DataFrame(estimated, columns=["basis", "field", "rows"])
+    notes = []
+    for basis, own in counts.groupby("basis", sort=False):
+        parts = ", ".join(
+            f"{name}: {count:,}" for name, count in own.groupby("field", sort=False)["rows"].sum().items()
+        )
+        notes.append(f"{ESTIMATES[str(basis)]} ({parts}). FIELD_basis marks them as `{basis}`.")
+    return notes
 
 
 def _bias(missing: Counts) -> list[str]:

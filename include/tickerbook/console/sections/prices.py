@@ -120,16 +120,22 @@ def _ends_early(conn: Connection, security_id: int, last_bar: date) -> list[str]
 def _how_to_load(conn: Connection, security_id: int) -> str:
     if ticker := scalar(conn, "SELECT ticker FROM universe.eras WHERE security_id = %s AND is_active", [security_id]):
         return f"No prices are stored. To load them: tickerbook load-prices --tickers {shlex.quote(ticker)}"
-    return "No prices are stored. It is no longer listed, so only an EODHD key or tickerbook import-prices gives them."
+    return (
+        "No prices are stored. It is no longer listed, so only prices_build (from 2021 on), an EODHD key or "
+        "tickerbook import-prices gives them."
+    )
 
 
 def _action(row: Row) -> Action:
+    is_payment = row["kind"] not in ("split", "price_factor")
     if row["kind"] == "split":
         ratio = Fraction(row["value"]).limit_denominator(10_000)
-        return Action(row["ex_date"], False, f"{ratio.numerator}-for-{ratio.denominator} split")
-    if row["kind"] == "price_factor":
-        return Action(row["ex_date"], False, f"spin-off or rights issue, with a factor of {figure(row['value'])}")
-    return Action(row["ex_date"], True, f"{row['kind'].replace('_', ' ')} of {_dollars(row['value'])} USD a share")
+        text = f"{ratio.numerator}-for-{ratio.denominator} split"
+    elif is_payment:
+        text = f"{row['kind'].replace('_', ' ')} of {_dollars(row['value'])} USD a share"
+    else:
+        text = f"spin-off or rights issue, with a factor of {figure(row['value'])}"
+    return Action(row["ex_date"], is_payment, f"{text}, inferred from the prices" if row["is_inferred"] else text)
 
 
 def _breaks(bars: list[Row]) -> list[Break]:

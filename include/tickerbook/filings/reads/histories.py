@@ -6,6 +6,7 @@ from datetime import date
 import numpy as np
 
 from tickerbook.filings.rules.as_of import VERSION
+from tickerbook.filings.rules.splits import CLEAR_SPLIT
 from tickerbook.timelines import Array, in_order
 from tickerbook.warehouse.arrays import read_array
 from tickerbook.warehouse.connection import Connection, execute_noted
@@ -56,6 +57,14 @@ def read_forms(conn: Connection, ids: list[int]) -> Array:
 def read_splits(conn: Connection, ids: list[int]) -> Array:
     """The days of the filings that were the first on a new share basis, and showed it."""
     query = f"SELECT security_id, filed_on FROM filings.splits JOIN {_OWNERS} USING (cik) WHERE known_on = filed_on"
+    return in_order(read_array(conn, query, {"ids": ids}, SPLIT), "security_id", "filed_on")
+
+
+def read_clear_splits(conn: Connection, ids: list[int]) -> Array:
+    """The days of the first filings on a new share basis, for the splits that are too large to be corrections."""
+    query = f"""SELECT security_id, filed_on FROM filings.splits JOIN {_OWNERS} USING (cik)
+                WHERE greatest(ratio, 1 / ratio) >= {CLEAR_SPLIT}
+                  AND coalesce(filed_on >= h.valid_from, true) AND coalesce(filed_on < h.valid_to, true)"""
     return in_order(read_array(conn, query, {"ids": ids}, SPLIT), "security_id", "filed_on")
 
 

@@ -22,7 +22,7 @@ WITNESSES, FEWEST_WITNESSES = 100, 3
 def bear_out_crashes(work: Landing) -> None:
     """Believe each unexplained fall that came on such a day. Other securities' bars can land after its own."""
     conn = work.run.conn
-    query = f"""SELECT series_id, day FROM prices.bars WHERE marks & 127 > 0 AND marks & {Mark.UNEXPLAINED_JUMP} > 0
+    query = f"""SELECT series_id, day FROM prices.bars WHERE marks & 63 > 0 AND marks & {Mark.UNEXPLAINED_JUMP} > 0
                 AND marks & {Mark.MOVE_DISPUTED} = 0 AND close < base AND close > base * {DEEPEST_FALL}"""
     falls = conn.execute(query).fetchall()
     crashes = {day for day in {day for _, day in falls} if _has_market_crashed(conn, day)}

@@ -13,6 +13,7 @@ from tickerbook.universe.reads.history import find_security
 from tickerbook.warehouse.connection import Connection, Noted, scalar
 
 Adjust = Literal["none", "splits", "total"]
+_FOR_THE_DEAD = "prices_build has theirs from 2021 on, or else an EODHD key or import-prices"
 _SPAN = "security_id = ANY(%(ids)s) AND day BETWEEN %(start)s AND %(end)s"
 _ADJUSTED = "(SELECT * FROM prices.adjusted_between(%(start)s, %(end)s) WHERE security_id = ANY(%(ids)s)) bars"
 _DAILY = f"(SELECT * FROM prices.daily WHERE {_SPAN}) bars"
@@ -56,7 +57,7 @@ def read_field(
 
 
 def read_actions(conn: Connection, security_id: int, start: date | None = None, end: date | None = None) -> Cursor[Any]:
-    query = """SELECT ex_date, kind, value, source FROM prices.actions
+    query = """SELECT ex_date, kind, value, source, is_inferred FROM prices.actions
                WHERE security_id = ANY(%(ids)s) AND ex_date BETWEEN %(start)s AND %(end)s ORDER BY 1, 2"""
     return conn.execute(query, _params([security_id], start, end))
 
@@ -74,9 +75,7 @@ def notes_on(
         params,
     ).fetchone()
     if lacking and lacking[0]:
-        dead = f"{lacking[1]:,} of them have left, and only an EODHD key or import-prices gives theirs. " * bool(
-            lacking[1]
-        )
+        dead = f"{lacking[1]:,} of them have left, and {_FOR_THE_DEAD}. " if lacking[1] else ""
         listed = "To load the listed: tickerbook load-prices" * (lacking[0] > lacking[1])
         notes.append(f"Securities with no prices: {lacking[0]:,}. {dead}{listed}".strip())
     query = f"SELECT reason, count(*), max(day) FROM {_RETURNS} r WHERE reason <> 'first bar' GROUP BY 1 ORDER BY 1"
@@ -88,6 +87,8 @@ def notes_on(
     query = f"SELECT min(day) FROM {_DAILY} WHERE is_provisional"
     if since := scalar(conn, query, params):
         notes.append(f"Some bars from {since} on are provisional, and their total returns lack any dividend.")
+    if disputed := scalar(conn, f"SELECT count(*) FROM {_DAILY} WHERE is_disputed", params):
+        notes.append(f"Nasdaq's screener disputes {disputed:,} of the closes. See prices.doubts.")
     return notes
 
 

@@ -11,19 +11,24 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from tickerbook.prices.rules.bars import Mark, Rank
 from tickerbook.timelines import Array, Timeline, in_order, with_blank
 from tickerbook.warehouse.arrays import read_array
 from tickerbook.warehouse.connection import Connection, scalar
 
 _KEY = [("security_id", "i8"), ("day", "M8[D]")]
-BAR = np.dtype([*_KEY, ("close", "f8"), ("volume", "f8")])
-_LAST_BAR = np.dtype([*_KEY, ("close", "f8"), ("left_on", "M8[D]")])
+BAR = np.dtype([*_KEY, ("close", "f8"), ("volume", "f8"), ("marks", "i2"), ("is_screened", "?")])
+_COUNT = np.dtype([*_KEY, ("shares", "f8")])
+_LAST_BAR = np.dtype([*_KEY, ("close", "f8"), ("marks", "i2"), ("left_on", "M8[D]")])
 _STEP = np.dtype([*_KEY, ("factor", "f8")])
+OLDEST_COUNT = 45  # Days. The screener gives one at least once a month.
 _OWN = "security_id = ANY(%(ids)s)"
 _RATIOS = f"SELECT security_id, ex_date AS day, value AS factor FROM prices.actions WHERE {_OWN} AND"
 _BREAKS = f"SELECT security_id, day, 1 AS factor FROM prices.breaks WHERE {_OWN} AND"
 
-Step = Literal["split", "ratio", "hidden_split", "payment", "null_return", "null_total_return", "first_bar"]
+Step = Literal[
+    "split", "ratio", "hidden_split", "payment", "null_return", "null_total_return", "unknown_dividends", "first_bar"
+]
 _STEPS: dict[Step, str] = {
     "split": f"{_RATIOS} kind = 'split'",
     "ratio": f"{_RATIOS} kind IN ('split', 'price_factor')",
@@ -35,6 +40,9 @@ _STEPS: dict[Step, str] = {
                    WHERE {_OWN} AND day <= last_day AND day BETWEEN %(first)s AND %(last)s""",
     "null_return": f"{_BREAKS} NOT has_price_return",
     "null_total_return": f"{_BREAKS} day BETWEEN %(first)s AND %(last)s",
+    # The last day of each run of such bars.
+    "unknown_dividends": f"""SELECT security_id, day, 1 AS factor FROM prices.spans
+                             JOIN prices.unknown_dividend_ends USING (series_id) WHERE {_OWN}""",
     "first_bar": f"""SELECT security_id, min(first_day) AS day, 1 AS factor FROM prices.series_owners
                      WHERE {_OWN} AND first_day IS NOT NULL GROUP BY 1""",
 }
@@ -60,8 +68,11 @@ class Closes:
     def __init__(self, conn: Connection, ids: list[int], days: list[date]) -> None:
         self._conn, self._params = conn, {"ids": ids, "days": days, "first": min(days), "last": max(days)}
         self._steps: dict[Step, Steps] = {}
-        query = f"""SELECT security_id, day, close, coalesce(volume::float8, 'NaN') AS volume FROM prices.daily
-                    WHERE {_OWN} AND day = ANY(%(days)s)"""
+        screener = f"SELECT source_id FROM prices.sources WHERE rank = {Rank.SCREENER}"
+        query = f"""SELECT security_id, day, close, coalesce(nullif(volume, -1)::float8, 'NaN') AS volume, marks,
+                           marks & {Mark.CONFIRMED} > 0 OR source = ANY(ARRAY({screener})) AS is_screened
+                    FROM prices.spans JOIN prices.bars USING (series_id)
+                    WHERE {_OWN} AND day <= last_day AND day = ANY(%(days)s)"""
         bars = in_order(read_array(conn, query, self._params, BAR), "security_id", "day")
         self._bars, self._timeline = with_blank(bars), Timeline(bars["security_id"], bars["day"])
 
@@ -73,6 +84,25 @@ class Closes:
             self._steps[kind] = Steps(read_array(self._conn, _STEPS[kind], self._params, _STEP))
         return self._steps[kind]
 
+    def lack_dividends(self, ids: Array, after: Array, until: Array, marks_then: Array) -> Array:
+        """Whether a span has a bar whose dividends are unknown. `marks_then` are those of its last bar."""
+        lacks_at_the_end = (marks_then & Mark.DIVIDENDS_UNKNOWN > 0) & (until > after)
+        return np.asarray(lacks_at_the_end | self.steps("unknown_dividends").has_any(ids, after, until))
+
+    def share_counts(self, ids: Array, days: Array) -> Array:
+        """The screener's last count until each day, in that day's shares. NaN where it has no recent one."""
+        query = f"""SELECT security_id, day, shares FROM prices.share_counts
+                    WHERE {_OWN} AND day BETWEEN %(first)s::date - {OLDEST_COUNT} AND %(last)s"""
+        counts = in_order(read_array(self._conn, query, self._params, _COUNT), "security_id", "day")
+        last = with_blank(counts)[Timeline(counts["security_id"], counts["day"]).last_until(ids, days)]
+        is_usable = (days - last["day"] <= OLDEST_COUNT) & ~self.steps("hidden_split").has_any(ids, last["day"], days)
+        return np.where(is_usable, last["shares"] * self.steps("split").product(ids, last["day"], days), np.nan)
+
+    @cached_property
+    def first_screener_day(self) -> date | None:
+        day: date | None = scalar(self._conn, "SELECT min(day) FROM prices.screener_days WHERE NOT is_live")
+        return day
+
     @cached_property
     def last_day(self) -> date | None:
         """The last that any security has a bar for."""
@@ -81,17 +111,19 @@ class Closes:
         return day
 
     def first_provisional_day(self) -> date | None:
-        query = f"""SELECT min(b.day) FROM prices.series_owners JOIN prices.series s USING (series_id), LATERAL (
-                        SELECT day FROM prices.bars WHERE series_id = s.series_id
-                           AND source = ANY(ARRAY(TABLE prices.provisional_sources))
-                           AND day > coalesce(s.settled_until, '-infinity') ORDER BY day LIMIT 1) b
+        """A provisional bar is from a quote, and so is looked for only from a series' first stored quote on."""
+        query = f"""SELECT min(b.day) FROM prices.series_owners JOIN prices.series s USING (series_id)
+                    JOIN (SELECT series_id, min(day) AS quoted_from FROM prices.quotes GROUP BY 1) q USING (series_id),
+                    LATERAL (SELECT day FROM prices.bars WHERE series_id = s.series_id
+                             AND source = ANY(ARRAY(TABLE prices.provisional_sources))
+                             AND day >= greatest(s.settled_until + 1, quoted_from) ORDER BY day LIMIT 1) b
                     WHERE {_OWN} AND b.day <= %(last)s"""
         day: date | None = scalar(self._conn, query, self._params)
         return day
 
     def last_bars(self, ids: Array, days: Array) -> Array:
         """For each day, the security's latest bar by then that was its last before leaving."""
-        query = f"""SELECT security_id, day, close, valid_to AS left_on
+        query = f"""SELECT security_id, day, close, marks, valid_to AS left_on
                     FROM universe.eras JOIN prices.spans s USING (security_id), LATERAL (
                         SELECT * FROM prices.bars WHERE series_id = s.series_id AND day <= least(valid_to, last_day)
                         ORDER BY day DESC LIMIT 1) b

@@ -19,6 +19,7 @@ from tickerbook.prices.rules.bars import (
     Doubt,
     History,
     Kind,
+    Mark,
     Rank,
     as_date,
     day_number,
@@ -100,24 +101,36 @@ def write_histories(conn: Connection, changes: Sequence[Change]) -> Written:
     changes = sorted((change for change in changes if change.new is not change.old), key=attrgetter("series_id"))
     written = Written(_write_bars(conn, changes), _write_actions(conn, changes))
     _write_payouts(conn, changes)
+    _write_unknown_dividend_ends(conn, changes)
+    _write_series(conn, changes)
+    return written
+
+
+def _write_series(conn: Connection, changes: Sequence[Change]) -> None:
+    """The last settled day is looked for only among the bars that were loaded, since a series may have none at all."""
     doubts, disputes = [change.new.doubt for change in changes], [change.new.dispute for change in changes]
+    loaded_from = [min([*change.old.bars["day"][:1], *change.new.bars["day"][:1]], default=0) for change in changes]
     conn.execute(
-        f"""UPDATE prices.series s SET (first_day, settled_until, doubt_day, doubt, dispute_day, dispute) = (
-                (SELECT min(day) FROM prices.bars WHERE series_id = id),
-                (SELECT max(day) FROM prices.bars WHERE series_id = id AND source = ANY(ARRAY(
-                    SELECT source_id FROM prices.sources WHERE rank >= {Rank.HISTORY} AND rank < {Rank.USERS_FILE}))),
-                new.doubt_day, new.doubt, new.dispute_day, new.dispute)
-            FROM unnest(%s::int[], %s::date[], %s::text[], %s::date[], %s::text[])
-                 AS new (id, doubt_day, doubt, dispute_day, dispute) WHERE s.series_id = id""",
+        f"""UPDATE prices.series s SET
+                first_day = (SELECT min(day) FROM prices.bars WHERE series_id = id),
+                settled_until = coalesce(
+                    (SELECT max(day) FROM prices.bars WHERE series_id = id AND day >= loaded_from
+                     AND source = ANY(ARRAY(SELECT source_id FROM prices.sources
+                                            WHERE rank >= {Rank.HISTORY} AND rank < {Rank.USERS_FILE}))),
+                    CASE WHEN settled_until < loaded_from THEN settled_until END),
+                (doubt_day, doubt, dispute_day, dispute) = (new.doubt_day, new.doubt, new.dispute_day, new.dispute)
+            FROM unnest(%s::int[], %s::date[], %s::date[], %s::text[], %s::date[], %s::text[])
+                 AS new (id, loaded_from, doubt_day, doubt, dispute_day, dispute) WHERE s.series_id = id""",
         [
             [change.series_id for change in changes],
+            list(map(as_date, loaded_from)),
             [doubt and as_date(doubt.day) for doubt in doubts],
             [doubt and doubt.what for doubt in doubts],
             [dispute and as_date(dispute.day) for dispute in disputes],
             [dispute and dispute.what for dispute in disputes],
         ],
+        prepare=False,
     )
-    return written
 
 
 def _write_bars(conn: Connection, changes: Sequence[Change]) -> Counts:
@@ -198,3 +211,20 @@ def _write_payouts(conn: Connection, changes: Sequence[Change]) -> None:
     conn.cursor().executemany("DELETE FROM prices.payouts WHERE (series_id, day) = (%s, %s)", gone)
     if new:
         copy_rows(conn, "prices.payouts", ("series_id", "day", "amount"), new)
+
+
+def _write_unknown_dividend_ends(conn: Connection, changes: Sequence[Change]) -> None:
+    gone, new = [], []
+    for series_id, before, after in changes:
+        was, now = _unknown_dividend_ends(before.bars), _unknown_dividend_ends(after.bars)
+        gone += [(series_id, as_date(day)) for day in was - now]
+        new += [(series_id, as_date(day)) for day in now - was]
+    conn.cursor().executemany("DELETE FROM prices.unknown_dividend_ends WHERE (series_id, day) = (%s, %s)", gone)
+    if new:
+        copy_rows(conn, "prices.unknown_dividend_ends", ("series_id", "day"), new)
+
+
+def _unknown_dividend_ends(bars: Bars) -> set[int]:
+    is_unknown = bars["marks"] & Mark.DIVIDENDS_UNKNOWN > 0
+    is_next_unknown = np.append(is_unknown[1:], False)[: len(bars)]
+    return set(bars["day"][is_unknown & ~is_next_unknown].tolist())

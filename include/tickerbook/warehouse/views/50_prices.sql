@@ -85,11 +85,11 @@ CALL ops.describe('prices.returns', 'Each bar''s return since the bar before. 0.
     'is_before_listing', 'True before a listing that we saw.');
 
 CREATE OR REPLACE VIEW prices.breaks AS
-SELECT s.security_id, b.day, b.marks & 31 = 0 AS has_price_return, b.marks & 127 = 64 AS lacks_only_dividends
-FROM prices.spans s JOIN prices.bars b ON b.series_id = s.series_id AND b.day <= s.last_day WHERE b.marks & 127 > 0
+SELECT s.security_id, b.day, b.marks & 31 = 0 AS has_price_return
+FROM prices.spans s JOIN prices.bars b ON b.series_id = s.series_id AND b.day <= s.last_day WHERE b.marks & 63 > 0
 UNION ALL
-SELECT security_id, seam, false, false FROM prices.seamed_spans, unnest(seams) AS seam WHERE seam <= last_day;
-CALL ops.describe('prices.breaks', 'Internal. The days of prices.returns whose total return is null, found without reading the others.');
+SELECT security_id, seam, false FROM prices.seamed_spans, unnest(seams) AS seam WHERE seam <= last_day;
+CALL ops.describe('prices.breaks', 'Internal. The days of prices.returns whose total return is null for more than unknown dividends, found without reading the others.');
 
 CREATE OR REPLACE VIEW prices.actions AS
 SELECT s.security_id, a.ex_date, a.kind, a.value, (TABLE prices.vendors)[a.source] AS source,

@@ -47,3 +47,17 @@ CREATE TABLE prices.share_rows (
 CALL ops.describe('prices.share_rows', 'Internal. The screener''s share count, on each day when it changed and once a month.');
 
 ALTER TABLE prices.series ADD screened_eras text, ADD screener_due_from date, ADD dispute_day date, ADD dispute text;
+
+-- Nearly half of the screener's bars lack only their dividends, which is too many to read for each return. A panel reads
+-- where each run of such bars ends, and finds the other null returns by a smaller index.
+CREATE TABLE prices.unknown_dividend_ends (
+    series_id integer NOT NULL,
+    day       date NOT NULL,
+    PRIMARY KEY (series_id, day)
+);
+CALL ops.describe('prices.unknown_dividend_ends', 'Internal. The last of each run of bars whose dividends are unknown.');
+INSERT INTO prices.unknown_dividend_ends
+SELECT series_id, day FROM prices.bars b WHERE marks & 127 > 0 AND marks & 64 > 0 AND coalesce((
+    SELECT marks & 64 = 0 FROM prices.bars WHERE series_id = b.series_id AND day > b.day ORDER BY day LIMIT 1), true);
+DROP INDEX prices.bars_with_null_return_idx;
+CREATE INDEX bars_in_doubt_idx ON prices.bars (series_id, day) WHERE marks & 63 > 0;

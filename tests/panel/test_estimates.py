@@ -8,7 +8,7 @@ from tests.filings.reports import per_share, quarter, report
 from tests.panel.test_fields import cells, year
 from tests.prices.conftest import archive, build  # noqa: F401
 from tests.prices.test_checks import answer
-from tests.prices.traded import evenings, on, stock, traded
+from tests.prices.traded import evenings, stock, traded
 from tickerbook.prices.jobs.importing import ImportOptions, import_prices
 from tickerbook.sandbox.market import Row
 from tickerbook.sandbox.prices import CHART
@@ -82,9 +82,8 @@ def test_a_split_that_only_the_filings_show_gives_no_market_value_before_it(load
     ]
     sandbox.serve(f"{CHART}AA", lambda _: json_reply(answer(history, events={})))
     load([FIRST, LAST, "2024-05-31"], "AA")
-    assert cells(book.panel(["2024-03-01", "2024-05-01"], "listed", "market_value"), "market_value") == pytest.approx(
-        {"03-01": "split missing from the prices", "05-01": 1e7 * history.closes[on("2024-05-01")]}
-    )
+    frame = book.panel(["2024-03-01", "2024-05-01"], "listed", "market_value")
+    assert cells(frame, "market_value") == {"03-01": "split missing from the prices", "05-01": "split in doubt"}
 
 
 def test_a_close_in_dispute_is_withheld_and_its_returns_are_not(load, sandbox, archive, build, book):  # noqa: F811

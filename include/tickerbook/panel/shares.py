@@ -77,11 +77,17 @@ class Shares:
 
     @cached_property
     def _lacks_a_later_split(self) -> Array:
-        """The rows before a split that the filings show, where the prices neither list it nor jump.
+        """The rows before a split that the vendor has adjusted its closes for, and does not list.
 
-        The vendor has then adjusted its earlier closes for it, and before a 10 for 1 they are a tenth of those traded.
-        A close that the screener has given or borne out is right all the same.
+        Before a 10 for 1 they are a tenth of those traded. A close that the screener has given or borne out is right.
         """
+        ids = self._rows.ids
+        is_before_one = self._unlisted_splits.has_any(ids, self._rows.closes - 1, np.full(len(ids), NEVER))
+        return np.asarray(is_before_one & ~self._market.bars["is_screened"])
+
+    @cached_property
+    def _unlisted_splits(self) -> Timeline:
+        """The splits that the filings show, where the prices neither list one nor jump. Each has its filing's day."""
         closes, splits = self._market.closes, self._filings.clear_splits
         ids, filed_on = splits["security_id"], splits["filed_on"]
         after, until = filed_on - SPLIT_BEFORE_FILING, filed_on + SPLIT_AFTER_FILING
@@ -90,9 +96,7 @@ class Shares:
         is_hidden &= closes.steps("first_bar").has_any(ids, np.full(len(ids), EVER), filed_on - ONE_QUARTER)
         # A split can be filed some days before it trades.
         is_hidden &= filed_on + SPLIT_LAG < np.datetime64(closes.last_day or date.min)
-        hidden = Timeline(ids[is_hidden], filed_on[is_hidden])
-        is_before_one = hidden.has_any(self._rows.ids, self._rows.closes - 1, np.full(len(self._rows.ids), NEVER))
-        return np.asarray(is_before_one & ~self._market.bars["is_screened"])
+        return Timeline(ids[is_hidden], filed_on[is_hidden])
 
     def since_filing(self, figures: Array, *, is_cover: bool = False) -> tuple[Array, Array]:
         """The day's shares for one of each figure's, and where that is in doubt.
@@ -103,6 +107,7 @@ class Shares:
         since = figures["period_end"] if is_cover else figures["filed_on"] - 1
         is_unclear = steps("split").has_any(ids, since, np.minimum(figures["filed_on"] + SPLIT_LAG, today))
         is_unclear |= steps("hidden_split").has_any(ids, since, today)
+        is_unclear |= self._unlisted_splits.has_any(ids, figures["filed_on"], today)
         is_ahead = self._filings.showed_a_split(figures["filed_on"])  # It is in new shares that do not trade yet.
         is_ahead &= ~steps("ratio").has_any(ids, since - STALE_ABROAD_AFTER, since) & (not is_cover)
         is_unclear |= (is_ahead | steps("null_return").has_any(ids, since, today)) & self._has_close

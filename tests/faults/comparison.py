@@ -20,6 +20,7 @@ VARYING_COLUMNS = {
     *("insert_datetime", "upsert_datetime", "recorded_at", "published_at", "published_basis"),
     *("polled_at", "answered_at", "feed_delay", "pull_id", "series_id", "metric_id"),
     *("market_cap_date", "sector_date", "assets_date", "profile_date"),
+    *("chosen_at", "read_on"),
 }
 # What is compared of the logs, and what a fault must not leave behind.
 QUERIES = {

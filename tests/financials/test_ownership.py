@@ -7,6 +7,7 @@ import pytest
 import tickerbook
 from tickerbook.errors import TickerbookError
 from tickerbook.financials.reads.statements import Company, find_company, read_statement
+from tickerbook.financials.tables.undecided import HAS_LEFT
 from tickerbook.sandbox.market import Row
 from tickerbook.universe.history import rulings
 
@@ -89,6 +90,21 @@ def test_a_ticker_in_statements_on_is_its_holder_of_that_day(yahoo, market, even
     yahoo.sandbox.calls.clear()
     load(due_after_days=0)  # Both were loaded by name, but Meta is no longer asked for as FB.
     assert sorted(yahoo.asked) == ["META", "TWTR"]
+
+
+def test_a_ticker_that_left_months_before_its_next_load_is_no_fault(yahoo, market, evening, check, load, rows):
+    evening("2022-06-06")
+    yahoo.add("AAPL", "FB")
+    check(["AAPL", "FB"])
+    load()
+    market.rename("FB", "META")
+    evening("2022-06-09")
+    evening("2022-10-28")
+    del yahoo["FB"]
+    yahoo.add("META")
+    load()
+    assert rows("SELECT ticker, reason FROM finance.undecided") == [("FB", HAS_LEFT)]
+    assert rows("SELECT FROM ops.issues WHERE kind = 'degraded' AND table_name LIKE 'finance.%%'") == []
 
 
 def test_statements_follow_a_rename_that_no_list_knows(yahoo, market, evening, check, load, revenues, holder, rows):

@@ -97,11 +97,14 @@ def _doubted_empties(conn: Connection, sweep: Sweep, batch: Batch, in_doubt: Map
     if not empty or sweep.scope != Scope():  # Many a live company lacks one statement or one frequency.
         return {}
     was_active, listed = verdicts.were_active(conn, empty), holders(conn, empty, clock.today(), spelling="yahoo")
-    gone, doubted = departed(conn, clock.today() - undecided.FORGOTTEN_AFTER) - listed.keys(), {}
+    active_on, doubted = verdicts.found_active_on(conn, empty), {}
     for ticker in empty:
         days = in_doubt.get(ticker, 1)
         if was_active.get(ticker) and days < EMPTY_DAYS_IF_ONCE_ACTIVE:
-            doubted[ticker] = Undecided(undecided.HAS_LEFT if ticker in gone else undecided.WAS_ACTIVE, days)
+            # Months can pass between two loads, so a departure counts from when the ticker was last found active.
+            since = active_on.get(ticker, clock.today()) - undecided.FORGOTTEN_AFTER
+            has_left = ticker not in listed and ticker in departed(conn, since)
+            doubted[ticker] = Undecided(undecided.HAS_LEFT if has_left else undecided.WAS_ACTIVE, days)
         elif ticker in listed and ticker not in was_active and days < EMPTY_DAYS_IF_LISTED:
             doubted[ticker] = Undecided(undecided.NEW_AND_EMPTY, days)
     return doubted

@@ -1,7 +1,7 @@
 """`finance.active_tickers`: whether Yahoo has any statement for a ticker."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 from tickerbook import clock
 from tickerbook.core.receipts import Counts
@@ -50,6 +50,12 @@ def were_active(conn: Connection, tickers: Sequence[str]) -> dict[str, bool]:
                UNION SELECT ticker, is_active FROM finance.active_tickers WHERE ticker = ANY(%(tickers)s)
                ORDER BY 2 DESC"""
     return dict(conn.execute(query, {"tickers": list(tickers)}).fetchall())
+
+
+def found_active_on(conn: Connection, tickers: Sequence[str]) -> dict[str, date]:
+    """The day of the verdict, for those of the tickers that are active."""
+    query = "SELECT ticker, upsert_datetime::date FROM finance.active_tickers WHERE is_active AND ticker = ANY(%s)"
+    return dict(conn.execute(query, [list(tickers)]).fetchall())
 
 
 def last_found_active(conn: Connection) -> str | None:

@@ -9,6 +9,7 @@ x-airflow: &airflow
     TICKERBOOK_DATABASE_URL: postgresql://tickerbook:${WAREHOUSE_PASSWORD:?run make secrets}@warehouse:5432/tickerbook
     TICKERBOOK_HOME: /opt/airflow/tickerbook
     GITHUB_TOKEN: ${GITHUB_TOKEN:-}
+    TICKERBOOK_SCREENER_ARCHIVE: ${TICKERBOOK_SCREENER_ARCHIVE:-}
     AIRFLOW__DATABASE__SQL_ALCHEMY_CONN: postgresql+psycopg://airflow:${AIRFLOW_DB_PASSWORD:?run make secrets}@airflow-db:5432/airflow
     AIRFLOW__CORE__EXECUTOR: CeleryExecutor
     AIRFLOW__CORE__LOAD_EXAMPLES: "false"

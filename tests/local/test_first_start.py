@@ -3,19 +3,26 @@
 import gzip
 import threading
 from datetime import date
+from types import SimpleNamespace
+
+import pytest
 
 from tests.local.test_up import running_up
 from tests.universe.history.served import DATAMULE, DIRECTORIES, MAPPER, Repository, as_csv, directory, serve_folder
+from tickerbook.areas import our_dag_ids
 from tickerbook.local.airflow_home import DAGS_FOLDER, LIVE
-from tickerbook.local.first_start import STARTED
+from tickerbook.local.first_start import STARTED, FirstStart, Step
 from tickerbook.local.postgres import EmbeddedServer
+from tickerbook.sandbox import prices
 from tickerbook.sandbox.history import Traded, serve_fails
 from tickerbook.sandbox.market import Market, Row
+from tickerbook.sandbox.screener import Stock, add_commits, evening_commit, serve_archive
 from tickerbook.sandbox.server import Reply
 from tickerbook.warehouse.connection import connect, scalar
 
 # The SEC's files come from one archive until February 2025, and from another after it.
 DAYS = {"2025-02-27": "FB", "2025-02-28": "FB", "2025-08-18": "FB", "2025-08-19": "META"}
+CLOSES = {date(2025, 8, 18): 767.37, date(2025, 8, 19): 751.48}
 
 
 def serve_history(sandbox, folder):
@@ -30,6 +37,9 @@ def serve_history(sandbox, folder):
     serve_folder(sandbox, "github.com/", folder)
     apple = Traded("037833100", "AAPL", "APPLE INC", date(2024, 5, 1), date(2024, 5, 14))
     serve_fails(sandbox, [apple], apple.first_day, apple.last_day)
+    meta = Stock(prices.Traded(CLOSES))
+    add_commits(folder / "screener", [evening_commit(day, {DAYS[str(day)]: meta}) for day in CLOSES])
+    serve_archive(sandbox, folder / "screener")
 
 
 def add_the_second_archive(folder):
@@ -57,15 +67,15 @@ def test_nothing_is_built_before_the_archives_land_even_after_an_interruption(sa
     cli("airflow", "variables", "set", STARTED, " ".join(paused))
     assert cli("airflow", "config", "get-value", "execution_api", "jwt_expiration_time").stdout.endswith("604800\n")
 
-    with running_up(home, output, f"step 1 of 4, 0 of 8 tasks done. build_coverage: github.com/{DATAMULE}") as (
+    with running_up(home, output, f"step 1 of 5, 0 of 8 tasks done. build_coverage: github.com/{DATAMULE}") as (
         _,
         wait,
     ):
         may_answer.set()
-        wait(lambda: output.read_text().count("Trying again at") == 2)
+        wait(lambda: "Trying again at" in output.read_text())
         print(said := output.read_text())
-        assert "2.0 GB for history" in said
-        assert "Step 1 of 4: the archived directories" in said and "Step 2" not in said
+        assert "4.1 GB for history and its prices" in said
+        assert "Step 1 of 5: the archived directories" in said and "Step 2" not in said
         assert "did not land. archive_sec_datamule" in said and "set TICKERBOOK_LOAD_HISTORY=no" in said
 
     add_the_second_archive(github)
@@ -82,9 +92,51 @@ def test_nothing_is_built_before_the_archives_land_even_after_an_interruption(sa
             known_that_day = "SELECT universe.resolve(%s, %s, %s)", [ticker, day, f"{day} 23:59:59 America/New_York"]
             assert scalar(warehouse, *known_that_day) is not None, day
         assert scalar(warehouse, "SELECT array_agg(cusip) FROM universe.cusips") == ["037833100"]
+        query = "SELECT day, close FROM prices.daily WHERE security_id = universe.resolve('META', '2025-08-19')"
+        assert dict(warehouse.execute(query).fetchall()) == CLOSES
         wait(lambda: api.has_finished_a_run("health_check"))
         order = scalar(airflow, "SELECT array_agg(dag_id ORDER BY queued_at) FROM dag_run")
-        assert set(order[:-3]) == {"universe_history_build"}
-        assert order[-3:] == ["universe_build", "universe_changes_build", "health_check"]
+        assert set(order[:-4]) == {"universe_history_build"}
+        assert order[-4:] == ["prices_build", "universe_build", "universe_changes_build", "health_check"]
         # The tick that unpausing fires must raise no alarm about loads that have only begun.
         assert scalar(airflow, "SELECT state FROM task_instance WHERE dag_id = 'health_check'") == "skipped"
+
+
+HISTORY, CATALOGS = ["universe_history_build"] * 2, ["universe_build", "universe_changes_build"]
+
+
+@pytest.mark.parametrize(
+    ("with_history", "disabled", "fails_once", "expected"),
+    [
+        (True, "", "prices_build", [*HISTORY, "prices_build", *CATALOGS]),
+        (True, "", "universe_history_build", ["universe_history_build", *HISTORY, "prices_build", *CATALOGS]),
+        (True, "archive_screener", None, [*HISTORY, *CATALOGS]),
+        (False, "", None, CATALOGS),
+    ],
+)
+def test_the_steps_and_which_of_them_is_tried_again(url, monkeypatch, with_history, disabled, fails_once, expected):
+    """The order alone, without an Airflow: a step lands when it is triggered, unless its run is to fail."""
+    triggered, landed, unpaused, said = [], [], set(), []
+
+    def trigger(dag_id, params):
+        if dag_id != fails_once or dag_id in triggered:
+            landed.append((dag_id, params))
+        triggered.append(dag_id)
+
+    def wait(condition):
+        assert condition()
+
+    api = SimpleNamespace(
+        trigger=trigger,
+        unpause=unpaused.add,
+        is_running=lambda _: False,
+        dags=lambda: dict.fromkeys(our_dag_ids()),
+        call=lambda *_: {"variables": []},
+    )
+    monkeypatch.setenv("TICKERBOOK_DISABLED_SOURCES", disabled)
+    monkeypatch.setattr("tickerbook.local.first_start.UNPACED_RETRY_SECONDS", 0)
+    monkeypatch.setattr(Step, "is_done", lambda step, _: (step.dag_id, step.params) in landed)
+    FirstStart(api, url, wait, said.append).run(with_history=with_history, with_filings=False)
+    assert (triggered, unpaused) == (expected, our_dag_ids())
+    left_to_the_nights = [line for line in said if "the nights try again" in line]
+    assert len(left_to_the_nights) == (1 if fails_once == "prices_build" else 0)

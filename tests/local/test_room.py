@@ -91,16 +91,16 @@ def test_a_first_start_that_does_not_fit_is_refused_before_any_load(disk, wants_
     monkeypatch.setattr("tickerbook.cli.first_loads.say", lambda line, *_: said.append(line))
     with pytest.raises(TickerbookError, match="TICKERBOOK_LOAD_HISTORY=no or TICKERBOOK_LOAD_FILINGS=no"):
         invoke("up", "--port", free_port())
-    assert "about 8.5 GB" in said[0] and "has 5.0 GB free" in said[0] and "6.0 GB for filings" in said[0]
+    assert "about 10.6 GB" in said[0] and "has 5.0 GB free" in said[0] and "6.0 GB for filings" in said[0]
     assert sandbox.calls == []
 
 
 @pytest.mark.parametrize(
     ("free_gb", "is_external", "is_first", "runs_here", "filings", "says"),
     [
-        (20, False, True, True, True, "prices add up to 9.0 GB to the database.\n"),
-        (10, False, True, True, True, "their load will stop"),
-        (3, True, True, True, True, "server needs about 6.3 GB"),
+        (20, False, True, True, True, "prices add up to 8.2 GB to the database.\n"),
+        (12, False, True, True, True, "their load will stop"),
+        (4, True, True, True, True, "server needs about 8.0 GB"),
         (1, True, True, False, True, "If the workers use this disk"),
         (3, False, False, True, False, "filings are left for a later start"),
     ],

@@ -8,7 +8,7 @@ from tickerbook.cli.output import say
 from tickerbook.cli.questions import wants_filings, wants_history
 from tickerbook.errors import TickerbookError
 from tickerbook.local.airflow_api import AirflowApi
-from tickerbook.local.first_start import HISTORY_BUILD, has_catalogs, has_filings
+from tickerbook.local.first_start import HISTORY_BUILD, has_catalogs, has_filings, loads_screener
 from tickerbook.settings import Settings
 from tickerbook.warehouse.connection import connect, scalar
 
@@ -22,8 +22,10 @@ class Need(NamedTuple):
 
 CATALOGS = Need("the catalogs and rates", 200)
 HISTORY = Need("history", 1650, 400, "TICKERBOOK_LOAD_HISTORY")
+SCREENER = Need("its prices", 1700, 450)
 FILINGS = Need("filings", 4650, 1500, "TICKERBOOK_LOAD_FILINGS")
 PRICES = Need("prices", 9216)
+REPLACED_MB = SCREENER.database_mb // 2  # Yahoo's bars take the place of at least this much of the screener's.
 
 
 class Loads(NamedTuple):
@@ -42,7 +44,7 @@ def choose_loads(settings: Settings, api: AirflowApi, warehouse_url: str, *, run
 
     needs = [CATALOGS] if is_first else []
     if history:
-        needs.append(_rest_of_history(settings, warehouse_url) if is_resumed else HISTORY)
+        needs.append(_rest_of_history(settings, warehouse_url) if is_resumed else _history(settings))
     if filings:
         needs.append(FILINGS)
     if not needs:
@@ -51,7 +53,7 @@ def choose_loads(settings: Settings, api: AirflowApi, warehouse_url: str, *, run
     _say_needs(settings, needs)
     if disk.has_room(settings.home, _local_mb(settings, needs)):
         if is_first:
-            _say_needs_of_prices(settings, needs)
+            _say_needs_of_prices(settings, needs, has_screener=history and loads_screener(settings))
     elif not runs_here:
         say("That does not fit here. If the workers use this disk, their loads stop until it has room.", "yellow")
     elif is_first:
@@ -62,14 +64,25 @@ def choose_loads(settings: Settings, api: AirflowApi, warehouse_url: str, *, run
     return Loads(is_first, history, filings)
 
 
+def _history(settings: Settings) -> Need:
+    if not loads_screener(settings):
+        return HISTORY
+    return HISTORY._replace(
+        name=f"{HISTORY.name} and {SCREENER.name}",
+        database_mb=HISTORY.database_mb + SCREENER.database_mb,
+        files_mb=HISTORY.files_mb + SCREENER.files_mb,
+    )
+
+
 def _rest_of_history(settings: Settings, warehouse_url: str) -> Need:
     with connect(warehouse_url) as conn:
         stored_mb = scalar(conn, "SELECT pg_database_size(current_database())") >> 20
     cloned_mb = sum(pack.stat().st_size for pack in (settings.home / "archives").rglob("pack-*.pack")) >> 20
-    return HISTORY._replace(
-        name="the rest of history",
-        database_mb=max(HISTORY.database_mb - stored_mb, 0),
-        files_mb=max(HISTORY.files_mb - cloned_mb, 0),
+    whole = _history(settings)
+    return whole._replace(
+        name=f"the rest of {whole.name}",
+        database_mb=max(whole.database_mb - stored_mb, 0),
+        files_mb=max(whole.files_mb - cloned_mb, 0),
     )
 
 
@@ -91,12 +104,13 @@ def _say_needs(settings: Settings, needs: Sequence[Need]) -> None:
         say(f"The database's server needs about {_gb(on_server)} too. Its free space cannot be seen from here.")
 
 
-def _say_needs_of_prices(settings: Settings, needs: Sequence[Need]) -> None:
+def _say_needs_of_prices(settings: Settings, needs: Sequence[Need], *, has_screener: bool) -> None:
     """The schedules load them over the following days, so there is time to make room."""
     if settings.is_disabled("yahoo"):
         return
-    later = f"Over the next days, prices add up to {_gb(PRICES.database_mb)} to the database."
-    if disk.has_room(settings.home, _local_mb(settings, [*needs, PRICES])):
+    prices = PRICES._replace(database_mb=PRICES.database_mb - REPLACED_MB) if has_screener else PRICES
+    later = f"Over the next days, Yahoo's prices add up to {_gb(prices.database_mb)} to the database."
+    if disk.has_room(settings.home, _local_mb(settings, [*needs, prices])):
         say(later)
     else:
         say(f"{later} That does not fit: their load will stop, with an issue, until you make room.", "yellow")

@@ -16,13 +16,15 @@ from tickerbook.settings import Settings, load_settings, own_env_file
 from tickerbook.universe.reads.coverage import LOAD_HISTORY
 
 HISTORY = """\
-tickerbook can load history back to August 2018, with no key. That downloads about 1.5 GB, and takes about an hour.
+tickerbook can load history back to August 2018, and every stock's prices since February 2021, dead ones included, with
+no key. That downloads about 2 GB, needs about 4 GB of disk, and takes a little over an hour.
   - Daily copies of Nasdaq's directory, from github.com/jonfriesen/symbol-list-data, which states no licence.
   - Copies of the SEC's ticker files, from jadchaar/sec-cik-mapper and john-friedman/datamule-data (MIT).
   - The SEC's fails-to-deliver files and filers' names. These are public, but CUSIP Global Services claims the CUSIPs in
     them, and says that storing or passing them on may need its licence.
   - FINRA's daily short volume, under the terms of finra.org.
   - Three indices' members, from fja05680/sp500, jmccarrell/n100tickers and unliftedq/index-constitution (MIT).
+  - Daily copies of Nasdaq's screener, from github.com/{screener_archive}, which states no licence.
 You can also load it later, but only now does each of its days count as known on that day."""
 FILINGS = """\
 tickerbook can load the statements that companies have filed with the SEC since 2009, dead ones included, with no key.
@@ -49,7 +51,8 @@ def with_contact(settings: Settings, *, may_ask: bool = True) -> Settings:
 
 def wants_history(settings: Settings, *, may_ask: bool = True) -> bool:
     otherwise = f"No history is loaded, since TICKERBOOK_LOAD_HISTORY is not set. {LOAD_HISTORY}"
-    return _wants(settings.load_history, "TICKERBOOK_LOAD_HISTORY", HISTORY, otherwise, may_ask=may_ask)
+    offer = HISTORY.format(screener_archive=settings.screener_archive)
+    return _wants(settings.load_history, "TICKERBOOK_LOAD_HISTORY", offer, otherwise, may_ask=may_ask)
 
 
 def wants_filings(settings: Settings, *, may_ask: bool = True) -> bool:

@@ -1,4 +1,4 @@
-"""A new installation's order of events: load history, build, build the changes, and only then let the schedules run."""
+"""A new installation's order of events: load history and its prices, build, and only then let the schedules run."""
 
 import time
 from collections.abc import Callable, Mapping
@@ -14,7 +14,9 @@ from tickerbook.filings.spec import FILERS
 from tickerbook.filings.tables.progress import Progress, load_progress
 from tickerbook.local.airflow_api import AirflowApi
 from tickerbook.local.watching import Watch
-from tickerbook.settings import load_settings
+from tickerbook.prices.sources.screener import ARCHIVE
+from tickerbook.prices.spec import BUILD, SCREENER
+from tickerbook.settings import Settings, load_settings
 from tickerbook.universe.table_names import COVERAGE, CUSIPS, EVENT_TABLES, LISTED_TABLES
 from tickerbook.warehouse.connection import Connection, connect
 
@@ -62,10 +64,25 @@ HISTORY_STEPS = [
     ),
     Step("index members and fails to deliver", HISTORY_BUILD, (CUSIPS,), {"sources": ["members", "fails"]}),
 ]
+# It needs only history's eras. A row that no security holds yet lands on the night after one does.
+SCREENER_STEP = Step("every stock's prices since 2021", BUILD, (SCREENER.name,))
 BUILD_STEPS = [
     Step("today's catalogs", "universe_build", LISTED_TABLES, why_wait="Every other table needs them."),
     Step("renames, listings and delistings", "universe_changes_build", (EVENT_TABLES["listing"],)),
 ]
+
+
+def loads_screener(settings: Settings) -> bool:
+    """Whether history comes with the prices of its stocks."""
+    return not settings.is_disabled(ARCHIVE.name)
+
+
+def steps_of(settings: Settings, *, with_history: bool) -> list[Step]:
+    if not with_history:
+        return BUILD_STEPS
+    if not loads_screener(settings):
+        return [*HISTORY_STEPS, *BUILD_STEPS]
+    return [*HISTORY_STEPS, SCREENER_STEP, *BUILD_STEPS]
 
 
 @dataclass(frozen=True)
@@ -79,7 +96,7 @@ class FirstStart:
         """Do whichever steps are still to do. Unpausing a DAG fires its last missed tick, so that comes last."""
         expected = our_dag_ids()
         self.wait(lambda: are_parsed(self.api, expected))
-        steps = [*HISTORY_STEPS, *BUILD_STEPS] if with_history else BUILD_STEPS
+        steps = steps_of(load_settings(), with_history=with_history)
         for number, step in enumerate(steps, 1):
             if not self._is_done(step):
                 left = "; ".join([*(later.title for later in steps[number:]), "the schedules"])

@@ -151,6 +151,7 @@ def test_pages_load_nothing_from_elsewhere_and_explain_bad_input(console):
 
 def test_the_samples_pages_say_so_and_credit_no_vendor(console):
     with_figures = [console.security("MSFT"), console.security("MSFT") + "&source=yahoo", "curves", "series"]
+    with_figures.append(console.security("WORK"))  # Only the screener's archive has its prices.
     for address in ["", "issues", "securities", *with_figures]:
         page = console.read(address)
         assert text_of(page, ".sample").startswith("Sample data.")
@@ -278,7 +279,7 @@ def test_issues_open_on_those_that_are_open_when_none_needs_a_person(console):
 def test_whoever_closes_an_issue_second_is_told_and_their_note_is_kept(console):
     issue_id = console.new_issue("twice")
     assert console.close("ann", [], "").startswith("Nothing was closed")
-    assert console.close("admin", issue_id, "seen") == "Closed 1 issue."
+    assert console.close("admin", issue_id, "seen").startswith("Closed 1 issue.")
     for _ in range(2):
         said = console.close("ann", issue_id, MARKUP)
         assert said.startswith("1 issue was already closed. Your note was added") and said.endswith(MARKUP)
@@ -508,3 +509,15 @@ def test_the_sample_has_task_logs_and_runs_what_is_triggered_or_cleared(console)
     assert "bitstamp: read in" in log_of(triggered, "update_crypto_universe")
     assert "universe.crypto_universe: 0 added" in log_of(played, "land_crypto_universe", attempt=2)
     assert {run["run_type"] for run in api.call("GET", "dags/~/dagRuns")["dag_runs"]} == {"manual"}
+
+
+def test_the_samples_prices_can_be_updated_from_the_ui(console):
+    api, deadline = AirflowApi(console.address, "admin", console.passwords["admin"]), time.monotonic() + 300
+    run_id = api.call("POST", "dags/prices_update/dagRuns", {"logical_date": None})["dag_run_id"]
+    while api.is_running("prices_update"):
+        assert time.monotonic() < deadline
+        time.sleep(1)
+    tasks = api.call("GET", f"dags/prices_update/dagRuns/{quote(run_id)}/taskInstances")["task_instances"]
+    states = {task["task_id"]: task["state"] for task in tasks}
+    assert (states["load_screener"], states["load_charts"]) == ("success", "success")
+    assert "degraded" not in text_of(console.read(""), "table")

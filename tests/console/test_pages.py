@@ -12,7 +12,7 @@ from bs4 import BeautifulSoup
 
 from tests.console.reading import rows_of, text_of
 from tests.filings.reports import per_share, report, to_date, yearly
-from tests.prices.traded import stock, traded
+from tests.prices.traded import evenings, stock, traded
 from tests.universe.pipelines import TABLES
 from tickerbook.filings.jobs.build import build_all
 from tickerbook.financials.jobs.planning import plan_check, plan_load
@@ -22,10 +22,12 @@ from tickerbook.financials.rules.sweeps import CHECK_LIMITS, LOAD_LIMITS
 from tickerbook.prices.jobs.charts import load_due_charts
 from tickerbook.prices.jobs.closes import fetch_closes, land_closes
 from tickerbook.prices.jobs.importing import ImportOptions, import_prices
+from tickerbook.prices.jobs.screener import build_screener
 from tickerbook.sandbox import yahoo
 from tickerbook.sandbox.filings import serve_filings
 from tickerbook.sandbox.market import Market, Row
 from tickerbook.sandbox.prices import serve_prices
+from tickerbook.sandbox.screener import Stock, add_commits, serve_archive
 from tickerbook.universe.members import importing as members
 from tickerbook.universe.members.history import MembershipFiles, MemberSpell
 from tickerbook.universe.options import Options
@@ -183,6 +185,18 @@ def test_no_line_crosses_a_null(list_on, read, sandbox, new_run, travel, tmp_pat
     load_due_charts(new_run(), 600)
     assert chart("BB", "splits") == ([("2024-01-02", "2024-03-04")], "", [])
     assert text_of(read(first_match(read, "BB")), ".flag.split title") == "2024-03-04: 1-for-10 split"
+
+
+def test_a_dead_stocks_prices_are_credited_to_the_screener(list_on, read, sandbox, new_run, tmp_path):
+    add_commits(tmp_path / "archive", evenings("2024-01-02", "2024-01-10", {"GONE": Stock(traded(), "nyse")}))
+    serve_archive(sandbox, tmp_path / "archive")
+    for day in ("2024-01-02", "2024-01-10"):
+        list_on(day, stock("AA"), stock("GONE"))
+    list_on("2024-01-11", stock("AA"))
+    assert "prices_build" in text_of(read(first_match(read, "GONE")), "#prices")
+    build_screener(new_run())
+    section = text_of(read(first_match(read, "GONE")), "#prices")
+    assert "Source: Nasdaq's screener." in section and "total return is null: 6 (dividends unknown)" in section
 
 
 def test_a_fault_of_ours_is_a_page_too(read, monkeypatch):

@@ -13,9 +13,21 @@ def test_the_demo_says_what_it_is_and_keeps_to_itself(demo_home, cli, tmp_path, 
     assert "listed_universe_repair: landed" in story
     assert [path.name for path in demo_home.iterdir()] == ["demo"]
     monkeypatch.setenv("TICKERBOOK_HOME", str(demo_home))
-    assert "no key: set FMP_API_KEY" in cli("--demo", "status", "--check").stdout
+    status = cli("--demo", "status", "--check").stdout
+    assert "no key: set FMP_API_KEY" in status and "prices.screener_days" in status and "degraded" not in status
     monkeypatch.setenv("TICKERBOOK_HOME", str(tmp_path))
     assert "Run: tickerbook demo" in cli("--demo", "status", code=1).stderr
+
+
+def test_a_company_that_died_before_the_first_load_has_its_prices(demo_home, cli, monkeypatch):
+    story = (demo_home.parent / "story").read_text()
+    assert "prices_build: landed" in story and "\n2021-07-20 " in story.partition("--demo prices WORK")[2]
+    monkeypatch.setenv("TICKERBOOK_HOME", str(demo_home))
+    query = """SELECT source, min(day), max(day), count(*) - count(price_return), (SELECT count(*) FROM prices.doubts)
+               FROM prices.daily JOIN prices.returns USING (security_id, day)
+               WHERE security_id = universe.resolve('WORK', '2021-06-01') GROUP BY source"""
+    bars = cli("--demo", "sql", query, "--format", "csv").stdout.splitlines()[1:]
+    assert bars == ["nasdaq,2021-02-01,2021-07-20,1,0"]
 
 
 def test_every_example_runs_on_the_sample(demo_home, tmp_path, monkeypatch):

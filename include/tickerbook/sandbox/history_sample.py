@@ -7,6 +7,7 @@ from tickerbook.sandbox.server import Sandbox
 from tickerbook.trading_days import trading_day_after
 
 FIRST_DAY, LAST_DAY = date(2021, 1, 4), date(2022, 9, 14)
+SLACK_LAST_DAY = date(2021, 7, 20)
 _FROM_THE_START = {
     "AAPL": "APPLE INC",
     "MSFT": "MICROSOFT CORP",
@@ -42,7 +43,7 @@ def serve_sample(sandbox: Sandbox) -> None:
     ]
     traded += [
         Traded("SAMP90100", "META", "ROUNDHILL BALL METAVERSE ETF", date(2021, 6, 30), LAST_DAY),
-        Traded("SAMP91100", "WORK", "SLACK TECHNOLOGIES INC CL A", FIRST_DAY, date(2021, 7, 20)),
+        Traded("SAMP91100", "WORK", "SLACK TECHNOLOGIES INC CL A", FIRST_DAY, SLACK_LAST_DAY),
     ]
     serve_fails(sandbox, [each for first in traded for each in _with_its_end(first)], FIRST_DAY, LAST_DAY)
     for cik, (name, sic) in _FILERS.items():

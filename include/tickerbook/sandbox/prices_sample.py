@@ -6,6 +6,7 @@ from functools import cache
 
 from tickerbook import clock
 from tickerbook.sandbox import story
+from tickerbook.sandbox.market import Row
 from tickerbook.sandbox.prices import Traded, serve_prices
 from tickerbook.sandbox.server import Sandbox
 
@@ -22,10 +23,15 @@ def serve_sample(sandbox: Sandbox) -> None:
         """As at Yahoo, a symbol has all the history of its present holder, and one that has left has none."""
         if (row := story.rows_on(clock.today()).get(symbol.replace("-", "."))) is None:
             return None
-        is_new = _LISTED_ON.get(symbol, date.max) <= clock.today()
-        return _traded(row.cik, row.fund or row.ticker.partition(".")[2], _LISTED_ON[symbol] if is_new else FIRST_DAY)
+        return traded_by(row, clock.today())
 
     serve_prices(sandbox, traded_as)
+
+
+def traded_by(row: Row, day: date) -> Traded:
+    """All the bars of the security that has this row of the directory on a day."""
+    listed_on = _LISTED_ON.get(row.ticker, date.max)
+    return _traded(row.cik, row.fund or row.ticker.partition(".")[2], listed_on if listed_on <= day else FIRST_DAY)
 
 
 @cache

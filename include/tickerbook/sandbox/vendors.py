@@ -8,6 +8,7 @@ from tickerbook.sandbox.server import Reply, Sandbox, json_reply
 from tickerbook.universe.identity.spelling import from_directory
 
 WEB_SCREENER = "api.nasdaq.com/api/screener/stocks"
+SAMPLE_PROFILE = {"sector": "Sample", "industry": "Sample", "country": "United States"}
 
 
 def serve_keyless(sandbox: Sandbox, market: Market) -> tuple[OpenFigi, Bitstamp]:
@@ -19,6 +20,6 @@ def serve_keyless(sandbox: Sandbox, market: Market) -> tuple[OpenFigi, Bitstamp]
 
 
 def _web_screener(market: Market) -> Reply:
-    about = {"sector": "Sample", "industry": "Sample", "country": "United States", "marketCap": "1000000000.00"}
+    about = SAMPLE_PROFILE | {"marketCap": "1000000000.00"}
     stocks = [from_directory(row.ticker, "nasdaq_screener") for row in market.rows.values() if not is_etf(row)]
     return json_reply({"data": {"rows": [{"symbol": symbol, **about} for symbol in stocks]}})

@@ -1,6 +1,7 @@
 """`tickerbook demo`: the real DAGs on a sample market, with no network and no key."""
 
 import os
+import shutil
 from contextlib import suppress
 from typing import Annotated
 
@@ -9,6 +10,7 @@ import typer
 from tickerbook.areas import our_dag_ids
 from tickerbook.cli.output import narrate
 from tickerbook.cli.stack import Port, announce
+from tickerbook.errors import TickerbookError
 from tickerbook.local import sample
 from tickerbook.local.airflow_home import SINGLE_RUNS
 from tickerbook.local.postgres import EmbeddedServer
@@ -26,6 +28,8 @@ def demo(
     from tickerbook.cli.demo.play import play, serving_vendors
     from tickerbook.cli.demo.tour import tour
 
+    if not shutil.which("git"):
+        raise TickerbookError("The demo needs git, since its dead company's prices come from a git repository.")
     home = sample.home()
     narrate(f"This is sample data, served by a stand-in for the vendors. It is kept apart, in {home}.\n", "yellow")
     with EmbeddedServer(home).lease():

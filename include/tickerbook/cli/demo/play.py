@@ -16,7 +16,7 @@ from tickerbook.cli.warehouse import command_run
 from tickerbook.errors import TickerbookError
 from tickerbook.local import sample
 from tickerbook.local.postgres import WAREHOUSE, EmbeddedServer
-from tickerbook.sandbox import filings_sample, history_sample, prices_sample, rates, story, yahoo
+from tickerbook.sandbox import filings_sample, history_sample, prices_sample, rates, screener_sample, story, yahoo
 from tickerbook.sandbox.market import DIRECTORY, Market
 from tickerbook.sandbox.server import Sandbox
 from tickerbook.sandbox.vendors import serve_keyless
@@ -75,7 +75,7 @@ def play(home: Path) -> None:
 def serving_vendors(home: Path) -> Iterator[tuple[Market, Sandbox]]:
     """Turn this process to the sample, and stand in for the vendors as on its last day."""
     market = Market()
-    with Sandbox() as sandbox:
+    with Sandbox() as sandbox, tempfile.TemporaryDirectory() as screener_archive:
         market.serve(sandbox)
         serve_keyless(sandbox, market)
         rates.serve_sample(sandbox)
@@ -83,6 +83,7 @@ def serving_vendors(home: Path) -> Iterator[tuple[Market, Sandbox]]:
         history_sample.serve_sample(sandbox)
         filings_sample.serve_sample(sandbox)
         prices_sample.serve_sample(sandbox)
+        screener_sample.serve_sample(sandbox, Path(screener_archive))
         sample.enter(home, sandbox.url)
         story.turn_to(market, clock.today())
         yield market, sandbox
@@ -108,8 +109,10 @@ def _scenes(stage: Stage, sandbox: Sandbox) -> None:
     stage.run("2022-10-29 03:00", "Yahoo has already erased TWTR, and its bars stay.", "prices_update")
     stage.run("2022-10-29 06:00", "Statements follow the rename, and rates catch up.", *STATEMENTS, "rates_update")
     stage.run("2022-10-29 06:30", "The summer's filings, a restatement among them.", "filings_update")
+    stage.run("2022-10-29 06:45", "The monthly reading of every filer, for facts that have changed.", "filings_build")
     earlier = {"sources": ["fails"], "since": str(history_sample.FIRST_DAY)}
     stage.run("2022-10-29 07:00", "The year before, and issuers, from the SEC.", "universe_history_build", conf=earlier)
+    stage.run("2022-10-29 07:30", "Prices of the dead, from an archive of Nasdaq's screener.", "prices_build")
     with command_run("members") as run:
         import_members(run, "sp500", MembershipFiles(story.SP500_SPELLS), ImportOptions(through=clock.today()))
     narrate(f"{'':18}members --import: a few members of the S&P 500", "dim")

@@ -16,6 +16,9 @@ SHOWN = {
     ),
     "The delisting landed on its own day, in spite of the outage": "history TWTR",
     "Before the first directory, a company that has since gone": "resolve FB WORK --on 2021-06-01",
+    "Slack left before the first load, so Yahoo has none of its prices. A backtest without them holds only survivors": (
+        "prices WORK --start 2021-07-15"
+    ),
     "One series of prices through FB and META": "prices META --start 2022-06-07 --end 2022-06-10",
     "A split halves the close, and is no loss": "prices MSFT --start 2022-08-12 --end 2022-08-15",
     "A year's income the day before it was restated": "filings TWTR --on 2022-07-25 --periods 2",

@@ -23,12 +23,13 @@ LONGEST_WITHOUT_BAR = timedelta(days=7)
 MEANINGS = {
     "first bar": "Nothing ties this bar to those before it.",
     "listing": "The security listed on this day. Earlier bars may be a predecessor's.",
+    "sources disagree": "Nasdaq's screener has another move for this day than the vendor's history.",
     "unconfirmed jump": "An evening's quote jumped, and the vendor's history has not yet confirmed it.",
     "unexplained jump": "The close jumped with no split listed. It may be a split that the vendor lacks.",
     "split in doubt": "A listed split does not fit the closes, or two answers differ on this day's move.",
     "gap": "No answer covers the days before it.",
     "dividend in doubt": "A large payment did not move the price, may be listed twice, or is no longer listed.",
-    "dividends unknown": "The bars are from a file without dividends.",
+    "dividends unknown": "The bars are from a file without dividends, or from Nasdaq's screener, which lacks NYSE's.",
 }
 
 

@@ -60,11 +60,11 @@ class Console:
         return f"security?id={scalar(self.conn, query, [ticker])}"
 
     def close(self, user, issue_id, note):
-        """What the page then says."""
+        """What the page then says of the closing, without its note on the issues that are left."""
         session = self.session(user)
         token = re.search(r'name="token" value="(\w+)"', session.get(self.url("issues")).text)[1]
         answer = session.post(self.url("issues"), data={"issue_id": issue_id, "token": token, "note": note})
-        return text_of(BeautifulSoup(answer.text, "html.parser"), ".note")
+        return text_of(BeautifulSoup(answer.text, "html.parser"), ".note").partition(" No issue needs a person")[0]
 
     def new_issue(self, key, kind="test"):
         open_issues(self.conn, [Issue(kind, key, "warning", MARKUP, evidence={"name": MARKUP})])
@@ -279,7 +279,7 @@ def test_issues_open_on_those_that_are_open_when_none_needs_a_person(console):
 def test_whoever_closes_an_issue_second_is_told_and_their_note_is_kept(console):
     issue_id = console.new_issue("twice")
     assert console.close("ann", [], "").startswith("Nothing was closed")
-    assert console.close("admin", issue_id, "seen").startswith("Closed 1 issue.")
+    assert console.close("admin", issue_id, "seen") == "Closed 1 issue."
     for _ in range(2):
         said = console.close("ann", issue_id, MARKUP)
         assert said.startswith("1 issue was already closed. Your note was added") and said.endswith(MARKUP)

@@ -21,6 +21,7 @@ import psycopg
 from tickerbook import disk
 from tickerbook.core import asks
 from tickerbook.core.asks import Ask, Result
+from tickerbook.core.progress import Progress
 from tickerbook.core.run import Run
 from tickerbook.errors import AllowanceSpentError, KeyRejectedError, NoRoomError, SourceError, ThrottledError
 from tickerbook.warehouse import pulls
@@ -31,7 +32,7 @@ OnProgress = Callable[[int, int], None]
 
 MISSES_IN_A_ROW = 10  # After these, a canary shows whether the fault is the items' or the vendor's.
 CANARIES = 3  # Of each kind: those that the caller knows to be sound, and those from further down the queue.
-BATCH_SECONDS, LOG_SECONDS = 60, 20
+BATCH_SECONDS = 60
 UNREADABLE = " (unreadable)"  # After the request of an archived answer that must never land.
 # What one absurd answer can raise while it is read or stored, such as a number that overflows its column.
 FAULTS_OF_AN_ITEM = (SourceError, ArithmeticError, ValueError, psycopg.DataError, psycopg.IntegrityError)
@@ -106,7 +107,7 @@ def ask_each(
     `insists` asks for those that are resting too, as when an operator has named them.
     """
     queue, resting = _in_turn(run, asking, wanted, insists=insists)
-    loop = _Loop(run, asking, queue, Tally(len(queue), resting=resting), on_progress)
+    loop = _Loop(run, asking, queue, Tally(len(queue), resting=resting), on_progress, Progress(asking.source))
     log.info("%s: %d are due", asking.source, len(queue))
     try:
         loop.work_through(deadline=time.monotonic() + seconds)
@@ -142,13 +143,13 @@ class _Loop(Generic[Item, Parsed]):
     queue: list[Item]
     tally: Tally
     on_progress: OnProgress
+    logged: Progress
     _batch: list[Reply[Item, Parsed]] = field(default_factory=list)
     _misses: list[Reply[Item, Parsed]] = field(
         default_factory=list
     )  # In a row, and not yet known to be the items' own.
     _last_answered: list[Item] = field(default_factory=list)  # At most one.
     _stored_at: float = field(default_factory=time.monotonic)
-    _logged_at: float = field(default_factory=time.monotonic)
 
     def work_through(self, deadline: float) -> None:
         if not self.queue:
@@ -243,10 +244,9 @@ class _Loop(Generic[Item, Parsed]):
         if sound := [reply for reply in batch if reply.error is None]:
             self._store(sound)
         self._stored_at = time.monotonic()
-        self.on_progress(self.tally.done, self.tally.due)
-        if self._stored_at - self._logged_at > LOG_SECONDS:
-            self._logged_at = self._stored_at
-            log.info("%s: %d of %d", self.asking.source, self.tally.done, self.tally.due)
+        if batch:
+            self.on_progress(self.tally.done, self.tally.due)
+            self.logged.show(self.tally.done, self.tally.due)
 
     def _store(self, replies: Sequence[Reply[Item, Parsed]]) -> None:
         results = [

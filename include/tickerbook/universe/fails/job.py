@@ -8,6 +8,7 @@ from tickerbook import clock
 from tickerbook.core.collecting import Files, archived_requests, collect
 from tickerbook.core.fetch import FetchResult, report_unread
 from tickerbook.core.landing import Landing, landing
+from tickerbook.core.progress import Progress
 from tickerbook.core.receipts import Counts
 from tickerbook.core.run import Run
 from tickerbook.errors import LeftOutError, SourceError
@@ -18,7 +19,6 @@ from tickerbook.universe.fails.missing import finra_day, period_of_path
 from tickerbook.universe.identity.evidence import MONTH, NEAR
 from tickerbook.universe.listed.tables import decide_again
 from tickerbook.universe.options import Options
-from tickerbook.universe.progress import Progress
 from tickerbook.universe.store.history_choices import require_choice
 from tickerbook.universe.store.sighted import replace_chains
 from tickerbook.universe.table_names import CUSIPS

@@ -9,6 +9,7 @@ from tickerbook.core import asks
 from tickerbook.core.asks import Result
 from tickerbook.core.fetch import FetchResult, report_unread
 from tickerbook.core.landing import landing
+from tickerbook.core.progress import Progress
 from tickerbook.core.receipts import Counts, has_landed
 from tickerbook.core.run import Run
 from tickerbook.core.source import Window
@@ -29,7 +30,6 @@ from tickerbook.universe.history.importing import Import, ImportReport
 from tickerbook.universe.history.missing_copies import WHOLE_REPOSITORY, SourceDay
 from tickerbook.universe.identity.evidence import DIRECTORY, MONTH, NEAR
 from tickerbook.universe.options import Options
-from tickerbook.universe.progress import Progress
 from tickerbook.universe.store.history_choices import Choice, require_choice
 from tickerbook.universe.table_names import COVERAGE, LISTED_LOCK
 from tickerbook.vendors.github import cloned

@@ -9,9 +9,9 @@ from psycopg.types.json import Jsonb
 from tickerbook.core import asks
 from tickerbook.core.asking import FAULTS_OF_AN_ITEM, UNREADABLE
 from tickerbook.core.asks import Result
+from tickerbook.core.progress import Progress
 from tickerbook.core.receipts import Counts
 from tickerbook.universe.issuers.submissions import NAME, Issuer, path_of, read_issuer
-from tickerbook.universe.progress import Progress
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection
 

@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import TypeVar
 
-from tickerbook.core.asking import LOG_SECONDS
-
+LOG_SECONDS = 20
 Item = TypeVar("Item")
 
 log = logging.getLogger(__name__)

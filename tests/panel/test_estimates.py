@@ -94,3 +94,21 @@ def test_a_close_in_dispute_is_withheld_and_its_returns_are_not(load, sandbox, a
     frame = book.panel(["2024-02-15", "2024-03-15"], "listed", "close market_value return_5d")
     assert cells(frame, "close") == {"02-15": "close in dispute", "03-15": 100.51}
     assert cells(frame, "market_value")["02-15"] == "close in dispute" and frame["return_5d"].notna().all()
+
+
+def test_a_thin_stock_is_valued_at_its_last_trade_but_not_on_a_day_that_we_missed(list_on, archive, build, book):  # noqa: F811
+    whole = traded(moves={"2024-01-29": 1.1, "2024-02-02": 1.1})
+    thin = replace(whole, closes={day: close for day, close in whole.closes.items() if str(day) != "2024-01-31"})
+    stocks = {"KEEP": Stock(traded()), "THIN": Stock(thin)}
+    archive(
+        evenings(FIRST, "2024-01-30", stocks | {"LOST": Stock(whole)}) + evenings("2024-01-31", "2024-01-31", stocks)
+    )
+    archive(evenings("2024-02-01", LAST, stocks | {"LOST": Stock(whole)}))
+    for day in (FIRST, LAST):
+        list_on(day, *stocks, "LOST")
+    build(LAST)
+    frame = book.panel("2024-01-31", "listed", "close return_5d forward_return_5d")
+    for field in ("return_5d", "forward_return_5d"):
+        assert (cells(frame, field)["THIN"], cells(frame, field)["LOST"]) == (pytest.approx(0.1, abs=0.001), "no close")
+        assert bases(frame, field) == {"THIN": "last trade"}
+    assert cells(frame, "close")["THIN"] == "no close"

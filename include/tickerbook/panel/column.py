@@ -7,7 +7,7 @@ from tickerbook.timelines import Array
 
 NOT_YET = "not yet"  # It holds for the living and the dead alike, so it is no bias.
 DAY_IN_DOUBT, DIVIDENDS_IN_DOUBT = "a day in doubt", "dividends in doubt"
-PRICE_ONLY, SCREENER = "price only", "screener"
+PRICE_ONLY, LAST_TRADE, SCREENER = "price only", "last trade", "screener"
 Reasons = Mapping[str, Array]  # The rows that each holds for. The first that does is the row's reason.
 
 

@@ -6,12 +6,12 @@ from datetime import date
 import numpy as np
 
 from tickerbook.panel.calendar import close_of, last_close, other_end
-from tickerbook.panel.column import DAY_IN_DOUBT, DIVIDENDS_IN_DOUBT, NOT_YET, PRICE_ONLY, Column, Reasons
+from tickerbook.panel.column import DAY_IN_DOUBT, DIVIDENDS_IN_DOUBT, LAST_TRADE, NOT_YET, PRICE_ONLY, Column, Reasons
 from tickerbook.panel.fields import Return
 from tickerbook.panel.rows import Rows
 from tickerbook.prices.reads.closes import Closes
 from tickerbook.prices.rules.bars import Mark
-from tickerbook.timelines import EVER
+from tickerbook.timelines import EVER, Array
 from tickerbook.warehouse.connection import Connection
 
 LONGEST_HALT_AT_THE_END = 7  # Days. After a longer one, the last close says little of what holders got.
@@ -51,29 +51,41 @@ class Market:
     def returns(self, field: Return) -> Column:
         ids, today = self._rows.ids, self._rows.closes
         then = self._rows.spread([other_end(day, field) for day in self._rows.days])
-        other_bars, beside = self.closes.on(ids, then), {}
-        other, last_marks = other_bars["close"], (self.bars if field.length < 0 else other_bars)["marks"]
+        (own, is_own_idle), (other, is_other_idle) = self._valued(today), self._valued(then)
+        reasons, beside = {"no close": np.isnan(own["close"])}, {}
         if field.length < 0:
-            start, end, growth = then, today, self.bars["close"] / other
-            reasons = {**self.lacking, "no close at the start": np.isnan(other)}
+            first, last, start, end = other, own, then, today
+            reasons["no close at the start"] = np.isnan(other["close"])
         else:
             is_to_come = then > np.datetime64(self.closes.last_day or last_close())
-            # Leaving out those that end within the span would keep only the survivors.
-            lacking = np.flatnonzero(np.isnan(other) & ~is_to_come)
-            last = self.closes.last_bars(ids[lacking], then[lacking])
-            has_ended = (last["day"] >= today[lacking]) & (last["left_on"] - last["day"] <= LONGEST_HALT_AT_THE_END)
-            other[lacking[has_ended]], then[lacking[has_ended]] = last["close"][has_ended], last["day"][has_ended]
-            last_marks[lacking[has_ended]] = last["marks"][has_ended]
-            start, end, growth = today, then, other / self.bars["close"]
-            reasons = {NOT_YET: is_to_come, **self.lacking, "no close at the end": np.isnan(other)}
+            self._end_at_the_last_bar(other, then, np.flatnonzero(np.isnan(other["close"]) & ~is_to_come))
+            first, last, start, end = own, other, today, then
+            reasons = {NOT_YET: is_to_come, **reasons, "no close at the end": np.isnan(other["close"])}
             beside = {"until": then}
-        steps = self.closes.steps
-        growth *= steps("ratio").product(ids, start, end)
+        steps, bases = self.closes.steps, {}
+        growth = last["close"] / first["close"] * steps("ratio").product(ids, start, end)
         reasons[DAY_IN_DOUBT] = steps("null_return").has_any(ids, start, end)
-        bases = {}
         if field.has_dividends:
             growth *= steps("payment").product(ids, start, end)
             reasons[DIVIDENDS_IN_DOUBT] = steps("null_total_return").has_any(ids, start, end)
             # A null here would drop the dead on NYSE, which costs a backtest far more than their dividends do.
-            bases[PRICE_ONLY] = self.closes.lack_dividends(ids, start, end, last_marks)
+            bases[PRICE_ONLY] = self.closes.lack_dividends(ids, start, end, last["marks"])
+        bases[LAST_TRADE] = is_own_idle | is_other_idle
         return Column(np.round(growth - 1, 12), reasons, beside, bases)
+
+    def _valued(self, days: Array) -> tuple[Array, Array]:
+        """Each row's bar of a day, and whether that is a last trade before it. A null would drop thin stocks."""
+        ids = self._rows.ids
+        bars, is_idle = self.closes.on(ids, days), np.zeros(len(ids), bool)
+        lacking = np.flatnonzero(np.isnan(bars["close"]))
+        bars[lacking] = self.closes.last_trades(ids[lacking], days[lacking])
+        is_idle[lacking] = ~np.isnan(bars["close"][lacking])
+        return bars, is_idle
+
+    def _end_at_the_last_bar(self, bars: Array, days: Array, lacking: Array) -> None:
+        """Give those that leave within the span their last bar and its day. Without them only survivors are kept."""
+        last = self.closes.last_bars(self._rows.ids[lacking], days[lacking])
+        has_ended = last["day"] >= self._rows.closes[lacking]
+        has_ended &= last["left_on"] - last["day"] <= LONGEST_HALT_AT_THE_END
+        ended, last = lacking[has_ended], last[has_ended]
+        bars["close"][ended], bars["marks"][ended], days[ended] = last["close"], last["marks"], last["day"]

@@ -12,7 +12,7 @@ import pandas as pd
 from tickerbook.days import Day
 from tickerbook.errors import ParamError
 from tickerbook.panel.calendar import close_of, read_days
-from tickerbook.panel.column import DAY_IN_DOUBT, DIVIDENDS_IN_DOUBT, NOT_YET, PRICE_ONLY, SCREENER, Column
+from tickerbook.panel.column import DAY_IN_DOUBT, DIVIDENDS_IN_DOUBT, LAST_TRADE, NOT_YET, PRICE_ONLY, SCREENER, Column
 from tickerbook.panel.columns import Columns
 from tickerbook.panel.fields import DETAILS, Field, Rate, Return, read_fields
 from tickerbook.panel.rows import NO_ID, Rows, read_rows
@@ -24,6 +24,7 @@ from tickerbook.warehouse.reader import DAY_DTYPE
 LONGEST_AGE = 36_500
 ESTIMATES = {
     PRICE_ONLY: "Some returns are of the price alone on the days whose dividends are unknown",
+    LAST_TRADE: "Some returns begin or end at a last trade, since the stock did not trade on the day itself",
     SCREENER: "Some market values are from the share count of Nasdaq's screener, since the filings give none to use",
 }
 

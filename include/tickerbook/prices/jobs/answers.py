@@ -71,7 +71,7 @@ def land_answers(
             archived.append((pull_id, series_id, answer.holder, is_accepted))
     evidence.add_answers(conn, archived)
     write_changes(work, news)
-    screening.store_share_counts({change.series_id: change.new for change in news})
+    screening.store_counts_and_idle_days({change.series_id: change.new for change in news})
     return changes
 
 

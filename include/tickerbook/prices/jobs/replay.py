@@ -38,7 +38,7 @@ _SHOWN = """
     FROM touched JOIN prices.series s USING (series_id) JOIN prices.action_rows USING (series_id)
     WHERE ex_date >= since AND replaced_at IS NULL"""
 _SHOWN_OF_THE_SCREENER = """
-    SELECT 'prices.daily', concat_ws(' ', s.ticker, b.day, 'close', close, vendor)
+    SELECT 'prices.daily', concat_ws(' ', s.ticker, b.day, 'close', close, 'volume', nullif(volume, -1), vendor)
     FROM prices.series s JOIN prices.bars b USING (series_id) JOIN prices.sources ON source_id = b.source
     WHERE b.day = ANY(ARRAY(SELECT day FROM prices.screener_files WHERE pull_id = ANY(%(pull_ids)s)))"""
 SERIES_AT_ONCE = 25
@@ -92,7 +92,7 @@ def _work_out_again(work: Landing, series_ids: Collection[int]) -> None:
         stored, screening = load_histories(conn, whole), Screening(conn, whole)
         histories = {each: screening.apply(each, _history(conn, each, screening)) for each in whole}
         write_changes(work, [Change(each, stored[each], history) for each, history in histories.items()])
-        screening.store_share_counts(histories)
+        screening.store_counts_and_idle_days(histories)
 
 
 def _history(conn: Connection, series_id: int, screening: Screening) -> History:

@@ -1,12 +1,10 @@
 """Landing the screener's new rows as bars, each security's in one piece."""
 
-import logging
-import time
 from collections.abc import Iterator, Mapping
 
 from tickerbook import clock, disk
-from tickerbook.core.asking import LOG_SECONDS
 from tickerbook.core.landing import Landing, landing
+from tickerbook.core.progress import Progress
 from tickerbook.core.run import Run
 from tickerbook.prices.jobs.answers import write_changes
 from tickerbook.prices.jobs.screening import Screening
@@ -21,22 +19,18 @@ DAYS_REACHED_BACK = 7
 # A batch's size in series and calendar days, which bounds the memory. A vendor's history can have sixty years.
 SERIES_AT_ONCE, WHOLE_SERIES_AT_ONCE, RECENT_DAYS = 1000, 100, 200
 
-log = logging.getLogger(__name__)
-
 
 def land_screener_bars(run: Run) -> int:
     """Work through the series that are due, batch by batch, and count them. A stopped run leaves the rest due."""
     with landing(run, LOCK):
         screener_series.mark_due(run.conn)
-    due, done, logged_at = screener_series.series_due(run.conn), 0, time.monotonic()
+    due, done, progress = screener_series.series_due(run.conn), 0, Progress("securities from the screener")
     for batch in _batches(due):
         disk.require_room(run.settings.home)
         with landing(run, LOCK) as work:
             _land(work, batch)
         done += len(batch)
-        if time.monotonic() - logged_at > LOG_SECONDS:
-            logged_at = time.monotonic()
-            log.info("The screener's securities: %d of %d", done, len(due))
+        progress.show(done, len(due))
     raise_doubts(run.conn)
     return done
 
@@ -62,12 +56,12 @@ def _land(work: Landing, due: Mapping[int, int]) -> None:
     stored, screening = load_histories(conn, since), Screening(conn, since)
     hiding = [series_id for series_id, history in stored.items() if screening.hides_a_split(series_id, history)]
     histories = {each: screening.apply(each, history) for each, history in stored.items() if each not in hiding}
-    screening.store_share_counts(histories)
+    screening.store_counts_and_idle_days(histories)
     if hiding:
         whole = dict.fromkeys(hiding, ALL_DAYS)
         stored, screening = stored | load_histories(conn, whole), Screening(conn, whole)
         repaired = {each: screening.apply(each, screening.repaired(each, stored[each])) for each in hiding}
-        screening.store_share_counts(repaired)
+        screening.store_counts_and_idle_days(repaired)
         histories |= repaired
     write_changes(work, [Change(series_id, stored[series_id], history) for series_id, history in histories.items()])
     screener_series.mark_done(conn, due)

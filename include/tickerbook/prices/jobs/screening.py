@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tickerbook.prices.rules.bars import History, Rank, Served
 from tickerbook.prices.rules.history import add_answer
-from tickerbook.prices.rules.screener_bars import Screened, screen
+from tickerbook.prices.rules.screener_bars import Screened, recent_idle_days, screen
 from tickerbook.prices.rules.second_source import hidden_splits, undo_hidden_splits, with_screener
 from tickerbook.prices.rules.share_counts import share_counts
 from tickerbook.prices.tables import screener_files, screener_series
@@ -56,11 +56,15 @@ class Screening:
         bars, actions = undo_hidden_splits(history.bars, history.actions, splits)
         return replace(history, bars=bars, actions=actions)
 
-    def store_share_counts(self, histories: Mapping[int, History]) -> None:
+    def store_counts_and_idle_days(self, histories: Mapping[int, History]) -> None:
         """Those of the series that `apply` has given these histories."""
-        if self._files and histories:
-            counts = {each: share_counts(self._screened[each], history.actions) for each, history in histories.items()}
-            screener_series.replace_share_counts(self._conn, {each: self._since[each] for each in counts}, counts)
+        if not (self._files and histories):
+            return
+        since = {each: self._since[each] for each in histories}
+        counts = {each: share_counts(self._screened[each], history.actions) for each, history in histories.items()}
+        screener_series.replace_dated(self._conn, "prices.share_rows", since, counts)
+        idle = {each: recent_idle_days(self._screened[each]) for each in histories}
+        screener_series.replace_dated(self._conn, "prices.idle_days", since, idle)
 
     def _screen(self, series_id: int, history: History) -> Screened:
         if self._files is None or series_id not in self._rows:

@@ -68,16 +68,29 @@ class Closes:
     def __init__(self, conn: Connection, ids: list[int], days: list[date]) -> None:
         self._conn, self._params = conn, {"ids": ids, "days": days, "first": min(days), "last": max(days)}
         self._steps: dict[Step, Steps] = {}
-        screener = f"SELECT source_id FROM prices.sources WHERE rank = {Rank.SCREENER}"
-        query = f"""SELECT security_id, day, close, coalesce(nullif(volume, -1)::float8, 'NaN') AS volume, marks,
-                           marks & {Mark.CONFIRMED} > 0 OR source = ANY(ARRAY({screener})) AS is_screened
-                    FROM prices.spans JOIN prices.bars USING (series_id)
-                    WHERE {_OWN} AND day <= last_day AND day = ANY(%(days)s)"""
-        bars = in_order(read_array(conn, query, self._params, BAR), "security_id", "day")
-        self._bars, self._timeline = with_blank(bars), Timeline(bars["security_id"], bars["day"])
+        self._bars, self._timeline = self._read("JOIN prices.bars b USING (series_id)", "b.day")
 
     def on(self, ids: Array, days: Array) -> Array:
         return np.take(self._bars, self._timeline.on(ids, days))
+
+    def last_trades(self, ids: Array, days: Array) -> Array:
+        """For a day on which the screener shows that a security did not trade, its bar of a few days before."""
+        bars, timeline = self._idle
+        return np.take(bars, timeline.on(ids, days))
+
+    @cached_property
+    def _idle(self) -> tuple[Array, Timeline]:
+        joined = """JOIN prices.idle_days i USING (series_id)
+                    JOIN prices.bars b ON (b.series_id, b.day) = (i.series_id, i.traded_on)"""
+        return self._read(joined, "i.day")
+
+    def _read(self, joined: str, day: str) -> tuple[Array, Timeline]:
+        screener = f"SELECT source_id FROM prices.sources WHERE rank = {Rank.SCREENER}"
+        query = f"""SELECT security_id, {day}, close, coalesce(nullif(volume, -1)::float8, 'NaN') AS volume, marks,
+                           marks & {Mark.CONFIRMED} > 0 OR source = ANY(ARRAY({screener})) AS is_screened
+                    FROM prices.spans {joined} WHERE {_OWN} AND {day} <= last_day AND {day} = ANY(%(days)s)"""
+        bars = in_order(read_array(self._conn, query, self._params, BAR), "security_id", "day")
+        return with_blank(bars), Timeline(bars["security_id"], bars["day"])
 
     def steps(self, kind: Step) -> Steps:
         if kind not in self._steps:

@@ -12,8 +12,9 @@ from psycopg.rows import class_row
 
 from tickerbook.prices.rules.bars import DAY_ZERO, as_date, day_number
 from tickerbook.prices.rules.screener_rows import ROW, Rows
-from tickerbook.prices.rules.share_counts import Counts
+from tickerbook.prices.tables.copying import copy_by_series
 from tickerbook.prices.tables.series import Holder, series_of
+from tickerbook.timelines import Array
 from tickerbook.universe.reads.coverage import SHELF_LIFE, last_observed
 from tickerbook.warehouse.connection import Connection
 
@@ -117,16 +118,12 @@ def listed_among(conn: Connection, series_ids: Collection[int]) -> set[int]:
     return {series_id for (series_id,) in conn.execute(query, [list(series_ids)], prepare=False)}
 
 
-def replace_share_counts(conn: Connection, since: Mapping[int, int], counts: Mapping[int, Counts]) -> None:
-    """Make each series' counts from its day on these."""
+def replace_dated(conn: Connection, table: str, since: Mapping[int, int], rows: Mapping[int, Array]) -> None:
+    """Make each series' rows of a table, from its day on, these. Their fields are the table's other columns."""
     conn.execute(
-        """DELETE FROM prices.share_rows USING unnest(%s::int[], %s::date[]) AS old (id, since)
-           WHERE series_id = id AND day >= since""",
+        f"""DELETE FROM {table} USING unnest(%s::int[], %s::date[]) AS old (id, since)
+            WHERE series_id = id AND day >= since""",
         [list(since), [as_date(day) for day in since.values()]],
         prepare=False,
     )
-    with conn.cursor().copy("COPY prices.share_rows (series_id, day, shares) FROM STDIN (FORMAT binary)") as copy:
-        copy.set_types(["int4", "int4", "float8"])  # On the wire, a date is its number of days since 2000.
-        for series_id, own in counts.items():
-            for day, shares in own[own["day"] >= since[series_id]].tolist():
-                copy.write_row((series_id, day, shares))
+    copy_by_series(conn, table, {each: own.compress(own["day"] >= since[each]) for each, own in rows.items()})

@@ -46,6 +46,14 @@ CREATE TABLE prices.share_rows (
 );
 CALL ops.describe('prices.share_rows', 'Internal. The screener''s share count, on each day when it changed and once a month.');
 
+CREATE TABLE prices.idle_days (
+    series_id integer NOT NULL,
+    day       date NOT NULL,
+    traded_on date NOT NULL,
+    PRIMARY KEY (series_id, day)
+);
+CALL ops.describe('prices.idle_days', 'Internal. The days on which the screener shows that a stock did not trade, soon after one on which it did.');
+
 ALTER TABLE prices.series ADD screened_eras text, ADD screener_due_from date, ADD dispute_day date, ADD dispute text;
 
 -- Nearly half of the screener's bars lack only their dividends, which is too many to read for each return. A panel reads

@@ -36,6 +36,7 @@ START_PROGRAMS = {"deployment", "faults", "local", "orchestration"}
 SLOWEST = (
     "console/test_console.py",
     "local/test_up.py",
+    "prices/test_recorded.py",
     "local/test_first_start.py",
     "universe/history/test_recorded.py",
     "universe/test_listed_dags.py",

@@ -1,13 +1,18 @@
-"""Yahoo's real answers, through `load-prices`."""
+"""Yahoo's real answers through `load-prices`, and the screener's through `prices_build`."""
 
 import csv
 import json
 import lzma
+import subprocess
+import sys
+import warnings
 from collections import Counter
 from dataclasses import replace
 
+import pandas as pd
 import pytest
 
+import tickerbook
 from tests.prices.traded import on, stock
 from tickerbook import clock
 from tickerbook.errors import SourceError
@@ -15,6 +20,7 @@ from tickerbook.prices.sources.eodhd_history import read_history
 from tickerbook.prices.sources.quotes import read_bulk, read_quotes
 from tickerbook.prices.sources.yahoo_chart import read_chart
 from tickerbook.sandbox.prices import CHART, stamp
+from tickerbook.sandbox.screener import ARCHIVE, serve_archive
 from tickerbook.sandbox.server import Reply
 from tickerbook.sandbox.story import trading_days
 from tickerbook.warehouse.pulls import Pull
@@ -91,12 +97,65 @@ def stored_value(rows, ticker, day, field):
     return found[0][0] if found else None
 
 
-def test_the_recordings_agree_with_the_key(shared, list_on, load, rows, doubts):
+@pytest.fixture(scope="module")
+def screener(shared, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("screener")
+    subprocess.run([sys.executable, shared / "tools/screener_expand.py", folder], check=True, capture_output=True)
+    return folder / ARCHIVE
+
+
+@pytest.fixture
+def load_screener(screener, sandbox, run_dag):
+    serve_archive(sandbox, screener)
+    return lambda: run_dag("prices_build").failed
+
+
+def test_2022_from_the_screener_alone_matches_ken_french(shared, load_screener, cli, conn, tmp_path):
+    subprocess.run([sys.executable, shared / "tools/replay_archive.py", tmp_path / "directories"], check=True)
+    cli("import-history", tmp_path / "directories")
+    assert not load_screener()
+    with tickerbook.connect() as book, warnings.catch_warnings(action="ignore"):
+        query = """SELECT ticker, x.* FROM ({}) x JOIN universe.eras e USING (security_id)
+                   WHERE valid_from <= day AND (day < valid_to OR valid_to IS NULL)"""
+        returns = "SELECT security_id, day, coalesce(total_return, price_return) AS return FROM prices.returns"
+        book.sql(query.format(returns)).to_csv(tmp_path / "returns.csv", index=False)
+        actions = book.sql(query.format("SELECT security_id, ex_date AS day, kind, value FROM prices.actions"))
+        held = key(shared, "portfolios-2022.csv.gz", "formed")
+        panel = book.panel(held["day"].unique(), "listed", "forward_return_1m")
+    command = [sys.executable, shared / "tools/score_returns.py", tmp_path / "returns.csv"]
+    score = subprocess.run(command, capture_output=True, text=True)
+    assert score.returncode == 0, score.stdout + score.stderr
+
+    held = held.merge(panel, "left", ["ticker", "day"])
+    priced = held["forward_return_1m"].notna()
+    is_cash = actions["kind"] == "dividend"
+    splits = key(shared, "splits-2022.csv", "day").query("source == 'yahoo'").merge(actions[~is_cash], "left")
+    found = ((splits["value"] / splits["ratio"] - 1).abs() <= 0.05).sum()
+    paid = key(shared, "dividends-2022.csv", "ex_date").query("exchange == 'nasdaq'").merge(actions[is_cash], "left")
+    paid_found = ((paid["value"] - paid["amount"]).abs() <= (paid["amount"] / 100).clip(lower=0.0011)).mean()
+    print(score.stdout, priced.mean(), priced[held["dead"] == 1].mean(), found, paid_found)
+    assert priced.mean() >= 0.99 and priced[held["dead"] == 1].mean() >= 0.98
+    assert found >= 160 and paid_found >= 0.97
+
+
+def key(shared, name, day):
+    frame = pd.read_csv(shared / "cases" / name, keep_default_na=False).rename(columns={day: "day"})
+    return frame.assign(day=pd.to_datetime(frame["day"]))
+
+
+@pytest.mark.parametrize("first", ["screener", "charts"])
+def test_the_recordings_agree_with_the_key(first, shared, list_on, load, load_screener, rows, doubts):
+    """The charts' own bars count, so the screener changes no answer, whichever comes first."""
     list_the_renames(list_on)
+    if first == "screener":
+        assert not load_screener()
     load(**CHARTS)
-    closes = set(rows("SELECT security_id, day, close FROM prices.daily"))
+    assert not load_screener()
+    closes = set(rows("SELECT security_id, day, close FROM prices.daily WHERE source = 'yahoo'"))
     load(**LATER)
-    assert closes < set(rows("SELECT security_id, day, close FROM prices.daily"))  # Two splits later, none has changed.
+    assert closes < set(
+        rows("SELECT security_id, day, close FROM prices.daily WHERE source = 'yahoo'")
+    )  # Two splits later, none has changed.
     misses, tally = set(), Counter()
     with (shared / "cases/prices.csv").open() as file:
         for row in (row for row in csv.DictReader(file) if row["ticker"] not in HIDE_A_LATER_SPLIT):

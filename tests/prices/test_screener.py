@@ -259,7 +259,7 @@ def test_where_yahoo_gives_no_closes_the_live_screener_serves_the_day(holds, lis
 
 
 def test_where_the_archive_stops_the_live_screener_goes_on_and_without_it_the_table_is_stale(
-    listed, archive, build, night, sandbox, series, screener_health
+    listed, archive, build, night, sandbox, series, screener_health, rows
 ):
     archive(evenings(FIRST, "2024-02-01", MARKET))
     listed()
@@ -270,6 +270,9 @@ def test_where_the_archive_stops_the_live_screener_goes_on_and_without_it_the_ta
     serve_live(sandbox, lambda: files_of(on("2024-02-12"), MARKET))
     night("2024-02-12 19:00")
     assert series("AAX") == closes_of(MARKET["AAX"].traded, "2024-02-12") and screener_health().state == "fresh"
+    archive([evening_commit(day, MARKET) for day in days("2024-02-09", "2024-02-12")])
+    night("2024-02-13")
+    assert not rows("SELECT FROM prices.screener_days WHERE is_live AND day < '2024-02-13'")
 
 
 def test_a_days_files_can_be_retracted_and_restored(listed, archive, build, series, cli):
@@ -277,6 +280,10 @@ def test_a_days_files_can_be_retracted_and_restored(listed, archive, build, seri
     listed()
     build(LAST)
     before = series("AAX", "close, volume, is_inferred")
+    assert "AAX 2024-01-17 close" in cli("retract", "archive_screener", "--on", "2024-01-17", "--dry-run").out
+    cli("retract", "archive_screener", "--on", "2024-01-17", "--note", "a trial", "--yes")
+    assert "the next day's change: 1, the last on 2024-01-17" in cli("prices", "AAX").err
+    cli("retract", "archive_screener", "--on", "2024-01-17", "--undo", "--yes")
     cli("retract", "archive_screener", "--on", LAST, "--note", "a trial", "--yes")
     build(LAST)
     assert series("AAX") == closes_of(MARKET["AAX"].traded, "2024-02-08")
@@ -290,3 +297,13 @@ def test_the_archives_address_is_a_setting(listed, archive, build, sandbox, monk
     with pytest.raises(UnreadError, match="someone/a-fork"):
         build(LAST)
     assert sandbox.calls_to("github.com/someone/a-fork")
+
+
+def test_a_commit_that_cannot_be_read_is_said_and_is_read_again(listed, archive, build, series, monkeypatch, rows):
+    archive(evenings(FIRST, LAST, MARKET))
+    listed()
+    with monkeypatch.context() as older, pytest.raises(UnreadError, match="newest commit cannot be read"):
+        older.setattr("tickerbook.prices.sources.screener.HIGHEST_PRICE", 1)
+        build(LAST)
+    build(LAST)
+    assert series("AAX") == CLOSES

@@ -1,10 +1,10 @@
 """Loading Nasdaq's screener: the build from its archive, and each night's step."""
 
-import logging
 from datetime import date
 
 from tickerbook.core.fetch import FetchResult, report_unread
 from tickerbook.core.landing import landing
+from tickerbook.core.outages import end_outage
 from tickerbook.core.receipts import Counts
 from tickerbook.core.run import Run
 from tickerbook.core.source import Window
@@ -23,8 +23,6 @@ from tickerbook.warehouse.connection import held_lock
 FIRST_DAY = date(2021, 1, 1)  # The archive began that month.
 MANY_SERIES = 100
 
-log = logging.getLogger(__name__)
-
 
 def build_screener(run: Run, since: date | None = None, until: date | None = None) -> None:
     """Load the archive's days. From then on each night asks for all that is missing since `since`."""
@@ -36,7 +34,7 @@ def build_screener(run: Run, since: date | None = None, until: date | None = Non
     if run.settings.is_disabled(ARCHIVE.name):
         raise LeftOutError(f"{ARCHIVE.name} is switched off")
     screener_commits.choose(run.conn, since or FIRST_DAY)
-    _load(run, Window(since or FIRST_DAY, until), may_ask_live=False)
+    _load(run, Window(since or FIRST_DAY, until), is_build=True)
 
 
 def update_screener(run: Run) -> None:
@@ -44,11 +42,12 @@ def update_screener(run: Run) -> None:
     require_catalogs(run)
     since = screener_commits.chosen_since(run.conn)
     if since is None and screener_files.newest_day(run.conn) is None and not is_live_needed(run.conn):
+        end_outage(run, SCREENER.name, LIVE.name)
         raise LeftOutError("prices_build has not run, and the evening's closes have landed.")
-    _load(run, Window(since) if since else None, may_ask_live=True)
+    _load(run, Window(since) if since else None, is_build=False)
 
 
-def _load(run: Run, window: Window | None, *, may_ask_live: bool) -> None:
+def _load(run: Run, window: Window | None, *, is_build: bool) -> None:
     """What has been read lands, whatever then fails."""
     with held_lock(run.conn, f"{LOCK}.screener") as is_ours:
         if not is_ours:
@@ -57,8 +56,8 @@ def _load(run: Run, window: Window | None, *, may_ask_live: bool) -> None:
         with landing(run, LOCK) as work:
             follow_the_catalog(work)
         if window:
-            _read_archive(run, window, fetched)
-        if may_ask_live:
+            _read_archive(run, window, fetched, is_build=is_build)
+        if not is_build:
             _read_live(run, fetched)
         try:
             if land_screener_bars(run) > MANY_SERIES:
@@ -71,13 +70,12 @@ def _load(run: Run, window: Window | None, *, may_ask_live: bool) -> None:
             work.file_receipt(SCREENER.name, Counts(), fetched)
 
 
-def _read_archive(run: Run, window: Window, fetched: FetchResult) -> None:
+def _read_archive(run: Run, window: Window, fetched: FetchResult, *, is_build: bool) -> None:
     if run.settings.is_disabled(ARCHIVE.name):
         fetched.left_out[ARCHIVE.name] = "switched off"
         return
     try:
-        for cause in read_archive(run, window):
-            log.warning("Passed over %s", cause)
+        read_archive(run, window, insists=is_build)
         fetched.pulls[ARCHIVE.name] = []
     except SourceError as error:
         fetched.degraded[ARCHIVE.name] = run.http.redact(str(error))

@@ -15,7 +15,16 @@ from tickerbook.core.source import Window
 from tickerbook.errors import SourceError
 from tickerbook.prices.rules.market_hours import last_finished_day
 from tickerbook.prices.rules.screener_days import Dating, File, Place
-from tickerbook.prices.sources.screener import ARCHIVE, CLONE_MB, Commit, Tickers, path_of, read_commits, read_file
+from tickerbook.prices.sources.screener import (
+    ARCHIVE,
+    CLONE_MB,
+    LIVE,
+    Commit,
+    Tickers,
+    path_of,
+    read_commits,
+    read_file,
+)
 from tickerbook.prices.spec import LOCK
 from tickerbook.prices.tables import screener_commits, screener_files
 from tickerbook.prices.tables.screener_files import ArchivedFile
@@ -37,18 +46,29 @@ class _Dated(NamedTuple):
     closed_on: date  # The last trading day that had closed when it was made.
 
 
-def read_archive(run: Run, window: Window) -> list[str]:
-    """Store the window's days, a month at a time. Return why any file was passed over."""
+def read_archive(run: Run, window: Window, *, insists: bool) -> None:
+    """Store the window's days, a month at a time. Raise `SourceError` if the newest commit cannot be read.
+
+    A commit that has left a place empty is read again for some days, and by each run that `insists`.
+    """
     with github.cloned(run, run.settings.screener_archive, expected_mb=CLONE_MB) as clone, rare_collections():
         commits = [_Dated(each, _closed_on(each)) for each in read_commits(clone) if each.committed_at <= clock.now()]
         read = screener_commits.note_commits(run.conn, {each.commit.committed_at: each.closed_on for each in commits})
-        reading = _Reading(run, clone, window)
-        for is_unread, stretch in groupby(
-            commits, lambda each: each.commit.committed_at not in read and window.holds(each.closed_on)
-        ):
-            if is_unread:
+        held, reading = screener_files.held_places(run.conn), _Reading(run, clone, window)
+
+        def is_due(dated: _Dated) -> bool:
+            if not window.holds(dated.closed_on):
+                return False
+            if dated.commit.committed_at not in read:
+                return True
+            has_left_a_hole = any(Place(dated.closed_on, exchange) not in held for exchange in dated.commit.blobs)
+            return has_left_a_hole and (insists or dated.closed_on > clock.today() - DAYS_THAT_DATE)
+
+        for are_due, stretch in groupby(commits, is_due):
+            if are_due:
                 reading.read_stretch(list(stretch), commits)
-    return reading.passed_over
+    if commits and (cause := reading.passed_over.get(commits[-1].commit.committed_at)):
+        raise SourceError(f"the newest commit cannot be read: {cause}")
 
 
 def _closed_on(commit: Commit) -> date:
@@ -59,12 +79,16 @@ class _Reading:
     def __init__(self, run: Run, clone: github.Clone, window: Window) -> None:
         self._run, self._clone, self._window = run, clone, window
         self._tickers = Tickers()
-        self.passed_over: list[str] = []
+        self.passed_over: dict[datetime, str] = {}  # By commit, why a file of it could not be read.
 
     def read_stretch(self, unread: Sequence[_Dated], commits: Sequence[_Dated]) -> None:
         """`unread` are commits in a row. Their neighbours are read too where that is needed to date them."""
         first, last = unread[0].closed_on, unread[-1].closed_on
         dating = Dating(screener_files.load_days(self._run.conn, first - DAYS_THAT_DATE, first, self._tickers))
+        # The archive's file of a day is taken later than the live one, and replaces it.
+        for place in screener_files.held_places(self._run.conn, LIVE.origin.id):
+            if place.day == first:
+                dating.files.pop(place, None)
         start = commits.index(unread[0])
         run_up = [] if dating.files else [each for each in commits[:start] if each.closed_on >= first - RUN_UP]
         run_out = [each for each in commits[start + len(unread) :] if each.closed_on <= last + RUN_OUT]
@@ -95,7 +119,8 @@ class _Reading:
                             raise body
                         files[exchange] = File(read_file(body, exchange, self._tickers), name)
                     except SourceError as error:
-                        self.passed_over.append(f"{path_of(exchange)} of {dated.closed_on}: {error}")
+                        log.warning("Passed over %s of %s: %s", path_of(exchange), dated.closed_on, error)
+                        self.passed_over[dated.commit.committed_at] = f"{path_of(exchange)}: {error}"
                 yield dated, files
 
     def _store(self, dating: Dating, done: Sequence[datetime], last_day: date) -> None:

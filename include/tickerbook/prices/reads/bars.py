@@ -87,7 +87,17 @@ def notes_on(
     query = f"SELECT min(day) FROM {_DAILY} WHERE is_provisional"
     if since := scalar(conn, query, params):
         notes.append(f"Some bars from {since} on are provisional, and their total returns lack any dividend.")
-    if disputed := scalar(conn, f"SELECT count(*) FROM {_DAILY} WHERE is_disputed", params):
+    return notes + _notes_on_the_screener(conn, params)
+
+
+def _notes_on_the_screener(conn: Connection, params: dict[str, object]) -> list[str]:
+    query = f"""SELECT count(*) FILTER (WHERE is_inferred), max(day) FILTER (WHERE is_inferred),
+                       count(*) FILTER (WHERE is_disputed) FROM {_DAILY}"""
+    [(inferred, last_inferred, disputed)] = conn.execute(query, params, prepare=False).fetchall()
+    notes = []
+    if inferred:
+        notes.append(f"Closes inferred from the next day's change: {inferred:,}, the last on {last_inferred}.")
+    if disputed:
         notes.append(f"Nasdaq's screener disputes {disputed:,} of the closes. See prices.doubts.")
     return notes
 

@@ -12,6 +12,7 @@ from tickerbook.core.spec import TableSpec
 from tickerbook.prices.reads.screener_health import screener_health
 from tickerbook.prices.rules.market_hours import finished_at, last_finished_day
 from tickerbook.prices.sources.yahoo_chart import CHART
+from tickerbook.prices.tables import screener_files
 from tickerbook.prices.tables.due import ROTATION
 from tickerbook.prices.tables.followed import TOLERATED, Followed, followed, missing_closes, watched_days
 from tickerbook.warehouse.connection import Connection
@@ -27,6 +28,8 @@ def health(conn: Connection, table: TableSpec) -> list[Health]:
     has_charts = CHART.name not in line.left_out
     if has_charts and line.state == "no source":  # The quotes are switched off, and the charts have the same days.
         line = replace(line, state="fresh")
+    if line.state == "never landed" and (until := screener_files.newest_day(conn)):
+        return [line.noting(f"the screener's closes are loaded until {until}, and {table.job} has yet to run")]
     if line.state in ("never landed", "no source"):
         return [line]
     assert table.schedule

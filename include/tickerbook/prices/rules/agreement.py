@@ -16,7 +16,7 @@ from tickerbook.prices.rules.bars import (
     ratios_of,
 )
 
-OFF, FAR_OFF = 0.005, log(1.15)
+OFF, OFF_THE_SCREENER, FAR_OFF = 0.005, log(1.02), log(1.15)
 LONGEST_CORRECTION = 2  # Days in a row.
 
 
@@ -50,6 +50,8 @@ def find_disagreement(history: History, served: Served) -> tuple[Doubt, int] | N
     old, new = stored["close"][own], served.bars["close"][theirs]
     factors, is_off = np.log(new / old), np.abs(new - old) > np.maximum(0.0101, OFF * old)
     is_off &= ~stored["is_provisional"][own] | (np.abs(factors) > FAR_OFF)  # A quote yields to a chart.
+    # The screener has a day's last sale, which in a thin stock is not quite the official close.
+    is_off &= (stored["rank"][own] != Rank.SCREENER) | (np.abs(factors) > OFF_THE_SCREENER)
     if not is_off.any():
         return None
     in_a_row = np.convolve(is_off, np.ones(LONGEST_CORRECTION + 1))[: len(days)] > LONGEST_CORRECTION

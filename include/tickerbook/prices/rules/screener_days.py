@@ -56,15 +56,13 @@ class Dating:
         return True
 
     def _is_new(self, exchange: int, file: File, closed_on: date) -> bool:
-        """Not the last file again, as on a holiday, nor one from the next morning's trading."""
-        days = [place.day for place in self.files if place.exchange == exchange and place.day <= closed_on]
-        if not days:
-            return True
-        last = self.files[Place(max(days), exchange)]
-        own, earlier = _liquid_pairs(file, last)
-        if len(own) and are_repeats(own, earlier).mean() > MOST:
-            return False
-        return not (max(days) == closed_on and self._follows(file, Place(closed_on, exchange)))
+        """Not a held file again, as on a holiday, nor one from the next morning's trading."""
+        held = sorted(place for place in self.files if place.exchange == exchange and place.day <= closed_on)
+        for place in held[-2:]:
+            own, earlier = _liquid_pairs(file, self.files[place])
+            if len(own) and are_repeats(own, earlier).mean() > MOST:
+                return False
+        return not self._follows(file, Place(closed_on, exchange))
 
     def _is_a_day_late(self, new: Mapping[int, File], closed_on: date) -> bool:
         """One exchange's changes can span two days while its closes are right, so both large ones must show it."""
@@ -108,6 +106,7 @@ class Dating:
 
 def _liquid_pairs(file: File, other: File) -> tuple[Rows, Rows]:
     """The liquid rows of a file, and the other's rows of the same tickers."""
-    liquid = file.rows[file.rows["volume"] > LIQUID]
-    _, own, theirs = np.intersect1d(liquid["ticker"], other.rows["ticker"], assume_unique=True, return_indices=True)
-    return liquid[own], other.rows[theirs]
+    liquid = file.rows.compress(file.rows["volume"] > LIQUID)
+    places = np.minimum(np.searchsorted(other.rows["ticker"], liquid["ticker"]), len(other.rows) - 1)
+    is_shared = other.rows["ticker"][places] == liquid["ticker"]
+    return liquid.compress(is_shared), other.rows.take(places[is_shared])

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tickerbook.prices.rules.agreement import FAR_OFF, OFF_THE_SCREENER
 from tickerbook.prices.rules.as_traded import SAME_EVENT_DAYS
 from tickerbook.prices.rules.bars import (
     NO_VOLUME,
@@ -29,8 +30,7 @@ from tickerbook.prices.rules.returns import link, payouts
 from tickerbook.prices.rules.screener_bars import Numbers, Screened
 from tickerbook.prices.rules.screener_rows import Flags
 
-# A last sale is not always the official close, and Yahoo rounds cheap stocks, so small differences mean nothing.
-OFF, FAR_OFF, DAYS_OFF_IN_A_ROW = log(1.02), log(1.15), 3
+DAYS_OFF_IN_A_ROW = 3
 # The two value a spin-off at different moments, so only a larger difference between their ratios is a dispute.
 RATIOS_APART = log(1.1)
 _ITS_MARKS = Mark.CONFIRMED | Mark.CLOSE_DISPUTED | Mark.MOVE_DISPUTED
@@ -48,6 +48,8 @@ def with_screener(history: History, screened: Screened, since: int, *, is_listed
     """The history with what the screener says of the days from `since` on."""
     if not len(screened.bars) and not _has_its_work(history):
         return history
+    if not len(history.bars) and not history.actions:  # As in a first build, where there is nothing to check.
+        return _alone(screened, since)
     is_earlier = history.bars["day"] < since
     others = _kept_beside(history.bars[history.bars["rank"] != Rank.SCREENER], screened.bars, is_listed=is_listed)
     others["marks"] &= ~_ITS_MARKS
@@ -67,6 +69,12 @@ def with_screener(history: History, screened: Screened, since: int, *, is_listed
     return with_jumps_judged_again(History(bars, actions, history.doubt, dispute), since)
 
 
+def _alone(screened: Screened, since: int) -> History:
+    bars = screened.bars[np.searchsorted(screened.bars["day"], since) :]
+    actions = {key: action for key, action in screened.actions.items() if key[0] >= since}
+    return History(link(bars, actions, since), actions)
+
+
 def hidden_splits(bars: Bars, actions: Actions, screened: Screened) -> dict[int, float]:
     """By day, the splits for which a vendor has adjusted its earlier closes without listing them.
 
@@ -84,7 +92,11 @@ def hidden_splits(bars: Bars, actions: Actions, screened: Screened) -> dict[int,
     days, apart = of_a_vendor["day"][ours], np.log(screened.bars["close"][theirs] / of_a_vendor["close"][ours])
     for day, ratio in reversed(inferred.items()):
         after = int(np.searchsorted(days, day))
-        if 0 < after < len(days) and abs(apart[after]) < OFF and abs(apart[after - 1] - log(ratio)) < OFF:
+        if (
+            0 < after < len(days)
+            and abs(apart[after]) < OFF_THE_SCREENER
+            and abs(apart[after - 1] - log(ratio)) < OFF_THE_SCREENER
+        ):
             found[day] = ratio
             apart[:after] -= log(ratio)
     return found
@@ -121,7 +133,7 @@ def _shared_days(others: Bars, screened: Bars) -> _Shared:
 
 
 def _are_off(ours: Bars, theirs: Bars) -> Flags:
-    is_off: Flags = (np.abs(np.log(theirs / ours)) > OFF) & (np.abs(theirs - ours) > 0.0101)
+    is_off: Flags = (np.abs(np.log(theirs / ours)) > OFF_THE_SCREENER) & (np.abs(theirs - ours) > 0.0101)
     return is_off
 
 
@@ -204,7 +216,7 @@ def _check_closes(others: Bars, screened: Screened, shared: _Shared) -> Doubt | 
         return None
     marks[ours[is_disputed]] |= Mark.CLOSE_DISPUTED
     # Closes that are all off by one factor still have the right returns, except where that factor begins and ends.
-    is_step = (np.abs(np.diff(apart)) > OFF) & (is_disputed[1:] | is_disputed[:-1])
+    is_step = (np.abs(np.diff(apart)) > OFF_THE_SCREENER) & (is_disputed[1:] | is_disputed[:-1])
     marks[ours[1:][is_step]] |= Mark.MOVE_DISPUTED
     if is_disputed[:DAYS_OFF_IN_A_ROW].all() and len(ours) >= DAYS_OFF_IN_A_ROW:
         marks[: ours[0]] |= Mark.CLOSE_DISPUTED  # What has put its first shared days off reaches further back too.

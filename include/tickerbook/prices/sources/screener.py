@@ -100,17 +100,17 @@ def read_file(body: bytes, exchange: int, tickers: Tickers) -> Rows:
     rows["volume"] = np.where((volumes >= 0) & (volumes < MOST_SHARES), volumes, 0)
     is_priced = (closes > 0) & (closes < HIGHEST_PRICE)
     shares = values[is_priced] / closes[is_priced]
-    rows = rows[is_priced]
+    rows = rows.compress(is_priced)
     rows["shares"] = np.where((shares > 0) & (shares < MOST_SHARES), shares, nan)
     if not len(rows):
         raise SourceError("none of its rows has a price")
-    return rows[np.unique(rows["ticker"], return_index=True)[1]]
+    return rows.take(np.unique(rows["ticker"], return_index=True)[1])
 
 
 def _numbers(texts: Sequence[str | None]) -> Floats:
     """NaN for an empty value, or for one such as `NA`."""
     try:
-        return np.array([float(text) if text else nan for text in texts])
+        return np.array([text or "nan" for text in texts], float)
     except ValueError:
         return np.array([float(text) if text and _NUMBER.fullmatch(text) else nan for text in texts])
 

@@ -129,11 +129,6 @@ def _join(conn: Connection, oldest: int, others: list[int]) -> None:
     conn.execute("DELETE FROM prices.action_rows WHERE series_id = ANY(%s) AND replaced_at IS NULL", [others])
     for table in ("answers", "quotes", "replaced_bars", "action_rows"):
         conn.execute(f"UPDATE prices.{table} SET series_id = %s WHERE series_id = ANY(%s)", [oldest, others])
-    for table in (
-        "bars",
-        "payouts",
-        "share_rows",
-        "unknown_dividend_ends",
-        "series",
-    ):  # The replay that follows writes them again.
+    # The replay that follows writes these again.
+    for table in ("bars", "payouts", "share_rows", "idle_days", "unknown_dividend_ends", "series"):
         conn.execute(f"DELETE FROM prices.{table} WHERE series_id = ANY(%s)", [others])

@@ -27,18 +27,13 @@ from tickerbook.prices.rules.bars import (
     no_bars,
 )
 from tickerbook.prices.rules.returns import USUAL_OVER, payouts
+from tickerbook.prices.tables.copying import copy_by_series
 from tickerbook.prices.tables.sources import load_origins
 from tickerbook.warehouse.connection import Connection, copy_rows
 
 ALL_DAYS = -100_000
 _NAMES = STORED_BAR.names or ()
 _COLUMNS = ", ".join((*_NAMES, "series_id"))
-# A row of binary COPY: its count of fields, and then each field's length and value, in network order.
-_FIELDS = [*((name, BAR[name].newbyteorder(">")) for name in _NAMES), ("series_id", np.dtype(">i4"))]
-_WIRE = np.dtype(
-    [("fields", ">i2"), *(each for name, kind in _FIELDS for each in ((f"{name} length", ">i4"), (name, kind)))]
-)
-_START, _END = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
 
 
 class Change(NamedTuple):
@@ -134,8 +129,12 @@ def _write_series(conn: Connection, changes: Sequence[Change]) -> None:
 
 
 def _write_bars(conn: Connection, changes: Sequence[Change]) -> Counts:
-    counts, gone, new = Counts(), list[tuple[int, int, bool]](), list[bytes]()
+    counts, gone, new = Counts(), list[tuple[int, int, bool]](), dict[int, Bars]()
     for series_id, before, after in changes:
+        if not len(before.bars):
+            new[series_id] = after.bars
+            counts.added += len(after.bars)
+            continue
         _, own, theirs = np.intersect1d(before.bars["day"], after.bars["day"], assume_unique=True, return_indices=True)
         old, now = before.bars[own], after.bars[theirs]
         differs = old.view(f"V{BAR.itemsize}") != now.view(f"V{BAR.itemsize}")
@@ -149,7 +148,7 @@ def _write_bars(conn: Connection, changes: Sequence[Change]) -> Counts:
             (series_id, *each)
             for each in zip(old["day"][differs].tolist(), is_corrected[differs].tolist(), strict=True)
         ]
-        new.append(_on_the_wire(np.delete(after.bars, theirs[~differs]), series_id))
+        new[series_id] = np.delete(after.bars, theirs[~differs])
         counts += Counts(len(after.bars) - len(own), int(differs.sum()), len(ended))
     if gone:
         conn.execute(
@@ -160,19 +159,8 @@ def _write_bars(conn: Connection, changes: Sequence[Change]) -> Counts:
             [*map(list, zip(*gone, strict=True)), DAY_ZERO, clock.now()],
             prepare=False,
         )
-    if any(new):
-        with conn.cursor().copy(f"COPY prices.bars ({_COLUMNS}) FROM STDIN (FORMAT binary)") as copy:
-            for part in (_START, *new, _END):
-                copy.write(part)
+    copy_by_series(conn, "prices.bars", new, _NAMES)
     return counts
-
-
-def _on_the_wire(bars: Bars, series_id: int) -> bytes:
-    rows = np.empty(len(bars), _WIRE)
-    rows["fields"] = len(_FIELDS)
-    for name, kind in _FIELDS:
-        rows[f"{name} length"], rows[name] = kind.itemsize, series_id if name == "series_id" else bars[name]
-    return rows.tobytes()
 
 
 def _write_actions(conn: Connection, changes: Sequence[Change]) -> Counts:

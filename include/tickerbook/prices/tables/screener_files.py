@@ -48,6 +48,12 @@ def load_files(conn: Connection) -> Files | None:
     return files
 
 
+def held_places(conn: Connection, source: int | None = None) -> set[Place]:
+    """Those that have a file, even a retracted one."""
+    query = "SELECT day, exchange FROM prices.screener_files WHERE source = coalesce(%s, source)"
+    return set(map(Place._make, conn.execute(query, [source])))
+
+
 def load_days(conn: Connection, first: date, last: date, tickers: Tickers) -> dict[Place, File]:
     """The stored files of a few days, as they were read."""
     rows = np.concatenate([_load_month(conn, month, tickers) for month in {first.replace(day=1), last.replace(day=1)}])
@@ -55,7 +61,7 @@ def load_days(conn: Connection, first: date, last: date, tickers: Tickers) -> di
     files = {}
     for day, exchange, follows in conn.execute(query, [first, last]).fetchall():
         own = rows[(rows["day"] == day_number(day)) & (rows["exchange"] == exchange)]
-        files[Place(day, exchange)] = File(own[np.argsort(own["ticker"])], follows=follows)
+        files[Place(day, exchange)] = File(own.take(np.argsort(own["ticker"])), follows=follows)
     return files
 
 
@@ -108,7 +114,7 @@ def _load_month(conn: Connection, month: date, tickers: Tickers) -> Rows:
 
 
 def _write_month(conn: Connection, month: date, rows: Rows, tickers: Tickers) -> None:
-    rows = rows[np.lexsort([rows["exchange"], rows["day"], rows["ticker"]])]
+    rows = rows.take(np.argsort(rows["ticker"].astype(int) << 32 | _place_numbers(rows), kind="stable"))
     numbers, starts, counts = np.unique(rows["ticker"], return_index=True, return_counts=True)
     packed = rows[_FIELDS].astype(ROW).tobytes()
     conn.execute("DELETE FROM prices.screener_rows WHERE month = %s", [month])

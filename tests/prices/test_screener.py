@@ -280,9 +280,9 @@ def test_a_days_files_can_be_retracted_and_restored(listed, archive, build, seri
     listed()
     build(LAST)
     before = series("AAX", "close, volume, is_inferred")
-    assert "AAX 2024-01-17 close" in cli("retract", "archive_screener", "--on", "2024-01-17", "--dry-run").out
+    assert "AAX 2024-01-17 close" in cli("retract", "archive_screener", "--on", "2024-01-17", "--dry-run").stdout
     cli("retract", "archive_screener", "--on", "2024-01-17", "--note", "a trial", "--yes")
-    assert "the next day's change: 1, the last on 2024-01-17" in cli("prices", "AAX").err
+    assert "the next day's change: 1, the last on 2024-01-17" in cli("prices", "AAX").stderr
     cli("retract", "archive_screener", "--on", "2024-01-17", "--undo", "--yes")
     cli("retract", "archive_screener", "--on", LAST, "--note", "a trial", "--yes")
     build(LAST)

@@ -112,3 +112,15 @@ def test_a_thin_stock_is_valued_at_its_last_trade_but_not_on_a_day_that_we_misse
         assert (cells(frame, field)["THIN"], cells(frame, field)["LOST"]) == (pytest.approx(0.1, abs=0.001), "no close")
         assert bases(frame, field) == {"THIN": "last trade"}
     assert cells(frame, "close")["THIN"] == "no close"
+
+
+def test_each_tracking_stock_of_an_issuer_has_its_own_value(list_on, archive, build, book):  # noqa: F811
+    counts = {"ONEA": 2e8, "ONEK": 2e8, "TWOA": 3e8, "TWOK": 3e8}
+    archive(evenings(FIRST, LAST, {each: Stock(traded(), shares=lambda _, n=n: n) for each, n in counts.items()}))
+    for day in (FIRST, LAST):
+        list_on(day, *(Row(each, f"Liberty Series {each} Common Stock", cik=5) for each in counts))
+    build(LAST)
+    minor = "counted under another class"
+    assert cells(book.panel("2024-03-15", "listed", "market_value"), "market_value") == pytest.approx(
+        {"ONEA": 2e8 * 100.51, "ONEK": minor, "TWOA": 3e8 * 100.51, "TWOK": minor}
+    )

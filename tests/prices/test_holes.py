@@ -7,7 +7,7 @@ import pytest
 
 import tickerbook
 from tests.keyed.eodhd import EODHD
-from tests.prices.traded import closes_of, days, many, on, traded
+from tests.prices.traded import closes_of, days, many, on, stock, traded
 from tickerbook import clock, disk
 from tickerbook.errors import UnreadError
 from tickerbook.prices.tables import due
@@ -57,6 +57,16 @@ def test_a_dividend_that_an_earlier_chart_overlooked_brings_the_whole_history_at
     yahoo["AA"] = traded(first="2020-01-02", dividends={"2021-03-01": 1, "2024-02-20": 1})
     evening("2024-03-04")
     assert rows("SELECT count(*) FROM prices.actions") == [(2,)]
+
+
+def test_a_first_chart_that_was_cut_short_is_asked_for_again_at_once(list_on, yahoo, evening, series):
+    yahoo["AA"] = traded(first="2024-02-28")
+    list_on("2024-03-01", "AA")
+    evening("2024-03-01")
+    whole = traded(first="2020-01-02")
+    yahoo["AA"] = replace(whole, closes=dict.fromkeys(whole.closes, 100.0) | yahoo["AA"].closes)
+    evening("2024-03-04")
+    assert min(series("AA")) == "2020-01-02"
 
 
 def test_charts_that_lose_their_events_open_one_issue_and_are_not_stored_each_night(
@@ -119,6 +129,31 @@ def test_a_vendor_whose_newest_bar_stays_old_makes_the_table_stale(market, yahoo
     assert health().state == "fresh"
 
 
+def test_the_advised_command_asks_at_once_for_what_a_stale_vendor_lacked(market, yahoo, evening, cli, closes_on):
+    sound = dict(yahoo)
+    yahoo.update(dict.fromkeys(TICKERS, traded(last="2024-03-01")))
+    evening("2024-03-04")
+    yahoo.update(sound)
+    cli("load-prices")
+    assert closes_on("2024-03-04") == 30
+
+
+def test_charts_that_are_frozen_beside_sound_quotes_make_the_table_stale(market, sandbox, evening, health):
+    sandbox.serve(CHART, lambda call: json_reply(chart(call.path.removeprefix(CHART), traded(last="2024-03-01"))))
+    for day in days("2024-03-04", "2024-03-08"):
+        evening(day)
+    assert health().state == "stale" and "30 of 30 securities' charts are overdue" in health().note
+
+
+def test_a_rename_hides_no_earlier_hole(list_on, yahoo, evening, health):
+    closes = {day: close for day, close in traded().closes.items() if day != on("2024-03-05")}
+    yahoo["OLD"] = yahoo["NEW"] = replace(traded(), closes=closes)
+    for day in days("2024-03-01", "2024-03-08"):
+        list_on(day, stock("OLD") if day < on("2024-03-07") else replace(stock("OLD"), ticker="NEW"))
+        evening(day)
+    assert "1 of 1 securities lack the close of 2024-03-05" in health().note
+
+
 @pytest.mark.parametrize("quotes", ["one in ten", "none"])
 def test_closes_that_the_quotes_lack_come_from_the_charts(
     quotes, market, sandbox, night, closes_on, health, monkeypatch
@@ -166,12 +201,19 @@ def test_charts_that_are_all_not_found_are_one_outage_that_alerts(market, sandbo
     sandbox.fail(CHART, json_reply(NOT_FOUND, 404))
     assert night("2024-03-04")["load_charts"] == "skipped"
     for day in days("2024-03-05", "2024-03-20"):
-        with pytest.raises(UnreadError, match="empty, even for what it had before"):
+        with pytest.raises(UnreadError, match="empty, even for what it must have"):
             evening(day)
     assert health().state == "unread" and [each[1:] for each in outages()] == [("unread", True)]
     sandbox.heal()
     evening("2024-03-21")
     assert health().state == "fresh"
+
+
+def test_charts_that_are_all_not_found_from_the_first_night_are_an_outage_too(list_on, yahoo, sandbox, night, health):
+    yahoo.update(dict.fromkeys(TICKERS, traded()))
+    list_on("2024-03-01", *TICKERS)
+    sandbox.fail(CHART, json_reply(NOT_FOUND, 404))
+    assert (night("2024-03-01")["load_charts"], health().state) == ("skipped", "unread")
 
 
 def test_the_one_chart_of_a_small_warehouse_that_stays_not_found_turns_it_stale(
@@ -213,7 +255,8 @@ def test_the_charts_alone_end_their_outage_as_when_their_task_is_cleared(market,
 def test_a_run_for_named_tickers_says_what_came_of_each(market, yahoo, sandbox, cli):
     del yahoo["ABX"]
     sandbox.fail(f"{CHART}ACX", "500")
-    said = cli("load-prices", "--tickers", "AAX,ABX,ACX", code=1).stderr
+    said = cli("load-prices", "--tickers", "AAX,ABX,ACX,APPLL", code=1).stderr
+    assert "APPLL: failed: " in said
     assert "AAX: landed." in said and "ABX: Yahoo has no bars" in said and "ACX: failed: " in said
     assert "No chart landed" in cli("load-prices", "--tickers", "ABX", code=1).stderr
 
@@ -301,3 +344,37 @@ def test_with_yahoo_switched_off_the_command_loads_the_closes_and_the_dead(dead,
     cli("load-prices")
     assert (series("AA"), list(series("KEEP"))) == (closes_of(dead, "2024-03-01"), ["2024-03-04"])
     assert health().state == "fresh"
+
+
+@pytest.mark.parametrize(("lacking", "healed_on"), [("dividends", "2024-04-30"), ("last days", "2024-03-06")])
+def test_a_dead_companys_history_that_was_not_whole_is_asked_for_again(lacking, healed_on, dead, eodhd, night, rows):
+    whole = replace(dead, dividends={on("2024-02-20"): 1})
+    cut = replace(whole, closes=traded(last="2024-02-23").closes)
+    eodhd.by_code["AA"] = dead if lacking == "dividends" else cut
+    night("2024-03-04")
+    eodhd.by_code["AA"] = whole
+    night(healed_on)
+    assert rows("SELECT count(*) FROM prices.actions") == [(1,)]
+    assert rows("SELECT day::text FROM prices.last_bars WHERE ticker = 'AA'") == [("2024-03-01",)]
+
+
+def test_without_charts_a_long_absence_is_counted_and_filled(dead, evening, sandbox, health, series, monkeypatch):
+    monkeypatch.setenv("TICKERBOOK_DISABLED_SOURCES", "yahoo")
+    sandbox.fail(EODHD, "empty")
+    evening("2024-03-04", charts=False)
+    evening("2024-03-06", charts=False)
+    assert health().state == "stale" and "1 of 1 securities lack the close" in health().note
+    sandbox.heal()
+    evening("2024-03-07", charts=False)
+    evening("2024-07-15", charts=False)
+    assert list(series("KEEP")) == list(map(str, days("2024-03-07", "2024-07-15"))) and health().state == "fresh"
+    assert set(series("KEEP", "reason", "returns").values()) == {"first bar", None}
+
+
+def test_a_quote_after_a_long_hole_has_no_return(dead, evening, sandbox, series, monkeypatch):
+    monkeypatch.setenv("TICKERBOOK_DISABLED_SOURCES", "yahoo")
+    evening("2024-03-04", charts=False)
+    serve = sandbox._routes[EODHD]
+    sandbox.serve(EODHD, lambda call: serve(call) if call.query.get("date") == "2024-04-15" else json_reply([]))
+    evening("2024-04-15", charts=False)
+    assert series("KEEP", "reason", "returns") == {"2024-03-04": "first bar", "2024-04-15": "gap"}

@@ -8,7 +8,7 @@ import pytest
 from tests.prices.traded import closes_of, days, evenings, many, on, stock, traded
 from tickerbook import disk
 from tickerbook.core.health import area_health
-from tickerbook.errors import UnreadError
+from tickerbook.errors import ParamError, UnreadError
 from tickerbook.prices.spec import PRICES
 from tickerbook.sandbox.market import Row
 from tickerbook.sandbox.prices import CHART, QUOTE
@@ -191,6 +191,51 @@ def test_the_share_count_is_steady_around_a_split(listed, archive, build, series
     assert series("AA", "shares", "share_counts") == pytest.approx(
         {FIRST: 1e8, "2024-01-24": 1e9, "2024-02-01": 1e9, "2024-02-05": 1.02e9}, rel=1e-6
     )
+
+
+@pytest.mark.parametrize("builds", [["2024-08-30"], ["2024-02-09", "2024-03-01", "2024-05-01", "2024-08-30"]])
+def test_a_count_that_stays_wrong_is_not_believed_and_a_real_leap_is(builds, list_on, archive, build, series):
+    def leaping(before, after, until="2024-12-31"):
+        return lambda day: after if on("2024-02-01") <= day <= on(until) else before
+
+    busier = dict.fromkeys(map(str, days("2024-02-01", "2024-08-30")), 4 * 10**6)
+    stocks = {
+        "SLIP": Stock(traded(), shares=leaping(1.4e8, 4.5e9, until="2024-05-15")),
+        "STALE": Stock(traded(2, splits={"2024-02-01": 1 / 50}), shares=lambda _: 1e8),
+        "MERGED": Stock(traded(volumes=busier), shares=leaping(1.4e8, 5.6e8)),
+        "PAID": Stock(traded(19, splits={"2024-02-01": 3.8}), shares=lambda _: 1e7),
+    }
+    archive(evenings(FIRST, "2024-08-30", stocks))
+    for day in (FIRST, "2024-08-30"):
+        list_on(day, *stocks)
+    for day in builds:
+        build(day)
+    counts = {ticker: series(ticker, "round(shares / 1e6)", "share_counts") for ticker in stocks}
+    assert [set(counts[ticker].values()) for ticker in stocks] == [{140}, {100, 2}, {140, 560}, {10}]
+    assert (counts["STALE"]["2024-08-01"], counts["MERGED"]["2024-02-15"]) == (2, 560)
+
+
+def test_a_base_that_the_close_does_not_bear_out_and_a_token_volume_give_no_false_return(
+    listed, archive, build, series, rows
+):
+    others = {
+        "ADR": Stock(traded(1, splits={"2024-01-24": 1 / 50}, moves={"2024-01-24": 0.25})),
+        "HALT": Stock(traded(last="2024-01-23", volumes={"2024-01-23": 30_000})),
+    }
+    commits = evenings(FIRST, LAST, MARKET | others)
+    for commit in commits[days(FIRST, LAST).index(on("2024-01-24")) :]:
+        commit.files["nasdaq"][-1] |= {"netchange": "0.00", "volume": "1"}
+    archive(commits)
+    listed(*others)
+    build(LAST)
+    assert series("ADR", "reason", "returns")["2024-01-24"] == "split in doubt"
+    assert max(series("HALT")) == "2024-01-23"
+
+
+@pytest.mark.parametrize("window", [{"since": on("2031-01-01")}, {"until": on("2012-01-01")}])
+def test_days_that_the_archive_cannot_have_are_refused(window, listed, build):
+    with pytest.raises(ParamError, match="no such days"):
+        build(LAST, **window)
 
 
 def test_rows_wait_for_their_holder_and_follow_a_correction_of_the_catalog(

@@ -176,3 +176,13 @@ def test_with_one_source_a_fall_in_a_crash_of_the_market_is_no_split(
         assert (series("AA", "reason", "returns")[DAY], doubts()) == (None, [])
     else:
         assert series("AA", "reason", "returns")[DAY] == "unexplained jump" and "sound answer" not in doubts()[0]
+
+
+def test_a_chart_that_lists_no_dividend_at_all_does_not_erase_the_screeners(load, rows, sandbox, doubts):
+    history = traded(dividends={"2024-01-17": 1, "2024-02-13": 0.5})
+    load(history, lambda _: answer(replace(history, dividends={})), "nasdaq")
+    query = "SELECT value, is_inferred FROM prices.actions ORDER BY ex_date"
+    assert rows(query) == [(1, True), (0.5, True)] and "its history lists none" in doubts()[0]
+    sandbox.serve(CHART, json_reply(answer(history)))
+    load.ask()
+    assert (rows(query), doubts()) == ([(1, False), (0.5, False)], [])

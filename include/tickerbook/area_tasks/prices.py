@@ -51,13 +51,12 @@ def load_screener() -> None:
 
 @task(on_failure_callback=opens_unread(DAILY.name, source="yahoo_chart"), **OF_THE_NIGHT)
 def load_charts() -> None:
-    from tickerbook.prices.jobs.charts import load_due_charts, load_named_charts, require_any_landed, what_came_of_each
-    from tickerbook.prices.reads.bars import named_securities
+    from tickerbook.prices.jobs.charts import load_charts_of, load_due_charts, require_any_landed, what_came_of_each
 
     with _loading() as run:
         params, log = run_params(), logging.getLogger(__name__)
-        if named := named_securities(run.conn, params["tickers"] or ""):
-            charts = load_named_charts(run, named, is_accepted=params["accept_implausible"])
+        if (params["tickers"] or "").strip():
+            charts = load_charts_of(run, params["tickers"], is_accepted=params["accept_implausible"])
             for outcome in what_came_of_each(charts):
                 log.info("%s", outcome)
             require_any_landed(charts)

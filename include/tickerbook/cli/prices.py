@@ -14,7 +14,7 @@ from tickerbook.cli.output import FormatOption, progress, say, show, show_cursor
 from tickerbook.cli.warehouse import command_run, connected
 from tickerbook.core.run import Run
 from tickerbook.errors import LeftOutError, TickerbookError, UnreadError
-from tickerbook.prices.reads.bars import Adjust, named_securities, read_actions, read_bars
+from tickerbook.prices.reads.bars import Adjust, read_actions, read_bars
 from tickerbook.prices.spec import DAILY
 from tickerbook.universe.reads.history import find_security
 
@@ -151,7 +151,7 @@ def _load_due(run: Run, seconds: float) -> None:
         unread = error
     try:
         with progress("Asking Yahoo") as on_progress:
-            charts = load_due_charts(run, seconds, on_progress)
+            charts = load_due_charts(run, seconds, on_progress, insists=True)
         say(f"Loaded {charts}.")
         _say_each("In doubt", charts.doubted)
         _say_each("Failed", charts.failed)
@@ -161,26 +161,24 @@ def _load_due(run: Run, seconds: float) -> None:
         unread = error
     with suppress(LeftOutError):
         for source, tally in load_histories(run, seconds).items():
-            say(f"Loaded {len(tally.answered):,} histories from {source}.")
+            say(f"Loaded {len(tally.answered):,} histories from {source}, and {len(tally.empty):,} were empty.")
             _say_each("Failed", tally.failed)
     if unread:
         raise unread
 
 
 def _load_named(run: Run, tickers: str, *, is_accepted: bool) -> None:
-    from tickerbook.prices.jobs.charts import load_named_charts, what_came_of_each
+    from tickerbook.prices.jobs.charts import load_charts_of, what_came_of_each
 
-    if not (named := set(named_securities(run.conn, tickers))):
-        raise TickerbookError("--tickers names none. Write them like AAPL,BRK.B")
     with progress("Asking Yahoo") as on_progress:
-        charts = load_named_charts(run, named, is_accepted=is_accepted, on_progress=on_progress)
+        charts = load_charts_of(run, tickers, is_accepted=is_accepted, on_progress=on_progress)
     for outcome in what_came_of_each(charts):
         say(outcome)
     say(f"Loaded {charts}.")
     if not charts.landed:
         raise TickerbookError("No chart landed.")
     if charts.failed:
-        raise TickerbookError("Those that failed stay due.")
+        raise TickerbookError(f"Not loaded: {', '.join(charts.failed)}.")
 
 
 def _say_each(heading: str, causes: Mapping[str, str]) -> None:

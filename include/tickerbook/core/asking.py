@@ -57,7 +57,7 @@ class Asking(Generic[Item, Parsed]):
     # It gets the replies that did not fail, inside a transaction. If it raises, it gets them again one by one.
     store: Callable[[Sequence[Reply[Item, Parsed]]], None]
     key: Callable[[Item], str] = str
-    canaries: Callable[[], Sequence[Item]] = tuple  # Items that the vendor has answered before.
+    canaries: Callable[[], Sequence[Item]] = tuple  # Items that the vendor must have.
     threads: int = 1
     batch: int = 1
 
@@ -228,7 +228,7 @@ class _Loop(Generic[Item, Parsed]):
                 return None
             if isinstance(reply.error, ThrottledError):  # The client has already waited it out for as long as it may.
                 return self._cause(reply.error)
-        return self._cause(errors[-1]) if errors else "its answers are empty, even for what it had before"
+        return self._cause(errors[-1]) if errors else "its answers are empty, even for what it must have"
 
     def _stop(self, fault: str) -> None:
         self.tally.stopped_by = fault

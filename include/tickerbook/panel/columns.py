@@ -54,6 +54,8 @@ class Columns:
             if last_day is None or last_day < close_of(self.rows.days[-1]):
                 loaded = f"Prices are loaded only until {last_day}" if last_day else "No prices are loaded"
                 notes.append(f"{loaded}. See: tickerbook status")
+            if waiting := self._market.closes.series_waiting():
+                notes.append(f"A load of the screener is unfinished: {waiting:,} securities wait for their prices.")
             notes += self._market.thin_days()
         has_dividends = any(isinstance(field, Return) and field.has_dividends for field in self.fields)
         if has_dividends and (since := self._market.closes.first_provisional_day()):
@@ -77,7 +79,7 @@ class Columns:
         since = self._market.closes.first_screener_day
         remedy = f"Nasdaq's screener prices them from {since} on." if since else LOAD_THE_DEAD
         last = self.rows.days[biased[-1]]
-        said = f"On {len(biased):,} of the days, up to {last}, most securities that have since left have no price."
+        said = f"On {len(biased):,} of the days, the last {last}, most securities that have since left have no price."
         return [f"{said} {BIAS} {remedy}"]
 
     @property

@@ -25,7 +25,8 @@ class Market:
         self.closes = Closes(conn, rows.securities, sorted(days))
         self.bars = self.closes.on(rows.ids, rows.closes)
         self.lacking: Reasons = {"no close": np.isnan(self.bars["close"])}
-        self.disputed: Reasons = {"close in dispute": self.bars["marks"] & Mark.CLOSE_DISPUTED > 0}
+        self.is_disputed: Array = self.bars["marks"] & Mark.CLOSE_DISPUTED > 0
+        self.disputed: Reasons = {"close in dispute": self.is_disputed}
 
     def of_the_day(self, name: str) -> Column:
         return Column(self.bars[name], {**self.lacking, **self.disputed, f"no {name}": np.isnan(self.bars[name])})

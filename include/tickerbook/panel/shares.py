@@ -39,6 +39,7 @@ ITEMS = {count.item for count in COUNTS} | {"total_assets"}
 STALE_AFTER, STALE_ABROAD_AFTER = 230, 500
 SPLIT_LAG = 7  # Days. A split can take legal effect, and so show in a filing, before it trades.
 WIDEST_BETWEEN_CLASSES = 2
+TRACKING_STOCKS_APART = (1.2, 100)  # Counts that are further apart are one company's in two units, as with Berkshire.
 WIDEST_FROM_ASSETS = 100
 # The screener can count one class of several, as a seventeenth of RKT, so only a far larger gap shows a slip.
 WIDEST_FROM_THE_SCREENER = 100
@@ -68,7 +69,7 @@ class Shares:
             **self._market.disputed,
             **{reason: holds & ~is_estimated for reason, holds in of_the_count.items()},
             "split missing from the prices": self._lacks_a_later_split,
-            "counted under another class": self._is_minor,
+            "counted under another class": self._are_minor(np.where(is_estimated, screened, np.nan)),
         }
         filed = {name: np.where(is_estimated, np.datetime64("NaT"), count[name]) for name in ("period_end", "filed_on")}
         return Column(
@@ -176,17 +177,26 @@ class Shares:
             found[places] = are_apart | ((closes.transform("count") < closes.transform("size")) & is_absurd)
         return found
 
-    @cached_property
-    def _is_minor(self) -> Array:
+    def _are_minor(self, screened: Array) -> Array:
         """An issuer's value stands under its class A or its shortest ticker, unless another traded twice as much."""
         classes = self._classes[self._rows.is_asked_for[self._classes.index]].join(
             self._rows.details[["ticker", "is_class_a"]]
         )
+        classes = classes.assign(stock=_number_stocks(classes.assign(shares=screened[classes.index])))
+        classes.loc[self._market.is_disputed[classes.index], ["close", "traded"]] = np.nan, 0
         classes = classes.assign(length=classes["ticker"].str.len(), is_class_a=classes["is_class_a"].fillna(False))
         classes = classes.sort_values(["is_class_a", "length", "ticker"], ascending=[False, True, True])
-        classes["traded"] *= np.where(classes.duplicated(["issuer", "day"]), 1, 2)
+        classes["traded"] *= np.where(classes.duplicated(["issuer", "day", "stock"]), 1, 2)
         classes["traded"] += classes["close"].notna()
         classes = classes.sort_values("traded", ascending=False, kind="stable")
         found = np.zeros(len(self._rows.ids), bool)
-        found[classes.index[classes.duplicated(["issuer", "day"])]] = True
+        found[classes.index[classes.duplicated(["issuer", "day", "stock"])]] = True
         return found
+
+
+def _number_stocks(classes: pd.DataFrame) -> pd.Series:
+    """Tell an issuer's tracking stocks apart, such as Liberty's three. The screener gives each a count of its own."""
+    keys = ["issuer", "day"]
+    classes = classes.sort_values([*keys, "shares"])
+    step = classes["shares"] / classes.groupby(keys)["shares"].shift()
+    return classes.assign(is_another=step.between(*TRACKING_STOCKS_APART)).groupby(keys)["is_another"].cumsum()

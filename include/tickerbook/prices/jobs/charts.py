@@ -12,13 +12,13 @@ from tickerbook.core.asking import Asking, OnProgress, Reply, Tally, ask_each
 from tickerbook.core.landing import landing
 from tickerbook.core.outages import end_outage, settle_outage
 from tickerbook.core.run import Run
-from tickerbook.errors import LeftOutError, ParamError, SourceError
+from tickerbook.errors import LeftOutError, ParamError, SourceError, TickerbookError
 from tickerbook.prices.jobs.answers import Answer, land_answers, read_answer
 from tickerbook.prices.jobs.closes import THREADS, require_catalogs
 from tickerbook.prices.jobs.crashes import bear_out_crashes
 from tickerbook.prices.jobs.replay import follow_the_catalog
 from tickerbook.prices.rules.agreement import have_same_closes
-from tickerbook.prices.rules.bars import Bars, History, Mark, as_date, day_number
+from tickerbook.prices.rules.bars import Bars, History, Mark, Rank, as_date, day_number
 from tickerbook.prices.sources import yahoo_chart
 from tickerbook.prices.sources.yahoo_chart import CHART
 from tickerbook.prices.spec import DAILY, LOCK
@@ -27,6 +27,7 @@ from tickerbook.prices.tables.doubts import raise_doubts
 from tickerbook.prices.tables.due import OVERLAP, WHOLE_AGAIN_AFTER, charts_due, is_whole_due
 from tickerbook.prices.tables.followed import Followed, followed
 from tickerbook.prices.tables.histories import Change, load_histories
+from tickerbook.universe.reads.history import find_security
 from tickerbook.warehouse.connection import Connection, held_lock
 
 BATCH = 25
@@ -59,16 +60,18 @@ class Charts:
         return f"{len(self.landed):,} securities' charts{others}"
 
 
-def load_due_charts(run: Run, seconds: float, on_progress: OnProgress = lambda *_: None) -> Charts:
-    """A run that is stopped, or whose time is up, leaves the rest due."""
+def load_due_charts(
+    run: Run, seconds: float, on_progress: OnProgress = lambda *_: None, *, insists: bool = False
+) -> Charts:
+    """A run that is stopped, or whose time is up, leaves the rest due. One that `insists` lets no ticker rest."""
     _begin(run)
     deadline = time.monotonic() + seconds
     with held_lock(run.conn, f"{LOCK}.charts") as is_ours:
         if not is_ours:
             raise LeftOutError("Another run is asking for the charts.")
         everyone, charts = followed(run.conn), Charts()
-        requests = [_Request(security, since) for security, since in charts_due(run.conn, everyone)]
-        tally = _load(run, requests, charts, seconds, on_progress, canaries=_canaries(everyone))
+        requests = [_Request(security, since) for security, since in charts_due(run.conn, everyone, insists=insists)]
+        tally = _load(run, requests, charts, seconds, on_progress, canaries=_canaries(everyone), insists=insists)
         # A whole history is asked for after its last days have landed, so that it is stored only if it has other news.
         brought_up_to_date = {request.security.key for request in requests if request.since} & set(tally.answered)
         again = [each for each in followed(run.conn) if each.key in brought_up_to_date and is_whole_due(each)]
@@ -92,13 +95,28 @@ def load_named_charts(
         Charts(),
     )
     requests = [_Request(each, None) for each in named]
-    tally = _load(run, requests, charts, inf, on_progress, is_named=True, is_accepted=is_accepted)
+    tally = _load(run, requests, charts, inf, on_progress, insists=True, is_accepted=is_accepted)
     for each in named:
         if each.ticker not in charts.landed and each.ticker not in charts.empty:
             charts.failed.setdefault(each.ticker, f"not asked, since {tally.stopped_by}")
     for security_id in set(security_ids) - {each.security_id for each in named}:
         charts.failed[f"security {security_id}"] = "its last ticker has a new holder, or its days are not known"
     charts.left = 0
+    return charts
+
+
+def load_charts_of(run: Run, tickers: str, *, is_accepted: bool, on_progress: OnProgress = lambda *_: None) -> Charts:
+    """The same for the latest holders of a list such as `AAPL, brk.b`. A mistyped one holds up no other."""
+    security_ids, unknown = [], {}
+    for ticker in filter(None, map(str.strip, tickers.replace(";", ",").split(","))):
+        try:
+            security_ids.append(find_security(run.conn, ticker))
+        except TickerbookError as error:
+            unknown[ticker] = f"{error} Prices are kept for US listings"
+    if not security_ids:
+        raise ParamError(f"{next(iter(unknown.values()), 'No ticker is named. Write them like AAPL,BRK.B')}.")
+    charts = load_named_charts(run, security_ids, is_accepted=is_accepted, on_progress=on_progress)
+    charts.failed |= unknown
     return charts
 
 
@@ -125,10 +143,10 @@ def _begin(run: Run) -> None:
 
 
 def _canaries(everyone: Sequence[Followed]) -> list[_Request]:
-    """The last days of the listed securities whose charts reach furthest."""
-    settled = [each for each in everyone if each.valid_to is None and each.settled_until]
-    settled.sort(key=lambda each: each.settled_until or date.min, reverse=True)
-    return [_Request(each, (each.settled_until or clock.today()) - OVERLAP) for each in settled]
+    """The last days of the listed securities whose charts reach furthest. On the first night they are the largest."""
+    listed = [each for each in everyone if each.valid_to is None]
+    listed.sort(key=lambda each: each.settled_until or date.min, reverse=True)
+    return [_Request(each, (each.settled_until or clock.today()) - OVERLAP) for each in listed]
 
 
 def _load(
@@ -139,7 +157,7 @@ def _load(
     on_progress: OnProgress,
     *,
     canaries: Sequence[_Request] = (),
-    is_named: bool = False,
+    insists: bool = False,
     is_accepted: bool = False,
 ) -> Tally:
     """Ask for the requests, and add what came of them to `charts`."""
@@ -157,7 +175,7 @@ def _load(
         batch=BATCH,
     )
     try:
-        tally = ask_each(run, asking, requests, seconds, insists=is_named, on_progress=on_progress)
+        tally = ask_each(run, asking, requests, seconds, insists=insists, on_progress=on_progress)
     finally:
         session.closed.set()
     with landing(run, LOCK) as work:
@@ -185,7 +203,7 @@ def _land(run: Run, replies: Sequence[Reply[_Request, Answer]], charts: Charts, 
             change = changes[security.security_id]
             if since is None:
                 whole.append(change.series_id)
-            elif _has_overlooked_actions(change, security.settled_until):
+            elif _shows_an_oversight(change, security.settled_until):
                 whole_is_wanting.append(change.series_id)
             (unsettled if _is_unsettled(change.new) else settled).append(change.series_id)
         series.note_whole_answer(run.conn, whole, due_again_at=clock.now() + WHOLE_AGAIN_AFTER)
@@ -213,9 +231,12 @@ def _require_its_own(conn: Connection, security: Followed, bars: Bars) -> None:
         )
 
 
-def _has_overlooked_actions(change: Change, settled_until: date | None) -> bool:
-    """Whether an earlier chart lacked an action of its own days. It may then lack all the older ones too."""
+def _shows_an_oversight(change: Change, settled_until: date | None) -> bool:
+    """Whether an earlier chart lacked an action of its own days, or began too late. It may then lack much more."""
     new_days = [day for day, _ in change.new.actions.keys() - change.old.actions.keys()]
+    old, new = (history.bars["day"][history.bars["rank"] > Rank.SCREENER] for history in (change.old, change.new))
+    if len(old) and len(new) and new[0] < old[0]:
+        return True
     return settled_until is not None and any(as_date(day) < settled_until for day in new_days)
 
 

@@ -27,7 +27,7 @@ from tickerbook.prices.sources.yahoo_chart import CHART
 from tickerbook.prices.spec import DAILY, LOCK
 from tickerbook.prices.tables import evidence
 from tickerbook.prices.tables.due import lacking_a_bar
-from tickerbook.prices.tables.followed import TOLERATED, Followed, followed, missing_closes, watched_days
+from tickerbook.prices.tables.followed import TOLERATED, Followed, first_night, followed, missing_closes, watched_days
 from tickerbook.prices.tables.histories import Change, load_histories
 from tickerbook.prices.tables.series import Holder, series_of, set_urgent
 from tickerbook.trading_days import trading_day_before
@@ -114,7 +114,8 @@ def _fetch_bulk(run: Run, last_day: date, fetched: FetchResult) -> set[str]:
 def _days_lacking(run: Run, last_day: date) -> list[date]:
     """The newest first. A day costs a hundred calls, so a few missing closes are left to the charts."""
     listed = [each for each in followed(run.conn) if each.valid_to is None]
-    holes, lacking = missing_closes(run.conn, listed, watched_days(last_day)), Counter[date]()
+    days = watched_days(last_day, first_night(run.conn) if run.settings.is_disabled(CHART.name) else None)
+    holes, lacking = missing_closes(run.conn, listed, days), Counter[date]()
     for each in listed:
         # The days before a security's first bar are the backfill's.
         lacking.update(day for day in holes.get(each.security_id, ()) if day >= (each.first_day or last_day))

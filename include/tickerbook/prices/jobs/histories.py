@@ -5,17 +5,18 @@ from functools import partial
 
 from tickerbook import clock
 from tickerbook.core.asking import Asking, Reply, Tally, ask_each
-from tickerbook.core.asks import last_asks
+from tickerbook.core.asks import last_asks, rests_until
 from tickerbook.core.landing import landing
 from tickerbook.core.outages import end_outage, settle_outage
 from tickerbook.core.run import Run
 from tickerbook.errors import LeftOutError
 from tickerbook.prices.jobs.answers import Answer, land_answers, read_answer
 from tickerbook.prices.jobs.replay import follow_the_catalog
+from tickerbook.prices.rules.market_hours import finished_at
 from tickerbook.prices.sources.registry import SOURCES
 from tickerbook.prices.sources.source import Histories, PriceSource, Subject
 from tickerbook.prices.spec import DAILY, LOCK
-from tickerbook.prices.tables import evidence
+from tickerbook.prices.tables import evidence, series
 from tickerbook.prices.tables.doubts import raise_doubts
 
 BATCH = 25
@@ -46,13 +47,15 @@ def _load(run: Run, source: PriceSource, histories: Histories, seconds: float) -
         follow_the_catalog(work)
     subjects = histories.subjects(run.conn)
     answered_at = {key: ask.answered_at for key, ask in last_asks(run.conn, source.name).items() if ask.answered_at}
-    landed_at = evidence.last_landed_at(run.conn, source.name)
+    landed_at, cut_short = evidence.last_landed_at(run.conn, source.name), series.lacking_last_days(run.conn)
 
     def is_due(subject: Subject) -> bool:
         last = answered_at.get(subject.key) or landed_at.get(subject.security_id)
         if last is None:
             return True
-        return histories.again_after is not None and clock.now() - last >= histories.again_after
+        if subject.left_on and subject.security_id in cut_short:
+            return clock.now() >= rests_until(last, finished_at(subject.left_on))
+        return clock.now() - last >= histories.again_after
 
     asking = Asking[Subject, Answer](
         source.name,

@@ -2,6 +2,7 @@
 
 from datetime import date
 
+from tickerbook import clock
 from tickerbook.core.fetch import FetchResult, report_unread
 from tickerbook.core.landing import landing
 from tickerbook.core.outages import end_outage
@@ -21,7 +22,6 @@ from tickerbook.prices.tables import screener_commits, screener_files
 from tickerbook.warehouse.connection import held_lock
 
 FIRST_DAY = date(2021, 1, 1)  # The archive began that month.
-MANY_SERIES = 100
 
 
 def build_screener(run: Run, since: date | None = None, until: date | None = None) -> None:
@@ -30,6 +30,8 @@ def build_screener(run: Run, since: date | None = None, until: date | None = Non
         require_in_order(since, until)
     except TickerbookError as error:
         raise ParamError(str(error)) from None
+    if (since and since > clock.today()) or (until and until < FIRST_DAY):
+        raise ParamError(f"The archive has no such days: it runs from {FIRST_DAY:%B %Y} until today.")
     require_catalogs(run)
     if run.settings.is_disabled(ARCHIVE.name):
         raise LeftOutError(f"{ARCHIVE.name} is switched off")
@@ -60,7 +62,7 @@ def _load(run: Run, window: Window | None, *, is_build: bool) -> None:
         if not is_build:
             _read_live(run, fetched)
         try:
-            if land_screener_bars(run) > MANY_SERIES:
+            if land_screener_bars(run) and is_build:
                 run.conn.execute("ANALYZE prices.series, prices.bars, prices.payouts, prices.action_rows")
         except NoRoomError as error:
             raise report_unread(run, [SCREENER.name], f"{ARCHIVE.name}: {error}") from None

@@ -92,20 +92,22 @@ class _Reading:
         start = commits.index(unread[0])
         run_up = [] if dating.files else [each for each in commits[:start] if each.closed_on >= first - RUN_UP]
         run_out = [each for each in commits[start + len(unread) :] if each.closed_on <= last + RUN_OUT]
-        to_read, done = [*run_up, *unread, *run_out], list[datetime]()
+        to_read, done = [*run_up, *unread, *run_out], list[_Dated]()
+        stored_until = to_read[0].closed_on - timedelta(days=1)
         for count, (dated, files) in enumerate(self._files_of(to_read), 1):
             dating.add(dated.closed_on, files)
             if first <= dated.closed_on <= last:
-                done.append(dated.commit.committed_at)
-            if count == len(to_read):
-                # The newest commit is read again next time, when the next one can show what it was.
-                if dated is commits[-1] and dating.drop_if_from_mid_day(dated.closed_on):
-                    done = [moment for moment in done if moment != dated.commit.committed_at]
-            elif to_read[count].closed_on.month == dated.closed_on.month:
-                continue
-            self._store(dating, done, last)
-            done = []
-            log.info("%s: %d of %d commits", ARCHIVE.name, count, len(to_read))
+                done.append(dated)
+            # A month is stored once the commits that can still change its last days have been read.
+            settled_until = (dated.closed_on - RUN_OUT).replace(day=1) - timedelta(days=1)
+            if stored_until < settled_until < last:
+                self._store(dating, done, settled_until)
+                stored_until, done = settled_until, [each for each in done if each.closed_on > settled_until]
+                log.info("%s: %d of %d commits", ARCHIVE.name, count, len(to_read))
+        # The newest commit is read again next time, when the next one can show what it was.
+        if to_read[-1] is commits[-1] and dating.drop_if_from_mid_day(commits[-1].closed_on):
+            done = [each for each in done if each is not commits[-1]]
+        self._store(dating, done, last)
 
     def _files_of(self, commits: Sequence[_Dated]) -> Iterator[tuple[_Dated, dict[int, File]]]:
         """A file that cannot be read is passed over. The archive's first 25 commits are broken or partial."""
@@ -123,8 +125,8 @@ class _Reading:
                         self.passed_over[dated.commit.committed_at] = f"{path_of(exchange)}: {error}"
                 yield dated, files
 
-    def _store(self, dating: Dating, done: Sequence[datetime], last_day: date) -> None:
-        """Land the files that have changed with the commits that gave them, and keep only what dates the next."""
+    def _store(self, dating: Dating, done: Sequence[_Dated], last_day: date) -> None:
+        """Land the changed files until a day with the commits that gave them, and keep only what dates the next."""
         conn, files = self._run.conn, dict[Place, ArchivedFile | None]()
         disk.require_room(self._run.settings.home)
         with landing(self._run, LOCK):
@@ -138,7 +140,6 @@ class _Reading:
                     pull_id = pulls.archive(conn, ARCHIVE.name, file.name, body, day=place.day, keep_forever=True)
                     files[place] = ArchivedFile(file, pull_id, ARCHIVE.origin.id)
             screener_files.replace_files(conn, files, self._tickers)
-            screener_commits.mark_read(conn, done)
-        newest = max((place.day for place in dating.files), default=last_day)
-        dating.files = {place: file for place, file in dating.files.items() if place.day >= newest - DAYS_THAT_DATE}
-        dating.changed.clear()
+            screener_commits.mark_read(conn, [each.commit.committed_at for each in done if each.closed_on <= last_day])
+        dating.files = {place: file for place, file in dating.files.items() if place.day >= last_day - DAYS_THAT_DATE}
+        dating.changed = {place for place in dating.changed if place.day > last_day}

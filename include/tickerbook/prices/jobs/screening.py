@@ -3,15 +3,16 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from tickerbook.prices.rules.bars import History, Rank, Served
+from tickerbook.prices.rules.bars import History, Rank, Served, no_bars
 from tickerbook.prices.rules.history import add_answer
 from tickerbook.prices.rules.screener_bars import Screened, recent_idle_days, screen
 from tickerbook.prices.rules.second_source import hidden_splits, undo_hidden_splits, with_screener
-from tickerbook.prices.rules.share_counts import share_counts
+from tickerbook.prices.rules.share_counts import Counts, is_steady, share_counts
 from tickerbook.prices.tables import screener_files, screener_series
+from tickerbook.prices.tables.histories import ALL_DAYS, load_actions
 from tickerbook.warehouse.connection import Connection
 
-# The days of rows that are read before the first that can change. A share count is judged by its last months.
+# The days of rows that are read before the first that can change. A base is compared across a halt of this long.
 CONTEXT = 75
 
 
@@ -61,10 +62,27 @@ class Screening:
         if not (self._files and histories):
             return
         since = {each: self._since[each] for each in histories}
-        counts = {each: share_counts(self._screened[each], history.actions) for each, history in histories.items()}
-        screener_series.replace_dated(self._conn, "prices.share_rows", since, counts)
+        screener_series.replace_dated(self._conn, "prices.share_rows", since, self._share_counts(histories, since))
         idle = {each: recent_idle_days(self._screened[each]) for each in histories}
         screener_series.replace_dated(self._conn, "prices.idle_days", since, idle)
+
+    def _share_counts(self, histories: Mapping[int, History], since: Mapping[int, int]) -> dict[int, Counts]:
+        """Few series have a count that leaps, and only those few need all their rows to judge it."""
+        assert self._files
+        believed, counts, unsteady = screener_series.counts_before(self._conn, since), {}, {}
+        for each, history in histories.items():
+            if each in believed and not is_steady(self._screened[each], history.actions, believed[each]):
+                unsteady[each] = ALL_DAYS
+            else:
+                counts[each] = share_counts(self._screened[each], history.actions)
+        if not unsteady:
+            return counts
+        rows, stored = screener_series.load_rows(self._conn, unsteady), load_actions(self._conn, unsteady)
+        for each in unsteady:
+            actions = {key: action for key, action in stored[each].items() if key[0] < since[each]}
+            actions |= histories[each].actions
+            counts[each] = share_counts(screen(rows.get(each, []), self._files, no_bars()), actions)
+        return counts
 
     def _screen(self, series_id: int, history: History) -> Screened:
         if self._files is None or series_id not in self._rows:

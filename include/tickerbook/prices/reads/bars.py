@@ -8,7 +8,6 @@ from psycopg import Cursor
 
 from tickerbook.choices import one_of
 from tickerbook.days import require_in_order
-from tickerbook.errors import ParamError, TickerbookError
 from tickerbook.universe.reads.history import find_security
 from tickerbook.warehouse.connection import Connection, Noted, scalar
 
@@ -100,14 +99,6 @@ def _notes_on_the_screener(conn: Connection, params: dict[str, object]) -> list[
     if disputed:
         notes.append(f"Nasdaq's screener disputes {disputed:,} of the closes. See prices.doubts.")
     return notes
-
-
-def named_securities(conn: Connection, tickers: str) -> list[int]:
-    """The latest holders of the tickers in a list such as `AAPL, brk.b`."""
-    try:
-        return [find_security(conn, each) for each in tickers.replace(";", ",").split(",") if each.strip()]
-    except TickerbookError as error:
-        raise ParamError(f"{error} Prices are kept for US listings.") from None
 
 
 def answers_about(conn: Connection, ticker: str) -> list[int]:

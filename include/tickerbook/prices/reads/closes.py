@@ -116,6 +116,10 @@ class Closes:
         day: date | None = scalar(self._conn, "SELECT min(day) FROM prices.screener_days WHERE NOT is_live")
         return day
 
+    def series_waiting(self) -> int:
+        """Those that a load of the screener, under way or stopped, has yet to give their rows."""
+        return int(scalar(self._conn, "SELECT count(screener_due_from) FROM prices.series"))
+
     @cached_property
     def last_day(self) -> date | None:
         """The last that any security has a bar for."""

@@ -14,7 +14,7 @@ from tickerbook.prices.rules.market_hours import finished_at, last_finished_day
 from tickerbook.prices.sources.yahoo_chart import CHART
 from tickerbook.prices.tables import screener_files
 from tickerbook.prices.tables.due import ROTATION
-from tickerbook.prices.tables.followed import TOLERATED, Followed, followed, missing_closes, watched_days
+from tickerbook.prices.tables.followed import TOLERATED, Followed, first_night, followed, missing_closes, watched_days
 from tickerbook.warehouse.connection import Connection
 
 SCREENER_DAYS = "prices.screener_days"
@@ -29,7 +29,7 @@ def health(conn: Connection, table: TableSpec) -> list[Health]:
     if has_charts and line.state == "no source":  # The quotes are switched off, and the charts have the same days.
         line = replace(line, state="fresh")
     if line.state == "never landed" and (until := screener_files.newest_day(conn)):
-        return [line.noting(f"the screener's closes are loaded until {until}, and {table.job} has yet to run")]
+        return [line.noting(f"the screener's files are read until {until}, and {table.job} has yet to run")]
     if line.state in ("never landed", "no source"):
         return [line]
     assert table.schedule
@@ -38,6 +38,10 @@ def health(conn: Connection, table: TableSpec) -> list[Health]:
     lacks = _missing_closes(conn, listed, asks, due_day, has_charts=has_charts)
     if has_charts:
         lacks += _missing_charts(listed, asks, due_day)
+    else:
+        line = line.noting(
+            "without Yahoo's charts, listed securities' quotes stay provisional and lack their dividends"
+        )
     if any(lack.is_too_much for lack in lacks):
         line = line.noting("to ask now: tickerbook load-prices")
     return [line.lacking(*lacks)]
@@ -50,9 +54,10 @@ def _missing_closes(
 
     A close counts as missing once its evening's grace is over, or once the security's chart has been asked for it.
     """
-    days = watched_days(last_finished_day(clock.now().astimezone(clock.NEW_YORK)))
+    since = None if has_charts else first_night(conn)
+    days = watched_days(last_finished_day(clock.now().astimezone(clock.NEW_YORK)), since)
     if not has_charts:  # Nothing can then bring the days before a security's first bar.
-        listed = [each._replace(valid_from=max(each.valid_from, each.first_day)) for each in listed if each.first_day]
+        listed = [each._replace(listed_from=max(each.listed_from, each.first_day or due_day)) for each in listed]
     holes, lacking = missing_closes(conn, listed, days), Counter[date]()
     for each in listed:
         ask = asks.get(each.key)
@@ -63,7 +68,7 @@ def _missing_closes(
         return []
     lacks = {
         day: Lack(
-            count, sum(each.valid_from <= day for each in listed), f"securities lack the close of {day}", TOLERATED
+            count, sum(each.listed_from <= day for each in listed), f"securities lack the close of {day}", TOLERATED
         )
         for day, count in lacking.items()
     }
@@ -81,7 +86,9 @@ def _missing_charts(listed: Sequence[Followed], asks: Mapping[str, Ask], due_day
             continue
         keeps_missing = ask and ask.missed_since and clock.now() - ask.missed_since > GRACE
         is_behind = each.settled_until and clock.today() - each.settled_until > ROTATION + GRACE
-        if keeps_missing or is_behind:
+        # The vendor can go on answering with a chart whose last bar stays the same.
+        is_frozen = ask and ask.answered_at and ask.answered_at.date() - (each.settled_until or date.min) > GRACE
+        if keeps_missing or is_behind or is_frozen:
             overdue += 1
     # A new listing waits for the evening's run, however few the others are.
     excused = sum(each.is_new and each.valid_from > due_day and not each.is_backfilled for each in listed)

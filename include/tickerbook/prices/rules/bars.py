@@ -130,5 +130,12 @@ def is_plain(ratio: float) -> bool:
     return abs(Fraction(size).limit_denominator(20) / size - 1) < 1e-5
 
 
+def is_split(action: Action) -> bool:
+    """Whether a ratio changes the share count. An inferred one is rounded, so that a payout can look like 19 for 5."""
+    if action.rank == Rank.SCREENER and action.value > 1:
+        return any(abs(action.value * old - round(action.value * old)) < 1e-5 for old in (1, 2, 3, 4))
+    return is_plain(action.value)
+
+
 def spelt_ratio(ratio: float) -> str:
     return f"{ratio:g} for 1" if ratio > 1 else f"1 for {1 / ratio:g}"

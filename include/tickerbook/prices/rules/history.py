@@ -103,7 +103,14 @@ def add_quote(history: History, quote: Bars, previous_close: float) -> History:
         return history
     if place and abs(previous_close / bars["close"][place - 1] - 1) > RESTATED:
         quote["marks"] |= Mark.RESTATED_BEFORE
+    is_long_after = place and day - bars["day"][place - 1] > LONGEST_HOLE_IN_A_FILE
+    # Where the previous close is the one that we hold, the stock has not traded since, and nothing is missing.
+    if is_long_after and not are_same_price(bars["close"][place - 1 : place], np.array([previous_close]))[0]:
+        quote["marks"] |= Mark.GAP
     bars = np.concatenate([bars[:place], quote, bars[place + is_known :]])
+    for later in bars[place + 1 : place + 2]:
+        if later["is_provisional"] and later["day"] - day <= LONGEST_HOLE_IN_A_FILE:
+            later["marks"] &= ~Mark.GAP
     return replace(history, bars=link(bars, history.actions, day))
 
 

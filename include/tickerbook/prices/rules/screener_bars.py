@@ -16,6 +16,7 @@ from tickerbook.prices.rules.screener_rows import HALF_A_CENT, NASDAQ, ROW, Flag
 Numbers = NDArray[np.int64]
 
 SPLIT = 1.24  # A base that is further than this from the close before shows a split. A nearer one shows cash.
+WIDEST_ON_AN_EX_DAY = 2.5  # A close that is further than this from such a base puts the ratio in doubt.
 LONGEST_HOLE = 5  # Trading days without a row. Over more, nothing shows that there was no split.
 LONGEST_IDLE = 14  # Days. After more, a last trade says little of what a stock is worth.
 _IDLE_DAY = np.dtype([("day", "i4"), ("traded_on", "i4")])
@@ -82,6 +83,9 @@ def _are_traded(rows: Rows, turns: Numbers, files: Files) -> Flags:
     is_change_daily = files.follow[turns[1:], rows["exchange"][1:]] | (turns[1:] - turns[:-1] > 1)
     is_traded: Flags = rows["volume"] > 0
     is_traded[1:] &= ~are_repeats(rows[1:], rows[:-1], is_change_daily=is_change_daily)
+    # MBT was halted, left the screener for ten weeks, and came back at its old price with some volume.
+    is_unmoved = (rows["close"][1:] == rows["close"][:-1]) & (rows["base"][1:] == rows["close"][1:])
+    is_traded[1:] &= ~(is_unmoved & (turns[1:] - turns[:-1] > LONGEST_HOLE + 1))
     return is_traded
 
 
@@ -104,7 +108,7 @@ def _eves(rows: Rows, turns: Numbers, is_renamed: Flags, is_traded: Flags, files
         closes, has_eve = np.where(is_borrowed, others_closes, closes), has_eve | is_borrowed
         for flags in (is_across_a_hole, is_across_a_halt, is_one_file_away):
             flags[is_borrowed] = False
-    is_unchanged = (np.abs(bases - closes) <= HALF_A_CENT) & ~is_across_a_hole
+    is_unchanged = (np.abs(bases - closes) <= _rounding(closes)) & ~is_across_a_hole
     is_comparable = ((has_eve & can_follow) | is_unchanged) & (bases > 0)
     return _Eves(closes, is_comparable, is_across_a_hole, is_across_a_halt, is_one_file_away & ~is_across_a_hole)
 
@@ -168,6 +172,8 @@ def _infer_actions(bars: Bars, bases: Floats, eves: _Eves, *, is_on_nasdaq: Flag
             marks[place] |= Mark.DIVIDENDS_UNKNOWN  # No action raises a base a little, so it cannot be read.
         elif abs(log(close / base)) < abs(log(close / before)):
             actions[day, "ratio"] = Action(_simplest_ratio(before, base), source, pull_id, Rank.SCREENER)
+            if abs(log(close / base)) > log(WIDEST_ON_AN_EX_DAY):
+                marks[place] |= Mark.SPLIT_IN_DOUBT  # CTK's base shows 1 for 50, where it was 1 for 13.
         else:
             marks[place] |= Mark.SPLIT_IN_DOUBT  # The price has not gone where such a split would take it.
     return actions
@@ -184,9 +190,9 @@ def _simplest_ratio(before: float, base: float) -> float:
     return round(ratio, 6)
 
 
-def _rounding(price: float) -> float:
+def _rounding(prices: Floats | float) -> Floats:
     """Prices under a dollar have four decimals. A dearer one's last sale can be half a cent from its official close."""
-    return HALF_A_CENT if price >= 1 else 0.000101
+    return np.where(prices >= 1, HALF_A_CENT, 0.000101)
 
 
 def _mark_unchecked_moves(bars: Bars, bases: Floats, eves: _Eves) -> None:

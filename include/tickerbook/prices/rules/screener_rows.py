@@ -17,6 +17,7 @@ ROW = np.dtype(
 # In memory, a file's rows are sorted by a number that stands for their ticker.
 TICKER_ROW = np.dtype([*ROW.descr, ("ticker", "i4")])
 HALF_A_CENT = 0.00505
+TOKEN_VOLUME = 2  # The screener gives a stock that has not traded a volume of 1, and sometimes 2.
 
 
 def are_repeats(rows: Rows, earlier: Rows, *, is_change_daily: bool | Flags = True) -> Flags:
@@ -26,7 +27,7 @@ def are_repeats(rows: Rows, earlier: Rows, *, is_change_daily: bool | Flags = Tr
     """
     has_old_change = (np.abs(rows["base"] - earlier["base"]) < 1e-6) & (rows["base"] != rows["close"])
     has_old_volume = np.abs(rows["volume"] - earlier["volume"]) <= earlier["volume"] / 1000
-    has_no_volume = rows["volume"] < earlier["volume"] / 100_000
+    has_no_volume = rows["volume"] <= np.maximum(earlier["volume"] // 100_000, TOKEN_VOLUME)
     is_idle = (has_old_change & is_change_daily) | has_old_volume | has_no_volume
     repeats: Flags = (rows["close"] == earlier["close"]) & is_idle
     return repeats

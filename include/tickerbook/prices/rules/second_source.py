@@ -33,6 +33,7 @@ from tickerbook.prices.rules.screener_rows import Flags
 DAYS_OFF_IN_A_ROW = 3
 # The two value a spin-off at different moments, so only a larger difference between their ratios is a dispute.
 RATIOS_APART = log(1.1)
+LACKS_DIVIDENDS = "Nasdaq's screener shows dividends, and its history lists none. The screener's are applied"
 _ITS_MARKS = Mark.CONFIRMED | Mark.CLOSE_DISPUTED | Mark.MOVE_DISPUTED
 _BREAKS = Mark.GAP | Mark.SPLIT_IN_DOUBT
 
@@ -56,6 +57,8 @@ def with_screener(history: History, screened: Screened, since: int, *, is_listed
     listed = {key: action for key, action in history.actions.items() if action.rank != Rank.SCREENER}
     shared = _shared_days(others, screened.bars)
     actions, split_dispute = _with_inferred_actions(others, listed, screened, shared)
+    dividends, dividend_dispute = _unlisted_dividends(others, listed, screened, history.dispute)
+    actions |= dividends
     close_dispute = _check_closes(others, screened, shared)
     bars = _merged(others, screened, shared)
 
@@ -64,7 +67,7 @@ def with_screener(history: History, screened: Screened, since: int, *, is_listed
     }
     bars = link(np.concatenate([history.bars[is_earlier], bars[bars["day"] >= since]]), actions, since)
     earlier_dispute = history.dispute if history.dispute and history.dispute.day < since else None
-    found = [each for each in (close_dispute, split_dispute) if each and each.day >= since]
+    found = [each for each in (close_dispute, split_dispute, dividend_dispute) if each and each.day >= since]
     dispute = earlier_dispute or next(iter(found), None)
     return with_jumps_judged_again(History(bars, actions, history.doubt, dispute), since)
 
@@ -186,6 +189,22 @@ def _with_inferred_actions(
             others["marks"][place] |= Mark.MOVE_DISPUTED
             dispute = Doubt(day, f"{named}, where its history has {spelt_ratio(own_ratio)}. That return is null")
     return actions, dispute
+
+
+def _unlisted_dividends(
+    others: Bars, listed: Actions, screened: Screened, dispute: Doubt | None
+) -> tuple[Actions, Doubt | None]:
+    """The screener's dividends, where it shows several and a history lists none at all. One alone may be a slip."""
+    covered = _days_covered(others)
+    shown: Actions = {
+        (day, kind): action
+        for (day, kind), action in sorted(screened.actions.items())
+        if kind == "dividend" and day in covered and not _has_near(list(listed), day, "ratio")
+    }
+    is_known_to_lack_them = dispute is not None and dispute.what == LACKS_DIVIDENDS
+    if any(kind != "ratio" for _, kind in listed) or len(shown) < (1 if is_known_to_lack_them else 2):
+        return {}, None
+    return shown, Doubt(min(shown)[0], LACKS_DIVIDENDS)
 
 
 def _ratio_around(others: Bars, listed: Actions, day: int) -> float:

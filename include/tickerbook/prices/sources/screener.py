@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
 from datetime import datetime
 from functools import cache
 from math import nan
@@ -91,12 +90,14 @@ def read_file(body: bytes, exchange: int, tickers: Tickers) -> Rows:
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         raise SourceError(f"expected the screener's rows, got {excerpt(body)[:80]}") from None
     given = decoded if isinstance(decoded, list) else decoded.data.rows
-    closes = _numbers([(row.lastsale or "").lstrip("$") for row in given])
-    volumes, values = _numbers([row.volume for row in given]), _numbers([row.market_cap for row in given])
+    closes = _numbers([(row.lastsale or "nan").lstrip("$") for row in given])
+    volumes = _numbers([row.volume or "nan" for row in given])
+    values = _numbers([row.market_cap or "nan" for row in given])
     rows = np.zeros(len(given), TICKER_ROW)
-    rows["ticker"], rows["exchange"] = [tickers.number_of_symbol(row.symbol) for row in given], exchange
+    rows["ticker"] = np.fromiter(map(tickers.number_of_symbol, [row.symbol for row in given]), int, len(given))
+    rows["exchange"] = exchange
     rows["close"] = closes
-    rows["base"] = np.round(closes - _numbers([row.netchange for row in given]), 4)
+    rows["base"] = np.round(closes - _numbers([row.netchange or "nan" for row in given]), 4)
     rows["volume"] = np.where((volumes >= 0) & (volumes < MOST_SHARES), volumes, 0)
     is_priced = (closes > 0) & (closes < HIGHEST_PRICE)
     shares = values[is_priced] / closes[is_priced]
@@ -107,12 +108,12 @@ def read_file(body: bytes, exchange: int, tickers: Tickers) -> Rows:
     return rows.take(np.unique(rows["ticker"], return_index=True)[1])
 
 
-def _numbers(texts: Sequence[str | None]) -> Floats:
-    """NaN for an empty value, or for one such as `NA`."""
+def _numbers(texts: list[str]) -> Floats:
+    """NaN for a value such as `NA`."""
     try:
-        return np.array([text or "nan" for text in texts], float)
-    except ValueError:
-        return np.array([float(text) if text and _NUMBER.fullmatch(text) else nan for text in texts])
+        return np.fromiter(msgspec.convert(texts, list[float], strict=False), float, len(texts))
+    except msgspec.ValidationError:
+        return np.array([float(text) if _NUMBER.fullmatch(text) else nan for text in texts])
 
 
 def _probe_archive(run: Run) -> str:

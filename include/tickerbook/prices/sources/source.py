@@ -30,7 +30,7 @@ class Histories(NamedTuple):
 
     subjects: Callable[[Connection], Sequence[Subject]]  # All that it should have.
     ask: Callable[[Run, str], bytes]  # It takes a subject's code.
-    again_after: timedelta | None = None  # None where one answer is enough, as for a security that has left.
+    again_after: timedelta = timedelta(weeks=8)  # An answer can lack its dividends, and nothing in it shows that.
     needs_key: bool = False
 
 

@@ -33,14 +33,14 @@ def lacking_a_bar(conn: Connection, day: date) -> list[Followed]:
     return [each for each in listed if each.series_id not in have]
 
 
-def charts_due(conn: Connection, everyone: Sequence[Followed]) -> list[DueChart]:
+def charts_due(conn: Connection, everyone: Sequence[Followed], *, insists: bool) -> list[DueChart]:
     """Departures, then jumps and doubts, then the backfill, then the holes, then the night's share of the rest."""
     last_day = last_finished_day(clock.now().astimezone(clock.NEW_YORK))
     asks = last_asks(conn, CHART.name)
     holes = missing_closes(conn, everyone, watched_days(last_day), but_for_the_screener=True)
     departed, urgent, backfill, with_holes, rest = (list[Followed]() for _ in range(5))
     for each in everyone:
-        ask = asks.get(each.key)
+        ask, own_holes = asks.get(each.key), holes.get(each.security_id)
         has_missed = ask is not None and ask.outcome != "answered"
         asked_at = _last_asked_at(each, ask)
         is_asked_since_the_close = asked_at >= finished_at(last_day)
@@ -49,15 +49,17 @@ def charts_due(conn: Connection, everyone: Sequence[Followed]) -> list[DueChart]
                 departed.append(each)  # Yahoo erases it soon.
         elif not each.is_backfilled:
             backfill.append(each)
-        elif has_missed or (each.urgent_at and each.urgent_at > asked_at):
+        elif (
+            has_missed
+            or (each.urgent_at and each.urgent_at > asked_at)
+            or (
+                each.urgent_at and not is_asked_since_the_close and clock.now() >= rests_until(asked_at, each.urgent_at)
+            )
+        ):
             urgent.append(each)
-        elif is_asked_since_the_close:
-            continue
-        elif each.urgent_at and clock.now() >= rests_until(asked_at, each.urgent_at):
-            urgent.append(each)
-        elif each.security_id in holes and clock.now() >= rests_until(asked_at, _open_since(holes[each.security_id])):
+        elif own_holes and (insists or clock.now() >= rests_until(asked_at, _open_since(own_holes))):
             with_holes.append(each)
-        else:
+        elif not is_asked_since_the_close:
             rest.append(each)
     backfill.sort(key=lambda each: not each.is_new)
     rest.sort(key=lambda each: _last_asked_at(each, asks.get(each.key)))

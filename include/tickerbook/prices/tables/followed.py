@@ -8,6 +8,7 @@ from typing import NamedTuple
 from psycopg.rows import class_row
 
 from tickerbook import clock
+from tickerbook.core.receipts import first_fetched_at
 from tickerbook.prices.rules.bars import Rank
 from tickerbook.prices.sources.source import Subject, ask_key
 from tickerbook.trading_days import is_trading_day
@@ -23,11 +24,13 @@ TOLERATED = 0.1
 # for a month, unless its ticker has a new holder.
 _FOLLOWED = """
     SELECT e.security_id, e.ticker::text, universe.yahoo_ticker(e.ticker, e.kind) AS symbol, e.valid_from, e.valid_to,
+           e.listed_from,
            greatest(e.valid_from, least(%(today)s, e.valid_to - 1)) AS held_on, r.rank,
            e.began_by IS NOT NULL AND e.valid_from > %(today)s - %(new_for)s::interval AS is_new,
            e.catalog = 'etf' AS is_etf,
            s.series_id, s.first_day, s.settled_until, s.doubt_day, s.urgent_at, s.asked_whole_at, s.whole_due_at
-    FROM (SELECT DISTINCT ON (security_id) * FROM universe.era_rows WHERE space = 'listed' AND valid_from IS NOT NULL
+    FROM (SELECT DISTINCT ON (security_id) *, min(valid_from) OVER (PARTITION BY security_id) AS listed_from
+          FROM universe.era_rows WHERE space = 'listed' AND valid_from IS NOT NULL
           ORDER BY security_id, valid_from DESC, valid_to DESC) e
     LEFT JOIN (SELECT security_id, max(series_id) AS series_id FROM prices.series_owners
       GROUP BY 1) o USING (security_id)
@@ -49,6 +52,7 @@ class Followed(NamedTuple):
     symbol: str  # Yahoo's.
     valid_from: date
     valid_to: date | None
+    listed_from: date  # Under any ticker.
     held_on: date
     rank: int | None  # By size.
     is_new: bool
@@ -80,10 +84,17 @@ def followed(conn: Connection, also: Collection[int] = ()) -> list[Followed]:
     return conn.cursor(row_factory=class_row(Followed)).execute(_FOLLOWED, params, prepare=False).fetchall()
 
 
-def watched_days(last_day: date) -> list[date]:
-    """The trading days on which holes are looked for, oldest first."""
-    days = (last_day - timedelta(days=back) for back in range(WATCHED_FOR.days, -1, -1))
+def watched_days(last_day: date, since: date | None = None) -> list[date]:
+    """The trading days on which holes are looked for, oldest first. They reach back at least to `since`."""
+    span = max(WATCHED_FOR, last_day - (since or last_day))
+    days = (last_day - timedelta(days=back) for back in range(span.days, -1, -1))
     return [day for day in days if is_trading_day(day)]
+
+
+def first_night(conn: Connection) -> date | None:
+    """Without charts nothing asks for a whole history, so holes are looked for from this day on."""
+    moment = first_fetched_at(conn, "prices.daily")
+    return moment and clock.new_york_day(moment)
 
 
 def missing_closes(
@@ -95,8 +106,8 @@ def missing_closes(
     """
     screener = f"SELECT source_id FROM prices.sources WHERE rank = {Rank.SCREENER}"
     counts = f"source <> ALL(ARRAY({screener}))" if but_for_the_screener else "true"
-    listed = [each for each in securities if each.valid_to is None and days and each.valid_from <= days[-1]]
-    starts = [bisect_left(days, each.valid_from) for each in listed]
+    listed = [each for each in securities if each.valid_to is None and days and each.listed_from <= days[-1]]
+    starts = [bisect_left(days, each.listed_from) for each in listed]
     rows = conn.execute(
         f"""SELECT security_id, start, coalesce(held.days, '{{}}')
            FROM unnest(%(securities)s::bigint[], %(series)s::int[], %(starts)s::int[]) AS w (security_id, id, start),

@@ -1,6 +1,5 @@
 """Loading securities' histories, and writing what has changed in them. A replaced bar or action is kept apart."""
 
-from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -23,7 +22,7 @@ from tickerbook.prices.rules.bars import (
     Rank,
     as_date,
     day_number,
-    is_plain,
+    is_split,
     no_bars,
 )
 from tickerbook.prices.rules.returns import USUAL_OVER, payouts
@@ -69,21 +68,26 @@ def load_histories(conn: Connection, since: Mapping[int, int]) -> dict[int, Hist
     origins.describe(all_bars)
     ids, starts = np.unique(found["series_id"], return_index=True)
     bars = dict(zip(ids.tolist(), np.split(all_bars, starts[1:]), strict=False))
-    params["days"] = [
-        as_date(min([day, *bars.get(series_id, no_bars())["day"][:1]])) for series_id, day in since.items()
-    ]
-    actions: dict[int, dict[tuple[int, Kind], Action]] = defaultdict(dict)
-    for series_id, day, kind, value, source, pull_id in conn.execute(
-        f"""SELECT series_id, ex_date - %(zero)s, kind, value, source, pull_id FROM {wanted}
-            JOIN prices.action_rows ON series_id = id AND ex_date >= since WHERE replaced_at IS NULL""",
-        params,
-    ):
-        action = Action(value, source, pull_id, origins.by_id[source].rank)
-        actions[series_id][day, "ratio" if kind in ("split", "price_factor") else kind] = action
+    first_days = {each: min([day, *bars.get(each, no_bars())["day"][:1]]) for each, day in since.items()}
+    actions = load_actions(conn, first_days)
     doubts, disputes = (_load_doubts(conn, list(since), column) for column in ("doubt", "dispute"))
     return {
         each: History(bars.get(each, no_bars()), actions[each], doubts.get(each), disputes.get(each)) for each in since
     }
+
+
+def load_actions(conn: Connection, since: Mapping[int, int]) -> dict[int, dict[tuple[int, Kind], Action]]:
+    """By series, those from a day on."""
+    actions, origins = {each: dict[tuple[int, Kind], Action]() for each in since}, load_origins(conn)
+    for series_id, day, kind, value, source, pull_id in conn.execute(
+        """SELECT series_id, ex_date - %s, kind, value, source, pull_id
+           FROM unnest(%s::int[], %s::date[]) AS wanted (id, since)
+           JOIN prices.action_rows ON series_id = id AND ex_date >= since WHERE replaced_at IS NULL""",
+        [DAY_ZERO, list(since), [as_date(day) for day in since.values()]],
+    ):
+        action = Action(value, source, pull_id, origins.by_id[source].rank)
+        actions[series_id][day, "ratio" if kind in ("split", "price_factor") else kind] = action
+    return actions
 
 
 def _load_doubts(conn: Connection, series_ids: list[int], column: str) -> dict[int, Doubt]:
@@ -187,7 +191,7 @@ def _write_actions(conn: Connection, changes: Sequence[Change]) -> Counts:
 
 
 def _stored_kind(kind: Kind, action: Action) -> str:
-    return kind if kind != "ratio" else "split" if is_plain(action.value) else "price_factor"
+    return kind if kind != "ratio" else "split" if is_split(action) else "price_factor"
 
 
 def _write_payouts(conn: Connection, changes: Sequence[Change]) -> None:

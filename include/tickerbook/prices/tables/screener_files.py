@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tickerbook.prices.rules.bars import as_date, day_number
+from tickerbook.prices.rules.bars import day_number
 from tickerbook.prices.rules.screener_bars import Files
 from tickerbook.prices.rules.screener_days import File, Place
 from tickerbook.prices.rules.screener_rows import EXCHANGES, ROW, TICKER_ROW, Rows
@@ -66,13 +66,13 @@ def load_days(conn: Connection, first: date, last: date, tickers: Tickers) -> di
 
 
 def replace_files(conn: Connection, files: Mapping[Place, ArchivedFile | None], tickers: Tickers) -> None:
-    """Store each file in its place, or with None empty that place. Note whose rows have changed."""
+    """Store each file in its place, or with None empty that place. Note the days that have changed."""
     for month, grouped in groupby(sorted(files), lambda place: place.day.replace(day=1)):
         places, stored = list(grouped), _load_month(conn, month, tickers)
         is_replaced = np.isin(_place_numbers(stored), [_place_number(place) for place in places])
         added = [_dated(archived.file.rows, place.day) for place in places if (archived := files[place])]
-        _note_news(conn, np.concatenate([stored[is_replaced], *added]), tickers)
         _write_month(conn, month, np.concatenate([stored[~is_replaced], *added]), tickers)
+    _note_news(conn, [place.day for place in files])
     conn.cursor().executemany("DELETE FROM prices.screener_files WHERE (day, exchange) = (%s, %s)", list(files))
     conn.cursor().executemany(
         "INSERT INTO prices.screener_files VALUES (%s, %s, %s, %s, %s)",
@@ -82,10 +82,8 @@ def replace_files(conn: Connection, files: Mapping[Place, ArchivedFile | None], 
 
 def note_retracted(conn: Connection, pull_ids: Collection[int]) -> None:
     """The rows of these files now count, or no longer do."""
-    query = "SELECT day, exchange FROM prices.screener_files WHERE pull_id = ANY(%s)"
-    for day, exchange in conn.execute(query, [list(pull_ids)]).fetchall():
-        rows = _load_month(conn, day.replace(day=1), tickers := Tickers())
-        _note_news(conn, rows[_place_numbers(rows) == _place_number(Place(day, exchange))], tickers)
+    query = "SELECT day FROM prices.screener_files WHERE pull_id = ANY(%s)"
+    _note_news(conn, [day for (day,) in conn.execute(query, [list(pull_ids)])])
 
 
 def _place_number(place: Place) -> int:
@@ -126,17 +124,5 @@ def _write_month(conn: Connection, month: date, rows: Rows, tickers: Tickers) ->
             )
 
 
-def _note_news(conn: Connection, rows: Rows, tickers: Tickers) -> None:
-    if not len(rows):
-        return
-    conn.execute(
-        """INSERT INTO prices.screener_news AS old SELECT unnest(%s::text[]), %s, %s ON CONFLICT (ticker) DO UPDATE
-           SET first_day = least(old.first_day, excluded.first_day),
-               last_day = greatest(old.last_day, excluded.last_day)""",
-        [
-            [tickers.names[number] for number in np.unique(rows["ticker"]).tolist()],
-            as_date(rows["day"].min()),
-            as_date(rows["day"].max()),
-        ],
-        prepare=False,
-    )
+def _note_news(conn: Connection, days: list[date]) -> None:
+    conn.execute("INSERT INTO prices.screener_news SELECT unnest(%s::date[]) ON CONFLICT DO NOTHING", [days])

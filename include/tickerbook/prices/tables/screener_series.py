@@ -42,7 +42,7 @@ class _Changed(NamedTuple):
 
 
 def mark_due(conn: Connection) -> None:
-    """Mark each series whose tickers have new rows, or whose eras have changed since it was last given any."""
+    """Mark each series that was listed on a day whose files are new, or whose eras have changed."""
     if (observed := last_observed(conn)) is None:
         return
     params = {"known_until": observed + SHELF_LIFE, "observed": observed, "ever": EVER}
@@ -52,9 +52,10 @@ def mark_due(conn: Connection) -> None:
             SELECT security_id, (array_agg(e.ticker ORDER BY valid_from DESC))[1] AS ticker,
                    max(greatest(valid_from, least(%(observed)s, valid_to - 1))) AS held_on,
                    string_agg(concat_ws(' ', e.ticker, valid_from, valid_to), ', ' ORDER BY valid_from) AS eras,
-                   min(n.first_day) FILTER (WHERE n.first_day < until AND n.last_day >= valid_from) AS news_from,
+                   min((SELECT min(day) FROM prices.screener_news
+                        WHERE day >= valid_from AND day < until)) AS news_from,
                    bool_or(EXISTS (SELECT FROM prices.screener_rows r WHERE {_HAS_ROWS})) AS has_rows
-            FROM e LEFT JOIN prices.screener_news n USING (ticker) GROUP BY security_id),
+            FROM e GROUP BY security_id),
         screened AS (
             SELECT security_id, max(screened_eras) AS eras
             FROM prices.series_owners JOIN prices.series USING (series_id) GROUP BY security_id)
@@ -74,8 +75,7 @@ def mark_due(conn: Connection) -> None:
         ],
         prepare=False,
     )
-    conn.execute("DELETE FROM prices.screener_news WHERE last_day <= %(known_until)s", params)
-    conn.execute("UPDATE prices.screener_news SET first_day = greatest(first_day, %(known_until)s + 1)", params)
+    conn.execute("DELETE FROM prices.screener_news WHERE day <= %(known_until)s", params)
 
 
 def series_due(conn: Connection) -> dict[int, int]:
@@ -118,12 +118,20 @@ def listed_among(conn: Connection, series_ids: Collection[int]) -> set[int]:
     return {series_id for (series_id,) in conn.execute(query, [list(series_ids)], prepare=False)}
 
 
+def counts_before(conn: Connection, since: Mapping[int, int]) -> dict[int, float]:
+    """By series, its last share count before its day."""
+    query = """SELECT id, shares FROM unnest(%s::int[], %s::date[]) AS wanted (id, since), LATERAL (
+                   SELECT shares FROM prices.share_rows WHERE series_id = id AND day < since
+                   ORDER BY day DESC LIMIT 1) last"""
+    return dict(conn.execute(query, [list(since), [as_date(day) for day in since.values()]], prepare=False).fetchall())
+
+
 def replace_dated(conn: Connection, table: str, since: Mapping[int, int], rows: Mapping[int, Array]) -> None:
     """Make each series' rows of a table, from its day on, these. Their fields are the table's other columns."""
     conn.execute(
-        f"""DELETE FROM {table} USING unnest(%s::int[], %s::date[]) AS old (id, since)
-            WHERE series_id = id AND day >= since""",
-        [list(since), [as_date(day) for day in since.values()]],
+        f"""DELETE FROM {table} USING unnest(%(ids)s::int[], %(days)s::date[]) AS old (id, since)
+            WHERE series_id = ANY(%(ids)s) AND series_id = id AND day >= since""",
+        {"ids": list(since), "days": [as_date(day) for day in since.values()]},
         prepare=False,
     )
     copy_by_series(conn, table, {each: own.compress(own["day"] >= since[each]) for each, own in rows.items()})

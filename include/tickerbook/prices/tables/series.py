@@ -5,6 +5,7 @@ from datetime import date, datetime
 from typing import NamedTuple
 
 from tickerbook import clock
+from tickerbook.trading_days import is_gap
 from tickerbook.warehouse.connection import Connection
 
 
@@ -33,6 +34,12 @@ def series_of(conn: Connection, holders: Iterable[Holder]) -> dict[int, int]:
 def last_days(conn: Connection) -> dict[int, date]:
     """By each security that we saw leave, the last day on which a bar can be its own."""
     return dict(conn.execute("SELECT security_id, left_on FROM prices.lives WHERE left_on < 'infinity'").fetchall())
+
+
+def lacking_last_days(conn: Connection) -> set[int]:
+    """The securities that have left, and whose bars end before their last listed day."""
+    rows = conn.execute("SELECT security_id, day, valid_to FROM prices.last_bars WHERE valid_to IS NOT NULL")
+    return {security_id for security_id, last_bar, left_on in rows if is_gap(last_bar, left_on)}
 
 
 def note_whole_answer(conn: Connection, series_ids: Collection[int], due_again_at: datetime) -> None:

@@ -32,11 +32,9 @@ CREATE INDEX ON prices.screener_rows (month);
 CALL ops.describe('prices.screener_rows', 'Internal. One ticker''s rows of one month, packed as prices/rules/screener_rows.py says.');
 
 CREATE TABLE prices.screener_news (
-    ticker    text COLLATE "C" PRIMARY KEY,
-    first_day date NOT NULL,
-    last_day  date NOT NULL
+    day date PRIMARY KEY
 );
-CALL ops.describe('prices.screener_news', 'Internal. The days on which a ticker''s rows have changed, until its holders'' series are marked for them.');
+CALL ops.describe('prices.screener_news', 'Internal. The days whose files have changed, until the series are marked for them.');
 
 CREATE TABLE prices.share_rows (
     shares    float8 NOT NULL,

@@ -26,6 +26,7 @@ class Screening:
         self._rows = screener_series.load_rows(conn, with_context) if self._files else {}
         self._listed = screener_series.listed_among(conn, since) if self._files else set()
         self._screened: dict[int, Screened] = {}
+        self._checked: dict[int, History] = {}  # The history that each of those was worked out beside.
 
     def add_answer(self, series_id: int, history: History, served: Served, is_accepted: bool) -> History:
         """The history with another source's answer, checked against the screener."""
@@ -48,7 +49,7 @@ class Screening:
     def apply(self, series_id: int, history: History) -> History:
         if self._files is None:
             return history
-        self._screened[series_id] = screened = self._screen(series_id, history)
+        screened = self._screen(series_id, history)
         return with_screener(history, screened, self._since[series_id], is_listed=series_id in self._listed)
 
     def repaired(self, series_id: int, history: History) -> History:
@@ -85,6 +86,8 @@ class Screening:
         return counts
 
     def _screen(self, series_id: int, history: History) -> Screened:
-        if self._files is None or series_id not in self._rows:
-            return Screened()
-        return screen(self._rows[series_id], self._files, history.bars[history.bars["rank"] != Rank.SCREENER])
+        if self._checked.get(series_id) is not history:
+            rows, others = self._rows.get(series_id), history.bars.compress(history.bars["rank"] != Rank.SCREENER)
+            self._screened[series_id] = screen(rows, self._files, others) if rows and self._files else Screened()
+            self._checked[series_id] = history
+        return self._screened[series_id]

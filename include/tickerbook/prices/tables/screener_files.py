@@ -114,7 +114,7 @@ def _load_month(conn: Connection, month: date, tickers: Tickers) -> Rows:
 def _write_month(conn: Connection, month: date, rows: Rows, tickers: Tickers) -> None:
     rows = rows.take(np.argsort(rows["ticker"].astype(int) << 32 | _place_numbers(rows), kind="stable"))
     numbers, starts, counts = np.unique(rows["ticker"], return_index=True, return_counts=True)
-    packed = rows[_FIELDS].astype(ROW).tobytes()
+    packed = rows.view(np.uint8).reshape(-1, TICKER_ROW.itemsize)[:, : ROW.itemsize].tobytes()  # Less the ticker.
     conn.execute("DELETE FROM prices.screener_rows WHERE month = %s", [month])
     with conn.cursor().copy("COPY prices.screener_rows (month, ticker, rows) FROM STDIN (FORMAT binary)") as copy:
         copy.set_types(["date", "text", "bytea"])

@@ -7,6 +7,7 @@ import pytest
 from tests.prices.test_checks import added, answer, nulls, split_on
 from tests.prices.traded import closes_of, evenings, many, on, traded
 from tickerbook.prices.jobs.charts import load_named_charts
+from tickerbook.prices.jobs.importing import ImportOptions, import_prices
 from tickerbook.sandbox.prices import CHART
 from tickerbook.sandbox.screener import Stock
 from tickerbook.sandbox.server import json_reply
@@ -186,3 +187,20 @@ def test_a_chart_that_lists_no_dividend_at_all_does_not_erase_the_screeners(load
     sandbox.serve(CHART, json_reply(answer(history)))
     load.ask()
     assert (rows(query), doubts()) == ([(1, False), (0.5, False)], [])
+
+
+@pytest.mark.parametrize("first", ["the screener", "the file"])
+def test_a_file_without_dividends_keeps_the_screeners_and_claims_to_know_none(
+    first, list_on, archive, build, new_run, series, rows, tmp_path
+):
+    history = traded(dividends={DAY: 10}, moves={DAY: 0.9})
+    archive(evenings(FIRST, LAST, OTHERS | {"AA": Stock(history)}))
+    for day in (FIRST, LAST):
+        list_on(day, "AA")
+    lines = [f"{day},{close}" for day, close in closes_of(history, "2024-02-28").items()]
+    (path := tmp_path / "own.csv").write_text("\n".join(["Date,Close", *lines]))
+    steps = [lambda: build(LAST), lambda: import_prices(new_run(), path, ImportOptions("no", "AA"))]
+    for step in steps if first == "the screener" else reversed(steps):
+        step()
+    assert rows("SELECT value, is_inferred FROM prices.actions") == [(10, True)]
+    assert series("AA", "total_return, reason", "returns")[DAY] == (None, "dividends unknown")

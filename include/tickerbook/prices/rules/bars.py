@@ -124,6 +124,11 @@ def sort_of_doubt(what: str) -> str:
     return re.sub(r"\d[\d.,e+-]*", "N", what)
 
 
+def copy_of(records: Bars) -> Bars:
+    """numpy's own copy goes field by field, and is several times slower."""
+    return records.view(f"V{records.itemsize}").copy().view(records.dtype)
+
+
 def is_plain(ratio: float) -> bool:
     """A split is 3 for 2 or 1 for 50. A spin-off or a rights issue poses as one of 1,032 for 1,000."""
     size = max(ratio, 1 / ratio)

@@ -136,7 +136,8 @@ def _with_bars(stored: Bars, served: Served, *, follows_doubt: bool, is_accepted
         new["marks"][0] |= Mark.GAP  # No answer covers the days between, in which there may have been a split.
     _, own, theirs = np.intersect1d(stored["day"], new["day"], assume_unique=True, return_indices=True)
     old, both = stored[own], new[theirs]
-    is_settled, is_same = ~old["is_provisional"], are_same(old, both, served.scale)
+    # What the screener knew of a day is worked out again afterwards, so the new bar inherits none of it.
+    is_settled, is_same = old["rank"] > Rank.SCREENER, are_same(old, both, served.scale)
     takes = (old["rank"] < rank) | ((old["rank"] == rank) & ~is_same)
     has_same_close = are_same_price(old["close"], both["close"], served.scale)
     if not is_accepted and rank != Rank.USERS_FILE:

@@ -5,7 +5,7 @@ from math import log, prod
 
 import numpy as np
 
-from tickerbook.prices.rules.bars import Actions, Bars, Mark, ratios_of
+from tickerbook.prices.rules.bars import Actions, Bars, Mark, copy_of, ratios_of
 
 USUAL_OVER = 20  # Bars. A history needs one more than this before the first that is linked.
 QUOTE_JUMP, JUMP, VAST_JUMP = 1.18, 1.8, 4
@@ -18,7 +18,7 @@ _DERIVED = Mark.FIRST_BAR | Mark.UNCONFIRMED_JUMP | Mark.UNEXPLAINED_JUMP | Mark
 
 def link(bars: Bars, actions: Actions, since: int) -> Bars:
     """Set `base` and the marks that follow from the numbers, on the bars from a day on."""
-    linked, close, days = bars.copy(), bars["close"], bars["day"]
+    linked, close, days = copy_of(bars), bars["close"], bars["day"]
     ratios = np.ones(len(bars))
     for day, ratio in ratios_of(actions).items():
         ratios[(place := np.searchsorted(days, day)) : place + 1] *= ratio

@@ -7,15 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tickerbook.prices.rules.bars import day_number
+from tickerbook.prices.rules.bars import DAY_ZERO, copy_of, day_number
 from tickerbook.prices.rules.screener_bars import Files
 from tickerbook.prices.rules.screener_days import File, Place
 from tickerbook.prices.rules.screener_rows import EXCHANGES, ROW, TICKER_ROW, Rows
 from tickerbook.prices.sources.screener import Tickers
 from tickerbook.trading_days import is_trading_day
+from tickerbook.warehouse.arrays import read_array
 from tickerbook.warehouse.connection import Connection, scalar
 
 _STANDS = "pull_id NOT IN (TABLE ops.retracted_pulls)"
+_FILE = np.dtype([("day", "M8[D]"), ("exchange", "i2"), ("pull_id", "i8"), ("source", "i2"), ("follows", "?")])
 _FIELDS = list(ROW.names or ())
 
 
@@ -40,11 +42,11 @@ def load_files(conn: Connection) -> Files | None:
     days = np.array([day_number(day) for day in span if is_trading_day(day)])
     shape = (len(days), len(EXCHANGES))
     files = Files(days, np.zeros(shape, np.int64), np.zeros(shape, np.int64), np.zeros(shape, bool))
-    turns = {day: turn for turn, day in enumerate(days.tolist())}
     query = f"SELECT day, exchange, pull_id, source, follows FROM prices.screener_files WHERE {_STANDS}"
-    for day, exchange, pull_id, source, follows in conn.execute(query):
-        place = turns[day_number(day)], exchange
-        files.pull_ids[place], files.sources[place], files.follow[place] = pull_id, source, follows
+    stored = read_array(conn, query, {}, _FILE)
+    places = np.searchsorted(days, (stored["day"] - np.datetime64(DAY_ZERO)).astype(int)), stored["exchange"]
+    files.pull_ids[places], files.sources[places] = stored["pull_id"], stored["source"]
+    files.follow[places] = stored["follows"]
     return files
 
 
@@ -96,7 +98,7 @@ def _place_numbers(rows: Rows) -> Rows:
 
 
 def _dated(rows: Rows, day: date) -> Rows:
-    dated = rows.copy()
+    dated = copy_of(rows)
     dated["day"] = day_number(day)
     return dated
 

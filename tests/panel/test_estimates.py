@@ -9,6 +9,8 @@ from tests.panel.test_fields import cells, year
 from tests.prices.conftest import archive, build  # noqa: F401
 from tests.prices.test_checks import answer
 from tests.prices.traded import evenings, stock, traded
+from tickerbook import disk
+from tickerbook.errors import UnreadError
 from tickerbook.prices.jobs.importing import ImportOptions, import_prices
 from tickerbook.sandbox.market import Row
 from tickerbook.sandbox.prices import CHART
@@ -124,3 +126,15 @@ def test_each_tracking_stock_of_an_issuer_has_its_own_value(list_on, archive, bu
     assert cells(book.panel("2024-03-15", "listed", "market_value"), "market_value") == pytest.approx(
         {"ONEA": 2e8 * 100.51, "ONEK": minor, "TWOA": 3e8 * 100.51, "TWOK": minor}
     )
+
+
+def test_a_panel_warns_while_a_load_of_the_screener_is_unfinished(list_on, archive, build, book, rows, monkeypatch):  # noqa: F811
+    archive(evenings(FIRST, LAST, {"AA": Stock(traded())}))
+    for day in (FIRST, LAST):
+        list_on(day, "AA")
+    with monkeypatch.context() as full, pytest.raises(UnreadError):
+        full.setattr(disk, "free_mb", lambda _: 0 if rows("TABLE prices.series") else 10**6)
+        build(LAST)
+    assert any("unfinished: 1 securities" in note for note in book.panel(LAST, "listed", "close").attrs["notes"])
+    build(LAST)
+    assert book.panel(LAST, "listed", "close").attrs["notes"] == []

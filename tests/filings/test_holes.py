@@ -229,16 +229,17 @@ def test_a_named_run_says_what_came_of_each(built, sandbox, run_dag, update, out
     assert outages() == [("unread", "filings.statements", True)]
 
 
-def test_the_zips_load_stops_before_the_disks_reserve_and_keeps_the_zip(
+def test_the_zips_load_stops_before_the_disks_reserve_and_goes_on_later(
     filed, run_dag, new_run, monkeypatch, loaded, outages, health
 ):
     filed += [yearly(2020, cik=cik) for cik in range(1, 11)]
     with monkeypatch.context() as patch:
         patch.setattr(disk, "free_mb", lambda _: 10_000 if len(loaded(2020)) < 4 else disk.RESERVE_MB - 1)
         assert run_dag("filings_build").failed
+        assert (zipped := zip_download(new_run().settings).path).exists()
         assert run_dag("filings_update").states["finish_build"] == "skipped"
     assert (len(loaded(2020)), outages()) == (4, [("unread", "filings.filers", True)])
     assert "must stay free for the database" in health()["filers"].note
-    assert zip_download(new_run().settings).path.exists()
+    assert not zipped.exists()  # The disk was still full at the next run, so the database gets the zip's room.
     catch_up(new_run())
     assert (len(loaded(2020)), outages()) == (10, [("unread", "filings.filers", False)])

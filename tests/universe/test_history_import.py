@@ -28,10 +28,8 @@ def test_a_real_year_passes_every_probe(shared, url, cli, tmp_path, monkeypatch,
     # The year is too dear to import twice, so real holdings files and the real S&P 500 are checked here.
     command[1:3] = [shared / "tools/score_holdings.py", shared / "recorded/holdings", shared / "cases/holdings.csv"]
     lines = subprocess.run(command, capture_output=True, text=True).stdout.splitlines()
-    assert lines[-1] == "total of 13 files: refused 0, ids 2786/2786, wrong 2"
-    # The key gives one day for all rows of a name. These two names are also on rows of 2023-01-03, which the last
-    # directory still answers for, so the scorer counts two right ids as wrong.
-    assert [line.split(",")[-2] for line in lines if line.startswith("wrong:")] == ["TCPC", "NMFC"]
+    assert lines[-1] == "total of 13 files: refused 0, ids 2788/2788, wrong 0"
+    # These two names are also on rows of 2023-01-03, which the last directory still answers for.
     with tickerbook.connect() as book:
         trades = book.resolve_file(shared / "recorded/holdings/schwab.csv").query("Symbol in ('TCPC', 'NMFC')")
         assert trades["security_id"].equals(book.resolve(trades["Symbol"], trades["resolved_on"])["security_id"])

@@ -11,6 +11,8 @@ from tickerbook.warehouse.moving.snapshots import lines_of, next_values, our_tab
 RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("released/*/backup.zip"))
 # An upgrade decides these again from the evidence. `ANSWERS` checks that they still say the same.
 DERIVED = {"universe.era_rows", "universe.event_rows", "ops.issues"}
+# An upgrade may keep for ever an answer that would have been pruned, and never the reverse.
+MAY_BE_RAISED, KEPT_PULLS = ("ops.pulls", "is_kept_forever"), "SELECT pull_id FROM ops.pulls WHERE is_kept_forever"
 DAYS = "generate_series('2022-01-03'::date, '2022-10-28', '3 days') day"
 ANSWERS = (
     "SELECT security_id, universe.current_id(security_id) FROM universe.securities",
@@ -61,7 +63,9 @@ def test_every_row_and_id_survives(release, saved_as, new_database, cli, monkeyp
         assert scalar(old, "SELECT array_agg(DISTINCT change) FROM universe.id_changes") == ["merged", "split"]
         for table, columns in our_tables(old).items():
             if table not in DERIVED:
-                assert set(old.execute(lines_of(table, columns))) <= set(new.execute(lines_of(table, columns))), table
+                lines = lines_of(table, [column for column in columns if (table, column) != MAY_BE_RAISED])
+                assert set(old.execute(lines)) <= set(new.execute(lines)), table
+        assert set() != set(old.execute(KEPT_PULLS)) <= set(new.execute(KEPT_PULLS))
         for query in ANSWERS + (LATER_ANSWERS if "prices.bars" in our_tables(old) else ()):
             assert set() != set(old.execute(query)) == set(new.execute(query)), query
         assert all(next_values(new)[sequence] >= value for sequence, value in next_values(old).items())

@@ -56,7 +56,8 @@ def test_a_zip_that_does_not_fit_is_not_begun_and_a_later_night_loads_it(disk, r
 def test_a_download_of_no_stated_length_stops_at_the_reserve_and_gives_its_room_back(disk, sandbox, run):
     disk.size_mb = RESERVE_MB + 15
     sandbox.serve(ZIP, Reply(b"\0" * MB, delivery="endless"))
-    with pytest.raises(UnreadError, match="has only 315 MB free: more than 14 MB are needed"):
+    # The socket decides how large each chunk is, so the last one ends anywhere in the fifteenth megabyte or at its end.
+    with pytest.raises(UnreadError, match=r"has only 315 MB free: more than 1[45] MB are needed"):
         build_all(run)
     assert (disk.most_held <= 15 * MB, disk.held()) == (True, 0)
 

@@ -156,3 +156,20 @@ def test_the_update_explains_ten_weeks_of_real_changes(market, sandbox, recorded
     assert rows("SELECT DISTINCT date_basis, security_id IS NULL FROM universe.event_rows") == [
         ("seen_after_gap", False)
     ]
+
+
+def test_a_ticker_that_passed_to_a_stranger_while_the_machine_was_off(market, land, run_dag, travel, rows, resolve):
+    market.add(Row("OLDB", "Old Biotech Inc. - Common Stock", cik=11))
+    land("etf_universe", "equity_universe", is_build=True)
+    old = resolve("OLDB", "2022-06-06")
+    travel("2022-07-18T18:00")
+    market.add(Row("OLDB", "Quite Other Mining Corp. - Common Stock", cik=777))
+    assert not run_dag("listed_universe_update").failed
+    new = resolve("OLDB", "2022-07-18")
+    details = "SELECT security_id, cik::int FROM universe.era_details WHERE ticker = 'OLDB' ORDER BY valid_from"
+    assert old != new and rows(details) == [(old, 11), (new, 777)]
+    assert rows("SELECT kind FROM ops.issues WHERE key = 'OLDB:2022-07-18' ORDER BY 1") == [
+        ("ambiguous_identity",),
+        ("delisting",),
+        ("new_listing",),
+    ]

@@ -148,3 +148,21 @@ def test_2019_and_2020_from_the_fails(expanded, sandbox, run_dag, score, cli, ro
     }
     assert rows(lost, *map(list, zip(*firsts.values(), strict=True)), list(firsts)) == []
     assert rows("SELECT FROM ops.issues WHERE kind = 'new_listing'") == []
+
+
+def test_no_stock_is_listed_on_a_sighted_day_that_the_days_own_directory_lacks(
+    expanded, sandbox, run_dag, cli, rows, tmp_path
+):
+    for day in ("2020-02-06", "2021-02-07", "2021-12-31"):
+        shutil.copytree(expanded / "directories" / day, tmp_path / "directories" / day)
+    cli("import-history", tmp_path / "directories")
+    serve_recorded_fails(sandbox, expanded, "cnsfails2020*")
+    build(run_dag, "fails")
+    key = read_directory([(expanded / "directories/2021-01-22/nasdaqtraded.txt").read_bytes()]).listings
+    query = """SELECT ticker FROM universe.era_details
+               WHERE kind IN ('common', 'adr') AND daterange(valid_from, valid_to) @> date '2021-01-22'"""
+    stocks = {ticker for (ticker,) in rows(query)}
+    print(f"{len(stocks):,} stocks. Not in the directory:", *sorted(stocks - key.keys()))
+    assert len(stocks) > 5000 and len(stocks - key.keys()) <= 3
+    assert stocks.isdisjoint({"GTBP", "GPOR", "VAL"})
+    assert rows("SELECT count(*) FROM universe.eras WHERE ticker IN ('GPOR', 'VAL')") == [(4,)]

@@ -10,12 +10,14 @@ from typing import NamedTuple
 from tickerbook.errors import SourceError
 from tickerbook.trading_days import trading_day_after
 from tickerbook.transport.messages import excerpt, parse_text
-from tickerbook.universe.identity.evidence import NEAR, CusipSpan, Days
+from tickerbook.universe.identity.absences import FEWEST_TO_DENY, LONGEST_ABSENCE
+from tickerbook.universe.identity.evidence import NEAR, CusipSpan, Days, FinraFiles
+from tickerbook.universe.identity.names import STOCKS
 from tickerbook.universe.identity.spelling import to_directory, without_separators
 
 FIRST_DAY = date(2018, 8, 1)
-# In trading days. A thin security can go untraded for weeks, so only a longer absence ends a listing.
-LONGEST_ABSENCE, FEWEST_TO_DENY = 30, 10
+# In files. A stock that is in every file for weeks was not listed on the days beside those, if so many lack it.
+FEWEST_BEYOND_A_DAILY_RUN = 3
 # How far before its first sighting, or after its last, a span is believed to be the holder of FINRA's symbol.
 LONGEST_REACH = timedelta(days=400)
 
@@ -32,6 +34,10 @@ class Run(NamedTuple):
     def is_steady(self) -> bool:
         """Only the absence of a security that trades on most days says that it has left."""
         return self.files >= max(5, 0.8 * (self.last - self.first + 1))
+
+    @property
+    def is_daily(self) -> bool:
+        return self.files == self.last - self.first + 1 >= FEWEST_TO_DENY
 
 
 def read_symbols(body: bytes, day: date) -> list[str]:
@@ -66,6 +72,10 @@ class Listed:
                     Run(first, last, count, ticker) for first, last, count in own
                 )
 
+    def files(self) -> FinraFiles:
+        runs = {symbol: sorted(map(self._days_of, own)) for symbol, own in self._runs.items()}
+        return FinraFiles(self.days, runs)
+
     def corrected(self, span: CusipSpan, others: Sequence[CusipSpan]) -> CusipSpan:
         """The span with its days as FINRA has them. `others` are the other spans of its symbol."""
         first, after = bisect_left(self.days, span.start), bisect_left(self.days, span.end + timedelta(days=1))
@@ -81,10 +91,8 @@ class Listed:
             days[-1:] = [days[-1], own] if before.is_steady or run.is_steady else [days[-1]._replace(end=own.end)]
         shown = Days(days[0].start, days[-1].end)
         # Beyond the edge of FINRA's files, or where another holder shares the run, the sightings decide.
-        is_open_before, is_open_after = (
-            self._is_open(runs[0], runs[0].first),
-            self._is_open(runs[-1], len(self.days) - 1 - runs[-1].last),
-        )
+        is_open_before = self._is_open(span, runs[0], runs[0].first)
+        is_open_after = self._is_open(span, runs[-1], len(self.days) - 1 - runs[-1].last)
         owns_start = span.start - shown.start <= LONGEST_REACH
         owns_start &= not any(shown.start < other.end and other.start < span.start for other in others)
         owns_end = shown.end - span.end <= LONGEST_REACH
@@ -110,8 +118,10 @@ class Listed:
     def _days_of(self, run: Run) -> Days:
         return Days(self.days[run.first], trading_day_after(self.days[run.last]))
 
-    def _is_open(self, run: Run, files_beyond: int) -> bool:
+    def _is_open(self, span: CusipSpan, run: Run, files_beyond: int) -> bool:
         """Whether too few files lie beyond one end of a run to show that it stops there."""
+        if span.kind in STOCKS and run.is_daily:
+            return files_beyond < FEWEST_BEYOND_A_DAILY_RUN
         return files_beyond < (FEWEST_TO_DENY if run.is_steady else LONGEST_ABSENCE)
 
     def _holds(self, run: Run, span: CusipSpan, others: Sequence[CusipSpan]) -> bool:

@@ -20,7 +20,7 @@ from tickerbook.universe.identity.evidence import MONTH, NEAR
 from tickerbook.universe.listed.tables import decide_again
 from tickerbook.universe.options import Options
 from tickerbook.universe.store.history_choices import require_choice
-from tickerbook.universe.store.sighted import replace_chains
+from tickerbook.universe.store.sighted import replace_chains, replace_finra
 from tickerbook.universe.table_names import CUSIPS
 from tickerbook.vendors import finra as finra_vendor
 from tickerbook.vendors import sec
@@ -98,6 +98,7 @@ def _link_again(work: Landing) -> Counts:
     listed = finra.Listed(_finra_symbols(conn, finra_files))
     chains = link_spans(fold.sightings(), fold.marks(), names, listed)
     replace_chains(conn, chains)
+    replace_finra(conn, listed.files())
     _write_coverage(conn, {"fails": covered, "finra": listed.days})
     conn.execute(
         """WITH old AS (DELETE FROM universe.cusip_span_inputs RETURNING first_landed_at)

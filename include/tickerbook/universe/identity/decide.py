@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from datetime import date
 from typing import NamedTuple
 
+from tickerbook.universe.identity.absences import unseen_absences
 from tickerbook.universe.identity.doubts import Doubt, find_doubts
 from tickerbook.universe.identity.eras import eras_of
 from tickerbook.universe.identity.evidence import Evidence
@@ -38,6 +39,8 @@ def decide(evidence: Evidence, tickers: Collection[str]) -> Decision:
         for ticker, days in found.items():
             handovers[ticker] |= days
             spells[ticker] = _identified(evidence, read_spells(evidence, ticker, handovers[ticker]))
+    for ticker, absences in unseen_absences(evidence, spells).items():
+        spells[ticker] = _identified(evidence, read_spells(evidence, ticker, handovers[ticker], absences))
     issuers = Issuers(evidence, tickers, spells)
     undecided = Linker(evidence, spells, issuers).link()
     everyone = [spell for group in spells.values() for spell in group]

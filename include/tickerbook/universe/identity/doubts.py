@@ -8,7 +8,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from tickerbook.universe.identity.evidence import NEAR, PAIRING, Evidence
+from tickerbook.universe.identity.filer_changes import filer_changes
 from tickerbook.universe.identity.funds import reregistrations
+from tickerbook.universe.identity.handovers import ANOTHER_FILER
 from tickerbook.universe.identity.matches import SHORT_ABSENCE
 from tickerbook.universe.identity.pairs import Pair
 from tickerbook.universe.identity.renames import cite
@@ -33,6 +35,7 @@ def find_doubts(evidence: Evidence, spells: Sequence[Spell], undecided: Iterable
     doubts = (
         *_changed_figis(evidence, spells),
         *_reregistered_funds(evidence, spells),
+        *_changed_filers(evidence, spells),
         *_strange_returns(spells),
         *_unheeded_renames(evidence, spells),
         *_undecided(undecided),
@@ -75,6 +78,18 @@ def _reregistered_funds(evidence: Evidence, spells: Sequence[Spell]) -> Iterator
             if likeness == "partly alike" or (likeness == "alike" and evidence.ends_long_gap(day)):
                 question = f"{spell.ticker} has a related name from {day}, but another {registration}. It keeps its id."
                 yield Doubt(spell.ticker, day, question, (spell.ticker,))
+
+
+def _changed_filers(evidence: Evidence, spells: Sequence[Spell]) -> Iterator[Doubt]:
+    """A holding company can take a wholly new name, and then looks like a stranger that took the ticker."""
+    for spell in spells:
+        ticker = spell.ticker
+        if spell.previous is None and (spell.handover or "").startswith(ANOTHER_FILER):
+            question = f"{ticker} has an unrelated name and another CIK from {spell.start}. It has a new id."
+            yield Doubt(ticker, spell.start, question, (ticker,))
+        for change in filer_changes(evidence, spell) if len(spell.listings) > 1 else ():
+            question = f"{ticker} has an unrelated name and another CIK from {change.day}. It keeps its id."
+            yield Doubt(ticker, change.day, question, (ticker,))
 
 
 def _changed_figis(evidence: Evidence, spells: Sequence[Spell]) -> Iterator[Doubt]:

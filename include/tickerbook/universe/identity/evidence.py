@@ -1,6 +1,7 @@
 """Everything that identity is decided from."""
 
 from bisect import bisect_left
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Literal, NamedTuple
@@ -95,6 +96,14 @@ class CusipSpan(NamedTuple):
     is_denied: bool = False  # FINRA has files for its days, and none has it.
 
 
+class FinraFiles(NamedTuple):
+    """What FINRA's daily files of listed securities hold."""
+
+    days: Sequence[date] = ()  # Those whose file we have, in order.
+    # By symbol without separators, the days from the first file to the last of each run that has it.
+    runs: Mapping[str, Sequence[Days]] = {}
+
+
 @dataclass
 class Evidence:
     directory: Timeline[Listing] = field(default_factory=Timeline)
@@ -110,6 +119,7 @@ class Evidence:
     partial_days: frozenset[date] = frozenset()  # The observed days whose directory is partial.
     sighted: list[list[CusipSpan]] = field(default_factory=list)  # Each list is one security's, oldest first.
     in_an_index: dict[str, list[Days]] = field(default_factory=dict)  # By ticker. Loaded only beside `sighted`.
+    finra: FinraFiles = field(default_factory=FinraFiles)  # Loaded only beside `sighted`.
     _whole: tuple[object, list[date]] = (None, [])  # `whole_days`, with what they were worked out from.
 
     def days_seeing(self, listing: Listing | None) -> list[date]:

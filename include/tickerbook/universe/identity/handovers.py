@@ -6,6 +6,7 @@ from datetime import date
 from itertools import chain, pairwise
 
 from tickerbook.universe.identity.evidence import NEAR, PAIRING, EventLine, Evidence
+from tickerbook.universe.identity.filer_changes import filer_changes
 from tickerbook.universe.identity.funds import reregistrations
 from tickerbook.universe.identity.identifiers import filer_names
 from tickerbook.universe.identity.likeness import SHORTEST_STEM, share_a_stem
@@ -15,6 +16,7 @@ from tickerbook.universe.identity.renames import SAME_EVENT, cite
 from tickerbook.universe.identity.spells import Spell
 
 Spells = Mapping[str, Sequence[Spell]]
+ANOTHER_FILER = "it has an unrelated name and the new CIK"
 Handover = tuple[str, date, str]  # Ticker, day and evidence.
 
 
@@ -35,6 +37,7 @@ def find_handovers(
         *(finder(evidence, spells) for finder in (_reported, _by_identifiers, _by_class, _by_when_issued)),
         *(finder(evidence, alone) for finder in (_by_stock_turning_etf, _by_fund, _across_long_gaps)),
         sighted,
+        _by_filer(evidence, alone),
     ):
         settled = [*found[ticker], *(ruled_day for ruled_ticker, ruled_day in kept if ruled_ticker == ticker)]
         settled += [spell.start for spell in spells.get(ticker, ()) if spell.handover]
@@ -200,6 +203,14 @@ def _by_fund(evidence: Evidence, spells: Spells) -> Iterator[Handover]:
         for day, likeness, registration in reregistrations(evidence, spell):
             if likeness == "unrelated":
                 yield spell.ticker, day, f"it has an unrelated name and another {registration}"
+
+
+def _by_filer(evidence: Evidence, spells: Spells) -> Iterator[Handover]:
+    """In days that we missed, one company left and an unrelated one took its ticker."""
+    for spell in (spell for group in spells.values() for spell in group if len(spell.listings) > 1):
+        for change in filer_changes(evidence, spell):
+            if change.is_in_gap:
+                yield spell.ticker, change.day, f"{ANOTHER_FILER} {change.cik}, after a gap from {change.looked}"
 
 
 def _by_when_issued(evidence: Evidence, spells: Spells) -> Iterator[Handover]:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from tickerbook.universe.identity.kinds import is_exchange_traded_note, is_named_like_a_spac, kind_of
 
 KINDS = ("common", "adr", "preferred", "warrant", "unit", "right", "note", "fund")
-SHARES = frozenset({"common", "adr", "fund"})
+STOCKS = frozenset({"common", "adr"})
+SHARES = STOCKS | {"fund"}
 
 
 class ShareClass(NamedTuple):

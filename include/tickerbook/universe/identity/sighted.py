@@ -12,7 +12,9 @@ from datetime import date
 from itertools import pairwise
 
 from tickerbook.trading_days import DAY
+from tickerbook.universe.identity.absences import LONGEST_ABSENCE, absences, is_failing_during, is_long, outside
 from tickerbook.universe.identity.evidence import NEAR, CusipSpan, Days, Evidence, Listing
+from tickerbook.universe.identity.names import STOCKS
 from tickerbook.universe.identity.overlaps import without_overlaps
 from tickerbook.universe.identity.securities import Era, Security
 from tickerbook.universe.identity.sighted_eras import Observed, Piece, merged_eras
@@ -38,7 +40,9 @@ def with_sighted(securities: Sequence[Security], evidence: Evidence) -> list[Sec
     sighted = _Sighted(securities, evidence)
     result: list[Security | None] = list(securities)
     for group in sighted.groups():
-        eras = merged_eras(list(sighted.observed(group)), list(sighted.pieces(group)))
+        observed, unlisted = list(sighted.observed(group)), sighted.unlisted(group)
+        pieces = sighted.borne_out(list(sighted.pieces(group)), observed, unlisted)
+        eras = merged_eras(observed, pieces, unlisted)
         for index in group.securities:
             result[index] = None
         result.append(replace(securities[group.securities[-1]], eras=eras) if group.securities else Security(eras))
@@ -93,6 +97,44 @@ class _Sighted:
                         is_etf = is_hidden or "ETF" in span.name.split() or (is_fund and not span.cik)
                         yield Piece(ticker, own, blind, span, is_etf)
 
+    def unlisted(self, group: _Group) -> list[Days]:
+        """The blind days on which FINRA's files show the security on no exchange, under any of its symbols."""
+        finra, eras, spans = self._evidence.finra, self._eras(group), [span for span, _ in group.spans]
+        symbols = {span.symbol for span in spans}.union(*(without_separators(era.ticker) for era in eras))
+        is_stock = (eras[-1].details.kind if eras else spans[-1].kind) in STOCKS
+        is_hidden = any(row_of(era).needs_whole_directory for era in eras)
+        found = []
+        for blind in self._blind[is_hidden]:
+            for absence in absences(finra, symbols, blind):
+                if is_stock:
+                    is_sure = is_long(finra, absence) or any(is_failing_during(finra, span, absence) for span in spans)
+                else:  # Many a listed warrant, preferred or ETF is in no file for weeks.
+                    is_sure = any(is_failing_during(finra, span, absence, LONGEST_ABSENCE) for span in spans)
+                if is_sure:
+                    found.append(absence)
+        return found
+
+    def borne_out(self, pieces: list[Piece], observed: Sequence[Observed], unlisted: Sequence[Days]) -> list[Piece]:
+        """A span that only a link shows as listed counts only where no unlisted days part it from a sure listing.
+
+        GTBP failed to deliver from 2019 and came to Nasdaq in February 2021. FINRA's files of the months before lack
+        it, so its later listing says nothing of the years before those.
+        """
+        if not unlisted:
+            return pieces
+        shown = [piece for piece in pieces if self._shown_as(piece.span)]
+        sure = [*(each.core for each in observed), *(piece.days for piece in shown)]
+        kept = list(shown)
+        for piece in (piece for piece in pieces if piece not in shown):
+            nearby = [away for away in unlisted if piece.blind.start <= away.start < piece.blind.end]
+            # Nothing says on which day such a span moved between an exchange and the market over the counter.
+            if any(is_failing_during(self._evidence.finra, piece.span, away) for away in nearby):
+                continue
+            for days in outside(piece.days, unlisted):
+                if any(not _are_parted(days, listing, unlisted) for listing in sure):
+                    kept.append(piece._replace(days=days))
+        return kept
+
     def _eras(self, group: _Group) -> list[Era]:
         return [era for index in group.securities for era in self._securities[index].eras]
 
@@ -141,6 +183,11 @@ class _Sighted:
             for day in (blind.start - DAY, blind.end)
             if days.start + NEAR <= day < days.end - NEAR
         )
+
+
+def _are_parted(one: Days, other: Days, unlisted: Sequence[Days]) -> bool:
+    earlier, later = sorted((one, other))
+    return any(earlier.end <= away.start < later.start for away in unlisted)
 
 
 def _plain_ticker(span: CusipSpan) -> str | None:

@@ -3,12 +3,13 @@
 The days from an era's first directory to its last are its core, which nothing here changes.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date
 from itertools import pairwise
 from typing import NamedTuple
 
 from tickerbook.universe.identity.abbreviations import same_first_word
+from tickerbook.universe.identity.absences import outside
 from tickerbook.universe.identity.evidence import NEAR, CusipSpan, Days
 from tickerbook.universe.identity.names import names_a_spac
 from tickerbook.universe.identity.securities import Details, Era
@@ -36,27 +37,18 @@ class _Part(NamedTuple):
     reach: Days  # With the blind days on either side, which no directory parts from it.
 
 
-def merged_eras(observed: Sequence[Observed], pieces: Sequence[Piece]) -> tuple[Era, ...]:
+def merged_eras(observed: Sequence[Observed], pieces: Sequence[Piece], unlisted: Sequence[Days]) -> tuple[Era, ...]:
+    """No era is drawn across the days on which the security is known to have been `unlisted`."""
     parts = [_Part(_with_cusips(era, spans), core, core) for era, core, spans in observed]
     catalog = parts[-1].era.catalog if parts else "etf" if any(piece.is_etf for piece in pieces) else "equity"
     cik = parts[0].era.first_details.cik if parts else None
     for piece in sorted(pieces, key=lambda piece: piece.days, reverse=True):
-        for days in list(_outside(piece.days, [part.days for part in parts])):
+        for days in list(outside(piece.days, [part.days for part in parts])):
             parts.append(_Part(_sighted_era(piece, days, catalog, cik), days, piece.blind))
     merged: list[_Part] = []
     for part in sorted(parts, key=lambda part: part.days):
-        merged[-1:] = _in_turn(merged[-1], part) if merged else [part]
+        merged[-1:] = _in_turn(merged[-1], part, unlisted) if merged else [part]
     return tuple(part.era for part in merged)
-
-
-def _outside(days: Days, taken: Sequence[Days]) -> Iterator[Days]:
-    start, end = days
-    for other in sorted(taken):
-        if start < min(end, other.start):
-            yield Days(start, min(end, other.start))
-        start = max(start, other.end)
-    if start < end:
-        yield Days(start, end)
 
 
 def _sighted_era(piece: Piece, days: Days, catalog: str, cik: str | None) -> Era:
@@ -79,7 +71,7 @@ def _sighted_era(piece: Piece, days: Days, catalog: str, cik: str | None) -> Era
     )
 
 
-def _in_turn(old: _Part, new: _Part) -> list[_Part]:
+def _in_turn(old: _Part, new: _Part, unlisted: Sequence[Days]) -> list[_Part]:
     """Under one ticker they are one era, unless something saw it go between them. Under two, it was renamed."""
     before, after, gap = old.era, new.era, new.days.start - old.days.end
     are_unparted = new.reach.start <= old.reach.end
@@ -88,11 +80,12 @@ def _in_turn(old: _Part, new: _Part) -> list[_Part]:
     if before.ticker == after.ticker:
         is_seen_to_go = (before.end_basis, before.ended_by) == ("sighted", "delisting")
         is_seen_to_come = (after.date_basis, after.began_by) == ("sighted", "listing")
-        if are_unparted and (gap <= NEAR or not (is_seen_to_go or is_seen_to_come)):
+        is_seen_away = any(old.days.end < away.end and away.start < new.days.start for away in unlisted)
+        if are_unparted and (gap <= NEAR or not (is_seen_to_go or is_seen_to_come or is_seen_away)):
             return [
                 _Part(_joined(before, after), Days(old.days.start, new.days.end), Days(old.reach.start, new.reach.end))
             ]
-        after = after._replace(began_by=after.began_by and "relisting")
+        after = after._replace(began_by="relisting" if after.began_by or is_seen_away else None)
     else:
         before, after = before._replace(ended_by="rename"), after._replace(began_by="rename")
         after = after._replace(evidence=after.evidence or "fails to deliver: the same CUSIP or filer")

@@ -1,6 +1,6 @@
 """A spell: an unbroken run of days on which one holder had one ticker in the directory."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from functools import cached_property
@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
 
 from tickerbook.universe.identity.blips import without_blips
-from tickerbook.universe.identity.evidence import PAIRING, Evidence, Listing
+from tickerbook.universe.identity.evidence import PAIRING, Days, Evidence, Listing
 from tickerbook.universe.identity.names import ParsedName, read_listing
 from tickerbook.universe.identity.partial import as_if_whole
 
@@ -24,7 +24,7 @@ class Dated(NamedTuple, Generic[Value]):
 class Spell:
     ticker: str
     listings: list[Dated[Listing]]  # Its row in the directory, each time that changed.
-    end: date | None = None  # The first observed day without it.
+    end: date | None = None  # The first day on which a directory, or else FINRA, is seen to lack it.
     handover: str | None = None  # Why it is not the spell before it, where the ticker never left the list.
     # For each kind of identifier, its values with the day from which each holds.
     identifiers: dict[str, list[Dated[str]]] = field(default_factory=dict)
@@ -92,11 +92,16 @@ class Spell:
         return read_listing(self.ticker, name, is_etf, exchange)
 
 
-def read_spells(evidence: Evidence, ticker: str, handovers: Mapping[date, str] = {}) -> list[Spell]:
-    """A ticker's spells, oldest first, cut on each day of a hand-over."""
+def read_spells(
+    evidence: Evidence, ticker: str, handovers: Mapping[date, str] = {}, absences: Sequence[Days] = ()
+) -> list[Spell]:
+    """A ticker's spells, oldest first, cut on each day of a hand-over and around each absence that no directory saw."""
     points = without_blips(evidence, as_if_whole(evidence, ticker))
-    if handovers:
-        points = sorted(({day: evidence.directory.value(ticker, day) for day in handovers} | dict(points)).items())
+    if handovers or absences:
+        starts = [*handovers, *(absence.end for absence in absences)]
+        cuts = {day: evidence.directory.value(ticker, day) for day in starts}
+        cuts |= {absence.start: None for absence in absences}
+        points = sorted((cuts | dict(points)).items())
     spells: list[Spell] = []
     for day, listing in points:
         current = spells[-1] if spells and spells[-1].end is None else None

@@ -12,7 +12,7 @@ from tickerbook.universe.identity.evidence import DIRECTORY, FOUND, SEC_FUNDS, S
 from tickerbook.universe.identity.timeline import Timeline
 from tickerbook.universe.store.event_lines import standing_lines
 from tickerbook.universe.store.rulings import standing_rulings
-from tickerbook.universe.store.sighted import index_members, stored_chains
+from tickerbook.universe.store.sighted import index_members, stored_chains, stored_finra
 from tickerbook.warehouse.connection import Connection, copy_rows, scalar
 
 Origin = Literal["first", "live", "imported", "joined"]
@@ -53,7 +53,8 @@ def load_observed(conn: Connection) -> Evidence:
 
 def add_sighted(conn: Connection, evidence: Evidence) -> Evidence:
     evidence.sighted = stored_chains(conn)
-    evidence.in_an_index = index_members(conn) if evidence.sighted else {}
+    if evidence.sighted:
+        evidence.in_an_index, evidence.finra = index_members(conn), stored_finra(conn)
     return evidence
 
 

@@ -70,7 +70,9 @@ def _give_ids(
         prepare=False,
     ).fetchall()
     holders = Holders(securities)
-    ids, leads_to = assign_ids(holders, {id_: Anchor(ticker, day, key) for id_, ticker, day, key, *_ in rows})
+    anchors = {id_: Anchor(ticker, day, key) for id_, ticker, day, key, *_ in rows}
+    anchors |= _move_sighted_anchors(conn, holders, anchors)
+    ids, leads_to = assign_ids(holders, anchors)
     ids |= _mint(conn, space, {i: s.anchor for i, s in enumerate(securities) if i not in ids}, known_at)
     stored = {id_: (merged_into, successor_id) for id_, *_, merged_into, successor_id in rows}
     wanted: dict[int, tuple[int | None, int | None]] = {}
@@ -85,6 +87,29 @@ def _give_ids(
         [(*links, security_id) for security_id, links in wanted.items() if links != stored.get(security_id)],
     )
     return ids, leads_to
+
+
+def _move_sighted_anchors(conn: Connection, holders: Holders, anchors: Mapping[int, Anchor]) -> dict[int, Anchor]:
+    """An id that was minted for a sighted day survives where FINRA's files then show that day as unlisted.
+
+    Its anchor moves to a later day of its stored eras: the first directory that had it, or else its last sighting.
+    """
+    adrift = [security_id for security_id, anchor in anchors.items() if anchor.day and holders.of(anchor) is None]
+    if not adrift:
+        return {}
+    query = """SELECT security_id, ticker::text, coalesce(first_seen, valid_to - 1) FROM universe.era_rows
+               WHERE security_id IN (SELECT security_id FROM universe.era_rows
+                                     WHERE security_id = ANY(%s) AND date_basis = 'sighted')
+               ORDER BY valid_from"""
+    moved: dict[int, Anchor] = {}
+    for security_id, ticker, day in conn.execute(query, [adrift]).fetchall():
+        if day and holders.of(Anchor(ticker, day)) is not None:
+            moved.setdefault(security_id, Anchor(ticker, day))
+    conn.cursor().executemany(
+        "UPDATE universe.securities SET anchor_ticker = %s, anchor_day = %s WHERE security_id = %s",
+        [(anchor.ticker, anchor.day, security_id) for security_id, anchor in moved.items()],
+    )
+    return moved
 
 
 def _mint(conn: Connection, space: str, anchors: Mapping[int, Anchor], known_at: datetime) -> dict[int, int]:

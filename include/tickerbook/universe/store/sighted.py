@@ -1,11 +1,11 @@
-"""The linked spans of the fails-to-deliver files, and the index members that show some of them as listed."""
+"""The linked spans of the fails-to-deliver files, and FINRA's files and the indices, which show some as listed."""
 
 from collections.abc import Sequence
 from datetime import date
 from itertools import chain
 
-from tickerbook.universe.identity.evidence import CusipSpan, Days
-from tickerbook.warehouse.connection import Connection, copy_rows
+from tickerbook.universe.identity.evidence import CusipSpan, Days, FinraFiles
+from tickerbook.warehouse.connection import Connection, copy_rows, scalar
 
 _COLUMNS = (
     *("cusip", "symbol", "name", "kind", "first_day", "fresh_day", "cik", "link", "ticker", "days", "shown"),
@@ -38,6 +38,23 @@ def replace_chains(conn: Connection, chains: Sequence[Sequence[CusipSpan]]) -> N
         for position, span in enumerate(spans)
     )
     copy_rows(conn, "universe.cusip_spans", ("chain", "position", *_COLUMNS), rows)
+
+
+def stored_finra(conn: Connection) -> FinraFiles:
+    days = scalar(conn, "SELECT array(SELECT day FROM universe.finra_days ORDER BY day)")
+    runs: dict[str, list[Days]] = {}
+    query = "SELECT symbol, first_day, end_day FROM universe.finra_runs"
+    for symbol, first_day, end_day in conn.execute(query, binary=True).fetchall():
+        runs.setdefault(symbol, []).append(Days(first_day, end_day))
+    return FinraFiles(days, runs)
+
+
+def replace_finra(conn: Connection, finra: FinraFiles) -> None:
+    conn.execute("DELETE FROM universe.finra_days")
+    conn.execute("DELETE FROM universe.finra_runs")
+    copy_rows(conn, "universe.finra_days", ("day",), ((day,) for day in finra.days))
+    rows = ((symbol, *run) for symbol, runs in finra.runs.items() for run in runs)
+    copy_rows(conn, "universe.finra_runs", ("symbol", "first_day", "end_day"), rows)
 
 
 def index_members(conn: Connection) -> dict[str, list[Days]]:

@@ -1,0 +1,117 @@
+"""Telling a new holding company from a ticker that passes to another company.
+
+The SEC gives both a new CIK. A holding company mostly keeps the name too, and where it does not, something else may
+tie the two filers.
+"""
+
+from collections.abc import Iterator
+from datetime import date
+from typing import NamedTuple
+
+from tickerbook.trading_days import DAY, is_gap
+from tickerbook.universe.identity.abbreviations import issuer_words
+from tickerbook.universe.identity.evidence import PAIRING, Evidence
+from tickerbook.universe.identity.identifiers import FROM_PROFILES, filer_names
+from tickerbook.universe.identity.likeness import share_a_stem
+from tickerbook.universe.identity.names import ParsedName
+from tickerbook.universe.identity.spells import Spell
+
+# So many companies' names begin with these words that sharing one shows nothing.
+_COMMONPLACE = frozenset(
+    {"AMERICAN", "CAPITAL", "CENTRAL", "CHINA", "CITIZENS", "COMMUNITY", "DIGITAL", "FIRST", "GENERAL", "GLOBAL"}
+    | {"GOLDEN", "GREAT", "GREEN", "INTERNATIONAL", "NATIONAL", "NEW", "NORTH", "OLD", "PACIFIC", "UNITED", "US"}
+)
+
+
+class FilerChange(NamedTuple):
+    """A ticker's row took an unrelated name, the SEC gave it another CIK, and nothing ties the two filers."""
+
+    day: date  # The first observed day with the new name.
+    looked: date  # The last with the old one.
+    cik: str  # The new one.
+
+    @property
+    def is_in_gap(self) -> bool:
+        """Whether one company can have left and another have come unseen.
+
+        No exchange passes a ticker to a stranger overnight. PDL Community Bancorp became Ponce Financial Group so, with
+        a new CIK, and that was its own holding company.
+        """
+        return is_gap(self.looked, self.day)
+
+
+def filer_changes(evidence: Evidence, spell: Spell) -> Iterator[FilerChange]:
+    """A row that turns into an ETF's is left to the rules for funds."""
+    for day, old, new in spell.changes:
+        if new.is_etf or not (old.issuer and new.issuer) or share_a_stem(old.issuer, new.issuer):
+            continue
+        looked = evidence.looked_before(day) or day
+        ciks = _old_and_new_cik(evidence, spell, looked, day, old, new)
+        if ciks is None:
+            continue
+        is_tied = (
+            _keeps_its_first_word(spell, day)
+            or _keeps_an_identifier(evidence, spell, day)
+            or _one_filer_had_both_names(evidence, spell.ticker, ciks, day, old, new)
+        )
+        if not is_tied:
+            yield FilerChange(day, looked, ciks.new)
+
+
+class _Ciks(NamedTuple):
+    old: str
+    new: str
+
+
+def _old_and_new_cik(
+    evidence: Evidence, spell: Spell, looked: date, day: date, old: ParsedName, new: ParsedName
+) -> _Ciks | None:
+    """The SEC can be months late or early with a ticker's new filer, and can list it beside the old one."""
+    first, last = max(looked - PAIRING, spell.start), min(day + PAIRING, (spell.end or date.max) - DAY)
+    old_cik = _cik_on(spell, first)
+    if old.is_etf:  # Most ETFs are in the SEC's file of funds, and a row among the companies is then the newcomer's.
+        old_cik = spell.first("fund_cik") or old_cik
+    if old_cik is None:
+        return None
+    for since, filers in evidence.filers.changes.get(spell.ticker, ()):
+        others = sorted({cik for cik, _ in filers or ()} - {old_cik}) if first < since <= last else []
+        for cik in others:
+            names = filer_names(evidence, spell.ticker, cik, since, last)
+            has_the_new_name = any(share_a_stem(name, new.issuer) for name in names)
+            has_taken_over = since > looked and _cik_on(spell, last) == cik
+            if has_the_new_name or has_taken_over:
+                return _Ciks(old_cik, cik)
+    return None
+
+
+def _cik_on(spell: Spell, day: date) -> str | None:
+    return next((cik for since, cik in reversed(spell.identifiers.get("cik", [])) if since <= day), None)
+
+
+def _keeps_its_first_word(spell: Spell, day: date) -> bool:
+    """As where Marvell Technology Group became Marvell Technology, or Ferguson plc Ferguson Enterprises."""
+    old_name = [row.name for since, row in spell.listings if since < day][-1]
+    old, new = issuer_words(old_name)[:1], issuer_words(dict(spell.listings)[day].name)[:1]
+    return bool(old) and old == new and old[0] not in _COMMONPLACE
+
+
+def _keeps_an_identifier(evidence: Evidence, spell: Spell, day: date) -> bool:
+    """Whether a vendor's latest answer under the new name has a FIGI, ISIN or CUSIP that it gave under the old."""
+    profiles = [profile for profile in evidence.profiles.get(spell.ticker, ()) if spell.covers(profile.day)]
+    for kind in FROM_PROFILES:
+        stated = [(profile.day, value) for profile in profiles if (value := getattr(profile, kind))]
+        before = [value for asked_on, value in stated if asked_on < day]
+        after = [value for asked_on, value in stated if asked_on >= day]
+        if before and after:
+            return bool(after[-1] == before[-1])
+    return False
+
+
+def _one_filer_had_both_names(
+    evidence: Evidence, ticker: str, ciks: _Ciks, day: date, old: ParsedName, new: ParsedName
+) -> bool:
+    """The old filer took the new name before the holding company came, or the holding company began under the old."""
+    of_old, of_new = (filer_names(evidence, ticker, cik, day - 2 * PAIRING, day + PAIRING) for cik in ciks)
+    return any(share_a_stem(name, new.issuer) for name in of_old) or any(
+        share_a_stem(name, old.issuer) for name in of_new
+    )

@@ -54,7 +54,7 @@ class Mark(IntEnum):
     DIVIDENDS_UNKNOWN = 64
     ACCEPTED = 128  # An operator has vouched for it.
     RESTATED_BEFORE = 256  # Its quote's previous close is not the one that we hold.
-    DIVIDEND_DROPPED = 512  # The last answer lacks a dividend that its vendor had listed, or gives it in no dollars.
+    DIVIDEND_DROPPED = 512  # The last answer lacks a dividend that its vendor had listed, or gives no usable amount.
     CONFIRMED = 1024  # The screener bears its move out, so it is no missing split.
     CLOSE_DISPUTED = 2048  # The screener has another close.
     MOVE_DISPUTED = 4096  # The screener has another move. It sets UNEXPLAINED_JUMP, and so makes the returns null.
@@ -100,7 +100,8 @@ class Served:
     has_dividends: bool = True  # False where it says nothing of them.
     has_splits: bool = True  # Likewise.
     scale: float = 1  # The most by which undoing its splits has magnified its rounding.
-    foreign_dividends: frozenset[int] = frozenset()  # The ex-days of those that it gives in another currency.
+    # The ex-days of the dividends that it gives in another currency, or in an amount that cannot be believed.
+    unknown_dividends: frozenset[int] = frozenset()
 
 
 def no_bars(count: int = 0) -> Bars:

@@ -20,6 +20,7 @@ from tickerbook.prices.rules.bars import (
     as_date,
     sort_of_doubt,
 )
+from tickerbook.prices.rules.dividends import without_misadjusted
 from tickerbook.prices.rules.returns import is_like_a_split, link
 
 LONGEST_WEEKEND = 4
@@ -47,8 +48,12 @@ def add_answer(history: History, served: Served, *, is_accepted: bool = False) -
     peers = history if is_import else replace(history, bars=_peers(bars, int(served.bars["rank"][0])))
     if found := not is_accepted and find_disagreement(peers, believed):
         doubt, believed = found[0], _from(believed, found[1])
+    follows_doubt = doubt is not None
+    if not (is_accepted or is_import):
+        believed, misadjusted = without_misadjusted(actions, believed)
+        doubt = doubt or misadjusted
     if len(believed.bars):
-        bars = _with_bars(bars, believed, follows_doubt=doubt is not None, is_accepted=is_accepted)
+        bars = _with_bars(bars, believed, follows_doubt=follows_doubt, is_accepted=is_accepted)
         actions = _with_actions(actions, believed, is_accepted=is_accepted)
         bars, dropped = _mark_dropped_dividends(bars, actions, believed)
         bars, contradicted = _mark_contradicted_imports(History(bars, actions), believed)
@@ -115,7 +120,7 @@ def add_quote(history: History, quote: Bars, previous_close: float) -> History:
 
 
 def _from(served: Served, day: int) -> Served:
-    """The ratio of that very day is the one in doubt."""
+    """Keep the answer's bars and actions from `day` on. Drop a split on `day` itself, since that is what we doubt."""
     bars = served.bars[served.bars["day"] >= day]
     first = int(bars["day"][0]) if len(bars) else day
     actions = {
@@ -179,7 +184,7 @@ def _with_actions(stored: Actions, served: Served, *, is_accepted: bool) -> Acti
         is_corrected = rank == stored[day, kind].rank == Rank.USERS_FILE and day in served.bars["day"]
         speaks_of_it = served.has_splits if kind == "ratio" else served.has_dividends
         was_taken_for_dollars = (
-            kind != "ratio" and day in served.foreign_dividends and stored[day, kind].source == source
+            kind != "ratio" and day in served.unknown_dividends and stored[day, kind].source == source
         )
         if was_taken_for_dollars or (speaks_of_it and (is_corrected or (is_accepted and first < day <= last))):
             del actions[day, kind]
@@ -212,10 +217,10 @@ def _mark_dropped_dividends(bars: Bars, actions: Actions, served: Served) -> tup
     )
     if not (is_from_a_vendor and served.has_dividends):
         dropped = []
-    # We hold no exchange rates, so a dividend in another currency leaves its day's total return unknown.
-    foreign = [day for day in served.foreign_dividends if first <= day <= last and (day, "dividend") not in actions]
+    # A dividend of an unknown amount, as in another currency, leaves its day's total return unknown.
+    unknown = [day for day in served.unknown_dividends if first <= day <= last and (day, "dividend") not in actions]
     marked = bars.copy()
-    marked["marks"][np.searchsorted(bars["day"], [*dropped, *foreign])] |= Mark.DIVIDEND_DROPPED
+    marked["marks"][np.searchsorted(bars["day"], [*dropped, *unknown])] |= Mark.DIVIDEND_DROPPED
     if not dropped:
         return marked, None
     return marked, Doubt(dropped[0], f"the dividend of {as_date(dropped[0])} is no longer listed")

@@ -62,7 +62,7 @@ def read_chart(pull: Pull) -> Served:
         events = result.get("events") or {}
         served = undo_splits(without_junk(adjusted), _actions(events), is_single_precision=True)
         foreign = (each for name in _PAYMENTS for each in _payments(events, name) if not _is_in_dollars(each))
-        served = replace(served, foreign_dividends=frozenset(int(_days(each["date"])) for each in foreign))
+        served = replace(served, unknown_dividends=frozenset(int(_days(each["date"])) for each in foreign))
         return until(served, min(last_finished_at(pull.fetched_at), _last_day_over(meta)))
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
         raise SourceError(f"expected a chart, got {excerpt(pull.body)[:80]}") from None

@@ -23,7 +23,7 @@ from tickerbook.financials.jobs import planning, worker
 from tickerbook.financials.rules.figures import Scope
 from tickerbook.financials.rules.sweeps import ACTIVE_TICKERS, CHECK_LIMITS, LOAD_LIMITS, statement_tables
 from tickerbook.prices.jobs.charts import load_due_charts
-from tickerbook.prices.jobs.histories import load_histories
+from tickerbook.prices.jobs.histories import load_due_histories
 from tickerbook.prices.jobs.screener import build_screener, update_screener
 from tickerbook.prices.spec import DAILY, SCREENER
 from tickerbook.rates.jobs import fetch, land, plan, verify
@@ -193,7 +193,7 @@ PLAIN_TASKS = {
     "load_charts": lambda dag: dag.task([DAILY.name], partial(load_due_charts, seconds=600), may_skip=True),
     "load_screener": lambda dag: dag.task([SCREENER.name], update_screener, may_skip=True),
     "build_from_screener": lambda dag: dag.task([SCREENER.name], build_screener),
-    "load_dead": lambda dag: dag.task([DAILY.name], partial(load_histories, seconds=600), may_skip=True),
+    "load_dead": lambda dag: dag.task([DAILY.name], partial(load_due_histories, seconds=600), may_skip=True),
     "fail_if_still_unread": lambda dag: None,  # It only colours the run.
 }
 MAPPED = {

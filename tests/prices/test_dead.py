@@ -6,7 +6,7 @@ from tests.keyed.eodhd import EODHD, symbol
 from tests.prices.traded import closes_of, traded
 from tests.universe.pipelines import TABLES
 from tickerbook.errors import LeftOutError
-from tickerbook.prices.jobs.histories import load_histories
+from tickerbook.prices.jobs.histories import load_due_histories
 from tickerbook.sandbox.market import Row
 from tickerbook.sandbox.prices import QUOTE
 from tickerbook.sandbox.server import Reply
@@ -14,7 +14,7 @@ from tickerbook.universe.options import Options
 
 
 def load_dead(run, seconds):
-    return len(load_histories(run, seconds)["eodhd_history"].answered)
+    return len(load_due_histories(run, seconds)["eodhd_history"].answered)
 
 
 def test_the_day_comes_in_bulk_with_the_missed_ones_and_yahoo_quotes_the_rest(
@@ -84,3 +84,18 @@ def test_a_spent_allowance_degrades_and_the_next_run_goes_on(list_on, eodhd, new
 def test_without_a_key_the_dead_are_left_out(run):
     with pytest.raises(LeftOutError, match="EODHD_API_KEY"):
         load_dead(run, 600)
+
+
+def test_the_command_asks_for_a_history_that_is_resting_after_a_miss(
+    list_on, eodhd, yahoo, new_run, travel, cli, series
+):
+    yahoo["KEEP"] = traded()
+    list_on("2024-03-01", "KEEP", "AA")
+    list_on("2024-03-04", "KEEP")
+    for day in ("2024-03-04", "2024-04-15"):
+        travel(f"{day} 19:00")
+        assert load_dead(new_run(), 600) == 0
+    eodhd.by_code["AA"] = traded(last="2024-03-01")
+    assert load_dead(new_run(), 600) == 0
+    cli("load-prices")
+    assert series("AA") == closes_of(eodhd.by_code["AA"], "2024-03-01")

@@ -67,7 +67,7 @@ def load_charts() -> None:
 @task(on_failure_callback=opens_unread(DAILY.name), **OF_THE_NIGHT)
 def load_dead() -> None:
     """Each other source of whole histories. EODHD's is asked for the securities that have left."""
-    from tickerbook.prices.jobs.histories import load_histories
+    from tickerbook.prices.jobs.histories import load_due_histories
 
     with _loading() as run:
-        load_histories(run, run_params()["hours"] * 3600)
+        load_due_histories(run, run_params()["hours"] * 3600)

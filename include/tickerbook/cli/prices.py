@@ -138,7 +138,7 @@ def _load_due(run: Run, seconds: float) -> None:
     """Each source is asked, whatever became of the one before."""
     from tickerbook.prices.jobs.charts import load_due_charts
     from tickerbook.prices.jobs.closes import fetch_closes, land_closes
-    from tickerbook.prices.jobs.histories import load_histories
+    from tickerbook.prices.jobs.histories import load_due_histories
     from tickerbook.prices.jobs.screener import update_screener
 
     fetched, unread = fetch_closes(run), None
@@ -160,7 +160,7 @@ def _load_due(run: Run, seconds: float) -> None:
     except UnreadError as error:
         unread = error
     with suppress(LeftOutError):
-        for source, tally in load_histories(run, seconds).items():
+        for source, tally in load_due_histories(run, seconds, insists=True).items():
             say(f"Loaded {len(tally.answered):,} histories from {source}, and {len(tally.empty):,} were empty.")
             _say_each("Failed", tally.failed)
     if unread:

@@ -22,14 +22,17 @@ from tickerbook.prices.tables.doubts import raise_doubts
 BATCH = 25
 
 
-def load_histories(run: Run, seconds: float) -> dict[str, Tally]:
-    """Ask each source for up to `seconds`, and return what came of it. Raise `LeftOutError` if none can be asked."""
+def load_due_histories(run: Run, seconds: float, *, insists: bool = False) -> dict[str, Tally]:
+    """Ask each source for up to `seconds`, and return what came of it. Raise `LeftOutError` if none can be asked.
+
+    `insists` also asks for the missing histories that are resting after a miss.
+    """
     tallies, reasons = {}, []
     for source in SOURCES:
         if source.histories is None:
             continue
         try:
-            tallies[source.name] = _load(run, source, source.histories, seconds)
+            tallies[source.name] = _load(run, source, source.histories, seconds, insists=insists)
         except LeftOutError as reason:
             end_outage(run, DAILY.name, source.name)
             reasons.append(f"{source.name}: {reason}")
@@ -38,7 +41,7 @@ def load_histories(run: Run, seconds: float) -> dict[str, Tally]:
     return tallies
 
 
-def _load(run: Run, source: PriceSource, histories: Histories, seconds: float) -> Tally:
+def _load(run: Run, source: PriceSource, histories: Histories, seconds: float, *, insists: bool) -> Tally:
     if histories.needs_key:
         run.settings.required_key(source.vendor)
     if run.settings.is_disabled(source.name):
@@ -54,7 +57,7 @@ def _load(run: Run, source: PriceSource, histories: Histories, seconds: float) -
         if last is None:
             return True
         if subject.left_on and subject.security_id in cut_short:
-            return clock.now() >= rests_until(last, finished_at(subject.left_on))
+            return insists or clock.now() >= rests_until(last, finished_at(subject.left_on))
         return clock.now() - last >= histories.again_after
 
     asking = Asking[Subject, Answer](
@@ -66,7 +69,7 @@ def _load(run: Run, source: PriceSource, histories: Histories, seconds: float) -
         canaries=lambda: [subject for subject in subjects if subject.key in answered_at],
         batch=BATCH,
     )
-    tally = ask_each(run, asking, [subject for subject in subjects if is_due(subject)], seconds)
+    tally = ask_each(run, asking, [subject for subject in subjects if is_due(subject)], seconds, insists=insists)
     raise_doubts(run.conn)
     settle_outage(run, DAILY.name, source.name, tally, is_required=False)
     return tally

@@ -36,7 +36,7 @@ def without_misadjusted(stored: Actions, served: Served) -> tuple[Served, Doubt 
 
 def changed_by_a_ratio(stored: Actions, listed: Actions) -> dict[tuple[int, Kind], Doubt]:
     """The payments whose listed and stored amounts differ by the ratio of some later splits, or 100-fold."""
-    ratios, found = ratios_of({**stored, **listed}), {}
+    ratios, found = ratios_of({**stored, **listed}), dict[tuple[int, Kind], Doubt]()
     for day, kind in stored.keys() & listed.keys():
         old, new = stored[day, kind].value, listed[day, kind].value
         if kind == "ratio" or (change := abs(log(new / old))) < SMALLEST_RATIO - SAME_FACTOR:

@@ -155,6 +155,22 @@ def test_an_issuer_counts_once_and_not_where_its_classes_are_unlike(load, filed,
     }
 
 
+def test_a_thin_second_class_costs_a_company_no_market_value(load, filed, yahoo, book):
+    def company(name, cik, thin_price, thin_volume, shares=1000):
+        main, thin = name[:4].upper(), name[:3].upper()
+        yahoo[main] = traded(30, first="2022-06-01")
+        yahoo[thin] = traded(thin_price, first="2022-06-01", volumes={"2024-03-01": thin_volume})
+        filed.append(year(cik, shares))
+        return [Row(ticker, f"{name} Inc. - Common Stock", cik=cik) for ticker in (main, thin)]
+
+    # The last one counts itself in its dear class, so its count is absurd at the cheap class's price.
+    stocks = [*company("Cable", 1, 90, 300), *company("Busy", 2, 90, 10**5), *company("Dear", 3, 2000, 0, shares=10)]
+    load(SPRING, *stocks)
+    found = cells(book.panel("2024-03-01", "listed", "market_value"), "market_value")
+    assert found.pop("CABL") == pytest.approx(1000 * yahoo["CABL"].closes[on("2024-03-01")])
+    assert found == dict.fromkeys(["CAB", "BUSY", "BUS", "DEAR", "DEA"], "classes differ in price")
+
+
 def test_returns_are_the_daily_ones_multiplied(load, yahoo, book, rows):
     yahoo["AA"] = traded(splits={"2024-03-11": 3, "2024-04-02": 1.032}, dividends={"2024-02-29": 1, "2024-03-20": 0.4})
     yahoo["BB"] = traded(moves={"2024-03-11": 0.5})

@@ -39,12 +39,19 @@ ITEMS = {count.item for count in COUNTS} | {"total_assets"}
 STALE_AFTER, STALE_ABROAD_AFTER = 230, 500
 SPLIT_LAG = 7  # Days. A split can take legal effect, and so show in a filing, before it trades.
 WIDEST_BETWEEN_CLASSES = 2
+# A class is thin where another has this many times its dollar volume. A day's volume counts as a round lot at least,
+# so that a dear class, such as BRK.A, is not thin on a day when few of its shares trade.
+THIN_BESIDE, ROUND_LOT = 100, 100
 TRACKING_STOCKS_APART = (1.2, 100)  # Counts that are further apart are one company's in two units, as with Berkshire.
 WIDEST_FROM_ASSETS = 100
 # The screener can count one class of several, as a seventeenth of RKT, so only a far larger gap shows a slip.
 WIDEST_FROM_THE_SCREENER = 100
 # Days around the first filing on a new share basis, within which its split began to trade.
 SPLIT_BEFORE_FILING, SPLIT_AFTER_FILING, ONE_QUARTER = 400, 120, 92
+
+# The columns that group a day's classes. An issuer with tracking stocks has several stocks, each with its classes.
+_ONE_ISSUER = ["issuer", "day"]
+_ONE_STOCK = [*_ONE_ISSUER, "stock"]
 
 
 class Shares:
@@ -54,10 +61,9 @@ class Shares:
 
     def market_value(self) -> Column:
         """By the filings' count, or by the screener's where that is missing, absurd, or of other shares than trade."""
-        (count, of_the_count), unlike = self._count, dict(self.unlike_the_traded)
-        screened = self._market.closes.share_counts(self._rows.ids, self._rows.closes)
-        apart = np.maximum(count["value"], screened) / np.minimum(count["value"], screened)
-        is_absurd = apart > WIDEST_FROM_THE_SCREENER  # As with a cover page's placeholder of 1,000 shares.
+        (count, of_the_count), unlike, screened = self._count, dict(self.unlike_the_traded), self._screened
+        # A cover page can have a placeholder of 1,000 shares.
+        is_absurd = _times_apart(count["value"], screened) > WIDEST_FROM_THE_SCREENER
         not_a_stock = {"not a stock": unlike.pop("not a stock")}
         is_unusable = np.logical_or.reduce([*unlike.values(), *of_the_count.values(), is_absurd])
         is_estimated = is_unusable & ~np.isnan(screened)
@@ -75,6 +81,11 @@ class Shares:
         return Column(
             shares * self._market.bars["close"], reasons, {"shares": shares, **filed}, {SCREENER: is_estimated}
         )
+
+    @cached_property
+    def _screened(self) -> Array:
+        """The screener's count of each row's shares."""
+        return self._market.closes.share_counts(self._rows.ids, self._rows.closes)
 
     @cached_property
     def _lacks_a_later_split(self) -> Array:
@@ -160,43 +171,85 @@ class Shares:
         """The rows of the issuers that have several classes of stock on their day."""
         details, bars = self._rows.details, self._market.bars
         keys = {"issuer": details["issuer"].to_numpy("int64", na_value=-1), "day": self._rows.day_numbers}
-        stocks = pd.DataFrame(keys | {"close": bars["close"], "traded": np.nan_to_num(bars["close"] * bars["volume"])})
+        stocks = pd.DataFrame(keys | {"close": bars["close"], "volume": bars["volume"]})
         stocks = stocks[(stocks["issuer"] >= 0) & details["kind"].isin(["common", "adr"])]
-        return stocks[stocks.duplicated(["issuer", "day"], keep=False)]
+        return stocks[stocks.duplicated(_ONE_ISSUER, keep=False)]
 
     @cached_property
     def _has_unlike_classes(self) -> Array:
-        """A filing does not say which class its count is in, and one BRK.A is 1,500 BRK.B."""
-        closes, found = self._classes.groupby(["issuer", "day"])["close"], np.zeros(len(self._rows.ids), bool)
-        if len(places := self._classes.index.to_numpy()):
-            are_apart = closes.transform("max") > WIDEST_BETWEEN_CLASSES * closes.transform("min")
-            # Where another class has no close to compare, only the issuer's size can bear the count out.
-            value = self._count[0]["value"] * self._market.bars["close"]
-            size = (value / np.maximum(self._filings.latest("total_assets", "quarterly")["value"], 1))[places]
-            is_absurd = (size < 1 / WIDEST_FROM_ASSETS) | (size > WIDEST_FROM_ASSETS)
-            found[places] = are_apart | ((closes.transform("count") < closes.transform("size")) & is_absurd)
+        """The rows whose issuer's count may be in the shares of another class, which has another price.
+
+        A filing does not say which class its count is in, and one BRK.A is 1,500 BRK.B. No company counts itself in a
+        class that hardly trades, so such a class costs the others nothing while their count is plausible.
+        """
+        classes, found = self._classes, np.zeros(len(self._rows.ids), bool)
+        if classes.empty:
+            return found
+        places, is_thin = classes.index.to_numpy(), _are_thin(classes)
+        differ_with_the_thin = _differ_in_price(classes)
+        differ_without_the_thin = _differ_in_price(classes.assign(close=classes["close"].mask(is_thin)))
+        lack_a_close = classes["close"].isna().groupby([classes["issuer"], classes["day"]]).transform("any")
+
+        count = self._count[0]["value"]
+        is_absurd = self._is_absurd_beside_assets(count)[places]
+        is_denied = _times_apart(count, self._screened)[places] > WIDEST_BETWEEN_CLASSES
+        found[places] = (
+            differ_without_the_thin
+            | (differ_with_the_thin & (is_thin | is_absurd | is_denied))
+            | (lack_a_close & is_absurd)
+        )
         return found
 
+    def _is_absurd_beside_assets(self, count: Array) -> Array:
+        """Where no other class's close bears a count out, only the issuer's size can."""
+        assets = np.maximum(self._filings.latest("total_assets", "quarterly")["value"], 1)
+        return np.asarray(_times_apart(count * self._market.bars["close"], assets) > WIDEST_FROM_ASSETS)
+
     def _are_minor(self, screened: Array) -> Array:
-        """An issuer's value stands under its class A or its shortest ticker, unless another traded twice as much."""
-        classes = self._classes[self._rows.is_asked_for[self._classes.index]].join(
-            self._rows.details[["ticker", "is_class_a"]]
+        """The rows whose issuer's value stands under another class. Only the classes in the panel compete for it."""
+        classes = self._classes[self._rows.is_asked_for[self._classes.index]]
+        classes = classes.join(self._rows.details[["ticker", "is_class_a"]])
+        classes = classes.assign(
+            close=classes["close"].mask(self._market.is_disputed[classes.index]),
+            stock=_number_stocks(classes.assign(shares=screened[classes.index])),
         )
-        classes = classes.assign(stock=_number_stocks(classes.assign(shares=screened[classes.index])))
-        classes.loc[self._market.is_disputed[classes.index], ["close", "traded"]] = np.nan, 0
-        classes = classes.assign(length=classes["ticker"].str.len(), is_class_a=classes["is_class_a"].fillna(False))
-        classes = classes.sort_values(["is_class_a", "length", "ticker"], ascending=[False, True, True])
-        classes["traded"] *= np.where(classes.duplicated(["issuer", "day", "stock"]), 1, 2)
-        classes["traded"] += classes["close"].notna()
-        classes = classes.sort_values("traded", ascending=False, kind="stable")
+        ranked = _main_class_first(classes)
         found = np.zeros(len(self._rows.ids), bool)
-        found[classes.index[classes.duplicated(["issuer", "day", "stock"])]] = True
+        found[ranked.index[ranked.duplicated(_ONE_STOCK)]] = True
         return found
+
+
+def _times_apart(one: Array, other: Array) -> Array:
+    """The larger over the smaller, and NaN where either is missing."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.asarray(np.maximum(one, other) / np.minimum(one, other))
+
+
+def _are_thin(classes: pd.DataFrame) -> pd.Series:
+    """A class whose volume is unknown is not thin."""
+    traded = classes["close"] * classes["volume"]
+    most_traded = traded.groupby([classes["issuer"], classes["day"]]).transform("max")
+    at_least_a_lot = classes["close"] * classes["volume"].clip(lower=ROUND_LOT)
+    return most_traded > THIN_BESIDE * at_least_a_lot
+
+
+def _differ_in_price(classes: pd.DataFrame) -> pd.Series:
+    closes = classes.groupby(_ONE_ISSUER)["close"]
+    return closes.transform("max") > WIDEST_BETWEEN_CLASSES * closes.transform("min")
+
+
+def _main_class_first(classes: pd.DataFrame) -> pd.DataFrame:
+    """Class A leads, or else the shortest ticker, unless another class traded twice as much, or alone has a close."""
+    classes = classes.assign(is_class_a=classes["is_class_a"].fillna(False), length=classes["ticker"].str.len())
+    by_name = classes.sort_values(["is_class_a", "length", "ticker"], ascending=[False, True, True])
+    is_first_by_name = ~by_name.duplicated(_ONE_STOCK)
+    traded = (by_name["close"] * by_name["volume"]).fillna(0)
+    by_name = by_name.assign(has_close=by_name["close"].notna(), weight=traded.mask(is_first_by_name, 2 * traded))
+    return by_name.sort_values(["has_close", "weight"], ascending=False, kind="stable")
 
 
 def _number_stocks(classes: pd.DataFrame) -> pd.Series:
     """Tell an issuer's tracking stocks apart, such as Liberty's three. The screener gives each a count of its own."""
-    keys = ["issuer", "day"]
-    classes = classes.sort_values([*keys, "shares"])
-    step = classes["shares"] / classes.groupby(keys)["shares"].shift()
-    return classes.assign(is_another=step.between(*TRACKING_STOCKS_APART)).groupby(keys)["is_another"].cumsum()
+    classes = classes.sort_values([*_ONE_ISSUER, "shares"])
+    step = classes["shares"] / classes.groupby(_ONE_ISSUER)["shares"].shift()
+    return classes.assign(is_another=step.between(*TRACKING_STOCKS_APART)).groupby(_ONE_ISSUER)["is_another"].cumsum()

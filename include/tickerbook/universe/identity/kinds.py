@@ -24,6 +24,11 @@ _OTHER_DEBT = re.compile(
       | \btr(?:ust)?\s(?:ctfs?|certs?|certificates)\b | \bcorp(?:orate)?[\ -](?:asset[\ -])?backed\b""",
     re.VERBOSE,
 )
+# An underwriter's brand for a kind of bond can be all that a name says, as in "Comcast Holdings ZONES". Some are plain
+# words too, so they count only in a name that mentions no shares.
+_BRANDED_DEBT = re.compile(r"\s(?:zones|phones|pines|quibs|quics|quids|corts|pplus|saturns|parrs|mitts|lyons)$")
+# A public authority has no owners, so what it lists is debt, also where the directory calls that common stock.
+_PUBLIC_AUTHORITY = re.compile(r"\w \w+ authority$")
 # Preferred stock that is not called so: a bank's capital trust, or a coupon without its percent sign.
 _OTHER_PREFERRED = re.compile(r"\bcapital trust [ivx]+$|\bperp(?:etual|\.)? cap|\s[1-9]\.\d{3}(?!\S)")
 # A stock's name can carry a stray word: "Acme Bank Pfd 3 Ordinary Shares", "Acme Inc. Unit - Class A Common Stock".
@@ -76,6 +81,8 @@ def kind_of(ticker: str, issuer: str, description: str, exchange: str) -> str:
         return fifth
     is_debt = _OTHER_DEBT.search(name) and "preferred" not in named and "fund" not in issuer.split()
     if is_debt or is_exchange_traded_note(name) or (is_note and "common" not in named):
+        return "note"
+    if _PUBLIC_AUTHORITY.search(issuer) or (_BRANDED_DEBT.search(name) and not named):
         return "note"
     kind = _kind_described(issuer, description, named)
     is_product = kind == "common" and exchange in FUND_EXCHANGES and not named

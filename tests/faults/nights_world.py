@@ -13,11 +13,12 @@ from tests.universe.history.served import Repository, as_csv, serve_folder
 from tickerbook import clock
 from tickerbook.sandbox import history
 from tickerbook.sandbox.filings import FACTS, INDEX, Report, serve_filings
-from tickerbook.sandbox.history import FAILS_FOLDER, FINRA_FOLDER, SUBMISSIONS
+from tickerbook.sandbox.history import FAILS_FOLDER, FINRA_FOLDER
 from tickerbook.sandbox.market import Market, Row
 from tickerbook.sandbox.prices import CHART, NOT_FOUND, QUOTE, Traded, serve_prices
 from tickerbook.sandbox.server import Reply, Sandbox, json_reply
 from tickerbook.sandbox.story import trading_days
+from tickerbook.sandbox.submissions import SUBMISSIONS
 
 DAY = timedelta(days=1)
 DIRECTORIES, DATAMULE = "jonfriesen/symbol-list-data", "john-friedman/datamule-data"

@@ -7,10 +7,11 @@ import pytest
 
 from tests.filings.reports import CIK, INCOME, PADDED, REVENUE, report, to_date, yearly
 from tickerbook import clock, disk
+from tickerbook.edgar_days import business_days
 from tickerbook.errors import UnreadError
 from tickerbook.filings.jobs import filer
 from tickerbook.filings.jobs.build import apply_new_rules, build_all, build_monthly, build_named, catch_up
-from tickerbook.filings.rules.index_days import business_days, missing_days
+from tickerbook.filings.rules.index_days import missing_days
 from tickerbook.filings.sources.facts_zip import zip_download
 from tickerbook.filings.sources.xbrl_index import read_index
 from tickerbook.sandbox.filings import FACTS, INDEX, INDEX_HEADER, company_facts, quarter_index, serve_filings

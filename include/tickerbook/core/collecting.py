@@ -47,7 +47,7 @@ def collect(
         ask=partial(_ask, run, files),
         read=partial(_checked, files),
         store=partial(_archive, run.conn, files),
-        canaries=partial(_last_answered, run.conn, files.name),
+        canaries=partial(last_answered, run.conn, files.name),
     )
     try:
         tally = ask_each(run, asking, missing, seconds, insists=insists)
@@ -82,7 +82,8 @@ def _archive(conn: Connection, files: Files, replies: Sequence[Reply[str, bytes]
         pulls.archive(conn, files.name, reply.item, reply.body, keep_forever=files.keep_forever, gzipped=gzipped)
 
 
-def _last_answered(conn: Connection, source: str) -> list[str]:
+def last_answered(conn: Connection, source: str) -> list[str]:
+    """The keys of a few items that the source has, as canaries."""
     query = """SELECT key FROM ops.asks WHERE source = %s AND answered_at IS NOT NULL
                ORDER BY outcome <> 'answered', answered_at DESC LIMIT %s"""
     return [key for (key,) in conn.execute(query, [source, CANARIES])]

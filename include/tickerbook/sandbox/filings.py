@@ -9,7 +9,8 @@ from datetime import date, timedelta
 from typing import Any, NamedTuple
 
 from tickerbook import clock
-from tickerbook.filings.rules.index_days import business_days, quarter_of
+from tickerbook.edgar_days import business_days
+from tickerbook.filings.rules.index_days import quarter_of
 from tickerbook.filings.sources import facts_zip
 from tickerbook.sandbox.server import Call, Reply, Sandbox
 

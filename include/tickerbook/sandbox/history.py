@@ -1,4 +1,4 @@
-"""The SEC's fails-to-deliver files and submissions, and FINRA's daily files."""
+"""The SEC's fails-to-deliver files, and FINRA's daily files."""
 
 import io
 import zipfile
@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 from datetime import date
 from typing import NamedTuple
 
-from tickerbook.sandbox.server import Sandbox, json_reply
+from tickerbook.sandbox.server import Sandbox
 from tickerbook.sandbox.story import trading_days
 from tickerbook.universe.fails.files import PAGE
 
 FAILS_PAGE, FAILS_FOLDER = f"www.sec.gov/{PAGE}", "www.sec.gov/files/data/fails-deliver-data/"
-FINRA_FOLDER, SUBMISSIONS = "cdn.finra.org/equity/regsho/daily/", "data.sec.gov/submissions/"
+FINRA_FOLDER = "cdn.finra.org/equity/regsho/daily/"
 
 
 class Traded(NamedTuple):
@@ -51,17 +51,6 @@ def serve_fails_files(sandbox: Sandbox, files: Mapping[str, bytes]) -> None:
     sandbox.serve(FAILS_PAGE, "".join(f'<a href="{folder}{name}">{name}</a>' for name in files))
     for name, body in files.items():
         sandbox.serve(FAILS_FOLDER + name, body)
-
-
-def serve_filer(sandbox: Sandbox, cik: int, name: str, sic: str = "", former: Mapping[str, date] = {}) -> None:
-    """`former` has each earlier name, with the day on which it ended."""
-    names = [
-        {"name": was, "from": "2005-01-03T00:00:00.000Z", "to": f"{day}T00:00:00.000Z"} for was, day in former.items()
-    ]
-    sandbox.serve(
-        f"{SUBMISSIONS}CIK{cik:010d}.json",
-        json_reply({"cik": str(cik), "name": name, "sic": sic, "formerNames": names}),
-    )
 
 
 def _zipped(name: str, rows: Sequence[str]) -> bytes:

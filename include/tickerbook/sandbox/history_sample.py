@@ -2,8 +2,9 @@
 
 from datetime import date
 
-from tickerbook.sandbox.history import Traded, serve_fails, serve_filer
+from tickerbook.sandbox.history import Traded, serve_fails
 from tickerbook.sandbox.server import Sandbox
+from tickerbook.sandbox.submissions import serve_filer
 from tickerbook.trading_days import trading_day_after
 
 FIRST_DAY, LAST_DAY = date(2021, 1, 4), date(2022, 9, 14)

@@ -76,7 +76,8 @@ def _hooks() -> Hooks:
 
 LISTED_SCHEDULE = replace(WEEKDAY_EVENINGS, also_at=(time(8, 30),))
 # The past changes slowly, so a few nights without a run are no cause for an alert.
-HISTORY_SCHEDULE = Schedule(time(22), grace=timedelta(days=7))
+# EDGAR writes the day's index soon after 22:00.
+HISTORY_SCHEDULE = Schedule(time(22, 30), grace=timedelta(days=7))
 # Eras, events and members' ids are decided together, so a landing of any evidence can change them all.
 DECIDED_TOGETHER = (*table_names.LISTED_TABLES, *table_names.EVENT_TABLES.values(), table_names.CONSTITUENTS)
 

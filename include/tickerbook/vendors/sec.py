@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from tickerbook.core.run import Run
 from tickerbook.errors import LeftOutError, ThrottledError
+from tickerbook.settings import Settings
 from tickerbook.transport.client import Vendor, check_status
 from tickerbook.transport.download import Download
 from tickerbook.transport.messages import Answer
@@ -24,8 +25,17 @@ def ask(run: Run, path: str, base: str = BASE) -> Answer:
     return run.http.get(_vendor(check_status), f"{base}/{path}")
 
 
-def download(run: Run, path: str, into: Download) -> None:
+def zip_download(settings: Settings, path: str) -> Download:
+    """Where one of its bulk files goes on disk."""
+    file = settings.home / "downloads" / path.rpartition("/")[2]
+    return Download(file, settings.max_filings_zip_mb, "TICKERBOOK_MAX_FILINGS_ZIP_MB")
+
+
+def download_zip(run: Run, path: str) -> None:
     require_contact(run)
+    into = zip_download(run.settings, path)
+    run.settings.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    into.path.parent.mkdir(exist_ok=True)
     run.http.get(replace(_vendor(into.check), send=into.send, attempts=10), f"{BASE}/{path}")
 
 

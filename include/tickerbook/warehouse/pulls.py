@@ -3,7 +3,7 @@
 import getpass
 import gzip
 import hashlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
@@ -52,22 +52,45 @@ def archive(
     return stored_id
 
 
+def archive_many(conn: Connection, source: str, bodies: Mapping[str, bytes], day: date) -> None:
+    """Store many small answers, by request, in three statements. Call it inside a transaction."""
+    digests = [hashlib.sha256(body).digest() for body in bodies.values()]
+    conn.execute("SELECT FROM ops.bodies WHERE sha256 = ANY(%b) FOR KEY SHARE", [digests])  # As in `archive`.
+    conn.execute(
+        "INSERT INTO ops.bodies SELECT * FROM unnest(%b::bytea[], %b::bytea[]) ON CONFLICT DO NOTHING",
+        [digests, [gzip.compress(body, compresslevel=1) for body in bodies.values()]],
+    )
+    conn.execute(
+        """INSERT INTO ops.pulls (source, request, day, fetched_at, sha256, is_kept_forever)
+           SELECT %s, request, %s, %s, sha256, false FROM unnest(%s::text[], %b::bytea[]) AS given (request, sha256)""",
+        [source, day, clock.now(), list(bodies), digests],
+    )
+
+
 def reserve_ids(conn: Connection, count: int) -> list[int]:
     """Ids for answers whose rows are worked out before it is known whether they are worth archiving."""
     return [pull_id for (pull_id,) in conn.execute(f"SELECT {_NEXT_ID} FROM generate_series(1, %s)", [count])]
 
 
 def load(conn: Connection, pull_id: int) -> Pull:
-    row = conn.execute(
-        """SELECT source, request, day, fetched_at, gzipped FROM ops.pulls JOIN ops.bodies USING (sha256)
-           WHERE pull_id = %s""",
-        [pull_id],
-        binary=True,
-    ).fetchone()
-    if row is None:
+    if not (found := load_many(conn, [pull_id])):
         raise PrunedError(f"The body of pull {pull_id} is no longer in the archive. Clear the fetch to ask again.")
-    source, request, day, fetched_at, gzipped = row
-    return Pull(pull_id, source, request, day, fetched_at, gzip.decompress(gzipped))
+    return found[0]
+
+
+def load_many(conn: Connection, pull_ids: Sequence[int]) -> list[Pull]:
+    """Those that are still in the archive, oldest first."""
+    rows = conn.execute(
+        """SELECT pull_id, source, request, day, fetched_at, gzipped
+           FROM unnest(%s::bigint[]) pull_id JOIN ops.pulls USING (pull_id) JOIN ops.bodies USING (sha256)
+           ORDER BY pull_id""",
+        [list(pull_ids)],
+        binary=True,
+    )
+    return [
+        Pull(pull_id, source, request, day, fetched_at, gzip.decompress(gzipped))
+        for pull_id, source, request, day, fetched_at, gzipped in rows
+    ]
 
 
 def keep(conn: Connection, *pull_ids: int) -> None:
@@ -93,6 +116,11 @@ def retracted_twin(conn: Connection, source: str, request: str, body: bytes) -> 
                WHERE (source, request, sha256) = (%s, %s, %s)"""
     twin: int | None = scalar(conn, query, [source, request, hashlib.sha256(body).digest()])
     return twin
+
+
+def retracted_requests(conn: Connection, source: str) -> set[str]:
+    query = "SELECT request FROM ops.retracted_pulls JOIN ops.pulls USING (pull_id) WHERE source = %s"
+    return {request for (request,) in conn.execute(query, [source])}
 
 
 def refuse_retracted(conn: Connection, source: str, request: str, body: bytes) -> None:

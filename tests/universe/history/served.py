@@ -9,9 +9,10 @@ import sys
 from datetime import datetime
 from urllib.parse import urlencode
 
-from tickerbook.sandbox.history import FINRA_FOLDER, SUBMISSIONS, serve_fails_files
+from tickerbook.sandbox.history import FINRA_FOLDER, serve_fails_files
 from tickerbook.sandbox.market import Row
 from tickerbook.sandbox.server import Reply
+from tickerbook.sandbox.submissions import SUBMISSIONS
 from tickerbook.universe.members.public_files import FIRST_YEAR, LATER_CHANGES, SPELLS, YEARLY
 
 RAW = "raw.githubusercontent.com/"

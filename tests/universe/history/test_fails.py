@@ -9,13 +9,14 @@ import pytest
 import tickerbook
 from tickerbook.core.health import table_health
 from tickerbook.errors import TickerbookError, UnreadError
-from tickerbook.sandbox.history import FAILS_FOLDER, FAILS_PAGE, SUBMISSIONS, Traded, serve_fails, serve_filer
+from tickerbook.sandbox.history import FAILS_FOLDER, FAILS_PAGE, Traded, serve_fails
 from tickerbook.sandbox.market import Row
 from tickerbook.sandbox.server import Reply
+from tickerbook.sandbox.submissions import SUBMISSIONS, serve_filer
 from tickerbook.universe.fails import files, finra
 from tickerbook.universe.identity.spelling import from_directory
 from tickerbook.universe.issuers.sectors import sector_of
-from tickerbook.universe.issuers.submissions import read_issuer
+from tickerbook.universe.issuers.submissions import read_answer
 from tickerbook.universe.reads.search import search
 
 FIRST, MARCH, LAST = date(2022, 1, 3), date(2022, 3, 15), date(2022, 5, 31)
@@ -281,7 +282,7 @@ def test_the_secs_own_files_are_read(shared, recorded):
     file = files.read_file(recorded("history/fails/cnsfails202009a.zip"), date(2020, 9, 1))
     assert (min(file.days), max(file.days)) == (date(2020, 9, 1), date(2020, 9, 14))
     body = lzma.decompress(recorded("history/sec/submissions.example.json.xz"))
-    tesla = read_issuer("submissions/CIK0001318605.json", body)
+    tesla = read_answer("submissions/CIK0001318605.json", body).issuer
     assert (tesla.sector, tesla.former_names[0]["name"], tesla.first_filed_on.year) == (
         "Consumer Discretionary",
         "TESLA MOTORS INC",

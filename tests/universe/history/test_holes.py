@@ -8,8 +8,9 @@ import pytest
 from tests.universe.history.served import DATAMULE, DIRECTORIES, MAPPER, RAW, directory, filers_file
 from tickerbook.errors import SourceError, UnreadError
 from tickerbook.local.first_start import HISTORY_STEPS
-from tickerbook.sandbox.history import FAILS_FOLDER, FINRA_FOLDER, SUBMISSIONS, Traded, serve_fails, serve_filer
+from tickerbook.sandbox.history import FAILS_FOLDER, FINRA_FOLDER, Traded, serve_fails
 from tickerbook.sandbox.server import Reply
+from tickerbook.sandbox.submissions import serve_filer
 from tickerbook.universe.listed import copies
 from tickerbook.universe.members.public_files import SPELLS, YEARLY
 from tickerbook.vendors import sec
@@ -41,7 +42,7 @@ def test_the_sec_throttles_a_build_after_four_files(
     land("cusips")
     line = status("cusips")
     assert line.state == "stale" and "8 of 12 fails files are missing" in line.note
-    assert line.note.endswith("universe_history_update tries next, at 2022-06-08 22:00 EDT")
+    assert line.note.endswith("universe_history_update tries next, at 2022-06-08 22:30 EDT")
     assert outages() == [("universe.cusips:sec_fails", True)]
     sandbox.heal()
     travel("2022-06-08T22:00")
@@ -114,7 +115,7 @@ def test_a_user_who_chose_no_history_gets_none_and_no_alert(fails, sandbox, run_
     assert status("issuers").state == "no source"
     monkeypatch.setenv("TICKERBOOK_CONTACT", "Test Suite tests@example.com")
     run_dag("universe_history_update")
-    assert sandbox.calls == sandbox.calls_to(SUBMISSIONS) != []
+    assert sandbox.calls and all("submissions" in call.path for call in sandbox.calls)
     assert [status(name) for name in ("coverage", "index_coverage", "cusips")] == [None] * 3
 
 

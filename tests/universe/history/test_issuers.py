@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from tickerbook.sandbox.history import SUBMISSIONS, serve_filer
+from tickerbook.sandbox.submissions import SUBMISSIONS, serve_filer
 from tickerbook.warehouse import pulls
 
 META, APPLE = 1326801, 320193

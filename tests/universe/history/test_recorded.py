@@ -11,8 +11,8 @@ import pytest
 
 import tickerbook
 from tests.universe.history.served import expand_recordings, serve_folder, serve_recorded_fails, serve_recorded_members
-from tickerbook.sandbox.history import SUBMISSIONS
 from tickerbook.sandbox.market import DIRECTORY, SEC_FUNDS, SEC_TICKERS
+from tickerbook.sandbox.submissions import SUBMISSIONS
 from tickerbook.universe.identity.names import read_listing
 from tickerbook.universe.listed.nasdaq_directory import read_directory
 

@@ -111,7 +111,7 @@ def _basis(conn: Connection, security_id: int, last_shown: date, actions: list[A
 
 
 def _ends_early(conn: Connection, security_id: int, last_bar: date) -> list[str]:
-    query = "SELECT max(coalesce(valid_to - 1, universe.last_observed())) FROM universe.eras WHERE security_id = %s"
+    query = "SELECT coalesce(left_on - 1, universe.last_observed()) FROM universe.lives WHERE security_id = %s"
     listed_until = scalar(conn, query, [security_id])
     if listed_until and listed_until - last_bar > LONGEST_WITHOUT_BAR:
         return [f"Its last stored bar is of {last_bar}, although it was listed until at least {listed_until}."]

@@ -18,7 +18,7 @@ from tickerbook.filings.jobs.asking import ask_filers
 from tickerbook.filings.jobs.filer import LOCK, describe_faults, land_filer, on_its_own
 from tickerbook.filings.jobs.members import BATCH, land_all_members, shard_landing, shard_of
 from tickerbook.filings.sources.company_facts import SOURCE, request_of
-from tickerbook.filings.sources.facts_zip import FactsZip, download_zip, zip_download
+from tickerbook.filings.sources.facts_zip import PATH, FactsZip, zip_download
 from tickerbook.filings.spec import FILERS, STATEMENTS
 from tickerbook.filings.tables import awaited, filers
 from tickerbook.filings.tables.progress import Progress, advance, load_progress
@@ -69,7 +69,7 @@ def build_all(run: Run) -> None:
         fetched, download = FetchResult(pulls={SOURCE: []}), zip_download(run.settings)
         advance(run.conn, Progress(zip_begun_at=fetched.began_at))
         try:
-            download_zip(run)
+            sec.download_zip(run, PATH)
             faults = _land_zip(run)
             apply_new_rules(run)
         except SourceError as error:

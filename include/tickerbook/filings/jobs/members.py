@@ -56,7 +56,7 @@ def members_due(run: Run, archive: FactsZip) -> list[Member]:
 def land_all_members(run: Run, archive: FactsZip) -> dict[str, str]:
     """Return, by CIK, why a member could not land. This process works too, and then does whatever a helper left."""
     due, last_logged = members_due(run, archive), time.monotonic()
-    processes = min(_cores(), MOST_PROCESSES, 1 + sum(member.info.file_size for member in due) // BYTES_FOR_A_PROCESS)
+    processes = min(_cores(), MOST_PROCESSES, 1 + sum(member.info.size for member in due) // BYTES_FOR_A_PROCESS)
     log.info("%d of the zip's %d filers are to be read (processes: %d)", len(due), len(archive.members), processes)
 
     def log_progress() -> None:

@@ -13,12 +13,13 @@ from tickerbook.core.landing import landing
 from tickerbook.core.receipts import Counts
 from tickerbook.core.run import Run
 from tickerbook.core.source import Window
+from tickerbook.edgar_days import LONGEST_CLOSURE
 from tickerbook.errors import LeftOutError
 from tickerbook.filings.jobs.answers import by_filer, land_answers
 from tickerbook.filings.jobs.asking import ask_filers
 from tickerbook.filings.jobs.filer import LOCK, describe_faults
 from tickerbook.filings.rules.awaited import Awaited
-from tickerbook.filings.rules.index_days import LONGEST_CLOSURE, missing_days
+from tickerbook.filings.rules.index_days import missing_days
 from tickerbook.filings.sources.company_facts import SOURCE, request_of
 from tickerbook.filings.sources.xbrl_index import INDEX, MAY_BE_MISSING_FOR, Filed, first_days
 from tickerbook.filings.spec import STATEMENTS

@@ -33,7 +33,7 @@ def find_company(conn: Connection, company: str | int, day: date | None = None) 
         if (name := scalar(conn, "SELECT name FROM filings.filers WHERE cik = %s", [cik])) is None:
             raise TickerbookError(f"No filings are stored for CIK {cik}. {_how_to_load(conn, cik)}")
         return Company(None, cik, name)
-    if not scalar(conn, "SELECT true FROM universe.era_rows LIMIT 1"):
+    if not scalar(conn, "SELECT true FROM universe.eras LIMIT 1"):
         raise TickerbookError("The catalogs are empty, so give a CIK, such as 320193, or run universe_build first.")
     holders, is_sure = (
         nearest_holders(conn, company, day) if isinstance(company, str) else ([find_security(conn, company)], True)

@@ -8,9 +8,10 @@ from tickerbook.clock import new_york_time
 from tickerbook.core.health import Health, Lack, spec_health
 from tickerbook.core.schedule import Schedule
 from tickerbook.core.spec import TableSpec
+from tickerbook.edgar_days import LONGEST_CLOSURE, business_days
 from tickerbook.filings.rules.awaited import WHOLE_FILER
 from tickerbook.filings.rules.builds import next_build
-from tickerbook.filings.rules.index_days import LONGEST_CLOSURE, business_days, missing_days
+from tickerbook.filings.rules.index_days import missing_days
 from tickerbook.filings.tables import awaited, filers, index_days
 from tickerbook.filings.tables.progress import last_built_at, load_progress
 from tickerbook.warehouse.connection import Connection, scalar

@@ -1,25 +1,12 @@
 """Which days of EDGAR's index we should hold, and which of them are missing."""
 
 from collections.abc import Collection, Mapping
-from datetime import date, timedelta
+from datetime import date
 
-from holidays import country_holidays
+from tickerbook.edgar_days import LONGEST_CLOSURE, business_days
 
-# EDGAR keeps the federal holidays and not the exchanges': it is open on Good Friday, and closed on Columbus Day.
-_HOLIDAYS = country_holidays("US", categories=("government",))
-# The President can close it at short notice, as on the days either side of Christmas 2025.
-LONGEST_CLOSURE = 2
 # The SEC takes a few filings out of the index when it rebuilds it. An answer that has lost more than this is cut.
 MOST_LOST = 0.1
-
-
-def is_business_day(day: date) -> bool:
-    return day.weekday() < 5 and day not in _HOLIDAYS
-
-
-def business_days(first: date, last: date) -> list[date]:
-    days = (first + timedelta(days=number) for number in range((last - first).days + 1))
-    return [day for day in days if is_business_day(day)]
 
 
 def missing_days(first: date, last: date, held: Collection[date]) -> list[date]:

@@ -140,11 +140,11 @@ class Closes:
 
     def last_bars(self, ids: Array, days: Array) -> Array:
         """For each day, the security's latest bar by then that was its last before leaving."""
-        query = f"""SELECT security_id, day, close, marks, valid_to AS left_on
-                    FROM universe.eras JOIN prices.spans s USING (security_id), LATERAL (
-                        SELECT * FROM prices.bars WHERE series_id = s.series_id AND day <= least(valid_to, last_day)
+        query = f"""SELECT security_id, day, close, marks, left_on
+                    FROM universe.departures JOIN prices.spans s USING (security_id), LATERAL (
+                        SELECT * FROM prices.bars WHERE series_id = s.series_id AND day <= least(left_on, last_day)
                         ORDER BY day DESC LIMIT 1) b
-                    WHERE {_OWN} AND valid_to IS NOT NULL AND ended_by IN ('delisting', 'unknown')"""
+                    WHERE {_OWN} AND left_on IS NOT NULL"""
         bars = read_array(self._conn, query, {"ids": np.unique(ids).tolist()}, _LAST_BAR)
         bars = in_order(bars, "security_id", "day")
         return np.take(with_blank(bars), Timeline(bars["security_id"], bars["day"]).last_until(ids, days))

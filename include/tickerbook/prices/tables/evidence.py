@@ -101,8 +101,8 @@ def follow_the_catalog(conn: Connection) -> set[int]:
     strays = conn.execute(
         f"""SELECT DISTINCT x.series_id, e.security_id, x.ticker, x.held_on FROM {_ALL} x
             JOIN prices.series_owners o USING (series_id)
-            JOIN universe.era_rows e ON e.ticker = x.ticker AND e.space = 'listed' AND e.valid_from <= x.held_on
-                AND (x.held_on < e.valid_to OR e.valid_to IS NULL)
+            JOIN universe.eras e ON e.ticker = x.ticker AND e.catalog IN ('equity', 'etf')
+                AND e.valid_from <= x.held_on AND (x.held_on < e.valid_to OR e.valid_to IS NULL)
             WHERE e.security_id <> o.security_id ORDER BY x.held_on DESC"""
     ).fetchall()
     homes, touched = series_of(conn, (Holder(*row[1:]) for row in strays)), set()

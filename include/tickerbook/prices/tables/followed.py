@@ -23,27 +23,24 @@ TOLERATED = 0.1
 # Each stock and ETF, and whatever else was once named or imported, under its last ticker. One that has left counts
 # for a month, unless its ticker has a new holder.
 _FOLLOWED = """
-    SELECT e.security_id, e.ticker::text, universe.yahoo_ticker(e.ticker, e.kind) AS symbol, e.valid_from, e.valid_to,
-           e.listed_from,
-           greatest(e.valid_from, least(%(today)s, e.valid_to - 1)) AS held_on, r.rank,
-           e.began_by IS NOT NULL AND e.valid_from > %(today)s - %(new_for)s::interval AS is_new,
-           e.catalog = 'etf' AS is_etf,
+    SELECT l.security_id, l.ticker, universe.yahoo_ticker(l.ticker, l.kind) AS symbol,
+           l.ticker_from AS valid_from, l.left_on AS valid_to, l.first_day AS listed_from,
+           greatest(l.ticker_from, least(%(today)s, l.left_on - 1)) AS held_on, r.rank,
+           (l.security_id, l.ticker_from) IN (
+               SELECT security_id, valid_from FROM universe.eras
+               WHERE began_by IS NOT NULL AND valid_from > %(today)s - %(new_for)s::interval) AS is_new,
+           l.catalog = 'etf' AS is_etf,
            s.series_id, s.first_day, s.settled_until, s.doubt_day, s.urgent_at, s.asked_whole_at, s.whole_due_at
-    FROM (SELECT DISTINCT ON (security_id) *, min(valid_from) OVER (PARTITION BY security_id) AS listed_from
-          FROM universe.era_rows WHERE space = 'listed' AND valid_from IS NOT NULL
-          ORDER BY security_id, valid_from DESC, valid_to DESC) e
-    LEFT JOIN (SELECT security_id, max(series_id) AS series_id FROM prices.series_owners
-      GROUP BY 1) o USING (security_id)
-    LEFT JOIN prices.series s ON s.series_id = o.series_id LEFT JOIN universe.size_ranks r ON r.ticker = e.ticker
-    WHERE (e.catalog = 'etf' OR e.kind IN ('common', 'adr', 'fund')
-      OR s.series_id IN (SELECT series_id FROM prices.answers) OR e.security_id = ANY(%(also)s))
-      AND (NOT e.is_when_issued OR s.series_id IN (SELECT series_id FROM prices.answers)
-      OR e.security_id = ANY(%(also)s))
-      AND (e.valid_to IS NULL OR (e.valid_to > %(today)s - %(gone_for)s::interval OR e.security_id = ANY(%(also)s))
-        AND NOT EXISTS (
-          SELECT FROM universe.era_rows later WHERE later.ticker = e.ticker AND later.space = 'listed'
-             AND later.valid_from >= e.valid_to AND later.security_id <> e.security_id))
-    ORDER BY r.rank, e.ticker"""
+    FROM universe.lives l
+    LEFT JOIN (SELECT security_id, max(series_id) AS series_id FROM prices.series_owners GROUP BY 1) o
+        USING (security_id)
+    LEFT JOIN prices.series s ON s.series_id = o.series_id LEFT JOIN universe.size_ranks r ON r.ticker = l.ticker
+    WHERE l.ticker_from IS NOT NULL AND NOT l.is_ticker_taken
+      AND ((l.catalog = 'etf' OR l.kind IN ('common', 'adr', 'fund')) AND NOT l.is_when_issued
+           OR s.series_id IN (SELECT series_id FROM prices.answers) OR l.security_id = ANY(%(also)s))
+      AND (NOT l.has_left OR l.left_on > %(today)s - %(gone_for)s::interval OR l.security_id = ANY(%(also)s))
+    ORDER BY r.rank, l.ticker COLLATE "C"
+"""
 
 
 class Followed(NamedTuple):

@@ -33,7 +33,8 @@ def series_of(conn: Connection, holders: Iterable[Holder]) -> dict[int, int]:
 
 def last_days(conn: Connection) -> dict[int, date]:
     """By each security that we saw leave, the last day on which a bar can be its own."""
-    return dict(conn.execute("SELECT security_id, left_on FROM prices.lives WHERE left_on < 'infinity'").fetchall())
+    query = "SELECT security_id, seen_gone_on FROM universe.lives WHERE seen_gone_on IS NOT NULL"
+    return dict(conn.execute(query).fetchall())
 
 
 def lacking_last_days(conn: Connection) -> set[int]:

@@ -15,7 +15,7 @@ from tickerbook.universe.history.copy_lists import DIRECTORIES, SEC_ARCHIVES
 from tickerbook.universe.identity.evidence import DIRECTORY
 from tickerbook.universe.issuers import submissions
 from tickerbook.universe.issuers.job import FEWEST_MISSES_TO_DOUBT
-from tickerbook.universe.issuers.missing import held_filers
+from tickerbook.universe.issuers.missing import filings_covered, held_filers
 from tickerbook.universe.issuers.tables import days_read
 from tickerbook.universe.members import public_files
 from tickerbook.universe.members.job import lacking_public
@@ -29,6 +29,7 @@ SHARE_OF_FILES, SHARE_OF_FILERS = 0.005, 0.02  # What a fresh table may lack.
 ONLY_NOTED = 1  # The share for a count that never makes a table stale.
 DIRECTORY_AGE, MEMBERS_AGE = timedelta(days=3), timedelta(days=14)
 FAILS_AGE = timedelta(days=45)  # From a half month's first day. The SEC publishes its file after about 30.
+FILINGS_AGE = timedelta(days=8)
 BUILD_AGE = timedelta(days=1)  # Until then, a table that has never landed may still be loading.
 
 
@@ -106,15 +107,22 @@ def _fails(conn: Connection, line: Health, choice: Choice) -> Health:
 
 
 def _issuers(conn: Connection, line: Health) -> Health:
-    filers, known, last_asks = held_filers(conn), days_read(conn), asks.last_asks(conn, submissions.NAME)
-    lacking = [path for path in filers if path not in known]
-    unknown = sum(path in last_asks and last_asks[path].outcome == "empty" for path in lacking)
+    filers, known = held_filers(conn), days_read(conn)
+    outcomes = {submissions.cik_in(key): last.outcome for key, last in asks.last_asks(conn, submissions.NAME).items()}
+    lacking = [cik for cik in filers if cik not in known]
+    unknown = sum(outcomes.get(cik) == "empty" for cik in lacking)
     # A filer is new until a run has had its turn at it. A run that failed has had its turn at all.
-    new = sum(path not in last_asks for path in lacking) if line.state == "fresh" else 0
-    few = FEWEST_MISSES_TO_DOUBT / max(len(filers), 1)
+    new = sum(cik not in outcomes for cik in lacking) if line.state == "fresh" else 0
+    few = max(SHARE_OF_FILERS, FEWEST_MISSES_TO_DOUBT / max(len(filers), 1))
+    coverage = filings_covered(conn)
+    covered = [coverage.get(cik) for cik in filers if cik in known]
+    behind = sum(each is None or each.last_day < clock.today() - FILINGS_AGE for each in covered)
+    in_part = sum(each is not None and each.first_day is not None for each in covered)
     return line.lacking(
         Lack(len(lacking) - unknown - new, len(filers), "filers are missing", SHARE_OF_FILERS),
-        Lack(unknown, len(filers), "filers are unknown to the SEC", max(SHARE_OF_FILERS, few)),
+        Lack(unknown, len(filers), "filers are unknown to the SEC", few),
+        Lack(behind, len(filers), f"filers' filings were not read within {FILINGS_AGE.days} days", SHARE_OF_FILERS),
+        Lack(in_part, len(filers), "filers lack their older filings", few),
         Lack(new, len(filers), "filers are new since the last run", ONLY_NOTED),
     )
 

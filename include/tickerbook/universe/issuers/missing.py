@@ -1,20 +1,44 @@
-"""Which filers we should know of, and which of them to ask the SEC about."""
+"""Which filers we should know of, for which days we hold their filings, and which of them to ask the SEC about."""
 
+from bisect import bisect_right
 from collections.abc import Sequence
 from datetime import date, timedelta
+from typing import NamedTuple
+
+from psycopg.rows import class_row
 
 from tickerbook import clock
 from tickerbook.core import asks
+from tickerbook.trading_days import DAY
 from tickerbook.universe.identity.evidence import SEC_TICKERS
-from tickerbook.universe.issuers import tables
-from tickerbook.universe.issuers.submissions import NAME, path_of
+from tickerbook.universe.issuers import daily_index, tables
+from tickerbook.universe.issuers.submissions import NAME, cik_in, path_of
 from tickerbook.warehouse.connection import Connection
 
+# A name or an industry code can change without any filing that we use.
 ASKED_AGAIN_AFTER, REFRESHES_A_RUN = timedelta(days=30), 200
+# While days of EDGAR's index are missing, nothing says who has filed. After this long, every filer is read again.
+LONGEST_WITHOUT_INDEX = timedelta(days=5)
+
+
+class Covered(NamedTuple):
+    """The days for which we hold all of a filer's filings."""
+
+    cik: str
+    first_day: date | None  # None where that goes back to its first filing.
+    last_day: date
+
+
+class DueFilers(NamedTuple):
+    """CIKs, each in one list."""
+
+    unread: list[str]  # We lack their filings, older pages of them, or any word of them for days.
+    named: list[str]  # The index shows that they have filed.
+    in_turn: list[str]  # A few of those that were asked about longest ago.
 
 
 def held_filers(conn: Connection, others: Sequence[str] = ()) -> list[str]:
-    """The request for each CIK that we hold, and for the `others`. Those of listed securities come first."""
+    """Each CIK that we hold, and the `others`. Those of listed securities come first."""
     rows = conn.execute(
         """WITH held AS (
                SELECT cik, CASE WHEN valid_to IS NULL THEN 0 ELSE 1 END AS place FROM universe.era_details
@@ -23,21 +47,55 @@ def held_filers(conn: Connection, others: Sequence[str] = ()) -> list[str]:
            SELECT cik FROM held WHERE cik ~ '^\\d{10}$' GROUP BY cik ORDER BY min(place), cik""",
         [SEC_TICKERS, list(others)],
     )
-    return [path_of(cik) for (cik,) in rows]
+    return [cik for (cik,) in rows]
 
 
-def due_filers(conn: Connection, others: Sequence[str]) -> list[str]:
-    """Each filer that we lack or that failed, and then a few of those that were asked about longest ago."""
-    read_on, last_asks = tables.days_read(conn), asks.last_asks(conn, NAME)
-    waiting = {path for _, path in tables.unlanded(conn)}
-    lacking, asked_on = [], dict[str, date]()
-    for path in held_filers(conn, others):
-        last = last_asks.get(path)
-        if path in waiting:
+def due_filers(conn: Connection, others: Sequence[str]) -> DueFilers:
+    coverage, read_on, last_asks = filings_covered(conn), tables.days_read(conn), asks.last_asks(conn, NAME)
+    query = "SELECT cik, max(day) FROM universe.named_filers GROUP BY cik"
+    last_named: dict[str, date] = dict(conn.execute(query).fetchall())
+    waiting = {cik_in(path) for _, path in tables.unlanded(conn)}
+    unread, named, asked_on = [], [], dict[str, date]()
+    for cik in held_filers(conn, others):
+        if cik in waiting:
             continue
-        if path not in read_on or (last and last.outcome == "failed"):
-            lacking.append(path)
+        last, covered = last_asks.get(path_of(cik)), coverage.get(cik)
+        if covered is None or covered.first_day or covered.last_day < clock.today() - LONGEST_WITHOUT_INDEX:
+            unread.append(cik)
+        # A filer that was read on the very day of its filing is read once more, in case the answer lagged.
+        elif last_named.get(cik, date.min) >= read_on[cik] or (last and last.outcome == "failed"):
+            named.append(cik)
         else:
-            asked_on[path] = clock.new_york_day(last.asked_at) if last else read_on[path]
-    old = [path for path, day in asked_on.items() if day < clock.today() - ASKED_AGAIN_AFTER]
-    return lacking + sorted(old, key=asked_on.__getitem__)[:REFRESHES_A_RUN]
+            asked_on[cik] = clock.new_york_day(last.asked_at) if last else read_on[cik]
+    old = [cik for cik, day in asked_on.items() if day < clock.today() - ASKED_AGAIN_AFTER]
+    return DueFilers(unread, named, sorted(old, key=asked_on.__getitem__)[:REFRESHES_A_RUN])
+
+
+def answered_days(conn: Connection) -> dict[str, Covered]:
+    """By CIK, the newest unbroken span of days that its standing answers cover."""
+    query = """SELECT DISTINCT ON (cik) cik, lower(days) AS first_day, upper(days) - 1 AS last_day
+               FROM (SELECT cik, unnest(range_agg(daterange(filings_from, filings_until, '[]'))) AS days
+                     FROM universe.issuer_answers
+                     WHERE filings_until IS NOT NULL AND pull_id NOT IN (TABLE ops.retracted_pulls) GROUP BY cik) spans
+               ORDER BY cik, days DESC"""
+    return {each.cik: each for each in conn.cursor(row_factory=class_row(Covered)).execute(query)}
+
+
+def filings_covered(conn: Connection) -> dict[str, Covered]:
+    """By CIK. After its last answer a filer stays covered for as long as each day's index lacks it."""
+    query = "SELECT cik, array_agg(day ORDER BY day) FROM universe.named_filers GROUP BY cik"
+    named_on: dict[str, list[date]] = dict(conn.execute(query).fetchall())
+    answers, coverage, last_closed = answered_days(conn), {}, daily_index.last_closed_day()
+    unread_days = daily_index.missing_days(conn, min((each.last_day for each in answers.values()), default=last_closed))
+    for cik, answered in answers.items():
+        first_unknown = min(
+            _first_after(answered.last_day, unread_days), _first_after(answered.last_day, named_on.get(cik, []))
+        )
+        last_day = min(first_unknown - DAY, last_closed)
+        coverage[cik] = answered._replace(last_day=max(answered.last_day, last_day))
+    return coverage
+
+
+def _first_after(day: date, days: Sequence[date]) -> date:
+    place = bisect_right(days, day)
+    return days[place] if place < len(days) else date.max

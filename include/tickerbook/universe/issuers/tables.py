@@ -1,28 +1,37 @@
 """What each answer said of a filer. `universe.issuers` has each filer's newest answer that is not retracted."""
 
 import logging
-from datetime import date
+from collections.abc import Sequence
+from datetime import date, datetime
 
 from psycopg.rows import class_row
 from psycopg.types.json import Jsonb
 
+from tickerbook import clock
 from tickerbook.core import asks
-from tickerbook.core.asking import FAULTS_OF_AN_ITEM, UNREADABLE
+from tickerbook.core.asking import UNREADABLE
 from tickerbook.core.asks import Result
 from tickerbook.core.progress import Progress
 from tickerbook.core.receipts import Counts
-from tickerbook.universe.issuers.submissions import NAME, Issuer, path_of, read_issuer
+from tickerbook.edgar_days import CLOSES_AT
+from tickerbook.errors import SourceError
+from tickerbook.trading_days import DAY
+from tickerbook.universe.issuers.filing_rows import add_filings
+from tickerbook.universe.issuers.submissions import NAME, FilerAnswer, Issuer, read_answer
 from tickerbook.warehouse import pulls
-from tickerbook.warehouse.connection import Connection
+from tickerbook.warehouse.connection import Connection, copy_rows, scalar
+from tickerbook.warehouse.pulls import Pull
 
+BATCH = 500
 _FIELDS = ", ".join(Issuer._fields)
+_ANSWER_COLUMNS = (*Issuer._fields, "read_on", "pull_id", "filings_from", "filings_until")
 
 log = logging.getLogger(__name__)
 
 
 def days_read(conn: Connection) -> dict[str, date]:
-    """By request."""
-    return {path_of(cik): day for cik, day in conn.execute("SELECT cik, read_on FROM universe.issuers")}
+    """By CIK."""
+    return dict(conn.execute("SELECT cik, read_on FROM universe.issuers").fetchall())
 
 
 def unlanded(conn: Connection) -> list[tuple[int, str]]:
@@ -36,12 +45,11 @@ def unlanded(conn: Connection) -> list[tuple[int, str]]:
 
 def write_issuers(conn: Connection) -> Counts:
     """Land the answers that wait, and bring `universe.issuers` into line with those that stand."""
-    for pull_id, path in Progress("issuers").through(unlanded(conn)):
-        try:
-            with conn.transaction():
-                _add_answer(conn, pulls.load(conn, pull_id))
-        except FAULTS_OF_AN_ITEM as error:
-            _set_aside(conn, pull_id, path, error)
+    waiting, new_filings = [pull_id for pull_id, _ in unlanded(conn)], 0
+    for start in Progress("batches of issuers").through(range(0, len(waiting), BATCH)):
+        answers = _read(conn, waiting[start : start + BATCH])
+        copy_rows(conn, "universe.issuer_answers", _ANSWER_COLUMNS, (_answer_row(*each) for each in answers))
+        new_filings += add_filings(conn, answers)
     before = _issuers(conn)
     newest = """SELECT max(pull_id) FROM universe.issuer_answers
                 WHERE pull_id NOT IN (TABLE ops.retracted_pulls) GROUP BY cik"""
@@ -54,16 +62,55 @@ def write_issuers(conn: Connection) -> Counts:
     after = _issuers(conn)
     changed = {cik for cik in before.keys() & after.keys() if before[cik] != after[cik]}
     _keep_news(conn, changed)
-    return Counts(len(after.keys() - before.keys()), len(changed), len(before.keys() - after.keys()))
+    return Counts(len(after.keys() - before.keys()), len(changed) + new_filings, len(before.keys() - after.keys()))
 
 
-def _add_answer(conn: Connection, pull: pulls.Pull) -> None:
-    issuer = read_issuer(pull.request, pull.body)
+def read_filers_again(conn: Connection, pull_ids: Sequence[int]) -> None:
+    """After these pulls are retracted or restored, work their filers' filings out from the answers that stand."""
+    query = "SELECT array_agg(DISTINCT cik) FROM universe.issuer_answers WHERE pull_id = ANY(%s)"
+    ciks = scalar(conn, query, [list(pull_ids)]) or []
+    conn.execute("DELETE FROM universe.issuer_filing_rows WHERE cik = ANY(%s)", [ciks])
+    # A pruned answer had no news only beside the others, so it can no longer vouch for its days.
     conn.execute(
-        f"""INSERT INTO universe.issuer_answers ({_FIELDS}, read_on, pull_id)
-            VALUES ({", ".join(f"%({name})s" for name in Issuer._fields)}, %(day)s, %(pull_id)s)""",
-        issuer._asdict() | {"former_names": Jsonb(issuer.former_names), "day": pull.day, "pull_id": pull.pull_id},
+        """UPDATE universe.issuer_answers a SET filings_from = NULL, filings_until = NULL FROM ops.pulls p
+           WHERE p.pull_id = a.pull_id AND cik = ANY(%s) AND sha256 IS NULL""",
+        [ciks],
     )
+    query = """SELECT array_agg(pull_id ORDER BY pull_id) FROM universe.issuer_answers
+               WHERE cik = ANY(%s) AND filings_until IS NOT NULL AND pull_id NOT IN (TABLE ops.retracted_pulls)"""
+    standing = scalar(conn, query, [ciks]) or []
+    for start in range(0, len(standing), BATCH):
+        add_filings(conn, _read(conn, standing[start : start + BATCH]))
+    # What the index said of them then may be forgotten, so they count as having filed.
+    conn.execute(
+        """INSERT INTO universe.named_filers
+           SELECT cik, max(filings_until) + 1 FROM universe.issuer_answers WHERE pull_id = ANY(%s) GROUP BY cik
+           ON CONFLICT DO NOTHING""",
+        [standing],
+    )
+
+
+def _read(conn: Connection, pull_ids: Sequence[int]) -> list[tuple[Pull, FilerAnswer]]:
+    answers = []
+    for pull in pulls.load_many(conn, pull_ids):
+        try:
+            answers.append((pull, read_answer(pull.request, pull.body)))
+        except SourceError as error:
+            _set_aside(conn, pull.pull_id, pull.request, error)
+    return answers
+
+
+def _answer_row(pull: Pull, answer: FilerAnswer) -> list[object]:
+    has_day_ended = pull.fetched_at >= datetime.combine(pull.day, CLOSES_AT, clock.NEW_YORK)
+    until = pull.day if has_day_ended else pull.day - DAY
+    row = answer.issuer._asdict() | {
+        "former_names": Jsonb(answer.issuer.former_names),
+        "read_on": pull.day,
+        "pull_id": pull.pull_id,
+        "filings_from": answer.complete_from and min(answer.complete_from, until),
+        "filings_until": until,
+    }
+    return [row[column] for column in _ANSWER_COLUMNS]
 
 
 def _set_aside(conn: Connection, pull_id: int, path: str, error: Exception) -> None:

@@ -30,14 +30,10 @@ def former_securities(conn: Connection) -> list[FormerSecurity]:
     for ticker, *row in conn.execute(query):
         listed[ticker].append(row)
     rows = conn.execute(
-        """SELECT security_id, e.ticker, e.valid_to, e.name, e.isin, s.anchor_key, EXISTS (
-                  SELECT FROM universe.era_rows later WHERE later.ticker = e.ticker AND later.space = 'listed'
-                     AND later.security_id <> e.security_id AND later.valid_from >= coalesce(e.valid_to, '-infinity'))
-           FROM (SELECT DISTINCT ON (security_id) * FROM universe.era_rows WHERE space = 'listed'
-                 ORDER BY security_id, valid_from DESC NULLS LAST) e JOIN universe.securities s USING (security_id)
-           WHERE (e.valid_to IS NOT NULL OR e.valid_from IS NULL) AND NOT e.is_when_issued
-             AND (e.catalog = 'etf' OR e.kind IN ('common', 'adr', 'fund'))
-               ORDER BY e.valid_to DESC NULLS LAST, security_id"""
+        """SELECT security_id, ticker, left_on, name, isin, anchor_key, is_ticker_taken
+           FROM universe.lives JOIN universe.securities USING (security_id)
+           WHERE has_left AND NOT is_when_issued AND (catalog = 'etf' OR kind IN ('common', 'adr', 'fund'))
+           ORDER BY left_on DESC NULLS LAST, security_id"""
     )
     found = []
     for security_id, ticker, left_on, name, isin, anchor, is_reused in rows.fetchall():

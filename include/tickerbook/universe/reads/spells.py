@@ -41,9 +41,8 @@ def member_spells(conn: Connection, index_code: str, days: Sequence[date]) -> tu
 
 def last_departures(conn: Connection) -> dict[int, date]:
     """By each security that has ever left, when it last did. One that has not come back has the last date there is."""
-    query = """SELECT security_id, CASE WHEN bool_or(is_active) THEN max(valid_to) FILTER (WHERE ended_by = 'delisting')
-                                        ELSE '9999-12-31' END
-               FROM universe.eras GROUP BY 1 HAVING NOT bool_or(is_active) OR bool_or(ended_by = 'delisting')"""
+    query = """SELECT security_id, CASE WHEN has_left THEN '9999-12-31' ELSE max(d.left_on) END
+               FROM universe.departures d JOIN universe.lives USING (security_id) GROUP BY security_id, has_left"""
     return dict(conn.execute(query).fetchall())
 
 

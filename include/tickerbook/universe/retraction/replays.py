@@ -12,7 +12,8 @@ from tickerbook.universe.changes.job import SOURCES as EVENT_SOURCES
 from tickerbook.universe.delisted.job import LISTS
 from tickerbook.universe.fails.job import FAILS, FINRA, replay_fails
 from tickerbook.universe.identity.evidence import DIRECTORY
-from tickerbook.universe.issuers.job import SUBMISSIONS, replay_issuers
+from tickerbook.universe.issuers import submissions
+from tickerbook.universe.issuers.job import replay_issuers
 from tickerbook.universe.listed import fmp_listed, sec
 from tickerbook.universe.listed.tables import decide_again
 from tickerbook.universe.lookups import openfigi
@@ -40,7 +41,11 @@ SHOWN = """
     UNION ALL
     SELECT 'look-ups', concat_ws(' ', ticker, 'from', source, 'on', day) FROM universe.profiles
     WHERE pull_ids && %(pull_ids)s::bigint[]"""
-SHOWN_ISSUERS = "SELECT 'universe.issuers', concat_ws(' ', cik, name, sic) FROM universe.issuers"
+SHOWN_ISSUERS = """
+    SELECT 'universe.issuers', concat_ws(' ', cik, name, sic) FROM universe.issuers
+    UNION ALL
+    SELECT 'universe.issuer_filings', concat_ws(' ', cik, form, items, 'of', filed_on) FROM universe.issuer_filing_rows
+    WHERE cik IN (SELECT cik FROM universe.issuer_answers WHERE pull_id = ANY(%(pull_ids)s::bigint[]))"""
 
 
 def replays() -> dict[str, Replay]:
@@ -66,7 +71,7 @@ def replays() -> dict[str, Replay]:
         },
         openfigi.COINS.name: Replay(catalog_table("crypto"), _replay_coin_lookups, SHOWN, needs_bodies=False),
         **{files.name: Replay(CUSIPS, replay_fails, SHOWN) for files in (FAILS, FINRA)},
-        SUBMISSIONS.name: Replay(ISSUERS, replay_issuers, SHOWN_ISSUERS, needs_bodies=False),
+        submissions.NAME: Replay(ISSUERS, replay_issuers, SHOWN_ISSUERS, needs_bodies=False),
     }
 
 

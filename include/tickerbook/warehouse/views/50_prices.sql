@@ -2,23 +2,15 @@
 CREATE OR REPLACE VIEW prices.series_owners AS
 SELECT s.series_id, coalesce(e.security_id, first.merged_into, s.first_owner) AS security_id, s.first_day
 FROM prices.series s LEFT JOIN universe.securities first ON first.security_id = s.first_owner
-LEFT JOIN universe.era_rows e ON e.ticker = s.ticker AND e.space = 'listed' AND e.valid_from <= s.held_on
+LEFT JOIN universe.eras e ON e.ticker = s.ticker AND e.catalog IN ('equity', 'etf') AND e.valid_from <= s.held_on
     AND (s.held_on < e.valid_to OR e.valid_to IS NULL);
 CALL ops.describe('prices.series_owners', 'Internal. Each series with the security that it now belongs to.');
-
-CREATE OR REPLACE VIEW prices.lives AS
-SELECT security_id,
-       min(valid_from) FILTER (WHERE began_by = 'listing' AND date_basis = 'seen') AS listed_on,
-       array_agg(valid_from) FILTER (WHERE began_by IN ('listing', 'relisting') AND date_basis = 'seen') AS began_on,
-       max(CASE WHEN end_basis IN ('seen', 'seen_after_gap') THEN valid_to ELSE 'infinity' END) AS left_on
-FROM universe.era_rows WHERE space = 'listed' GROUP BY security_id;
-CALL ops.describe('prices.lives', 'Internal. The first listing, every listing or relisting, and the end of each security, where we saw them.');
 
 -- Two series have one owner only from a late merge until the next run joins them. Then the newer has its own days.
 CREATE OR REPLACE VIEW prices.spans AS
 SELECT o.security_id, o.series_id, coalesce(l.listed_on, '-infinity') AS listed_on, l.began_on,
-       least(coalesce(l.left_on, 'infinity'), min(o.first_day) OVER newer - 1) AS last_day
-FROM prices.series_owners o LEFT JOIN prices.lives l USING (security_id)
+       least(coalesce(l.seen_gone_on, 'infinity'), min(o.first_day) OVER newer - 1) AS last_day
+FROM prices.series_owners o LEFT JOIN universe.lives l USING (security_id)
 WINDOW newer AS (PARTITION BY o.security_id ORDER BY o.series_id DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING);
 CALL ops.describe('prices.spans', 'Internal. The days up to which each series is its security''s.');
 
@@ -126,11 +118,10 @@ CALL ops.describe('prices.action_versions', 'Every version of every action.',
     'replaced_at', 'When a correction or a retraction replaced it. Null for the present version.');
 
 CREATE OR REPLACE VIEW prices.last_bars AS
-SELECT DISTINCT ON (s.security_id) s.security_id, e.ticker::text COLLATE "default" AS ticker, b.day, b.close,
-       b.source = ANY(ARRAY(TABLE prices.provisional_sources)) AS is_provisional, e.valid_to, e.ended_by, e.end_basis, sec.successor_id
-FROM prices.spans s JOIN universe.securities sec USING (security_id),
-LATERAL (SELECT * FROM prices.bars WHERE series_id = s.series_id AND day <= s.last_day ORDER BY day DESC LIMIT 1) b,
-LATERAL (SELECT * FROM universe.era_rows WHERE security_id = s.security_id ORDER BY valid_from DESC NULLS LAST LIMIT 1) e
+SELECT DISTINCT ON (s.security_id) s.security_id, l.ticker, b.day, b.close,
+       b.source = ANY(ARRAY(TABLE prices.provisional_sources)) AS is_provisional, l.left_on AS valid_to, l.ended_by, l.end_basis, sec.successor_id
+FROM prices.spans s JOIN universe.securities sec USING (security_id) JOIN universe.lives l USING (security_id),
+LATERAL (SELECT * FROM prices.bars WHERE series_id = s.series_id AND day <= s.last_day ORDER BY day DESC LIMIT 1) b
 ORDER BY s.security_id, b.day DESC;
 CALL ops.describe('prices.last_bars', 'Each security''s last bar, beside how it ended, so that a backtest can close the position.',
     'security_id', 'The security.', 'ticker', 'Its last ticker.',
@@ -142,11 +133,10 @@ CALL ops.describe('prices.last_bars', 'Each security''s last bar, beside how it 
     'successor_id', 'The stock that took its place, where we saw one.');
 
 CREATE OR REPLACE VIEW prices.doubts AS
-SELECT o.security_id, coalesce(e.ticker, s.ticker)::text COLLATE "default" AS ticker, d.day, d.doubt, d.is_dispute
+SELECT o.security_id, coalesce(l.ticker, s.ticker)::text COLLATE "default" AS ticker, d.day, d.doubt, d.is_dispute
 FROM prices.series s JOIN prices.series_owners o USING (series_id)
 CROSS JOIN LATERAL (VALUES (s.doubt_day, s.doubt, false), (s.dispute_day, s.dispute, true)) d (day, doubt, is_dispute)
-LEFT JOIN LATERAL (SELECT ticker FROM universe.era_rows WHERE security_id = o.security_id
-                   ORDER BY valid_from DESC NULLS LAST LIMIT 1) e ON true
+LEFT JOIN universe.lives l USING (security_id)
 WHERE (s.doubt IS NOT NULL OR s.dispute IS NOT NULL) AND d.doubt IS NOT NULL;
 CALL ops.describe('prices.doubts', 'The securities whose prices are in doubt. Many doubts of one sort share one issue, and each is here.',
     'security_id', 'The security.', 'ticker', 'Its last ticker.', 'day', 'The day in doubt.', 'doubt', 'What is wrong with it.',
@@ -165,5 +155,6 @@ CALL ops.describe('prices.screener_days', 'The trading days that Nasdaq''s scree
     'day', 'The day whose closes its files hold.', 'exchanges', 'How many of Nasdaq, NYSE and NYSE American have a file.',
     'is_live', 'True where it came from the screener itself, and not from the archive.');
 
--- Earlier views named a bar's vendor with this function.
+-- The views above stood on these two in earlier releases, so no migration could drop them.
 DROP FUNCTION IF EXISTS prices.vendor;
+DROP VIEW IF EXISTS prices.lives;

@@ -2,12 +2,18 @@
 
 from datetime import date
 
-from tickerbook.sandbox.filings import Report
+from tickerbook.filings.rules.versions import standardise
+from tickerbook.filings.sources.company_facts import read_facts
+from tickerbook.sandbox.filings import Report, company_facts
 
 CIK, PADDED = 7, "0000000007"
 INCOME, REVENUE, CASH_FLOW = "NetIncomeLoss", "Revenues", "NetCashProvidedByUsedInOperatingActivities"
 EPS, SHARES = "EarningsPerShareDiluted", "WeightedAverageNumberOfDilutedSharesOutstanding"
 COVER = "dei:EntityCommonStockSharesOutstanding"
+WIDE_CASH = "CashCashEquivalentsRestrictedCashAndRestrictedCashEquivalents"
+WITH_MINORITIES = "StockholdersEquityIncludingPortionAttributableToNoncontrollingInterest"
+CONTRACTS = "RevenueFromContractWithCustomerExcludingAssessedTax"
+SHEET = {"Assets": 100, "LiabilitiesAndStockholdersEquity": 100}
 _ENDS = ("03-31", "06-30", "09-30", "12-31")
 
 
@@ -32,3 +38,16 @@ def yearly(year, revenue=100, cik=CIK, **rest):
 
 def per_share(income, shares, eps=None):
     return {INCOME: income, SHARES: shares, EPS: round(income / shares, 2) if eps is None else eps}
+
+
+def statements(*reports):
+    return standardise(read_facts(f"CIK{PADDED}.json", company_facts(CIK, reports)).filings.values())
+
+
+def versions(reports, item, end, *, annual=False):
+    wanted = (item, annual, date.fromisoformat(end))
+    return next((each for each in statements(*reports).versions if each[0][:3] == wanted), [])
+
+
+def values(reports, item, end, *, annual=False):
+    return [each.value for each in versions(reports, item, end, annual=annual)]

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.filings.reports import CIK, PADDED, yearly
+from tests.filings.reports import CIK, CONTRACTS, PADDED, REVENUE, quarter, report, to_date, yearly
 from tickerbook.core.retraction import find_answers, retract
 from tickerbook.errors import LeftOutError, ParamError, UnreadError
 from tickerbook.filings.jobs import members
@@ -180,6 +180,29 @@ def test_a_new_mapping_reaches_every_filer_from_the_archive_and_keeps_what_was_k
     sandbox.calls.clear()
     assert (apply_new_rules(run), apply_new_rules(run), sandbox.calls) == (1, 0, [])
     assert rows("SELECT value, withdrawn_at IS NULL FROM filings.versions ORDER BY 1") == [(99, False), (100, True)]
+
+
+def test_the_next_update_mends_a_landlords_fees_and_a_mixed_quarter(load, run, run_dag, rows):
+    amounts = {1: 100, 2: 110, 3: 120}
+    load(
+        *(
+            report(
+                f"2020-{3 * n + 1:02}-25", {quarter(2020, n): {REVENUE: amounts[n]}, to_date(2020, n): {REVENUE: total}}
+            )
+            for n, total in ((1, 100), (2, 210), (3, 330))
+        ),
+        report("2020-12-10", {quarter(2020, 2): {REVENUE: 70}}, "10-Q/A"),
+        yearly(2020, 420),
+        report("2020-02-15", {to_date(2019): {"OperatingLeaseLeaseIncome": 1028, CONTRACTS: 9}}),
+    )
+    # As the release before stored them.
+    run.conn.execute("UPDATE filings.figures SET value = 90 WHERE value = 130")
+    run.conn.execute("UPDATE filings.figures SET value = 9 WHERE value = 1037")
+    run.conn.execute("UPDATE filings.filer_rows SET rules_mark = 'd8d9eb65d214'")
+    assert not run_dag("filings_update").failed
+    query = "SELECT value FROM filings.{} WHERE extract(month FROM period_end) = 12 AND {} ORDER BY 1"
+    assert rows(query.format("statements", "true")) == [(130,), (420,), (1037,)]
+    assert rows(query.format("versions", "withdrawn_at IS NOT NULL")) == [(9,), (90,)]
 
 
 def test_named_filers_are_asked_one_by_one_and_only_they_are_followed(

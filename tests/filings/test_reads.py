@@ -101,6 +101,10 @@ def test_a_sum_across_a_recast_is_marked(load, rows):
     query = "SELECT period_end::text FROM filings.trailing_on(%s) WHERE is_mixed AND item = 'net_income' ORDER BY 1"
     assert rows(query, "2021-04-01") == []
     assert rows(query, "2021-05-01")[-1] == ("2021-03-31",)
+    with tickerbook.connect() as book:
+        table = book.filings(PADDED, frequency="trailing")
+    assert table.loc["net_income", "2020-12-31"] == 40 and pd.isna(table.loc["net_income", "2021-03-31"])
+    assert "the table leaves them out" in table.attrs["notes"][0]
 
 
 def test_the_newest_views_are_on_one_share_basis_and_a_day_is_as_filed(load, rows):

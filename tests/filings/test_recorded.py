@@ -27,6 +27,20 @@ YEARS = """
           AND q.period_end BETWEEN y.period_start + 20 AND y.period_end
         GROUP BY cik, item, y.period_end, y.value, y.version
         HAVING count(*) = 4 AND greatest(y.version, max(q.version)) = 1) years"""
+# By CIK, item, frequency and period, every value that the figure has had.
+KNOWN_WHOLES = {
+    # Its gross profit shows that the sales without licences are a part.
+    (1336917, "revenue", "annual", "2013-12-31"): [2_332_051_000],
+    # The commercial paper and current maturities are inside the long-term debt, so 41,496 million has them twice.
+    (63908, "debt", "annual", "2025-12-31"): [],
+    # Its "combined" debt lacks the short-term borrowings.
+    (104169, "debt", "quarterly", "2025-10-31"): [46_369_000_000],
+    # Two lines that are all but equal, and are two.
+    (APPLE, "debt", "quarterly", "2021-06-26"): [121_791_000_000],
+    # The nine months of 2015 less the recast six months gave 5,791 million.
+    (1652044, "operating_cash_flow", "quarterly", "2015-09-30"): [6_145_000_000],
+}
+VALUES = "SELECT value FROM filings.versions WHERE (cik::int, item, frequency, period_end) = (%s, %s, %s, %s::date)"
 VERSIONS = "SELECT item, frequency, period_end, value, filed_on, accession FROM filings.versions"
 
 
@@ -36,11 +50,13 @@ def test_the_recordings_agree_with_other_vendors_and_add_up(shared, filed, sandb
     assert not run_dag("filings_build").failed
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
     scored = subprocess.run([sys.executable, shared / "tools/score_statements.py"], capture_output=True, text=True)
+    print(scored.stdout)
     assert scored.returncode == 0, scored.stdout + scored.stderr
     for name, query in {"balance sheets": BALANCES, "years": YEARS}.items():
         ((holds, of),) = rows(query)
         print(f"{name} that add up: {holds:,} of {of:,}")
         assert of > 500 and holds > 0.98 * of
+    assert {figure: [value for (value,) in rows(VALUES, *figure)] for figure in KNOWN_WHOLES} == KNOWN_WHOLES
     assert rows("SELECT ratio FROM filings.splits WHERE cik::int = %s ORDER BY filed_on", APPLE) == [(7,), (4,)]
     mcdonalds = "SELECT min(value) FROM filings.versions WHERE cik::int = 63908 AND item LIKE 'shares%%' AND %s"
     assert rows(mcdonalds, True)[0][0] > 7e8

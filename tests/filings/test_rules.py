@@ -9,41 +9,29 @@ from hypothesis import strategies as st
 from tests.filings.reports import (
     CASH_FLOW,
     CIK,
+    CONTRACTS,
     COVER,
     EPS,
     INCOME,
     PADDED,
     REVENUE,
     SHARES,
+    SHEET,
+    WIDE_CASH,
+    WITH_MINORITIES,
     per_share,
     quarter,
     report,
+    statements,
     to_date,
+    values,
+    versions,
     yearly,
 )
 from tickerbook.errors import SourceError
 from tickerbook.filings.rules.formulas import BY_NAME, FORMULAS
-from tickerbook.filings.rules.versions import standardise
 from tickerbook.filings.sources.company_facts import read_facts
 from tickerbook.sandbox.filings import company_facts
-
-WIDE_CASH = "CashCashEquivalentsRestrictedCashAndRestrictedCashEquivalents"
-WITH_MINORITIES = "StockholdersEquityIncludingPortionAttributableToNoncontrollingInterest"
-CONTRACTS = "RevenueFromContractWithCustomerExcludingAssessedTax"
-SHEET = {"Assets": 100, "LiabilitiesAndStockholdersEquity": 100}
-
-
-def statements(*reports):
-    return standardise(read_facts(f"CIK{PADDED}.json", company_facts(CIK, reports)).filings.values())
-
-
-def versions(reports, item, end, *, annual=False):
-    wanted = (item, annual, date.fromisoformat(end))
-    return next((each for each in statements(*reports).versions if each[0][:3] == wanted), [])
-
-
-def values(reports, item, end, *, annual=False):
-    return [each.value for each in versions(reports, item, end, annual=annual)]
 
 
 def test_each_formula_names_only_items_above_its_own_and_begins_with_a_plus():

@@ -39,12 +39,17 @@ class Statement:
         return sorted({figure.period_end for figure in self.figures if figure.item != COVER}, reverse=True)
 
     def lines(self) -> dict[tuple[str, str | None], dict[date, Figure]]:
-        """By item and currency. The cover page's count stands under the period that its filing reports."""
+        """By item and currency. The cover page's count stands under the period that its filing reports.
+
+        A trailing sum of quarters from both sides of a recast is left out, since a table has no place for its mark.
+        """
         lines: dict[tuple[str, str | None], dict[date, Figure]] = {}
         periods = self.periods
         for figure in self.figures:
             if period := next((each for each in periods if each <= figure.period_end), None):
-                lines.setdefault((figure.item, figure.currency), {})[period] = figure
+                line = lines.setdefault((figure.item, figure.currency), {})
+                if figure.method != "mixed":
+                    line[period] = figure
         return lines
 
 
@@ -104,7 +109,10 @@ def read_statement(
 def _notes(figures: list[Figure], *, is_as_filed: bool) -> list[str]:
     notes = []
     if mixed := sorted({figure.item for figure in figures if figure.method == "mixed"}):
-        notes.append(f"Some sums of {', '.join(mixed)} have quarters from before a recast. --sources shows which.")
+        notes.append(
+            f"Some sums of {', '.join(mixed)} have quarters from before a recast, so the table leaves them out. "
+            "--sources shows them, with the method mixed."
+        )
     if split := [figure.period_end for figure in figures if figure.split_factor not in (1, None)]:
         how = "are as filed, before a split" if is_as_filed else "are adjusted for later splits"
         notes.append(f"Some share counts and per-share figures up to {max(split)} {how}.")

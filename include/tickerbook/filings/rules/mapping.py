@@ -6,6 +6,8 @@ restricted cash is reprinted for longer than cash is, and would look like a rest
 Within a line, `|` parts formulas, of which the first that a filing can fill is taken. In a formula, `A/B` is whichever
 of the two is there, `A?` may be missing, and a name in lower case is an item above. `ifrs:` and `dei:` are taxonomies,
 and any other concept is of US GAAP.
+
+`revenue.py`, `debt.py` and `sums.py` then check what the formulas gave against the rest of the filing.
 """
 
 from typing import Any, Literal, NamedTuple
@@ -24,6 +26,10 @@ class Item(NamedTuple):
     is_never_negative: bool = False  # A negative one is a filer's slip of the sign, and is left out.
     # Any formula of its last tier may be only a part, so one that gives less than this share of the largest is passed over.
     least_share: float = 0
+    alternatives: str = (
+        ""  # Formulas that are taken only where a check finds that they are the whole. Of the last tier.
+    )
+    ceiling: str = ""  # Formulas for an amount that the item cannot exceed. A sum that does has counted a line twice.
 
     @property
     def is_amount(self) -> bool:
@@ -49,8 +55,10 @@ def _income(name: str, about: str, *tiers: str, kind: Kind = "flow", **rules: An
     return Item(name, "income_stmt", kind, about, tiers, **rules)
 
 
-def _balance(name: str, about: str, *tiers: str, kind: Kind = "balance", is_never_negative: bool = True) -> Item:
-    return Item(name, "balance_sheet", kind, about, tiers, is_never_negative)
+def _balance(
+    name: str, about: str, *tiers: str, kind: Kind = "balance", is_never_negative: bool = True, **rules: Any
+) -> Item:
+    return Item(name, "balance_sheet", kind, about, tiers, is_never_negative, **rules)
 
 
 def _cash_flow(name: str, about: str, *tiers: str, **rules: Any) -> Item:
@@ -63,22 +71,27 @@ _CONTINUING_CASH_FLOW = "NetCashProvidedByUsedIn{0}ActivitiesContinuingOperation
 _REDEEMABLE = "TemporaryEquityCarryingAmountAttributableToParent/TemporaryEquityValueExcludingAdditionalPaidInCapital? + RedeemableNoncontrollingInterestEquityCarryingAmount/RedeemableNoncontrollingInterestEquityCommonCarryingAmount/RedeemableNoncontrollingInterestEquityPreferredCarryingAmount/RedeemableNoncontrollingInterestEquityFairValue?"
 _ALL_REDEEMABLE = "TemporaryEquityCarryingAmountIncludingPortionAttributableToNoncontrollingInterests"
 _WITH_MINORITIES = "StockholdersEquityIncludingPortionAttributableToNoncontrollingInterest"
+_CONTRACTS = "RevenueFromContractWithCustomerExcludingAssessedTax/RevenueFromContractWithCustomerIncludingAssessedTax"
+_RENT = "OperatingLeaseLeaseIncome/LeaseIncome/OperatingLeasesIncomeStatementLeaseRevenue"
 
 # fmt: off
 ITEMS = (
     _income("revenue", "The top total. For a bank, net of interest expense.",
         "RevenuesNetOfInterestExpense | InterestIncomeExpenseNet + NoninterestIncome",
-        """Revenues | RegulatedAndUnregulatedOperatingRevenue | SalesRevenueNet | UtilityRevenue
-        | RevenueFromContractWithCustomerExcludingAssessedTax/RevenueFromContractWithCustomerIncludingAssessedTax
+        f"""Revenues | RegulatedAndUnregulatedOperatingRevenue | SalesRevenueNet | UtilityRevenue
+        | {_CONTRACTS}
         | HealthCareOrganizationRevenue | SalesRevenueGoodsNet + SalesRevenueServicesNet? | SalesRevenueServicesNet
         | ElectricUtilityRevenue | RealEstateRevenueNet | OilAndGasRevenue | ContractsRevenue | RevenueMineralSales
         | ifrs:Revenue | ifrs:RevenueFromContractsWithCustomers | ifrs:RevenueFromSaleOfGoods""",
-        least_share=0.8),
+        least_share=0.8,
+        alternatives=f"""{_RENT} + {_CONTRACTS}? | RevenueNotFromContractWithCustomer + {_CONTRACTS}
+        | PremiumsEarnedNet + NetInvestmentIncome? + {_CONTRACTS}?
+        | ifrs:RentalIncomeFromInvestmentProperty + ifrs:RevenueFromContractsWithCustomers?"""),
     _income("cost_of_revenue", "The cost of the goods and services sold.",
         "CostOfRevenue | CostOfGoodsAndServicesSold | CostOfGoodsSold + CostOfServices? | CostOfServices | ifrs:CostOfSales",
         """CostOfGoodsAndServiceExcludingDepreciationDepletionAndAmortization
         | CostOfGoodsSoldExcludingDepreciationDepletionAndAmortization""",
-        is_never_negative=True),
+        is_never_negative=True, ceiling="revenue - GrossProfit | CostsAndExpenses"),
     _income("gross_profit", "As filed, else revenue less its cost.",
         "GrossProfit | ifrs:GrossProfit | revenue - cost_of_revenue"),
     _income("research_and_development", "The expense.",
@@ -90,7 +103,9 @@ ITEMS = (
         | GeneralAndAdministrativeExpense + SellingAndMarketingExpense/SellingExpense/MarketingExpense?
         | ifrs:SellingGeneralAndAdministrativeExpense
         | ifrs:GeneralAndAdministrativeExpense/ifrs:AdministrativeExpense + ifrs:SalesAndMarketingExpense/ifrs:DistributionCosts?""",
-        is_never_negative=True),
+        is_never_negative=True,
+        ceiling="""OperatingExpenses - research_and_development? | CostsAndExpenses - cost_of_revenue? - research_and_development?
+        | gross_profit - operating_income - research_and_development?"""),
     _income("operating_income", "As filed, after impairments and restructuring.",
         "OperatingIncomeLoss | ifrs:ProfitLossFromOperatingActivities"),
     _income("interest_expense", "Before any interest income.",
@@ -129,7 +144,8 @@ ITEMS = (
         "CashAndCashEquivalentsAtCarryingValue | ifrs:CashAndCashEquivalents",
         """CashAndDueFromBanks + InterestBearingDepositsInBanks? | Cash | ifrs:Cash
         | CashCashEquivalentsRestrictedCashAndRestrictedCashEquivalents - RestrictedCashAndCashEquivalents/RestrictedCash
-        | CashCashEquivalentsRestrictedCashAndRestrictedCashEquivalents - RestrictedCashCurrent/RestrictedCashAndCashEquivalentsAtCarryingValue? - RestrictedCashNoncurrent/RestrictedCashAndCashEquivalentsNoncurrent?"""),
+        | CashCashEquivalentsRestrictedCashAndRestrictedCashEquivalents - RestrictedCashCurrent/RestrictedCashAndCashEquivalentsAtCarryingValue? - RestrictedCashNoncurrent/RestrictedCashAndCashEquivalentsNoncurrent?""",
+        ceiling="CashCashEquivalentsRestrictedCashAndRestrictedCashEquivalents"),
     _balance("receivables", "Current receivables from customers, net.",
         "AccountsReceivableNetCurrent | ifrs:CurrentTradeReceivables",
         "ReceivablesNetCurrent | AccountsNotesAndLoansReceivableNetCurrent | AccountsReceivableNet | ifrs:TradeAndOtherCurrentReceivables"),
@@ -156,14 +172,18 @@ ITEMS = (
         | ShortTermBorrowings/CommercialPaper + ConvertibleDebtCurrent/ConvertibleNotesPayableCurrent?
         | ConvertibleDebtCurrent/ConvertibleNotesPayableCurrent + NotesPayableCurrent/LinesOfCreditCurrent?
         | NotesPayableCurrent + LinesOfCreditCurrent? | LinesOfCreditCurrent | ifrs:CurrentBorrowingsAndCurrentPortionOfNoncurrentBorrowings
-        | ifrs:CurrentPortionOfLongtermBorrowings + ifrs:ShorttermBorrowings? | ifrs:ShorttermBorrowings"""),
+        | ifrs:CurrentPortionOfLongtermBorrowings + ifrs:ShorttermBorrowings? | ifrs:ShorttermBorrowings""",
+        ceiling="current_liabilities - payables?",
+        alternatives="ShortTermBorrowings + CommercialPaper + LongTermDebtCurrent/LongTermDebtAndCapitalLeaseObligationsCurrent?"),
     _balance("long_term_debt", "Borrowings that are due later. Some filers include finance leases.",
         "LongTermDebtNoncurrent | LongTermDebtAndCapitalLeaseObligations | ifrs:LongtermBorrowings + ifrs:NoncurrentPortionOfNoncurrentBondsIssued?",
-        "LongTermDebt - LongTermDebtCurrent | LongTermNotesPayable + ConvertibleDebtNoncurrent? | ConvertibleDebtNoncurrent/ConvertibleLongTermNotesPayable"),
+        "LongTermDebt - LongTermDebtCurrent | LongTermNotesPayable + ConvertibleDebtNoncurrent? | ConvertibleDebtNoncurrent/ConvertibleLongTermNotesPayable",
+        ceiling="total_liabilities - current_liabilities"),
     _balance("debt", "All borrowings, without operating leases.",
         "ifrs:Borrowings + ifrs:BondsIssued? | long_term_debt + short_term_debt | DebtLongtermAndShorttermCombinedAmount",
         """LongTermDebt/LongTermDebtAndCapitalLeaseObligationsIncludingCurrentMaturities + ShortTermBorrowings/CommercialPaper?
-        | long_term_debt"""),
+        | long_term_debt""",
+        ceiling="total_liabilities", alternatives="DebtAndCapitalLeaseObligations"),
     _balance("equity", "The parent's, without minorities.",
         "StockholdersEquity | PartnersCapital | MembersEquity | ifrs:EquityAttributableToOwnersOfParent",
         f"{_WITH_MINORITIES} - MinorityInterest? | ifrs:Equity - ifrs:NoncontrollingInterests?",
@@ -172,7 +192,7 @@ ITEMS = (
         f"""{_WITH_MINORITIES} + {_ALL_REDEEMABLE} | {_WITH_MINORITIES} + {_REDEEMABLE}
         | PartnersCapitalIncludingPortionAttributableToNoncontrollingInterest + {_REDEEMABLE} | ifrs:Equity""",
         f"equity + MinorityInterest? + {_ALL_REDEEMABLE} | equity + MinorityInterest? + {_REDEEMABLE}",
-        is_never_negative=False),
+        is_never_negative=False, ceiling="LiabilitiesAndStockholdersEquity - Liabilities"),
     _balance("total_liabilities", "As filed, else the balance sheet's total less all equity.",
         "Liabilities | ifrs:Liabilities",
         "LiabilitiesAndStockholdersEquity/ifrs:EquityAndLiabilities - total_equity"),
@@ -187,7 +207,9 @@ ITEMS = (
         """DepreciationDepletionAndAmortization | DepreciationAmortizationAndAccretionNet | DepreciationAndAmortization
         | ifrs:AdjustmentsForDepreciationAndAmortisationExpense | ifrs:DepreciationAndAmortisationExpense
         | Depreciation + AmortizationOfIntangibleAssets? | ifrs:DepreciationExpense + ifrs:AmortisationExpense?""",
-        is_never_negative=True, least_share=0.95),
+        is_never_negative=True, least_share=0.95,
+        ceiling="""DepreciationDepletionAndAmortization | DepreciationAmortizationAndAccretionNet | DepreciationAndAmortization
+        | ifrs:AdjustmentsForDepreciationAndAmortisationExpense | ifrs:DepreciationAndAmortisationExpense"""),
     _cash_flow("share_based_compensation", "The expense that is added back.",
         "ShareBasedCompensation | ifrs:AdjustmentsForSharebasedPayments",
         "AllocatedShareBasedCompensationExpense"),
@@ -217,5 +239,60 @@ ITEMS = (
 )
 # fmt: on
 
-# Raise this with any change to the rules that the table above does not show. Each filer is then worked out again.
-REVISION = 1
+# The concepts below are no item's. The checks read them, to tell a whole from a part.
+TOTAL_COSTS = ("CostsAndExpenses", "OperatingCostsAndExpenses", "OperatingExpenses", "BenefitsLossesAndExpenses")
+OTHER_COSTS = ("NoninterestExpense", "PolicyholderBenefitsAndClaimsIncurredNet", "DirectCostsOfLeasedAndRentedPropertyOrEquipment")  # fmt: skip
+# Revenue that the standard on contracts with customers leaves out.
+RENTS_AND_PREMIUMS = (
+    *_RENT.split("/"),
+    "PremiumsEarnedNet",
+    "RevenueNotFromContractWithCustomer",
+    "ifrs-full:RentalIncomeFromInvestmentProperty",
+    "ifrs-full:InsuranceRevenue",
+)
+LENDERS_INCOME = (
+    "InterestAndDividendIncomeOperating",
+    "InterestAndFeeIncomeLoansAndLeases",
+    "InterestIncomeExpenseNet",
+    "InterestIncomeExpenseAfterProvisionForLoanLoss",
+    "GrossInvestmentIncomeOperating",
+    "NetInvestmentIncome",
+    "NoninterestIncome",
+    "ifrs-full:RevenueFromInterest",
+)
+# Profit that comes from no revenue.
+GAINS = (
+    "GainLossOnSaleOfBusiness",
+    "GainLossOnDispositionOfAssets",
+    "GainLossOnDispositionOfAssets1",
+    "GainLossOnDispositionOfIntangibleAssets",
+    "GainLossOnSaleOfPropertyPlantEquipment",
+    "GainLossOnSaleOfProperties",
+    "GainLossOnSaleOfOtherAssets",
+    "GainsLossesOnSalesOfAssets",
+    "GainsLossesOnSalesOfInvestmentRealEstate",
+    "DisposalGroupNotDiscontinuedOperationGainLossOnDisposal",
+    "DeconsolidationGainOrLossAmount",
+    "BusinessCombinationBargainPurchaseGainRecognizedAmount",
+    "GainLossRelatedToLitigationSettlement",
+    "GainLossOnInvestments",
+    "EquitySecuritiesFvNiGainLoss",
+    "GainsLossesOnExtinguishmentOfDebt",
+    "IncomeLossFromEquityMethodInvestments",
+    "EquityMethodInvestmentRealizedGainLossOnDisposal",
+    "OtherOperatingIncomeExpenseNet",
+    "ifrs-full:OtherGainsLosses",
+    "ifrs-full:OtherIncome",
+    "ifrs-full:GainsLossesOnFairValueAdjustmentInvestmentProperty",
+    "ifrs-full:ShareOfProfitLossOfAssociatesAndJointVenturesAccountedForUsingEquityMethod",
+)
+NONOPERATING_INCOME = ("NonoperatingIncomeExpense", "OtherNonoperatingIncomeExpense", "InvestmentIncomeInterest", "ifrs-full:FinanceIncome")  # fmt: skip
+OTHER_SHORT_TERM_DEBT = ("CommercialPaper", "OtherShortTermBorrowings", "ShortTermBankLoansAndNotesPayable", "LinesOfCreditCurrent")  # fmt: skip
+DUE_IN_A_YEAR = "LongTermDebtMaturitiesRepaymentsOfPrincipalInNextTwelveMonths"
+WITNESSES = (
+    *(*TOTAL_COSTS, *OTHER_COSTS, *RENTS_AND_PREMIUMS, *LENDERS_INCOME, *GAINS, *NONOPERATING_INCOME),
+    *(*OTHER_SHORT_TERM_DEBT, DUE_IN_A_YEAR),
+)
+
+# Raise this with any change to the rules that this file does not show. Each filer is then worked out again.
+REVISION = 2

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 
 from tickerbook.filings.rules.facts import SHARES, Filing, in_order, reporting_currency
-from tickerbook.filings.rules.formulas import Formula, read_column
-from tickerbook.filings.rules.periods import EARLIEST, YEAR, Calendar
+from tickerbook.filings.rules.formulas import Formula, evaluate, read_column
+from tickerbook.filings.rules.periods import EARLIEST, Calendar
 
 COVER = "shares_outstanding"
 # An amendment can repeat the cover page of the report that it amends. An older day is a slip of the year.
@@ -22,6 +22,25 @@ class ReportColumn:
     values: dict[str, float]  # By concept and by item.
     formulas: dict[str, Formula]  # By item: those that it has.
     rescaled: set[str] = field(default_factory=set)
+
+    def read_as(self, item: str, formula: Formula | None) -> None:
+        """Read an item by another formula. Without one, or if that cannot be filled, the column loses the item."""
+        value = formula and evaluate(formula, self.values)
+        if formula is None or value is None:
+            self.drop(item)
+        else:
+            self.formulas[item], self.values[item] = formula, value
+            self._read_again_what_uses(item)
+
+    def drop(self, item: str) -> None:
+        if self.formulas.pop(item, None):
+            del self.values[item]
+            self._read_again_what_uses(item)
+
+    def _read_again_what_uses(self, item: str) -> None:
+        users = [name for name, formula in self.formulas.items() if any(term.name == item for term in formula.terms)]
+        for name in users:
+            self.read_as(name, self.formulas.get(name))
 
 
 @dataclass(slots=True)
@@ -59,18 +78,5 @@ def read_reports(filings: Iterable[Filing]) -> Iterator[Report]:
                 cover = ReportColumn(None, min(end, filing.filed_on), 0, None, values, {COVER: count})
             if formulas and EARLIEST <= end <= filing.filed_on and (end in calendar.ends or "total_assets" in formulas):
                 balances.append(ReportColumn(None, end, 0, None, values, formulas))
-        _drop_scraps_of_debt(flows, balances)
         year_ends = frozenset(column.end for column in balances if column.end in calendar.year_ends)
         yield Report(filing, currency, flows, balances, year_ends, cover)
-
-
-def _drop_scraps_of_debt(flows: list[ReportColumn], balances: list[ReportColumn]) -> None:
-    """A group with a finance arm gives its debt by segment, which the facts leave out. A scrap of it is left."""
-    rates = [
-        each.values["interest_expense"] * YEAR / each.quarters for each in flows if "interest_expense" in each.formulas
-    ]
-    owed = [each.values["debt"] for each in balances if "debt" in each.formulas]
-    if rates and owed and min(rates) > max(owed) > 0:
-        for column in balances:
-            for item in ("debt", "long_term_debt", "short_term_debt"):
-                column.formulas.pop(item, None)

@@ -5,13 +5,16 @@ from datetime import date
 from itertools import groupby
 from typing import Literal, NamedTuple
 
+from tickerbook.filings.rules.debt import DebtCheck
 from tickerbook.filings.rules.facts import ANNUAL_FORMS, Filing, base_form
 from tickerbook.filings.rules.formulas import BY_NAME, Formula
 from tickerbook.filings.rules.periods import YEAR
 from tickerbook.filings.rules.quarters import MATERIAL, Quarter, YearToDate
 from tickerbook.filings.rules.reports import Report, ReportColumn, read_reports
+from tickerbook.filings.rules.revenue import RevenueCheck
 from tickerbook.filings.rules.share_counts import check_scale
 from tickerbook.filings.rules.splits import Split, find_splits
+from tickerbook.filings.rules.sums import check_sums
 
 Method = Literal["filed", "combined", "subtracted", "rescaled"]
 Figure = tuple[str, bool, date]  # An item, whether it is annual, and the end of its period.
@@ -44,9 +47,13 @@ def standardise(filings: Iterable[Filing]) -> Statements:
     """No version depends on anything that was filed after it."""
     reports, count = list(read_reports(filings)), None
     history, year_to_date = _History(), YearToDate()
+    revenue_check, debt_check = RevenueCheck(), DebtCheck()
     for _, same_day in groupby(reports, lambda report: report.filing.filed_on):
         for report in same_day:
             count = check_scale(report, count)
+            revenue_check.check(report)
+            check_sums(report)
+            debt_check.check(report)
             history.add_report(report)
             year_to_date.note(report)
         for quarter in year_to_date.new_quarters():

@@ -1,0 +1,223 @@
+"""Revenue that is only a part of the whole, found by the statement's own arithmetic.
+
+The standard on contracts with customers leaves out rent, interest and premiums. So since 2019 Camden, a landlord, has
+had only its fees under that standard's concept: 9 million, beside rent of 1,028 million and no total.
+"""
+
+from collections.abc import Iterable
+from typing import Literal, NamedTuple
+
+from tickerbook.filings.rules.facts import Period
+from tickerbook.filings.rules.formulas import Column, Formula, readings
+from tickerbook.filings.rules.mapping import (
+    GAINS,
+    LENDERS_INCOME,
+    NONOPERATING_INCOME,
+    OTHER_COSTS,
+    RENTS_AND_PREMIUMS,
+    TOTAL_COSTS,
+)
+from tickerbook.filings.rules.reports import Report, ReportColumn
+
+# These concepts mean the top total. Any other may be one kind of revenue among several.
+TOTALS = frozenset({"Revenues", "RegulatedAndUnregulatedOperatingRevenue", "ifrs-full:Revenue"})
+COST_LINES = ("cost_of_revenue", "research_and_development", "selling_general_and_administrative")
+BANKS_TIER = 0
+EXACT = 0.005  # A statement adds up to within this share of its costs or revenue.
+NEARLY_ALL = 0.8  # Revenue below this share of the costs plus the profit is a part.
+SIDELINE = 0.1  # Rent or premiums below this share of the revenue may be other income, as from a sublet office.
+SIMILAR = 3  # Two periods' revenues are of one kind if they are within this factor, by the quarter.
+
+# "part or gain" is a revenue that is too small for the profit, unless there was a gain under the filer's own concept.
+Verdict = Literal["whole", "part", "part or gain", "unknown"]
+
+
+class _Arithmetic(NamedTuple):
+    """What a column's costs and profits say of its revenue."""
+
+    exact: list[float]  # Revenues with which one of the statement's subtotals adds up.
+    costs: float  # At least.
+    has_all_costs: bool
+    least: float | None  # The costs plus the profit, less all that may be gains. None without a profit.
+    is_operating: bool  # That profit is the operating income, and so has few gains in it.
+
+    def misses_by(self, revenue: float) -> float:
+        """As a share of the statement's size."""
+        size = max(abs(revenue), self.costs, 1)
+        return min((abs(revenue - exact) / size for exact in self.exact), default=1)
+
+
+class _Judged(NamedTuple):
+    """A column's revenue as the mapping read it."""
+
+    column: ReportColumn
+    formula: Formula
+    revenue: float
+    verdict: Verdict
+    whole: Formula | None  # For a part, the formula that gives the whole, if any does.
+
+    def is_like_any(self, others: "list[_Judged]") -> bool:
+        """Whether one of the others has the same formula, and a revenue of about the same size."""
+        own = abs(self.revenue) / self.column.quarters
+        sizes = (abs(other.revenue) / other.column.quarters for other in others if other.formula == self.formula)
+        return any(own / SIMILAR <= size <= own * SIMILAR for size in sizes)
+
+
+class RevenueCheck:
+    """Takes one filer's reports in order, and leaves each column with its whole revenue or with none."""
+
+    def __init__(self) -> None:
+        self._wholes: dict[tuple[Period, str | None], float] = {}  # By period and currency, a revenue that added up.
+
+    def check(self, report: Report) -> None:
+        judged = [_judge_column(column) for column in report.flows if "revenue" in column.formulas]
+        wholes = [each for each in judged if each.verdict == "whole"]
+        # A gain comes once, but a part is a part in every period. So one that adds up in another period is the whole.
+        parts = [
+            each
+            for each in judged
+            if each.verdict == "part" or (each.verdict == "part or gain" and not each.is_like_any(wholes))
+        ]
+        # The note on the year's quarters gives the same part, with too little beside it to show that.
+        parts += [
+            each
+            for each in judged
+            if each.verdict == "unknown" and (each.is_like_any(parts) or self._is_a_notes_part(each.column, report))
+        ]
+        for each in parts:
+            each.column.read_as("revenue", each.whole)
+        for column in (each.column for each in judged if each.verdict == "whole" or each.whole):
+            self._wholes[(column.start, column.end), report.currency] = column.values["revenue"]
+
+    def _is_a_notes_part(self, column: ReportColumn, report: Report) -> bool:
+        """A note can give one segment's revenue for a past year, with no cost or profit. That restates nothing."""
+        whole = self._wholes.get(((column.start, column.end), report.currency))
+        is_alone = column.formulas.keys().isdisjoint(("operating_income", "pretax_income", "net_income", *COST_LINES))
+        return whole is not None and is_alone and column.values["revenue"] < (1 - EXACT) * whole
+
+
+def _judge_column(column: ReportColumn) -> _Judged:
+    values, formula, revenue = column.values, column.formulas["revenue"], column.values["revenue"]
+    arithmetic = _arithmetic(values, is_net_of_interest=formula.tier == BANKS_TIER)
+    miss = arithmetic.misses_by(revenue)
+    if miss and arithmetic.exact and (whole := _that_adds_up(formula, values, arithmetic, min(miss / 2, EXACT))):
+        return _Judged(column, formula, revenue, "part", whole)
+    verdict = "whole" if miss <= EXACT else _judge(formula, revenue, values, arithmetic)
+    whole = _with_the_rent(values, arithmetic) if verdict in ("part", "part or gain") else None
+    return _Judged(column, formula, revenue, verdict, whole)
+
+
+def _that_adds_up(formula: Formula, values: Column, arithmetic: _Arithmetic, within: float) -> Formula | None:
+    """Another formula with which the statement adds up: one that gives more, or the same sum without a line.
+
+    No other smaller one will do. Walmart's gross profit is that of its sales, and its revenue has memberships too.
+    """
+    misses = {
+        other: arithmetic.misses_by(revenue)
+        for other, revenue in readings("revenue", values).items()
+        if (revenue > values["revenue"] or set(other.added) < set(formula.added))
+        # A bank's revenue before its interest expense can add up too, and is not the one that we want.
+        and (formula.tier != BANKS_TIER or revenue > SIMILAR * values["revenue"])
+    }
+    return min((other for other, miss in misses.items() if miss < within), key=misses.__getitem__, default=None)
+
+
+def _with_the_rent(values: Column, arithmetic: _Arithmetic) -> Formula | None:
+    """Rent plus fees. They cannot overlap where the rent is far more, since a total is not less than its part."""
+    for formula, revenue in readings("revenue", values).items():
+        first, *fees = formula.added
+        is_mostly_rent = "Lease" in first and fees and values[first] > SIMILAR * values[fees[0]]
+        if is_mostly_rent and _judge(formula, revenue, values, arithmetic) in ("whole", "unknown"):
+            return formula
+    return None
+
+
+def _judge(formula: Formula, revenue: float, values: Column, arithmetic: _Arithmetic) -> Verdict:
+    """Of a revenue with which no subtotal adds up exactly."""
+    if _is_far_below_gross_profit_and_cost(revenue, values) or _leaves_out_another_kind(
+        formula, revenue, values, arithmetic
+    ):
+        return "part"
+    if arithmetic.least is None:
+        return "unknown"
+    costs, shortfall = arithmetic.costs, arithmetic.least - revenue
+    if arithmetic.is_operating:
+        pays_its_way = arithmetic.has_all_costs and revenue >= costs
+        is_short = revenue < NEARLY_ALL * arithmetic.least and shortfall > SIDELINE * costs
+        return "part or gain" if is_short and not pays_its_way else "unknown"
+    cash_flow = values.get("operating_cash_flow")
+    # A gain brings no operating cash, so profit and cash that are both far above the revenue come from more of it.
+    if cash_flow and min(cash_flow, arithmetic.least - costs) > 2 * abs(revenue):
+        return "part"
+    if revenue >= costs / 2 or shortfall <= costs / 2:
+        return "unknown"
+    burns_as_it_should = cash_flow is not None and cash_flow < (revenue - costs) / 2
+    return "whole" if burns_as_it_should else "part or gain"
+
+
+def _is_far_below_gross_profit_and_cost(revenue: float, values: Column) -> bool:
+    gross_profit = _filed_gross_profit(values)
+    return gross_profit is not None and 0 <= revenue < NEARLY_ALL * (gross_profit + values.get("cost_of_revenue", 0))
+
+
+def _leaves_out_another_kind(formula: Formula, revenue: float, values: Column, arithmetic: _Arithmetic) -> bool:
+    """Whether the filing has rent, premiums or a lender's income that this revenue may not include."""
+    if formula.tier == BANKS_TIER:
+        return False
+    has_rent = any("Lease" in name for name in formula.added)
+    kinds = [name for name in RENTS_AND_PREMIUMS if name not in formula.added and not (has_rent and "Lease" in name)]
+    rent_or_premiums = _largest(values, kinds)
+    if _is_total(formula):
+        return rent_or_premiums > SIMILAR * revenue > 0
+    # A lender has no operating income and does no research. Others tag the interest on their cash as lenders do.
+    may_lend = "operating_income" not in values and "research_and_development" not in values
+    other_kind = max(rent_or_premiums, _largest(values, LENDERS_INCOME) if may_lend else 0)
+    if other_kind <= SIDELINE * abs(revenue):
+        return False
+    # Some landlords put their total under the concept for contracts, and give the rent that is in it as well.
+    # That revenue is more than the rent, and pays for the costs and the profit without it.
+    pays_for_all = (
+        arithmetic.has_all_costs and arithmetic.least is not None and arithmetic.least - revenue < other_kind / 2
+    )
+    return not (revenue >= other_kind and pays_for_all)
+
+
+def _arithmetic(values: Column, *, is_net_of_interest: bool) -> _Arithmetic:
+    # Only the largest counts. AMC has 1,296 million of costs and expenses, and 5 million of "operating expenses".
+    totals = sorted(values[name] for name in TOTAL_COSTS if name in values)[-1:]
+    cost_of_revenue = values.get("cost_of_revenue", 0)
+    lines = sum(values.get(name, 0) for name in COST_LINES)
+    costs = max([*totals, lines, _largest(values, OTHER_COSTS), values.get("depreciation_and_amortization", 0)])
+    if is_net_of_interest:
+        costs -= values.get("interest_expense", 0)
+    gains = sum(max(values.get(name, 0), 0) for name in GAINS)
+    exact = []
+    if (gross_profit := _filed_gross_profit(values)) is not None:
+        exact.append(gross_profit + cost_of_revenue)
+    profit = values.get("operating_income")
+    if profit is not None:
+        # Operating expenses are all the costs for some filers, and those below the gross profit for others.
+        exact += [profit + total + more for total in totals for more in (0, cost_of_revenue)]
+        if lines and not totals:
+            exact.append(profit + lines)
+        return _Arithmetic(exact, costs, bool(totals), costs + profit - gains, is_operating=True)
+    profit = values.get("pretax_income", values.get("net_income"))
+    if profit is None:
+        return _Arithmetic(exact, costs, bool(totals), None, is_operating=False)
+    if "pretax_income" not in values:
+        gains += max(values.get("IncomeLossFromDiscontinuedOperationsNetOfTax", 0), 0)
+    gains += sum(max(values.get(name, 0), 0) for name in NONOPERATING_INCOME)
+    exact += [profit + total for total in totals]
+    return _Arithmetic(exact, costs, bool(totals), costs + profit - gains, is_operating=False)
+
+
+def _is_total(formula: Formula) -> bool:
+    return formula.tier == BANKS_TIER or formula.label in TOTALS
+
+
+def _filed_gross_profit(values: Column) -> float | None:
+    return values.get("GrossProfit", values.get("ifrs-full:GrossProfit"))
+
+
+def _largest(values: Column, concepts: Iterable[str]) -> float:
+    return max((values.get(name, 0) for name in concepts), default=0)

@@ -37,6 +37,8 @@ KNOWN_WHOLES = {
     (104169, "debt", "quarterly", "2025-10-31"): [46_369_000_000],
     # Two lines that are all but equal, and are two.
     (APPLE, "debt", "quarterly", "2021-06-26"): [121_791_000_000],
+    # Its annual report for 2012 has this quarter's revenue under 2011, and that of 2011 here.
+    (1018724, "revenue", "quarterly", "2012-03-31"): [13_185_000_000],
     # The nine months of 2015 less the recast six months gave 5,791 million.
     (1652044, "operating_cash_flow", "quarterly", "2015-09-30"): [6_145_000_000],
 }

@@ -217,6 +217,29 @@ def test_quarters_from_both_sides_of_a_recast_are_not_added_up():
     assert values(reports, "revenue", "2020-12-31") == []
 
 
+def fourth_quarters(day, of_2019, of_2020=None, form=None):
+    amounts = {2019: of_2019, 2020: of_2020}
+    return report(day, {quarter(year, 4): {REVENUE: n, INCOME: n / 10} for year, n in amounts.items() if n}, form)
+
+
+def test_two_quarters_that_changed_places_are_left_out_until_a_filing_has_them_right():
+    reports = [fourth_quarters("2020-02-15", 170), fourth_quarters("2021-02-15", 210, 170)]
+    assert [values(reports, "revenue", f"{year}-12-31") for year in (2019, 2020)] == [[170], []]
+    reports.append(fourth_quarters("2022-02-15", None, 210))
+    assert values(reports, "revenue", "2020-12-31") == [210]
+
+
+@pytest.mark.parametrize("later", [[("2021-03-01", "10-K/A")], [("2022-02-15", "10-K"), ("2022-05-01", "8-K")]])
+def test_a_first_filing_that_had_them_wrong_is_mended_by_an_amendment_or_two_filings(later):
+    reports = [fourth_quarters("2021-02-15", 210, 170), *(fourth_quarters(day, 170, 210, form) for day, form in later)]
+    assert values(reports, "revenue", "2020-12-31") == [170, 210]
+
+
+def test_two_periods_may_have_the_same_results():
+    reports = [fourth_quarters("2020-02-15", 170), fourth_quarters("2021-02-15", 170, 170)]
+    assert values(reports, "revenue", "2020-12-31") == [170]
+
+
 def debts(*sheets):
     """Debt, long-term and short-term, of the last of these quarterly balance sheets."""
     days = ["2020-03-31", "2020-06-30"][: len(sheets)]

@@ -147,7 +147,7 @@ def _compare_with_total(column: ReportColumn, name: str) -> Verdict:
         if DEBT in values and not is_near(values[DEBT], total, EXACT):  # Two lines that are equal by chance.
             column.read_as(DEBT, _sum_of(DEBT, {name}, values))
         return "right"
-    twice = _counted_twice(column, excess=added_up - total)
+    twice = _counted_twice(column, added_up - total, total)
     if not twice and is_near(added_up, total, FACE_VALUE):
         return "right"
     # The total stands if it has more than the lines, or if it is clear which of them it has once. It is not clear for
@@ -159,12 +159,14 @@ def _compare_with_total(column: ReportColumn, name: str) -> Verdict:
     return "wrong"
 
 
-def _counted_twice(column: ReportColumn, excess: float) -> list[str]:
+def _counted_twice(column: ReportColumn, excess: float, total: float) -> list[str]:
     """The short-term lines that make up what a sum has beyond the filed total."""
     values = column.values
     lines = [name for name in _lines(column, SHORT) or _lines(column, DEBT)[1:] if values[name]]
     for chosen in (*([line] for line in lines), lines):
-        if chosen and is_near(sum(values[name] for name in chosen), excess, ROUNDING):
+        amount = sum(values[name] for name in chosen)
+        # The total can differ a little by the costs of issue, which are small beside it and beside the line.
+        if chosen and abs(amount - excess) <= min(ROUNDING * total, amount / 5):
             return chosen
     return []
 

@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 from tickerbook.filings.rules.debt import DebtCheck
 from tickerbook.filings.rules.facts import ANNUAL_FORMS, Filing, base_form
 from tickerbook.filings.rules.formulas import BY_NAME, Formula
+from tickerbook.filings.rules.misdated import DateCheck
 from tickerbook.filings.rules.periods import YEAR
 from tickerbook.filings.rules.quarters import MATERIAL, Quarter, YearToDate
 from tickerbook.filings.rules.reports import Report, ReportColumn, read_reports
@@ -47,9 +48,10 @@ def standardise(filings: Iterable[Filing]) -> Statements:
     """No version depends on anything that was filed after it."""
     reports, count = list(read_reports(filings)), None
     history, year_to_date = _History(), YearToDate()
-    revenue_check, debt_check = RevenueCheck(), DebtCheck()
+    date_check, revenue_check, debt_check = DateCheck(), RevenueCheck(), DebtCheck()
     for _, same_day in groupby(reports, lambda report: report.filing.filed_on):
         for report in same_day:
+            date_check.check(report)
             count = check_scale(report, count)
             revenue_check.check(report)
             check_sums(report)

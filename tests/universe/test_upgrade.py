@@ -7,6 +7,7 @@ import pytest
 from tickerbook import clock
 from tickerbook.sandbox.market import Row
 from tickerbook.universe.history.importing import import_history
+from tickerbook.universe.history.upgrading import rederive
 from tickerbook.warehouse import migrate
 from tickerbook.warehouse.connection import connect
 
@@ -68,3 +69,16 @@ def test_the_present_rules_hold_straight_after_an_upgrade(is_restored, old, conn
             assert upgraded.execute(query).fetchall() == conn.execute(query).fetchall(), query
         query = "SELECT universe.resolve('TWTR', '2022-01-10', %s) IS NOT NULL"
         assert upgraded.execute(query, [clock.end_of(date(2022, 1, 3))]).fetchone() == (True,)
+
+
+def test_an_upgrade_parts_two_companies_that_shared_an_id(built, evening, conn, rows, resolve, monkeypatch):
+    with monkeypatch.context() as earlier_rules:
+        earlier_rules.setattr("tickerbook.universe.identity.handovers.filer_changes", lambda *_: ())
+        built.add(Row("TWTR", "Quite Other Mining Corp. Common Stock", "N", cik=777))
+        evening("2022-07-18")
+    shared_id = resolve("TWTR", "2022-06-06")
+    assert resolve("TWTR", "2022-07-18") == shared_id
+    rederive(conn)
+    assert resolve("TWTR", "2022-06-06") == shared_id
+    changes = rows("SELECT change, old_id, new_id FROM universe.id_changes")
+    assert changes == [("split", shared_id, resolve("TWTR", "2022-07-18"))]

@@ -29,6 +29,7 @@ class Sent(NamedTuple):
     at: time = time(16, 30)
     paragraph: str = ""  # Of a 25-NSE, such as (a)(3). Without one, its text is not served.
     of_class: str = "Common Stock"
+    file_number: str = ""
 
     @property
     def accession(self) -> str:
@@ -120,6 +121,7 @@ def _lists(filings: Sequence[Sent]) -> dict[str, Any]:
         "acceptanceDateTime": [f"{each.filed_on}T{each.at}.000Z" for each in filings],
         "form": [each.form for each in filings],
         "items": [each.items for each in filings],
+        "fileNumber": [each.file_number for each in filings],
     }
 
 

@@ -142,7 +142,7 @@ HISTORY = tuple(
     for table, pipeline, also_writes in (
         (table_names.COVERAGE, _archives, DECIDED_TOGETHER),
         (table_names.INDEX_COVERAGE, _public_members, DECIDED_TOGETHER),
-        (table_names.ISSUERS, _issuers, ()),
+        (table_names.ISSUERS, _issuers, DECIDED_TOGETHER),
         (table_names.CUSIPS, _fails, DECIDED_TOGETHER),
     )
 )

@@ -151,11 +151,12 @@ def test_2019_and_2020_from_the_fails(expanded, sandbox, run_dag, score, cli, ro
 
 
 def test_no_stock_is_listed_on_a_sighted_day_that_the_days_own_directory_lacks(
-    expanded, sandbox, run_dag, cli, rows, tmp_path
+    expanded, sandbox, run_dag, cli, rows, tmp_path, monkeypatch
 ):
     for day in ("2020-02-06", "2021-02-07", "2021-12-31"):
         shutil.copytree(expanded / "directories" / day, tmp_path / "directories" / day)
     cli("import-history", tmp_path / "directories")
+    monkeypatch.setenv("TICKERBOOK_DISABLED_SOURCES", "sec_submissions")
     serve_recorded_fails(sandbox, expanded, "cnsfails2020*")
     build(run_dag, "fails")
     key = read_directory([(expanded / "directories/2021-01-22/nasdaqtraded.txt").read_bytes()]).listings

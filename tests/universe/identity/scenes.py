@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 
 from tickerbook.universe.identity.decide import decide
-from tickerbook.universe.identity.evidence import EventLine, Evidence, Listing, Profile, Ruling
+from tickerbook.universe.identity.evidence import EventLine, Evidence, Filing, Listing, Profile, Ruling
 
 START = date(2022, 1, 3)
 
@@ -18,6 +18,7 @@ class Scene:
     def __init__(self, listings, filers=None, *, unobserved=()):
         self.changes = {"directory": {0: listings}, "filers": {0: filers or {}}, "funds": {}}
         self.unobserved, self.told, self.profiles, self.rulings = set(unobserved), [], [], []
+        self.filings = {}
 
     def on(self, number, listings=None, *, filers=None, funds=None):
         for source, rows in {"directory": listings, "filers": filers, "funds": funds}.items():
@@ -32,12 +33,16 @@ class Scene:
         self.profiles.append(Profile(source, ticker, day(number), **identifiers))
         return self
 
+    def file(self, number, cik, form, items=""):
+        self.filings.setdefault(f"{cik:010d}", []).append(Filing(day(number), form, items=items))
+        return self
+
     def rule(self, number, ticker, old_ticker=None):
         self.rulings.append(Ruling(len(self.rulings) + 1, day(number), ticker, old_ticker))
         return self
 
     def decided(self, through=None):
-        evidence = Evidence(rulings=self.rulings)
+        evidence = Evidence(rulings=self.rulings, filings=self.filings)
         last = (
             max(number for changes in self.changes.values() for number in changes) + 1 if through is None else through
         )

@@ -75,6 +75,11 @@ def test_a_filer_that_bore_both_names_ties_them():
     assert renamed_first.lives() == formed_first.lives() == ONE
 
 
+@pytest.mark.parametrize(("filed_on", "lives"), [(20, ONE), (-400, TWO)])
+def test_a_successors_filing_in_the_gap_ties_them(filed_on, lives):
+    assert after_a_gap().on(43, filers={"T": NEW_FILER}).file(filed_on, 777, "8-K12B").lives() == lives
+
+
 def test_overnight_it_is_a_holding_company_and_an_issue_says_so():
     scene = after_a_gap(first_missed=43).on(47, filers={"T": NEW_FILER})
     (doubt,) = scene.decided().doubts

@@ -194,6 +194,14 @@ def test_an_absence_or_relisting_keeps_the_id_and_a_transfer_keeps_the_era():
     assert away(9, (ALPHA, "NYSE")).lives() == {"T 0-"}
 
 
+def test_the_stock_that_relists_after_a_bankruptcy_is_new_unless_it_has_the_old_figi():
+    scene = away(200).file(5, 1, "8-K", "1.03,3.01")
+    assert scene.lives() == {"T 0-8", "T 200-"}
+    assert "bankruptcy on 2022-01-08" in scene.decided().doubts[0].question
+    assert scene.profile(0, "T", figi="BBG1").profile(200, "T", figi="BBG1").lives() == {"T 0-8 T 200-"}
+    assert away(200).file(-900, 1, "8-K", "1.03").file(5, 1, "8-K", "3.01").lives() == {"T 0-8 T 200-"}
+
+
 def test_better_evidence_undoes_a_relisting_later():
     assert away(60).on(70, filers={"T": 2}).lives() == {"T 0-8", "T 60-"}
 

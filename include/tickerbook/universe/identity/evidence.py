@@ -96,6 +96,15 @@ class CusipSpan(NamedTuple):
     is_denied: bool = False  # FINRA has files for its days, and none has it.
 
 
+class Filing(NamedTuple):
+    """One of a filer's filings at the SEC."""
+
+    filed_on: date
+    form: str
+    file_number: str = ""
+    items: str = ""  # An 8-K's, with commas between.
+
+
 class FinraFiles(NamedTuple):
     """What FINRA's daily files of listed securities hold."""
 
@@ -112,6 +121,7 @@ class Evidence:
     reported: dict[str, list[EventLine]] = field(default_factory=dict)  # By each ticker that it names, oldest first.
     profiles: dict[str, list[Profile]] = field(default_factory=dict)  # By ticker, oldest first.
     rulings: list[Ruling] = field(default_factory=list)
+    filings: dict[str, list[Filing]] = field(default_factory=dict)  # By CIK, oldest first. Only those that rules read.
     has_reported_renames: bool = False
     # Where the first day's directory was replaced that same day, the earlier file stands on the day before, so that
     # what changed between the two shows. That day was not observed, and no era claims it.

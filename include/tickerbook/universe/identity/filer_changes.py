@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 from tickerbook.trading_days import DAY, is_gap
 from tickerbook.universe.identity.abbreviations import issuer_words
-from tickerbook.universe.identity.evidence import PAIRING, Evidence
+from tickerbook.universe.identity.evidence import NEAR, PAIRING, Evidence
 from tickerbook.universe.identity.identifiers import FROM_PROFILES, filer_names
 from tickerbook.universe.identity.likeness import share_a_stem
 from tickerbook.universe.identity.names import ParsedName
 from tickerbook.universe.identity.spells import Spell
 
+SUCCESSION_FORMS = frozenset({"8-K12B", "8-K12G3"})
 # So many companies' names begin with these words that sharing one shows nothing.
 _COMMONPLACE = frozenset(
     {"AMERICAN", "CAPITAL", "CENTRAL", "CHINA", "CITIZENS", "COMMUNITY", "DIGITAL", "FIRST", "GENERAL", "GLOBAL"}
@@ -52,6 +53,7 @@ def filer_changes(evidence: Evidence, spell: Spell) -> Iterator[FilerChange]:
         is_tied = (
             _keeps_its_first_word(spell, day)
             or _keeps_an_identifier(evidence, spell, day)
+            or _is_a_successor(evidence, ciks.new, looked, day)
             or _one_filer_had_both_names(evidence, spell.ticker, ciks, day, old, new)
         )
         if not is_tied:
@@ -105,6 +107,12 @@ def _keeps_an_identifier(evidence: Evidence, spell: Spell, day: date) -> bool:
         if before and after:
             return bool(after[-1] == before[-1])
     return False
+
+
+def _is_a_successor(evidence: Evidence, cik: str, looked: date, day: date) -> bool:
+    """Whether the new filer told the SEC around then that it had taken a registered company's place."""
+    filings = evidence.filings.get(cik, ())
+    return any(each.form in SUCCESSION_FORMS and looked - NEAR <= each.filed_on <= day + NEAR for each in filings)
 
 
 def _one_filer_had_both_names(

@@ -17,6 +17,7 @@ from tickerbook.universe.identity.spelling import without_separators
 from tickerbook.universe.identity.spells import Spell
 
 SHORT_ABSENCE = "a short absence"
+BANKRUPTCY_ITEM = "1.03"
 
 
 class Matches:
@@ -178,10 +179,30 @@ class Matches:
                     self._on_doubt(pair._replace(why=f"a like name, but another {conflict}"))
             elif is_short and (is_alike or not pair.has_unlike_names):
                 yield pair._replace(why=SHORT_ABSENCE)
+            elif filed_on := self._bankruptcy_between(pair):
+                self._on_doubt(pair._replace(why=f"the same filer, but it reported a bankruptcy on {filed_on}"))
             elif pair.has_same_name and not old.share_class.contradicts(new.share_class):
                 yield pair._replace(why="relisted under the same name")
             elif pair.has_same_family and (identifier := pair.shared_identifier()):
                 yield pair._replace(why=f"relisted with the same {identifier}")
+
+    def _bankruptcy_between(self, pair: Pair) -> date | None:
+        """The day on which a stock's filer reported one, from around its delisting until its relisting.
+
+        Most plans cancel the old stock. Gulfport left Nasdaq in 2020, and the stock that had its ticker on NYSE
+        in 2021 was a new one. Only the same FIGI or ISIN shows that a stock came through.
+        """
+        departure, arrival, _ = pair
+        is_same = any(departure.last(kind) and departure.last(kind) == arrival.first(kind) for kind in ("figi", "isin"))
+        if is_same or departure.closing.family != "shares" or departure.end is None:
+            return None
+        if not (pair.has_same_name or pair.shared_identifier()):
+            return None
+        looked = self._evidence.looked_before(departure.end) or departure.end
+        for filing in self._evidence.filings.get(departure.last("cik") or "", ()):
+            if BANKRUPTCY_ITEM in filing.items and looked - PAIRING <= filing.filed_on <= arrival.start + NEAR:
+                return filing.filed_on
+        return None
 
     def _follows_its_issuer(self) -> Iterator[Pair]:
         """Warrants and preferreds move with the common stock, though the SEC's file often lacks them."""

@@ -25,6 +25,7 @@ class FilingRow(NamedTuple):
     filed_on: date
     accepted_at: datetime
     first_close: date
+    file_number: str
 
 
 def add_filings(conn: Connection, answers: Sequence[tuple[Pull, FilerAnswer]]) -> int:
@@ -51,11 +52,13 @@ def add_filings(conn: Connection, answers: Sequence[tuple[Pull, FilerAnswer]]) -
 
 
 def _row(cik: str, submission: Submission, known: FilingRow | None) -> FilingRow:
-    accession, form, items, filed_on, accepted_at = submission
+    accession, form, items, filed_on, accepted_at, file_number = submission
     # The SEC stamps one filing in UTC in some answers and on New York's clock in others. The earlier is New York's.
     if known and known.filed_on == filed_on:
         accepted_at = min(accepted_at, known.accepted_at)
-    return FilingRow(cik, accession, form, items, filed_on, accepted_at, first_close(filed_on, accepted_at))
+    return FilingRow(
+        cik, accession, form, items, filed_on, accepted_at, first_close(filed_on, accepted_at), file_number
+    )
 
 
 def first_close(filed_on: date, accepted_at: datetime) -> date:

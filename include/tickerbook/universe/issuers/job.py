@@ -10,14 +10,17 @@ from tickerbook.core.landing import Landing, landing
 from tickerbook.core.receipts import Counts
 from tickerbook.core.run import Run
 from tickerbook.errors import LeftOutError, SourceError
-from tickerbook.universe.identity.evidence import SEC_TICKERS
+from tickerbook.universe.identity.evidence import SEC_TICKERS, Filing
 from tickerbook.universe.issuers import daily_index, tables
 from tickerbook.universe.issuers.asking import ask_one_by_one, take_from_zip
 from tickerbook.universe.issuers.daily_index import INDEX_NAME
 from tickerbook.universe.issuers.missing import Covered, DueFilers, answered_days, due_filers, filings_covered
 from tickerbook.universe.issuers.submissions import NAME, path_of
 from tickerbook.universe.listed import sec as ticker_files
+from tickerbook.universe.listed.tables import decide_again
 from tickerbook.universe.options import Options
+from tickerbook.universe.store.evidence import last_observed_day
+from tickerbook.universe.store.filings import telling_filings
 from tickerbook.universe.store.history_choices import store_choices, stored_choice
 from tickerbook.universe.table_names import ISSUERS
 from tickerbook.vendors import sec
@@ -87,13 +90,23 @@ def _note(fetched: FetchResult, source: str, tally: Tally) -> None:
 
 def land_issuers(run: Run, fetched: FetchResult) -> Counts:
     with landing(run, ISSUERS) as work:
+        before = telling_filings(run.conn)
         work.file_receipt(ISSUERS, counts := _write(run.conn), fetched)
+        _decide_on_news(work, before)
     return counts
 
 
 def replay_issuers(work: Landing, pull_ids: Sequence[int]) -> None:
+    before = telling_filings(work.run.conn)
     tables.read_filers_again(work.run.conn, pull_ids)
     work.file_changes({ISSUERS: _write(work.run.conn)})
+    _decide_on_news(work, before)
+
+
+def _decide_on_news(work: Landing, before: dict[str, list[Filing]]) -> None:
+    """A filing can show that a stock is a fund, or that two listings are or are not one security."""
+    if telling_filings(work.run.conn) != before and last_observed_day(work.run.conn):
+        work.file_changes(decide_again(work.run.conn))
 
 
 def _write(conn: Connection) -> Counts:

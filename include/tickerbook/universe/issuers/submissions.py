@@ -13,6 +13,8 @@ import msgspec
 
 from tickerbook.errors import SourceError
 from tickerbook.transport.messages import excerpt
+from tickerbook.universe.identity.filer_changes import SUCCESSION_FORMS
+from tickerbook.universe.identity.investment_companies import BDC_NUMBER, FUND_FORMS
 from tickerbook.universe.issuers.sectors import sector_of
 
 NAME = "sec_submissions"
@@ -21,6 +23,9 @@ CURRENT_REPORT = "8-K"
 USED_ITEMS = frozenset({"1.03", "2.01", "2.02", "3.01", "3.03", "5.01"})
 # Notices of delisting, and the reports and registrations that tell a foreign filer from a domestic one.
 USED_FORMS = frozenset({"25", "25-NSE", "10-K", "20-F", "40-F", "F-1", "20FR12B", "40FR12B"})
+# Identity also reads the forms that show a fund, or a holding company that takes another filer's place.
+USED_FORMS |= FUND_FORMS | SUCCESSION_FORMS
+QUARTERLY_REPORT = "10-Q"  # It is used only where its file number shows a business development company.
 # A page's stated last day can be wrong: Tesla's says 2018-02-11, and holds a filing of the 12th.
 PAGE_OVERRUN = timedelta(days=7)
 # Midnight in New York, on its own clock and in UTC, stands for an unknown time.
@@ -48,6 +53,7 @@ class Submission(NamedTuple):
     items: str  # An 8-K's, with commas between.
     filed_on: date
     accepted_at: datetime  # On New York's clock, with no zone.
+    file_number: str = ""
 
 
 class FilerAnswer(NamedTuple):
@@ -64,6 +70,7 @@ class _Lists(msgspec.Struct, rename="camel"):
     filing_date: list[str] = []
     items: list[str | None] = []
     acceptance_date_time: list[str | None] = []
+    file_number: list[str | None] = []
 
 
 class _Page(msgspec.Struct, rename="camel"):
@@ -94,6 +101,7 @@ class _Row(NamedTuple):
     filing_date: str
     items: str | None
     acceptance_date_time: str | None
+    file_number: str | None
 
 
 def member_of(cik: str) -> str:
@@ -160,20 +168,35 @@ def _used_rows(lists: _Lists) -> list[_Row]:
     """With the oldest filing of any form, which says since when the filer has existed."""
     count = len(lists.form)
     items, stamps = lists.items or [None] * count, lists.acceptance_date_time or [None] * count
-    if {len(lists.accession_number), len(lists.filing_date), len(items), len(stamps)} != {count}:
+    numbers = lists.file_number or [None] * count
+    if {len(lists.accession_number), len(lists.filing_date), len(items), len(stamps), len(numbers)} != {count}:
         raise SourceError("the answer's lists of filings differ in length")
     places = {place for place, form in enumerate(lists.form) if form in USED_FORMS}
     places |= {place for place, text in enumerate(items) if text and _is_used(lists.form[place], text)}
+    places |= {
+        place for place, form in enumerate(lists.form) if form == QUARTERLY_REPORT and _is_a_bdcs(numbers[place])
+    }
     if count:
         places.add(lists.filing_date.index(min(lists.filing_date)))
     return [
-        _Row(lists.accession_number[place], lists.form[place], lists.filing_date[place], items[place], stamps[place])
+        _Row(
+            lists.accession_number[place],
+            lists.form[place],
+            lists.filing_date[place],
+            items[place],
+            stamps[place],
+            numbers[place],
+        )
         for place in sorted(places)
     ]
 
 
 def _is_used(form: str, items: str | None) -> bool:
     return form in USED_FORMS or (form == CURRENT_REPORT and not USED_ITEMS.isdisjoint(_ITEM.findall(items or "")))
+
+
+def _is_a_bdcs(file_number: str | None) -> bool:
+    return (file_number or "").startswith(BDC_NUMBER)
 
 
 def _issuer(answer: _Answer) -> Issuer:
@@ -202,7 +225,7 @@ def _day_of(stamp: str) -> str:
 
 def _submissions(lists: _Lists) -> Iterator[Submission]:
     for row in _used_rows(lists):
-        if not _is_used(row.form, row.items):
+        if not (_is_used(row.form, row.items) or _is_a_bdcs(row.file_number)):
             continue
         if not _ACCESSION.fullmatch(row.accession_number):
             raise SourceError(f"{row.accession_number[:40]!r} is no accession number")
@@ -210,7 +233,7 @@ def _submissions(lists: _Lists) -> Iterator[Submission]:
         accepted_at = _accepted_at(row, filed_on)
         if filed_on.year not in _YEARS or accepted_at.year not in _YEARS:
             raise SourceError(f"filing {row.accession_number} is dated {filed_on} and {accepted_at:%Y-%m-%d}")
-        yield Submission(row.accession_number, row.form, items, filed_on, accepted_at)
+        yield Submission(row.accession_number, row.form, items, filed_on, accepted_at, row.file_number or "")
 
 
 def _accepted_at(row: _Row, filed_on: date) -> datetime:

@@ -10,6 +10,7 @@ from tickerbook.universe.identity.decide import decide
 from tickerbook.universe.identity.delisted import with_delisted
 from tickerbook.universe.identity.doubts import Doubt
 from tickerbook.universe.identity.evidence import Evidence
+from tickerbook.universe.identity.investment_companies import with_funds
 from tickerbook.universe.identity.securities import LISTED
 from tickerbook.universe.identity.sighted import with_sighted
 from tickerbook.universe.members.tables import write_members
@@ -33,6 +34,7 @@ def reconcile(
     """
     decision = decide(evidence, evidence.tickers() if tickers is None else tickers)
     securities = with_delisted(with_sighted(decision.securities, evidence), stored_delisted(conn, tickers), evidence)
+    securities = with_funds(securities, evidence.filings)
     known_at = after_all_known(conn, LISTED, known_at or clock.now())
     date_new_days(conn, known_at)
     written = write_securities(conn, LISTED, securities, tickers=tickers, known_at=known_at)

@@ -11,6 +11,7 @@ from tickerbook.trading_days import DAY, unbroken_spans
 from tickerbook.universe.identity.evidence import DIRECTORY, FOUND, SEC_FUNDS, SEC_TICKERS, Evidence, Listing, Profile
 from tickerbook.universe.identity.timeline import Timeline
 from tickerbook.universe.store.event_lines import standing_lines
+from tickerbook.universe.store.filings import telling_filings
 from tickerbook.universe.store.rulings import standing_rulings
 from tickerbook.universe.store.sighted import index_members, stored_chains, stored_finra
 from tickerbook.warehouse.connection import Connection, copy_rows, scalar
@@ -52,6 +53,8 @@ def load_observed(conn: Connection) -> Evidence:
 
 
 def add_sighted(conn: Connection, evidence: Evidence) -> Evidence:
+    """Also the filers' filings, which only a decision reads."""
+    evidence.filings = telling_filings(conn)
     evidence.sighted = stored_chains(conn)
     if evidence.sighted:
         evidence.in_an_index, evidence.finra = index_members(conn), stored_finra(conn)

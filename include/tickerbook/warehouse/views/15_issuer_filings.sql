@@ -4,7 +4,7 @@ SELECT cik::text COLLATE "default" AS cik, accession::text COLLATE "default" AS 
        'https://www.sec.gov/Archives/edgar/data/' || ltrim(cik, '0') || '/' || replace(accession, '-', '') || '/' || accession || '-index.htm'
            COLLATE "default" AS link
 FROM universe.issuer_filing_rows;
-CALL ops.describe('universe.issuer_filings', 'The filings that exits and earnings dates are read from: some 8-Ks, Forms 25, and annual reports.',
+CALL ops.describe('universe.issuer_filings', 'The filings that exits, earnings dates and kinds are read from: some 8-Ks, Forms 25, annual reports, and funds'' forms.',
     'cik', 'The filer.', 'accession', 'The filing''s number at the SEC.', 'form', 'Such as 8-K or 25-NSE.',
     'items', 'An 8-K''s items, such as 2.02.',
     'filed_on', 'The SEC''s date of the filing. It is the next business day for one that was accepted after 17:30.',

@@ -1,0 +1,45 @@
+"""The filings at the SEC that the identity rules read."""
+
+from tickerbook.universe.identity.evidence import Filing
+from tickerbook.universe.identity.filer_changes import SUCCESSION_FORMS
+from tickerbook.universe.identity.investment_companies import (
+    ANNUAL_REPORTS,
+    BDC_NUMBER,
+    FUND_FORMS,
+    OF_A_REGISTERED_FUND,
+)
+from tickerbook.universe.identity.matches import BANKRUPTCY_ITEM
+from tickerbook.warehouse.connection import Connection
+
+# A fund's report that follows one of its own sort says nothing new, and a trust of ETFs files thousands.
+_QUERY = """
+    WITH of_funds AS (
+        SELECT *, CASE WHEN form = ANY(%(registered)s) THEN 'registered'
+                       WHEN form = ANY(%(fund_forms)s) THEN form
+                       WHEN starts_with(file_number, %(bdc)s) THEN 'bdc' ELSE 'company' END AS sort
+        FROM universe.issuer_filing_rows
+        WHERE (form = ANY(%(fund_forms)s) OR form = ANY(%(annual)s) OR starts_with(file_number, %(bdc)s))
+          AND cik IN (SELECT cik FROM universe.issuer_filing_rows
+                      WHERE form = ANY(%(fund_forms)s) OR starts_with(file_number, %(bdc)s))),
+    in_turn AS (SELECT *, lag(sort) OVER (PARTITION BY cik ORDER BY filed_on, accession) AS sort_before FROM of_funds)
+    SELECT cik, filed_on, accession, form, file_number, items FROM in_turn WHERE sort IS DISTINCT FROM sort_before
+    UNION
+    SELECT cik, filed_on, accession, form, file_number, items FROM universe.issuer_filing_rows
+    WHERE form = ANY(%(successions)s) OR strpos(items, %(bankruptcy)s) > 0
+    ORDER BY cik, filed_on, accession"""
+
+
+def telling_filings(conn: Connection) -> dict[str, list[Filing]]:
+    """By CIK and oldest first, those that show a fund, a successor or a bankruptcy."""
+    values = {
+        "registered": list(OF_A_REGISTERED_FUND),
+        "fund_forms": list(FUND_FORMS),
+        "annual": list(ANNUAL_REPORTS),
+        "bdc": BDC_NUMBER,
+        "successions": list(SUCCESSION_FORMS),
+        "bankruptcy": BANKRUPTCY_ITEM,
+    }
+    filings: dict[str, list[Filing]] = {}
+    for cik, filed_on, _, form, file_number, items in conn.execute(_QUERY, values):
+        filings.setdefault(cik, []).append(Filing(filed_on, form, file_number, items))
+    return filings

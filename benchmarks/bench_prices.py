@@ -1,8 +1,10 @@
-"""A backfill beside yfinance, a quiet evening, and ten million bars."""
+"""A backfill beside yfinance, a quiet evening, ten million bars, and the import of a folder."""
 
 import json
 import lzma
 import multiprocessing
+import subprocess
+import sys
 import tempfile
 import time
 import warnings
@@ -11,7 +13,9 @@ from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
 from datetime import date, datetime
 from itertools import islice, product
+from pathlib import Path
 from string import ascii_uppercase
+from typing import NamedTuple
 from unittest import mock
 
 import numpy as np
@@ -32,6 +36,11 @@ from tickerbook.warehouse.connection import scalar
 
 SPAWN = multiprocessing.get_context("spawn")
 LATENCY, BACKFILLED, LISTED, WITH_HISTORY, KINDS_OF_HISTORY = 0.05, 200, 12_000, 3_000, 7
+FILES_IN_A_FOLDER = 600
+# A child's peak starts at its parent's size, so a small process stands between this one and the command.
+PEAK_OF_A_COMMAND = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // (1024 if sys.platform == "darwin" else 1))"""
 RECORDED = ("AAPL_1980_2023-09", "O_1994_2025-03", "TSLA_2010_2021-06", "ABEO_5y_2024-07", "ACHR_5y_2024-07")
 DAYS = trading_days(date(2012, 9, 4), date(2025, 12, 31))  # So that the securities with history have ten million bars.
 EVENING = datetime(2025, 12, 31, 18, 30, tzinfo=clock.NEW_YORK)
@@ -43,6 +52,7 @@ def measure() -> Iterator[Result]:
     yield from backfill()
     yield from quiet_evening()
     yield from ten_million()
+    yield from folder()
 
 
 def tickers(count: int) -> list[str]:
@@ -200,6 +210,43 @@ def ten_million() -> Iterator[Result]:
             at_most=3,
             method=method,
         )
+
+
+def folder() -> Iterator[Result]:
+    small, large = (import_of(count) for count in (FILES_IN_A_FOLDER // 10, FILES_IN_A_FOLDER))
+    method = (
+        f"{large.megabytes:.0f} MB for {FILES_IN_A_FOLDER} files against {small.megabytes:.0f} MB, at the command's "
+        f"peak. The {FILES_IN_A_FOLDER * len(DAYS):,} bars take {large.seconds:.0f} s"
+    )
+    ratio = large.megabytes / small.megabytes
+    yield Result("Ten times the files, over an import's memory", ratio, at_most=1.2, method=method)
+
+
+class Cost(NamedTuple):
+    megabytes: float
+    seconds: float
+
+
+def import_of(count: int) -> Cost:
+    """A folder with a file for each ticker, through the real command."""
+    walk = 50 * np.exp(np.cumsum(np.random.default_rng(0).normal(0, 0.01, len(DAYS))))
+    rows = (
+        f"{day},{c * 0.995:.2f},{c * 1.01:.2f},{c * 0.99:.2f},{c:.2f},1234567"
+        for day, c in zip(DAYS, walk, strict=True)
+    )
+    text = "\n".join(["Date,Open,High,Low,Close,Volume", *rows])
+    with listing(count, "generated") as run, tempfile.TemporaryDirectory() as files:
+        for ticker in tickers(count):
+            Path(files, f"{ticker}.csv").write_text(text)
+        options = ["--adjusted", "no", "--tickers-on", str(DAYS[-1])]
+        started = time.perf_counter()
+        command = [sys.executable, "-m", "tickerbook", "import-prices", files, *options]
+        peak = subprocess.run(
+            [sys.executable, "-c", PEAK_OF_A_COMMAND, *command], capture_output=True, check=True
+        ).stdout
+        took = time.perf_counter() - started
+        assert scalar(run.conn, "SELECT count(*) FROM prices.bars") == count * len(DAYS)
+    return Cost(int(peak) / 1024, took)
 
 
 def best_of_three(run: Run, query: str) -> float:

@@ -2,97 +2,23 @@
 
 from dataclasses import replace
 
-import openpyxl
 import pytest
 
 from tests.prices.traded import on, stock, traded
 from tickerbook.errors import TickerbookError
 from tickerbook.prices.jobs.importing import ImportOptions, import_prices
-from tickerbook.prices.sources.user_file import read_prices
 
-DAYS, CLOSES = [on("2024-03-13"), on("2024-03-14")], [1234.5, 1240.25]
-LAYOUTS = {
-    "long": ("ticker,date,open,high,low,close,volume\nAA,2024-03-13,1,2,1,1234.5,10\nAA,2024-03-14,1,2,1,1240.25,10\n"),
-    "yahoo": (
-        "Date,Open,High,Low,Close,Adj Close,Volume\n"
-        "2024-03-13,1,2,1,1234.5,9,10\n"
-        "2024-03-14,1,2,1,1240.25,9,10\n"
-        "2024-03-15,null,null,null,null,null,null\n"
-    ),
-    "yfinance": (
-        "Price,Close,Close,Volume,Volume\n"
-        "Ticker,AA,BB,AA,BB\n"
-        "Date,,,,\n"
-        "2024-03-13,1234.5,,10,\n"
-        "2024-03-14 00:00:00-04:00,1240.25,5,10,1\n"
-    ),
-    "stooq": (
-        "<TICKER>,<PER>,<DATE>,<TIME>,<OPEN>,<HIGH>,<LOW>,<CLOSE>,<VOL>\n"
-        "AA,D,20240313,000000,1,2,1,1234.5,10\n"
-        "AA,D,20240314,000000,1,2,1,1240.25,10\n"
-    ),
-    "nasdaq": (
-        "Date,Close/Last,Volume,Open,High,Low\n"
-        '03/13/2024,"$1,234.50","1,000",$1,$2,$1\n'
-        '03/14/2024,"$1,240.25",N/A,$1,$2,$1\n'
-    ),
-    "investing": (
-        '"Date","Price","Open","High","Low","Vol.","Change %"\n'
-        '"Mar 13, 2024","1,234.50","1","2","1","1.2M","0.5%"\n'
-        '"Mar 14, 2024","1,240.25","1","2","1","900K","0.5%"\n'
-    ),
-    "sharadar": (
-        "ticker,date,open,close,closeadj,closeunadj\n"
-        "AA,2024-03-13,1,617.25,600,1234.5\n"
-        "AA,2024-03-14,1,620.125,600,1240.25\n"
-    ),
-    "wide": ("Date,AA,LOW\n2024-03-13,1234.5,200\n2024-03-14,1240.25,\n"),
-    "european": (
-        "My prices\n\nDATE;SYMBOL;CLOSE\n\n13.03.2024;AA;1.234,50\n14.03.2024;AA;1.240,25\n;;\nSource: my broker;;\n"
-    ),
-}
+DAYS = [on("2024-03-13"), on("2024-03-14")]
 
 
 @pytest.fixture
 def file(tmp_path):
-    def write(text):
-        (tmp_path / "bars.csv").write_text(text + "\n")
-        return tmp_path / "bars.csv"
+    def write(text, name="bars.csv"):
+        (path := tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text + "\n")
+        return path
 
     return write
-
-
-@pytest.mark.parametrize("layout", LAYOUTS)
-def test_each_layout_gives_the_same_bars(layout, file):
-    rows = read_prices(file(LAYOUTS[layout]), ticker="AA" if layout in ("yahoo", "nasdaq", "investing") else None)["AA"]
-    assert (rows.days, rows.values["close"]) == (DAYS, CLOSES)
-
-
-def test_a_workbook(tmp_path):
-    book = openpyxl.Workbook()
-    for row in (["Symbol", "Trade Date", "Close"], *(["AA", *each] for each in zip(DAYS, CLOSES, strict=True))):
-        book.active.append(row)
-    book.save(tmp_path / "bars.xlsx")
-    assert read_prices(tmp_path / "bars.xlsx")["AA"].values["close"] == CLOSES
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        (LAYOUTS["yahoo"], "pass --ticker"),
-        ("ticker,date,adj close\nAA,2024-03-13,9", "adjusted for dividends"),
-        ("ticker,close\nAA,9", "no column headed Date"),
-        ("ticker,date,close\nAA,01/02/2024,9", "--date-order"),
-        ("ticker,date,close\nAA,soon,9", "line 2: 'soon' is not a date"),
-        ("ticker,date,close\nAA,2024-03-13,nine", "line 2: 'nine' is not a number"),
-        ('ticker,date,close\nAA,2024-03-13,"1,234"', "decimal comma"),
-        ("ticker;date;close\nAA;2024-03-13;1,5\nAA;2024-03-14;1.5", "decimal mark"),
-        ("ticker,date,close", "no row"),
-    ],
-)
-def test_what_is_unclear_is_refused_with_its_cause(text, cause, file):
-    with pytest.raises(TickerbookError, match=cause):
-        read_prices(file(text))
 
 
 @pytest.fixture
@@ -199,3 +125,76 @@ def test_two_closes_for_one_day_are_refused_and_a_second_import_changes_nothing(
             "GONE": "2024-03-13 has two different closes, one on line 2"
         }
     assert rows("SELECT close FROM prices.versions") == [(7,)]
+
+
+YAHOO = """Date,Open,High,Low,Close,Adj Close,Volume
+2024-03-11,45.099998,50.090000,44.000000,44.900002,44.900002,117701600
+2024-03-12,45.930000,46.939999,40.689999,41.650002,41.650002,27925300
+2024-03-13,null,null,null,null,null,null
+2024-03-14,40.500000,43.000000,39.400002,42.900002,42.900002,16113900"""
+MONTHLY = "Date,Close\n2024-01-01,10\n2024-02-01,11\n2024-03-01,12\n2024-03-14,12"
+
+
+def test_the_manuals_command_takes_yahoos_download_of_a_dead_stock_and_warns_of_nothing(renamed, file, cli, series):
+    path = file(YAHOO, "GONE.csv")
+    said = cli("import-prices", path, "--adjusted", "splits", "--ticker", "GONE", "--tickers-on", "2024-03-14").stderr
+    assert series("GONE") == {"2024-03-11": 44.9, "2024-03-12": 41.65, "2024-03-14": 42.9}
+    assert "Date as the day; Open as the open" in said and "Close as the close" in said and "wrong" not in said
+
+
+def test_a_folder_lands_but_for_the_files_that_it_names(renamed, file, cli, series, tmp_path):
+    file(MONTHLY, "all/OLD.csv")
+    file(YAHOO, "all/gone.us.txt")
+    file("Date,Close\n2024-03-14,eleven", "all/more/NEW.csv")
+    file("Date,Close\n2024-03-15,12", "all/more/NEW_data.csv")
+    file("About these files", "all/README.md")
+    file("not a table", "all/.DS_Store")
+    said = cli("import-prices", "all", "--adjusted", "no", "--tickers-on", "2024-03-14", code=1).stderr
+    assert (len(series("GONE")), series("NEW")) == (3, {"2024-03-15": 12})
+    assert "4 bars of 2 securities, from 2 of 4 files" in said and "README.md" in said and "DS_Store" not in said
+    assert "all/OLD.csv: its bars are monthly" in said and "all/more/NEW.csv, line 2: 'eleven'" in said
+    assert "2 files were not imported. The others have landed." in said
+
+
+def test_columns_can_be_named(renamed, file, cli, series):
+    path = file("When,Paper,Close\n2024-03-14,NEW,11")
+    assert "--date-column" in cli("import-prices", path, "--adjusted", "no", code=1).stderr
+    cli("import-prices", path, "--adjusted", "no", "--date-column", "when", "--ticker-column", "Paper")
+    assert series("NEW") == {"2024-03-14": 11}
+
+
+def test_a_path_that_does_not_exist_stops_the_import_before_it_begins(renamed, file, run, series, tmp_path):
+    with pytest.raises(TickerbookError, match="no file or folder"):
+        import_prices(run, [file(YAHOO, "GONE.csv"), tmp_path / "typo"], ImportOptions("no"))
+    assert series("GONE") == {}
+
+
+def test_a_history_that_runs_through_another_holders_days_needs_tickers_on(list_on, file, run, series):
+    fund, renamed_to_it = stock("META"), replace(stock("FB"), ticker="META")
+    list_on("2024-03-01", "FB", fund)
+    for day in ("2024-03-04", "2024-03-05", "2024-03-06"):
+        list_on(day, "FB")
+    list_on("2024-03-07", renamed_to_it)
+    rows = [f"META,2024-03-0{day},20{day}" for day in (1, 4, 5, 6, 7)]
+    path = file("\n".join(["Name,Date,Close", *rows]))
+    assert "--tickers-on" in import_prices(run, path, ImportOptions("no")).refused["META"]
+    import_prices(run, path, ImportOptions("no", tickers_on=on("2024-03-07")))
+    assert list(series("META").values()) == [201, 204, 205, 206, 207]
+
+
+def test_crsps_splits_midpoints_and_payments(renamed, file, run, series, rows):
+    text = """PERMNO,date,TICKER,DISTCD,DIVAMT,FACPR,BIDLO,ASKHI,PRC,VOL
+1,20240311,GONE,,,,49,51,50,100
+1,20240312,GONE,5523,0,0.25,39,41,40,100
+1,20240313,GONE,1232,0.5,0,38.5,39.5,-39,0
+1,20240313,GONE,1272,0.5,0,38.5,39.5,-39,0
+1,20240314,GONE,3763,9,0.3,29,31,30,100"""
+    import_prices(run, file(text), ImportOptions("no", tickers_on=DAYS[1]))
+    assert list(series("GONE", "total_return", "returns").values())[1:] == pytest.approx([0, 0, 0])
+    assert series("GONE", "close, high, volume")["2024-03-13"] == (39, None, 0)
+
+
+def test_a_live_last_row_is_no_close_but_its_split_counts(renamed, file, run, series):
+    text = "Date,Close,Stock Splits\n2024-03-12 00:00:00-04:00,5,0\n2024-03-13 00:00:00-04:00,5.5,0\n"
+    report = import_prices(run, file(text + "2024-03-14 14:46:02-04:00,5.6,2"), ImportOptions("splits", "GONE"))
+    assert (series("GONE"), report.skipped) == ({"2024-03-12": 10, "2024-03-13": 11}, {("not finished", "GONE"): 1})

@@ -19,6 +19,7 @@ from tickerbook.cli import (
     filings,
     financials,
     identity,
+    import_prices,
     members,
     operations,
     panel,
@@ -42,7 +43,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 _OPERATING = (demo, stack, operations, retract, doctor, export)
-for commands in (*_OPERATING, resolve, universe, identity, members, panel, prices, filings, financials):
+for commands in (*_OPERATING, resolve, universe, identity, members, panel, prices, import_prices, filings, financials):
     app.add_typer(commands.app)
 app.add_typer(rates.app, name="rates", help="Interest rates: series, curves, accruals and checks.")
 app.add_typer(database.app, name="db", help="The warehouse's server and schema.")

@@ -1,15 +1,13 @@
-"""`load-prices`, `import-prices` and `prices`."""
+"""`load-prices` and `prices`."""
 
-from collections import Counter
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date
-from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
-from tickerbook.cli.options import DateOrderOption, day_option
+from tickerbook.cli.options import day_option
 from tickerbook.cli.output import FormatOption, progress, say, show, show_cursor
 from tickerbook.cli.warehouse import command_run, connected
 from tickerbook.core.run import Run
@@ -40,50 +38,6 @@ def load_prices(
             _load_due(run, hours * 3600)
         else:
             _load_named(run, tickers, is_accepted=accept_implausible)
-
-
-@app.command()
-def import_prices(
-    file: Annotated[Path, typer.Argument(help="A CSV file or workbook of daily bars.")],
-    adjusted: Annotated[
-        Literal["no", "splits"] | None,
-        typer.Option(help="no: the prices are as traded. splits: adjusted for splits.", case_sensitive=False),
-    ] = None,
-    ticker: Annotated[str | None, typer.Option(help="The ticker of a file that names none.")] = None,
-    tickers_on: Annotated[
-        date | None,
-        day_option(help="The file has this day's tickers for all its rows. Else each row has its own day's."),
-    ] = None,
-    date_order: DateOrderOption = None,
-    accept_implausible: Accept = False,
-) -> None:
-    """Load your own bars, such as those of companies that have died. They outrank the vendors'."""
-    from tickerbook.prices.jobs import importing
-
-    if adjusted is None:
-        raise TickerbookError(
-            "Say whether the file's prices are adjusted: --adjusted no, or --adjusted splits. "
-            "Yahoo's Close is adjusted for splits. Prices that are adjusted for dividends cannot be used."
-        )
-    with command_run("import-prices") as run:
-        options = importing.ImportOptions(adjusted, ticker, tickers_on, date_order, accept_implausible)
-        report = importing.import_prices(run, file, options)
-    say(f"Imported {report.bars:,} bars of {report.securities:,} securities.")
-    _say_skipped(report.skipped)
-    if report.lacks_dividends:
-        say("The file has no dividends, so total returns are null on the days that no vendor has.", "yellow")
-    if adjusted == "splits":
-        say(
-            "If they are adjusted for dividends too, they are wrong here. Stooq's are, and so are yfinance's "
-            "without auto_adjust=False. To take them back: tickerbook retract import_prices",
-            "yellow",
-        )
-    _say_each("In doubt", report.doubted)
-    _say_each("Not imported", report.refused)
-    if report.refused or not report.bars:
-        raise TickerbookError(
-            f"{len(report.refused):,} securities were not imported." if report.refused else "No row was imported."
-        )
 
 
 @app.command()
@@ -143,7 +97,7 @@ def _load_due(run: Run, seconds: float) -> None:
 
     fetched, unread = fetch_closes(run), None
     say(f"The last closes: {land_closes(run, fetched)}.")
-    _say_each("Failed", fetched.degraded)
+    say_each("Failed", fetched.degraded)
     try:
         with suppress(LeftOutError):
             update_screener(run)
@@ -153,8 +107,8 @@ def _load_due(run: Run, seconds: float) -> None:
         with progress("Asking Yahoo") as on_progress:
             charts = load_due_charts(run, seconds, on_progress, insists=True)
         say(f"Loaded {charts}.")
-        _say_each("In doubt", charts.doubted)
-        _say_each("Failed", charts.failed)
+        say_each("In doubt", charts.doubted)
+        say_each("Failed", charts.failed)
     except LeftOutError as reason:
         say(f"No chart was asked for: {reason}", "yellow")
     except UnreadError as error:
@@ -162,7 +116,7 @@ def _load_due(run: Run, seconds: float) -> None:
     with suppress(LeftOutError):
         for source, tally in load_due_histories(run, seconds, insists=True).items():
             say(f"Loaded {len(tally.answered):,} histories from {source}, and {len(tally.empty):,} were empty.")
-            _say_each("Failed", tally.failed)
+            say_each("Failed", tally.failed)
     if unread:
         raise unread
 
@@ -181,18 +135,8 @@ def _load_named(run: Run, tickers: str, *, is_accepted: bool) -> None:
         raise TickerbookError(f"Not loaded: {', '.join(charts.failed)}.")
 
 
-def _say_each(heading: str, causes: Mapping[str, str]) -> None:
+def say_each(heading: str, causes: Mapping[str, str]) -> None:
     for ticker, cause in list(causes.items())[:MOST_NAMED]:
         say(f"{heading}: {ticker}: {cause}.", "yellow")
     if len(causes) > MOST_NAMED:
         say(f"{heading}: {len(causes) - MOST_NAMED:,} more.", "yellow")
-
-
-def _say_skipped(skipped: Counter[tuple[str, str]]) -> None:
-    for reason in sorted({reason for reason, _ in skipped}):
-        own = {ticker: count for (why, ticker), count in skipped.most_common() if why == reason}
-        named = ", ".join(list(own)[:MOST_NAMED]) + " and more" * (len(own) > MOST_NAMED)
-        hint = " If the file has one day's tickers throughout, pass --tickers-on." * (
-            reason in ("vacant", "before coverage", "not observed")
-        )
-        say(f"Skipped {sum(own.values()):,} rows ({reason}) of {named}.{hint}", "yellow")

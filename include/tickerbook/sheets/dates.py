@@ -3,7 +3,7 @@
 import re
 from calendar import month_abbr
 from collections.abc import Iterable, Mapping
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Literal, get_args
 
 from tickerbook import clock
@@ -34,6 +34,9 @@ _WEEKDAY = re.compile(r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? +", re.IGNORE
 # What may follow a date in its cell: a time, or a second date, as in `08/22/2022 as of 08/19/2022`.
 _AFTER_DATE = re.compile(r"\.?|Z|(?:T|[ ,;]+(?:at |- )?)(?:\d{1,2}[:.]\d\d|\d{6}).*| as of .*", re.IGNORECASE)
 _ZONED = re.compile(r"(\d{4}-\d\d-\d\d[T ][\d:.]+) ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)")
+# From seconds to nanoseconds. Before 2001 the seconds have nine digits, like many an id, so those must end in 00.
+_UNIX_TIME = re.compile(r"(1\d{9}|[1-9]\d{8}(?=\d{3})|[1-9]\d{6}00$)(?:\d{3}){0,3}(?:\.0)?")
+_TIME = re.compile(r"(?<![\d:+-])(\d\d?):(\d\d)(?::(\d\d))?(?:[.,]\d+)? ?([ap]m)?", re.IGNORECASE)
 _MONTHS = {name.lower(): number for number, name in enumerate(month_abbr) if name}
 _SPREADSHEET_DAY_ZERO = date(1899, 12, 30)
 _EARLIEST_LIKELY_YEAR = 1960  # Read year first, 31/01/22 would be of 1931, which nobody means.
@@ -54,6 +57,22 @@ def read_dates(
 
 def is_date(text: str) -> bool:
     return any(_read(text, order) for order in ORDERS)
+
+
+def time_in(text: str) -> time | None:
+    """The time of day in a date's cell, unless that is midnight. One with a zone is given in New York's, with it."""
+    try:
+        if moment := _read_moment(text):
+            is_midnight = moment.time() == time()
+            found = time() if is_midnight else moment.astimezone(clock.NEW_YORK).timetz()
+        elif match := _TIME.search(text):
+            hour = int(match[1]) if not match[4] else int(match[1]) % 12 + (12 if match[4].lower() == "pm" else 0)
+            found = time(hour, int(match[2]), int(match[3] or 0))
+        else:
+            return None
+    except ValueError:
+        return None
+    return None if found.replace(tzinfo=None) == time() else found
 
 
 def dates_in(sentence: str) -> list[str]:
@@ -98,20 +117,18 @@ def _readings(text: str) -> dict[DateOrder, date]:
 
 def _read(text: str, order: DateOrder) -> date | None:
     try:
-        return _read_moment(text) or _read_day(_without_weekday(text), order)
+        return as_day(moment) if (moment := _read_moment(text)) else _read_day(_without_weekday(text), order)
     except ValueError:
         return None
 
 
-def _read_moment(text: str) -> date | None:
-    """The day of a time with a zone, or of a Unix time."""
+def _read_moment(text: str) -> datetime | None:
+    """A time with a zone, or a Unix time."""
     if match := _ZONED.fullmatch(text):
-        moment = datetime.fromisoformat(match[1] + ("Z" if match[2].isalpha() else match[2]))
-    elif re.fullmatch(r"1\d{9}(\d{3})?", text):  # Unix time, in seconds or milliseconds.
-        moment = datetime.fromtimestamp(int(text[:10]), UTC)
-    else:
-        return None
-    return as_day(moment)
+        return datetime.fromisoformat(match[1] + ("Z" if match[2].isalpha() else match[2]))
+    if match := _UNIX_TIME.fullmatch(text):
+        return datetime.fromtimestamp(int(match[1]), UTC)
+    return None
 
 
 def _read_day(text: str, order: DateOrder) -> date | None:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from tickerbook.sheets.rows import Row
+from tickerbook.sheets.rows import MAX_COLUMNS, Row
 
 # `Fund Ticker` and `Underlying Symbol` are left out: they name another security than the row's.
 TICKER_HEADINGS = (
@@ -57,6 +57,7 @@ class Layout:
     fields: Mapping[str, Sequence[str]]
     keys: Collection[str]  # A header must have one of these fields.
     weak_keys: Collection[str] = ()  # Or one of these, whose headings are ordinary words such as Stock.
+    most_columns: int = MAX_COLUMNS
 
     @cached_property
     def _patterns(self) -> dict[str, list[re.Pattern[str]]]:

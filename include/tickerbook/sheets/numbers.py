@@ -6,7 +6,7 @@ from math import nan
 
 from tickerbook.errors import TickerbookError
 
-_MISSING = frozenset({"", "-", "--", ".", "na", "n/a", "#n/a", "nan", "null", "none"})
+_MISSING = frozenset({"", "-", "--", ".", "na", "n/a", "#n/a", "nan", "null", "none", "#n/a n/a", "<na>"})
 _SHOWS_POINT = re.compile(
     r"\.(\d{1,2}|\d{4,})(?![\d.,])|,\d{3}[.,]\d{3}(?<!\.\d{3},\d{3})|,\d{3}\.|(?<![\d.,])0\.|\d{4}\."
 )
@@ -19,6 +19,8 @@ def number_reader(texts: Iterable[str]) -> Callable[[str], float]:
     """From one cell to its number, or NaN for a blank. It raises `ValueError` for anything else."""
     point = comma = unclear = None
     for text in texts:
+        if point and "," not in text and text.count(".") < 2:
+            continue  # It can show nothing new, and most cells are such.
         point, comma = point or (_SHOWS_POINT.search(text) and text), comma or (_SHOWS_COMMA.search(text) and text)
         unclear = unclear or ("," in text and text)
     if point and comma:

@@ -1,4 +1,4 @@
-"""Finding the tables in a user's CSV file or workbook."""
+"""Finding the tables in a user's CSV file, workbook or Parquet file."""
 
 import re
 import zipfile
@@ -9,7 +9,16 @@ from pathlib import Path
 
 from tickerbook.errors import TickerbookError
 from tickerbook.sheets.headers import Header, Layout, looks_like_symbol
-from tickerbook.sheets.rows import SEPARATORS, Row, csv_rows, require_readable, within_limits, worksheets
+from tickerbook.sheets.rows import (
+    SEPARATORS,
+    Row,
+    csv_rows,
+    is_parquet,
+    parquet_rows,
+    require_readable,
+    within_limits,
+    worksheets,
+)
 
 HEADER_WITHIN = 500  # Rows that hold something.
 
@@ -32,10 +41,13 @@ class Sheet:
 def read_sheets(path: Path, layout: Layout) -> list[Sheet]:
     """Each sheet that holds something. Its rows can be read once."""
     require_readable(path)
-    if zipfile.is_zipfile(path):
-        sheets = [sheet_of(name, within_limits(path, rows), layout) for name, rows in worksheets(path).items()]
+    if is_parquet(path):
+        by_name = {"": parquet_rows(path)}
+    elif zipfile.is_zipfile(path):
+        by_name = worksheets(path)
     else:
-        sheets = [_by_best_separator(path, layout)]
+        by_name = {"": csv_rows(path, _best_separator(path, layout))}
+    sheets = [sheet_of(name, within_limits(path, rows, layout.most_columns), layout) for name, rows in by_name.items()]
     return [sheet for sheet in sheets if sheet.header or sheet.titles]
 
 
@@ -61,12 +73,12 @@ def no_such_column(path: Path, sheets: Sequence[Sheet], wanted: str, advice: str
     return TickerbookError(f"{path.name} has no column headed {wanted}. Line {likeliest.line} has: {headings}.{advice}")
 
 
-def _by_best_separator(path: Path, layout: Layout) -> Sheet:
+def _best_separator(path: Path, layout: Layout) -> str:
     """The separator that gives the fullest header wins. Of equals, the one that cuts the top into the most cells."""
     readings, errors = [], []
     for separator in SEPARATORS:
         try:
-            top = list(islice(within_limits(path, csv_rows(path, separator)), HEADER_WITHIN))
+            top = list(islice(within_limits(path, csv_rows(path, separator), layout.most_columns), HEADER_WITHIN))
         except TickerbookError as error:
             errors.append(error)
         else:
@@ -76,7 +88,7 @@ def _by_best_separator(path: Path, layout: Layout) -> Sheet:
     if errors and not any(known for known, _, _ in readings):
         raise errors[0]
     _, _, separator = max(readings, key=lambda reading: reading[:2])
-    return sheet_of("", within_limits(path, csv_rows(path, separator)), layout)
+    return separator
 
 
 def _header_of_bare_list(top: Sequence[Row], layout: Layout) -> Header | None:

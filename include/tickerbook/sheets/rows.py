@@ -1,4 +1,4 @@
-"""The rows of a user's CSV file or workbook. Only cells that hold something are kept, so memory follows those."""
+"""The rows of a user's CSV file, workbook or Parquet file. Only cells that hold something are kept."""
 
 import csv
 import zipfile
@@ -17,6 +17,7 @@ MAX_FILE_MB = 100
 MAX_UNPACKED_MB = 1000
 MAX_ROWS = 2_000_000
 MAX_COLUMNS = 1_000
+MAX_PARQUET_CELLS = 100_000_000
 SEPARATORS = ",;\t|"
 SAVE_AS = "Save it as CSV UTF-8 or as an .xlsx workbook."
 
@@ -31,15 +32,17 @@ def require_readable(path: Path) -> None:
         raise TickerbookError(f"There is no file {path}.")
     if path.stat().st_size > MAX_FILE_MB << 20:
         raise TickerbookError(f"{path.name} is larger than {MAX_FILE_MB} MB. Split it.")
+    if path.suffix.lower() in (".gz", ".bz2", ".xz", ".zst", ".zip", ".7z"):
+        raise TickerbookError(f"{path.name} is compressed. Unpack it first.")
 
 
-def within_limits(path: Path, rows: Iterable[Row]) -> Iterator[Row]:
+def within_limits(path: Path, rows: Iterable[Row], most_columns: int = MAX_COLUMNS) -> Iterator[Row]:
     """The rows that hold something."""
     columns: set[int] = set()
     for count, row in enumerate((row for row in rows if row.cells), 1):
         columns.update(row.cells)
-        if len(columns) > MAX_COLUMNS:
-            raise TickerbookError(f"{path.name} has more than {MAX_COLUMNS:,} columns. Delete those you do not need.")
+        if len(columns) > most_columns:
+            raise TickerbookError(f"{path.name} has more than {most_columns:,} columns. Delete those you do not need.")
         if count > MAX_ROWS:
             raise TickerbookError(f"{path.name} has more than {MAX_ROWS:,} rows. Split it.")
         yield row
@@ -116,6 +119,33 @@ def _worksheet_rows(path: Path, sheet: Any) -> Iterator[Row]:
                 yield Row(line, {cell["column"] - 1: text for cell in cells if (text := _cell_text(cell["value"]))})
     except (ParseError, zipfile.BadZipFile, zlib.error, SyntaxError, ValueError, IndexError):
         raise TickerbookError(f"{path.name} is damaged. Open it and save it again.") from None
+
+
+def is_parquet(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(4) == b"PAR1"
+
+
+def parquet_rows(path: Path) -> Iterator[Row]:
+    """Its columns' names are line 1. pandas saves a frame's index as a column too."""
+    import pyarrow as pa
+    from pyarrow.parquet import ParquetFile
+
+    try:
+        with ParquetFile(path) as file:
+            about, names = file.metadata, file.schema_arrow.names
+            size = sum(about.row_group(group).total_byte_size for group in range(about.num_row_groups))
+            if about.num_rows > MAX_ROWS:
+                raise TickerbookError(f"{path.name} has more than {MAX_ROWS:,} rows. Split it.")
+            if size > MAX_UNPACKED_MB << 20 or about.num_rows * len(names) > MAX_PARQUET_CELLS:
+                raise TickerbookError(f"{path.name} unpacks to more than {MAX_UNPACKED_MB} MB. Split it.")
+            yield _row(1, names)
+            batches = file.iter_batches(batch_size=max(1, 50_000 // max(1, len(names))), use_threads=False)
+            rows = (row for batch in batches for row in zip(*(each.to_pylist() for each in batch), strict=True))
+            for line, cells in enumerate(rows, 2):
+                yield Row(line, {column: text for column, cell in enumerate(cells) if (text := _cell_text(cell))})
+    except (pa.ArrowException, OSError, OverflowError, ValueError):
+        raise TickerbookError(f"{path.name} is a damaged Parquet file. Save it again.") from None
 
 
 def _row(line: int, cells: list[str]) -> Row:

@@ -1,37 +1,41 @@
-"""A user's own bars, each given to the security that held its ticker."""
+"""Importing a user's own bars, from files and folders.
 
-from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field, replace
+Each file is judged alone, and each security in it, so one that is refused costs the others nothing.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
-from typing import Literal
+from typing import NamedTuple
 
 import numpy as np
 
-from tickerbook import clock
 from tickerbook.core.landing import Landing, landing
 from tickerbook.core.run import Run
 from tickerbook.errors import TickerbookError
 from tickerbook.prices.jobs.answers import Answer, land_answers
 from tickerbook.prices.jobs.closes import require_catalogs
+from tickerbook.prices.jobs.file_owners import FilePart, Owners
 from tickerbook.prices.jobs.replay import follow_the_catalog
-from tickerbook.prices.rules.agreement import are_same_price, find_disagreement
-from tickerbook.prices.rules.as_traded import sound_bars, undo_splits
-from tickerbook.prices.rules.bars import Action, Actions, History, Kind, Served, as_date, day_number
+from tickerbook.prices.rules.as_traded import SAME_EVENT_DAYS
+from tickerbook.prices.rules.file_prices import Adjusted
+from tickerbook.prices.rules.periods import other_period
 from tickerbook.prices.sources import imported
-from tickerbook.prices.sources.columns import bars_from, last_finished_at
-from tickerbook.prices.sources.user_file import AS_TRADED, FileRows, read_prices
+from tickerbook.prices.sources.user_file import FileOptions, PriceFile, read_price_file
 from tickerbook.prices.spec import LOCK
 from tickerbook.prices.tables.doubts import raise_doubts
-from tickerbook.prices.tables.histories import ALL_DAYS, load_histories
-from tickerbook.prices.tables.series import Holder, last_days, series_of
+from tickerbook.prices.tables.histories import load_histories
+from tickerbook.prices.tables.series import Holder, series_of
 from tickerbook.sheets.dates import DateOrder
-from tickerbook.trading_days import is_trading_day
 from tickerbook.universe.reads.holders import ticker_near
-from tickerbook.universe.reads.resolve import resolve
 
-Adjusted = Literal["no", "splits"]
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".pq")  # Of the files in a folder that are read.
+# Files are read until they have this many rows, and then land in one transaction. This bounds the memory.
+ROWS_AT_ONCE = 100_000
+BARS_IN_A_LANDING, SECURITIES_IN_A_LANDING = 25_000, 100
+FEWEST_ROWS_TO_JUDGE = 8  # Of one ticker in a file of daily bars. A thin stock can trade on three Mondays running.
 
 
 @dataclass(frozen=True)
@@ -41,122 +45,179 @@ class ImportOptions:
     tickers_on: date | None = None  # The day whose tickers the file has. Without it, each row has its own day's.
     date_order: DateOrder | None = None
     is_accepted: bool = False
+    date_column: str | None = None
+    ticker_column: str | None = None
 
 
 @dataclass
-class Report:
+class ImportReport:
+    """A security is named by its ticker, and where there are several files by its file too."""
+
+    files: int = 0
     bars: int = 0
-    securities: int = 0
+    securities: set[int] = field(default_factory=set)
+    files_landed: set[Path] = field(default_factory=set)
+    passed_over: list[Path] = field(default_factory=list)  # A folder's files of other kinds.
+    columns: Counter[str] = field(default_factory=Counter)  # Files, by how their columns were read.
     skipped: Counter[tuple[str, str]] = field(default_factory=Counter)  # Rows, by reason and ticker.
-    refused: dict[str, str] = field(default_factory=dict)  # By ticker, the cause.
+    refused_files: dict[Path, str] = field(default_factory=dict)  # Each with its cause.
+    refused: dict[str, str] = field(default_factory=dict)
+    accepted: dict[str, str] = field(default_factory=dict)  # What --accept-implausible let through.
     doubted: dict[str, str] = field(default_factory=dict)
+    undid_dividends: list[str] = field(default_factory=list)
+    lacks_volumes: list[str] = field(default_factory=list)
     lacks_dividends: bool = False
 
 
-def import_prices(run: Run, path: Path, options: ImportOptions) -> Report:
-    """All in one transaction. A security whose rows are implausible is left out, and the others land."""
-    rows, report = read_prices(path, options.ticker, options.date_order), Report()
+class _ReadFile(NamedTuple):
+    path: Path
+    prices: PriceFile
+
+
+def import_prices(
+    run: Run,
+    paths: Path | Sequence[Path],
+    options: ImportOptions,
+    on_progress: Callable[[int, int], None] = lambda done, total: None,
+) -> ImportReport:
+    """The files land in order, so a later one corrects an earlier one. An interruption leaves only whole files."""
+    report = ImportReport()
+    files = list(dict.fromkeys(_files_among([paths] if isinstance(paths, Path) else paths, report)))
+    report.files, done = len(files), 0
     require_catalogs(run)
-    with landing(run, LOCK) as work:
-        follow_the_catalog(work)
-        parts = _by_security(run, rows, options, report)
-        holders = {
-            security_id: Holder(security_id, *ticker_near(run.conn, security_id, own[-1][1]))
-            for security_id, own in parts.items()
-        }
-        for security_id, series_id in series_of(run.conn, holders.values()).items():
-            holder = holders[security_id]
-            try:
-                served = _as_traded(work, series_id, [each for each, _ in parts[security_id]], options)
-            except TickerbookError as error:
-                report.refused[holder.ticker] = str(error)
-                continue
-            answer = Answer(holder, f"{path.name}: {holder.ticker}", imported.as_body(served), served)
-            changes = land_answers(work, imported.IMPORT, [answer], is_accepted=options.is_accepted)
-            if doubt := changes[security_id].new.doubt:
-                report.doubted[holder.ticker] = doubt.what
-            report.bars, report.securities = report.bars + len(served.bars), report.securities + 1
-            report.lacks_dividends |= not served.has_dividends
-        raise_doubts(run.conn)
+    for batch in _in_batches(_read_each(files, options, report)):
+        with landing(run, LOCK) as work:
+            follow_the_catalog(work)
+            owners = Owners(run.conn, [each.prices for each in batch], options.tickers_on)
+            for path, prices in batch:
+                _land_file(work, path, _parts(path, prices, owners, report), options, report)
+            raise_doubts(run.conn)
+        done += len(batch)
+        on_progress(done + len(report.refused_files), len(files))
+        batch.clear()
     return report
 
 
-def _by_security(
-    run: Run, rows: Mapping[str, FileRows], options: ImportOptions, report: Report
-) -> dict[int, list[tuple[FileRows, date]]]:
-    """Each security's rows under each of its tickers, with a day on which it held that."""
-    tickers = [ticker for ticker, own in rows.items() for _ in own.days]
-    days = [options.tickers_on or day for own in rows.values() for day in own.days]
-    resolved = resolve(run.conn, tickers, np.array(days, dtype="datetime64[D]"))
-    ids, reasons = iter(resolved["security_id"].fillna(0).tolist()), iter(resolved["reason"].tolist())
-    parts, last_day = defaultdict(list), as_date(last_finished_at(clock.now()))
-    left_on = last_days(run.conn)
-    for ticker, own in rows.items():
-        places = defaultdict(list)
-        for place, (day, close, security_id, reason) in enumerate(
-            zip(own.days, own.values["close"], ids, reasons, strict=False)
-        ):
-            faults = {
-                "not finished": day > last_day,
-                "no trading day": not is_trading_day(day),
-                "no price": close <= 0,
-                "after it left": day > left_on.get(security_id, day),
-            }
-            why = next((fault for fault, holds in faults.items() if holds), None)
-            if why or not security_id:
-                report.skipped[why or reason, ticker] += 1
-            else:
-                places[security_id].append(place)
-        for security_id, kept in places.items():
-            values = {name: [column[place] for place in kept] for name, column in own.values.items()}
-            part = FileRows([own.lines[place] for place in kept], [own.days[place] for place in kept], values)
-            parts[security_id].append((part, options.tickers_on or max(part.days)))
-    return {security_id: sorted(own, key=lambda part: part[1]) for security_id, own in parts.items()}
+def _files_among(paths: Iterable[Path], report: ImportReport) -> Iterator[Path]:
+    for path in paths:
+        if not path.exists():
+            raise TickerbookError(f"There is no file or folder {path}.")
+        if not path.is_dir():
+            yield path
+            continue
+        within = [each for each in sorted(path.rglob("*")) if each.is_file() and not _is_hidden(each.relative_to(path))]
+        tables = [each for each in within if each.suffix.lower() in SUFFIXES]
+        if not tables:
+            raise TickerbookError(f"{path} has no file that ends in {', '.join(SUFFIXES)}.")
+        report.passed_over += [each for each in within if each.suffix.lower() not in SUFFIXES]
+        yield from tables
 
 
-def _as_traded(work: Landing, series_id: int, parts: list[FileRows], options: ImportOptions) -> Served:
-    days = np.array([day_number(day) for part in parts for day in part.days])
-    names = set.intersection(*(set(part.values) for part in parts))
-    columns = {name: [value for part in parts for value in part.values[name]] for name in names}
-    given = bars_from(days, columns, imported.ORIGIN, 0)
-    bars = sound_bars(given)
-    if not (is_same := are_same_price(bars["close"][np.searchsorted(bars["day"], days)], given["close"])).all():
-        line = [line for part in parts for line in part.lines][np.argmin(is_same)]
-        raise TickerbookError(f"{as_date(days[np.argmin(is_same)])} has two different closes, one on line {line}")
-    stored = load_histories(work.run.conn, {series_id: ALL_DAYS})[series_id]
-    served = Served(bars, dict(_actions(days.tolist(), columns)))
-    if options.adjusted == "splits" and AS_TRADED not in columns:
-        served = _undo(served, stored, has_splits="split" in columns)
-    served = replace(served, has_dividends="dividend" in columns, has_splits="split" in columns)
-    disagreement = find_disagreement(stored, served)
-    doubt = served.doubt or (disagreement[0] if disagreement else None)
-    if doubt and not options.is_accepted:
-        advice = "See that --adjusted and --tickers-on are right, or pass --accept-implausible"
-        raise TickerbookError(f"{doubt.what}. {advice}")
-    return served
+def _is_hidden(path: Path) -> bool:
+    """Such as a notebook's checkpoints, or the lock that Excel keeps beside an open workbook."""
+    return any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)
 
 
-def _actions(days: list[int], columns: Mapping[str, list[float]]) -> Iterator[tuple[tuple[int, Kind], Action]]:
-    """A day without a split has a ratio of 0 in some files, and of 1 in others."""
-    for day, ratio in zip(days, columns.get("split", ()), strict=False):
-        if 0 < ratio != 1:
-            yield (day, "ratio"), Action(ratio)
-    for day, amount in zip(days, columns.get("dividend", ()), strict=False):
-        if amount > 0:
-            yield (day, "dividend"), Action(amount)
+def _read_each(files: Sequence[Path], options: ImportOptions, report: ImportReport) -> Iterator[_ReadFile]:
+    reading = FileOptions(options.ticker, options.date_order, options.date_column, options.ticker_column)
+    for path in files:
+        try:
+            prices = read_price_file(path, reading, is_one_of_many=len(files) > 1)
+            _require_daily(path, prices, report)
+        except (TickerbookError, OSError) as error:
+            cause = str(error) if isinstance(error, TickerbookError) else f"it cannot be read: {error.strerror}."
+            report.refused_files[path] = cause if path.name in cause else f"{path.name}: {cause}"
+        else:
+            report.columns[_in_words(prices)] += 1
+            yield _ReadFile(path, prices)
 
 
-def _undo(adjusted: Served, stored: History, *, has_splits: bool) -> Served:
-    """By the file's own splits. Without them, by the stored ones, if those cover the file's days."""
-    actions: Actions = adjusted.actions
-    if not has_splits:
-        if not len(stored.bars) or stored.bars["day"][0] > adjusted.bars["day"][0]:
-            raise TickerbookError(
-                "the file has no column of splits, and none are stored for its days, so its prices as traded cannot "
-                "be known. If it never split, pass --adjusted no"
+def _require_daily(path: Path, prices: PriceFile, report: ImportReport) -> None:
+    """Refuse a file most of whose rows are not daily. From any other, take out the tickers whose rows are not."""
+    days = {ticker: rows.days[~np.isnan(rows.values["close"])] for ticker, rows in prices.rows.items()}
+    periods = {ticker: period for ticker, own in days.items() if (period := other_period(own))}
+    if sum(len(days[ticker]) for ticker in periods) > sum(map(len, days.values())) / 2:
+        [(period, _)] = Counter(periods.values()).most_common(1)
+        raise TickerbookError(f"{_not_daily(period)}.")
+    for ticker, period in periods.items():
+        if len(days[ticker]) >= FEWEST_ROWS_TO_JUDGE:
+            report.refused[_named(path, ticker, report)] = _not_daily(period)
+            del prices.rows[ticker]
+
+
+def _not_daily(period: str) -> str:
+    return f"its bars are {period}, so a row's prices and volume are not those of its day. Download daily bars"
+
+
+def _in_words(prices: PriceFile) -> str:
+    read_as = "; ".join(f"{heading[:40]} as {title}" for heading, title in prices.read_as.items())
+    unread = ", ".join(heading[:40] for heading in prices.unread[:40])
+    return f"{read_as}. Not read: {unread}" if unread else read_as
+
+
+def _in_batches(files: Iterable[_ReadFile]) -> Iterator[list[_ReadFile]]:
+    batch, count = [], 0
+    for file in files:
+        batch.append(file)
+        count += sum(len(rows.days) for rows in file.prices.rows.values())
+        if count >= ROWS_AT_ONCE:
+            yield batch
+            batch, count = [], 0
+    if batch:
+        yield batch
+
+
+def _parts(path: Path, prices: PriceFile, owners: Owners, report: ImportReport) -> list[FilePart]:
+    divided = owners.divide(prices)
+    report.skipped.update(divided.skipped)
+    report.refused |= {_named(path, ticker, report): cause for ticker, cause in divided.refused.items()}
+    return divided.parts
+
+
+def _land_file(work: Landing, path: Path, parts: list[FilePart], options: ImportOptions, report: ImportReport) -> None:
+    some, count = [], 0
+    for part in parts:
+        some.append(part)
+        count += len(part.rows.days)
+        if count >= BARS_IN_A_LANDING or len(some) == SECURITIES_IN_A_LANDING or part is parts[-1]:
+            _land_parts(work, path, some, options, report)
+            some, count = [], 0
+
+
+def _land_parts(work: Landing, path: Path, parts: list[FilePart], options: ImportOptions, report: ImportReport) -> None:
+    conn, answers = work.run.conn, []
+    holders = [Holder(part.security_id, *ticker_near(conn, part.security_id, part.held_on)) for part in parts]
+    series_ids = series_of(conn, holders)
+    since = {series_ids[part.security_id]: int(part.rows.days.min()) - SAME_EVENT_DAYS for part in parts}
+    stored = load_histories(conn, since)
+    for part, holder in zip(parts, holders, strict=True):
+        name, history = _named(path, holder.ticker, report), stored[series_ids[part.security_id]]
+        try:
+            judged = imported.judge(
+                part.rows, part.last_day, history, options.adjusted, is_accepted=options.is_accepted
             )
-        last = adjusted.bars["day"][-1]
-        later = [(day, action) for (day, kind), action in stored.actions.items() if kind == "ratio"]
-        served = undo_splits(adjusted.bars, {**actions, **{(day, "ratio"): action for day, action in later}})
-        return replace(served, doubt=served.doubt if served.doubt and served.doubt.day <= last else None)
-    return undo_splits(adjusted.bars, actions, is_single_precision=True)
+        except TickerbookError as error:
+            report.refused[name] = str(error)
+            continue
+        report.skipped.update({(reason, holder.ticker): count for reason, count in judged.skipped.items()})
+        if not len(judged.served.bars):
+            continue
+        if judged.fault:
+            report.accepted[name] = judged.fault
+        if judged.undid_dividends:
+            report.undid_dividends.append(name)
+        if judged.lacks_volumes:
+            report.lacks_volumes.append(name)
+        answers.append(Answer(holder, f"{path.name}: {holder.ticker}", imported.as_body(judged.served), judged.served))
+    changes = land_answers(work, imported.IMPORT, answers, is_accepted=options.is_accepted) if answers else {}
+    for holder, _, _, served, _ in answers:
+        if doubt := changes[holder.security_id].new.doubt:
+            report.doubted[_named(path, holder.ticker, report)] = doubt.what
+        report.bars += len(served.bars)
+        report.securities.add(holder.security_id)
+        report.files_landed.add(path)
+        report.lacks_dividends |= not served.has_dividends
+
+
+def _named(path: Path, ticker: str, report: ImportReport) -> str:
+    return ticker if report.files == 1 else f"{ticker} in {path}"

@@ -35,9 +35,14 @@ def sound_bars(bars: Bars) -> Bars:
 
 
 def without_junk(bars: Bars) -> Bars:
+    return np.delete(bars, are_junk(bars["close"], bars["volume"]))
+
+
+def are_junk(closes: Floats, volumes: Floats) -> Bars:
     """A price cannot move without a trade. Yahoo has such bars on the ex-day of a split."""
-    has_moved = np.abs(np.diff(np.log(bars["close"]), prepend=np.log(bars["close"][:1]))) > log(JUNK_MOVE)
-    return np.delete(bars, has_moved & (bars["volume"] == 0))
+    has_moved = np.abs(np.diff(np.log(closes), prepend=np.log(closes[:1]))) > log(JUNK_MOVE)
+    is_junk: Bars = has_moved & (volumes == 0)
+    return is_junk
 
 
 def later_ratios(days: Bars, actions: Actions) -> Floats:
@@ -57,13 +62,19 @@ def undo_splits(adjusted: Bars, actions: Actions, *, is_single_precision: bool =
         if is_single_precision:  # It serves 1054.68 as 1054.680054. Only what is that near a cent is taken for one.
             cents = np.round(traded, 2)
             bars[name] = np.where(np.abs(traded - cents) <= factors * 5e-7 + traded * 1.2e-7, cents, bars[name])
+    scale = float(max(factors.max(initial=1), 1 / factors.min(initial=1)))
+    traded_actions = {**actions, **undo_payments(actions, actions)}
+    return Served(bars[bars["close"] > 0], traded_actions, last_split_doubt(adjusted, actions), scale=scale)
+
+
+def undo_payments(actions: Actions, splits: Actions) -> Actions:
+    """The payments among some actions, as they were declared before the later `splits`."""
     payments = {key: action for key, action in actions.items() if key[1] != "ratio"}
-    for key, factor in zip(payments, later_ratios(np.array([day for day, _ in payments]), actions), strict=True):
+    for key, factor in zip(payments, later_ratios(np.array([day for day, _ in payments]), splits), strict=True):
         error = factor * 5e-7 + 1e-9
         amount = payments[key].value * factor
         payments[key] = Action(round(amount, 3) if abs(amount - round(amount, 3)) <= error else round(amount, 6))
-    scale = float(max(factors.max(initial=1), 1 / factors.min(initial=1)))
-    return Served(bars[bars["close"] > 0], {**actions, **payments}, _last_doubt(adjusted, actions), scale=scale)
+    return payments
 
 
 def undo_volume(adjusted: Bars, actions: Actions) -> Bars:
@@ -78,7 +89,7 @@ def until(served: Served, last_day: int) -> Served:
     return replace(served, bars=served.bars[served.bars["day"] <= last_day], actions=actions)
 
 
-def _last_doubt(adjusted: Bars, actions: Actions) -> Doubt | None:
+def last_split_doubt(adjusted: Bars, actions: Actions) -> Doubt | None:
     """Adjusted closes pass smoothly through a split that was applied once."""
     ratios = ratios_of(actions)
     doubts = [

@@ -7,13 +7,15 @@ from typing import Any
 import numpy as np
 
 from tickerbook.clock import NEW_YORK
-from tickerbook.prices.rules.bars import NO_VOLUME, PRICES, Bars, Origin, day_number, no_bars
+from tickerbook.prices.rules.bars import NO_VOLUME, PRICES, Bars, Floats, Origin, day_number, no_bars
 from tickerbook.prices.rules.market_hours import last_finished_day
 
 MOST_SHARES = 1e15
 
 
-def bars_from(days: Any, columns: Mapping[str, Sequence[float | None] | None], origin: Origin, pull_id: int) -> Bars:
+def bars_from(
+    days: Any, columns: Mapping[str, Sequence[float | None] | Floats | None], origin: Origin, pull_id: int
+) -> Bars:
     """It raises `ValueError` for a column of another length, or of anything but numbers and nulls."""
     bars = no_bars(len(days))
     bars["day"], bars["pull_id"] = days, pull_id

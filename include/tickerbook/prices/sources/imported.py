@@ -1,16 +1,81 @@
-"""One security's part of a user's file, as it is archived: as traded, in JSON."""
+"""One security's part of a user's file, as it lands and is archived: as traded, in JSON."""
 
 from datetime import date
+from typing import NamedTuple
 
 import numpy as np
 import orjson
 
-from tickerbook.prices.rules.bars import PRICES, Action, Origin, Rank, Served, as_date, day_number
+from tickerbook.errors import TickerbookError
+from tickerbook.prices.rules.agreement import find_disagreement
+from tickerbook.prices.rules.as_traded import sound_bars, until
+from tickerbook.prices.rules.bars import PRICES, Action, History, Origin, Rank, Served, as_date, day_number
+from tickerbook.prices.rules.file_faults import find_fault, lacks_splits, too_rounded
+from tickerbook.prices.rules.file_prices import Adjusted, Undoing, exact_prices, undoings
+from tickerbook.prices.rules.file_rows import FileRows, listed_actions, one_a_day, two_closes, without_junk_rows
 from tickerbook.prices.sources.columns import bars_from
 from tickerbook.prices.sources.source import PriceSource
 from tickerbook.warehouse.pulls import Pull
 
 ORIGIN = Origin(id=5, rank=Rank.USERS_FILE)
+_SPLITS_UNKNOWN = (
+    "the file has no column of splits, none are stored for its days, and its prices do not show that it had none. Add "
+    "that column. Only if it never split, and is not adjusted for dividends either, pass --adjusted no"
+)
+
+
+class Judged(NamedTuple):
+    served: Served
+    fault: str | None  # One that the user has accepted.
+    undid_dividends: bool
+    lacks_volumes: bool  # The file's may be adjusted, and nothing shows whether they are.
+    skipped: dict[str, int]  # Rows, by reason.
+
+
+def judge(rows: FileRows, last_day: int, stored: History, adjusted: Adjusted, *, is_accepted: bool) -> Judged:
+    """One security's bars until a day, as traded. Raise `TickerbookError` where the file cannot give them."""
+    if fault := two_closes(rows):
+        raise TickerbookError(fault)
+    listed, daily = listed_actions(rows), one_a_day(rows)
+    rows = without_junk_rows(daily)
+    likeliest, *others = undoings(rows, listed, stored, adjusted)
+    fault = find_fault(likeliest, rows, stored, adjusted)
+    # Where undoing the dividends did not work, what the user can vouch for is the file as it is.
+    if fault and likeliest.dividend_factors is not None:
+        likeliest = next(undoing for undoing in others if undoing.dividend_factors is None)
+    if adjusted == "splits" and lacks_splits(likeliest, rows, stored):
+        raise TickerbookError(fault or _SPLITS_UNKNOWN)
+    left_out = int(np.flatnonzero(too_rounded(likeliest, rows)).max(initial=-1)) + 1
+    served = until(_as_served(likeliest, stored, left_out), last_day)
+    if not fault and (disagreement := find_disagreement(stored, served)):
+        advice = (
+            "See that --adjusted and --tickers-on are right. If the stored ones are wrong, pass --accept-implausible"
+        )
+        fault = f"{disagreement[0].what}. {advice}"
+    if fault and not is_accepted:
+        raise TickerbookError(fault)
+    skipped = {"rounded too much to be undone": left_out, "a move on no volume": len(daily.days) - len(rows.days)}
+    return Judged(
+        served,
+        fault and fault.partition(". ")[0],
+        undid_dividends=likeliest.dividend_factors is not None,
+        lacks_volumes=bool((np.isnan(likeliest.bars.volumes) & (rows.column("volume") > 0)).any()),
+        skipped={reason: count for reason, count in skipped.items() if count},
+    )
+
+
+def _as_served(undoing: Undoing, stored: History, first: int) -> Served:
+    bars = undoing.bars.take(slice(first, None))
+    columns = dict(zip(PRICES, exact_prices(undoing, stored)[first:].T, strict=True)) | {
+        "volume": np.rint(bars.volumes)
+    }
+    return Served(
+        sound_bars(bars_from(bars.days, columns, ORIGIN, 0)),
+        undoing.actions,
+        has_dividends=undoing.has_dividends,
+        has_splits=undoing.has_splits,
+        scale=float(max(undoing.factors.max(), 1 / undoing.factors.min(), 1)),
+    )
 
 
 def as_body(served: Served) -> bytes:

@@ -1,145 +1,245 @@
-"""A user's bars, in the layouts that vendors export: a row a bar, a file a ticker, or a column of closes a ticker."""
+"""A user's bars, read from one file."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from datetime import date
-from math import isnan, nan
+from array import array
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime, time
+from itertools import chain, islice
 from pathlib import Path
 from sys import intern
+from typing import NamedTuple
 
+import numpy as np
+
+from tickerbook import clock
 from tickerbook.errors import TickerbookError
-from tickerbook.sheets.dates import DateOrder, is_date, read_dates
-from tickerbook.sheets.headers import TICKER_HEADINGS, Header, Layout, heading_key, looks_like_symbol
+from tickerbook.prices.rules.bars import PRICES, Floats, day_number
+from tickerbook.prices.rules.file_rows import FileRows, joined
+from tickerbook.prices.rules.periods import are_unfinished
+from tickerbook.prices.sources.file_columns import (
+    CLOSES,
+    PriceColumns,
+    as_ticker,
+    find_columns,
+    ticker_in_name,
+    ticker_of_sheet,
+)
+from tickerbook.prices.sources.file_headings import layout_of
+from tickerbook.sheets.dates import DateOrder, is_date, read_dates, time_in
+from tickerbook.sheets.headers import Header, heading_key, is_total
 from tickerbook.sheets.numbers import number_reader
 from tickerbook.sheets.reading import Sheet, no_such_column, read_sheets
 from tickerbook.sheets.rows import Row
 
-_VALUES = {
-    "close": (
-        "closeunadj(usted)?|unadj(usted)?close",
-        "close(last|price)?|closingprice|pxlast|prccd|(dly)?prc",
-        "last(price)?|price",
-    ),
-    "open": ("open(price|prc)?|pxopen|prcod",),
-    "high": ("high(price)?|pxhigh|askhi|prchd",),
-    "low": ("low(price)?|pxlow|bidlo|prcld",),
-    "volume": ("vol(ume)?|pxvolume|cshtrd",),
-    "dividend": ("dividends?(amount)?|exdividend|div(cash|amt)?",),
-    "split": ("(stock)?splits?(ratio|factor|coefficient)?",),
-}
-AS_TRADED = "as_traded"  # A second name for a close that its heading says is not adjusted.
-_ADJUSTED = re.compile("adj(usted)?close|closeadj(usted)?")
-LAYOUT = Layout(
-    {
-        "day": ("(trade|trading|price|data|dly)?(date|day)|dlycaldt", "datetime|timestamp|time"),
-        "ticker": TICKER_HEADINGS,
-    }
-    | _VALUES
-    | {"adjusted": (_ADJUSTED.pattern,)},
-    keys=("day",),
-)
+ROWS_SAMPLED = 50
+_ACTIONS = ("dividend", "special_dividend", "capital_gain", "split", "added_shares")
+_BEYOND_CENTS = re.compile(r"[.,]\d{3,}$")
 
-Columns = Mapping[str, Mapping[str, int]]  # By ticker, or "" for each row's own: the column of each value.
+
+class FileOptions(NamedTuple):
+    ticker: str | None = None  # That of a file which names none.
+    date_order: DateOrder | None = None
+    date_column: str | None = None
+    ticker_column: str | None = None
 
 
 @dataclass
-class FileRows:
-    """One ticker's rows, in the file's order."""
+class PriceFile:
+    rows: dict[str, FileRows] = field(default_factory=dict)  # By ticker.
+    read_as: dict[str, str] = field(default_factory=dict)  # By heading, what its column was taken for.
+    unread: list[str] = field(default_factory=list)  # Columns and sheets.
+    has_ticker_column: bool = False
 
-    lines: list[int] = field(default_factory=list)
-    days: list[date] = field(default_factory=list)
-    values: dict[str, list[float]] = field(default_factory=dict)  # Only of the columns that the file has.
+
+@dataclass
+class _Cells:
+    """One ticker's cells, as text, since only the whole file shows how its dates and numbers are written."""
+
+    lines: "array[int]" = field(default_factory=lambda: array("i"))
+    dates: list[str] = field(default_factory=list)
+    packed: bytearray = field(default_factory=bytearray)  # A string for each cell would take ten times the memory.
+
+    def add(self, line: int, day: str, texts: Iterable[str]) -> None:
+        self.lines.append(line)
+        self.dates.append(intern(day))
+        for text in texts:
+            self.packed += text.replace("\0", " ").encode() + b"\0"
+
+    def columns(self, names: tuple[str, ...]) -> dict[str, list[str]]:
+        texts = self.packed.decode().split("\0")[:-1]
+        return {name: texts[place :: len(names)] for place, name in enumerate(names)}
 
 
-def read_prices(path: Path, ticker: str | None = None, order: DateOrder | None = None) -> dict[str, FileRows]:
-    """By ticker. `ticker` is that of a file which names none."""
-    sheets, cells = read_sheets(path, LAYOUT), defaultdict[str, list[tuple[int, str, dict[str, str]]]](list)
-    if not any(sheet.header for sheet in sheets):
-        raise no_such_column(path, sheets, "Date")
-    for sheet in (sheet for sheet in sheets if sheet.header):
-        for own, line, day, values in _cells(path, sheet, ticker):
-            cells[own].append((line, day, values))
-    every = [row for rows in cells.values() for row in rows]
-    days = read_dates({day: line for line, day, _ in reversed(every)}, order)
-    read = number_reader(text for _, _, values in every for name, text in values.items() if name != "split")
-    found = {own: _read_rows(path, rows, days, read) for own, rows in cells.items()}
-    if not (found := {own: rows for own, rows in found.items() if rows.days}):
+_ByTicker = dict[tuple[str, tuple[str, ...]], _Cells]  # And by the quantities that its section has.
+
+
+def read_price_file(path: Path, options: FileOptions, *, is_one_of_many: bool = False) -> PriceFile:
+    sheets = read_sheets(path, layout_of(options.date_column, options.ticker_column))
+    tables = [sheet for sheet in sheets if sheet.header and sheet.header.row.line]
+    if not tables:
+        wanted = repr(options.date_column) if options.date_column else "Date"
+        raise no_such_column(path, sheets, wanted, " Name the column of dates with --date-column.")
+    file, cells = PriceFile(), _ByTicker()
+    file.unread += [f"the sheet {sheet.name}" for sheet in sheets if not sheet.header]
+    for sheet in tables:
+        named = ticker_of_sheet(sheet.name) if len(tables) > 1 else None
+        _collect(path, sheet, options, named or ticker_in_name(path, is_one_of_many=is_one_of_many), file, cells)
+    file.rows = _read_cells(path, cells, options.date_order)
+    if not file.rows:
         raise TickerbookError(f"{path.name} has no row with a date and a close.")
-    return found
+    return file
 
 
-def _cells(path: Path, sheet: Sheet, given: str | None) -> Iterator[tuple[str, int, str, dict[str, str]]]:
-    current, columns = None, dict[str, Mapping[str, int]]()
-    for header, row in sheet.rows:
-        if header is not current and "day" in header.positions:
-            current, columns = header, dict(_columns(path, sheet, header, given))
-        if header is not current or row is header.row:
-            continue
-        named = header.cell(row, "ticker")
-        if given and named and named.upper().removesuffix(".US") != given.upper():
+def _collect(
+    path: Path, sheet: Sheet, options: FileOptions, named: str | None, file: PriceFile, cells: _ByTicker
+) -> None:
+    """Add a sheet's cells. `named` is the ticker in its name or its file's."""
+    for row, columns in _under_columns(path, sheet, options, named, file):
+        own = "" if columns.ticker is None else row.cells.get(columns.ticker, "")
+        if columns.currency is not None and row.cells.get(columns.currency, "USD").upper() not in ("USD", "$", "US$"):
             raise TickerbookError(
-                f"{path.name}, line {row.line}: it names {named[:20]}. --ticker is for a file that names none."
+                f"{path.name}, line {row.line}: its prices are in {row.cells[columns.currency][:20]}, not in dollars."
             )
-        for own, of in columns.items():
-            values = {name: row.cells.get(column, "") for name, column in of.items()}
-            if values["close"]:
-                yield own or named or given or "", row.line, intern(header.cell(row, "day")), values
+        for group in columns.groups:
+            texts = {name: row.cells.get(column, "") for name, column in group.quantities.items()}
+            if not any(texts[name] for name in texts if name in CLOSES or name in _ACTIONS):
+                continue
+            ticker = as_ticker(group.ticker or own)
+            if options.ticker and ticker and heading_key(ticker) != heading_key(as_ticker(options.ticker)):
+                raise TickerbookError(
+                    f"{path.name}, line {row.line}: it names {ticker[:20]}. --ticker is for a file that names none."
+                )
+            ticker = options.ticker or ticker or (named if columns.ticker is None else "") or ""
+            day = row.cells.get(group.day, "")
+            if columns.time is not None and ":" in row.cells.get(columns.time, "") and ":" not in day:
+                day = f"{day} {row.cells[columns.time]}"
+            if (key := (ticker, tuple(texts))) not in cells:
+                cells[key] = _Cells()
+            cells[key].add(row.line, day, texts.values())
 
 
-def _columns(path: Path, sheet: Sheet, header: Header, given: str | None) -> Columns:
-    if stacked := _stacked_columns(sheet):
-        return stacked
-    columns = {name: header.positions[name][0] for name in _VALUES if name in header.positions}
-    others = {column: text for column, text in header.row.cells.items() if column != header.positions["day"][0]}
-    # LOW and OPEN are tickers too, so only a header without a close can be one of tickers.
-    is_of_tickers = header.positions.keys().isdisjoint({"close", "adjusted", "ticker"}) and len(columns) < 3
-    if is_of_tickers and others and all(looks_like_symbol(text.upper()) for text in others.values()):
-        return {text: {"close": column} for column, text in others.items()}
-    if "close" not in columns:
-        advice = " A close that is adjusted for dividends cannot be undone." * ("adjusted" in header.positions)
+def _under_columns(
+    path: Path, sheet: Sheet, options: FileOptions, named: str | None, file: PriceFile
+) -> Iterator[tuple[Row, PriceColumns]]:
+    """Each row of prices, with the columns of its section. A section without dates, such as a summary, is no table."""
+    assert sheet.header
+    top = list(islice(sheet.rows, ROWS_SAMPLED))
+    sample, current = [row for _, row in top], sheet.header
+    columns: PriceColumns | None = _columns(path, sheet, current, sample, options, named, file)
+    for header, row in chain(top, sheet.rows):
+        if header.row.cells != current.row.cells:
+            current, columns = header, None
+            if "day" in header.positions:
+                columns = _columns(path, sheet, header, sample, options, named, file)
+            else:
+                file.unread.append(f"the table from line {row.line}")
+        if columns and row is not header.row and not is_total(next(iter(row.cells.values()))):
+            yield row, columns
+
+
+def _columns(
+    path: Path, sheet: Sheet, header: Header, top: list[Row], options: FileOptions, named: str | None, file: PriceFile
+) -> PriceColumns:
+    columns = find_columns(header, sheet.titles, top, has_ticker=bool(options.ticker))
+    if options.ticker_column and columns.ticker is None:
+        raise no_such_column(path, [sheet], repr(options.ticker_column))
+    if not columns.groups:
+        has_adjusted = any("adj" in heading.lower() for heading in columns.unread)
+        advice = " A close that is adjusted for dividends will not do." if has_adjusted else ""
         raise no_such_column(path, [sheet], "Close", advice)
-    if "ticker" not in header.positions and not given:
-        raise no_such_column(path, [sheet], "Ticker", " If it is all one security's, pass --ticker.")
-    if "unadj" in heading_key(header.row.cells[columns["close"]]):  # Its other columns are adjusted.
-        return {"": dict.fromkeys(("close", AS_TRADED), columns["close"])}
-    return {"": columns}
+    if columns.ticker is None and not options.ticker and not all(group.ticker for group in columns.groups):
+        if not named:
+            advice = " Name that column with --ticker-column. If the file is all one security's, pass --ticker."
+            raise no_such_column(path, [sheet], "Ticker", advice)
+        file.read_as["the sheet's name" if named == sheet.name else "the file's name"] = "the ticker"
+    file.read_as |= columns.read_as
+    file.unread += [heading for heading in columns.unread if heading not in file.unread]
+    file.has_ticker_column |= columns.ticker is not None
+    return columns
 
 
-def _stacked_columns(sheet: Sheet) -> Columns:
-    """yfinance writes three rows of headings: the values' names, their tickers, and Date."""
-    above = {heading_key(row.cells.get(0, "")): row for row in sheet.titles[-2:]}
-    columns: dict[str, dict[str, int]] = defaultdict(dict)
-    if above.keys() == {"price", "ticker"}:
-        positions = LAYOUT.header(Row(0, {n: text for n, text in above["price"].cells.items() if n})).positions
-        for name in _VALUES.keys() & positions.keys():
-            for column in positions[name]:
-                columns[above["ticker"].cells.get(column, "")][name] = column
-    return {ticker: own for ticker, own in columns.items() if "close" in own}
+def _read_cells(path: Path, cells: _ByTicker, order: DateOrder | None) -> dict[str, FileRows]:
+    first_lines: dict[str, int] = {}
+    for own in cells.values():
+        for text, line in zip(own.dates, own.lines, strict=True):
+            first_lines.setdefault(text, line)
+    days = read_dates(first_lines, order)
+    times = {text: moment for text in days if (moment := time_in(text))}
+    read = number_reader(_numbers_among(cells, days))
+    saved_at = datetime.fromtimestamp(path.stat().st_mtime, clock.NEW_YORK)
+    parts: dict[str, list[FileRows]] = {}
+    while cells:  # Each ticker's text is freed as its numbers are made.
+        ticker, names = key = next(iter(cells))
+        rows = _read_rows(path, cells.pop(key), names, days, times, read, saved_at)
+        if not np.isnan(rows.values["close"]).all():
+            parts.setdefault(ticker, []).append(rows)
+    shows_fractions = any(rows.shows_fractions for own in parts.values() for rows in own)
+    return {ticker: replace(joined(own), shows_fractions=shows_fractions) for ticker, own in parts.items()}
+
+
+def _numbers_among(cells: _ByTicker, days: Mapping[str, date]) -> Iterator[str]:
+    for (_, names), own in cells.items():
+        for name, texts in own.columns(names).items():
+            if name != "split":
+                yield from (text for text, day in zip(texts, own.dates, strict=True) if day in days)
 
 
 def _read_rows(
-    path: Path, rows: list[tuple[int, str, dict[str, str]]], days: Mapping[str, date], read: Callable[[str], float]
+    path: Path,
+    cells: _Cells,
+    names: tuple[str, ...],
+    days: Mapping[str, date],
+    times: Mapping[str, time],
+    read: Callable[[str], float],
+    saved_at: datetime,
 ) -> FileRows:
-    found = FileRows(values={name: [] for _, _, values in rows for name in values})
-    for line, day, values in rows:
-        if day not in days and not is_date(day) and not any(char.isdigit() for char in values["close"]):
-            continue  # A note below the table.
-        if day not in days:
-            raise TickerbookError(f"{path.name}, line {line}: {day[:30]!r} is not a date.")
-        try:
-            numbers = {name: _ratio(text, read) if name == "split" else read(text) for name, text in values.items()}
-        except (ValueError, ZeroDivisionError) as error:
-            raise TickerbookError(f"{path.name}, line {line}: {str(error)[:30]!r} is not a number.") from None
-        if not isnan(numbers["close"]):
-            found.lines.append(line)
-            found.days.append(days[day])
-            for name, column in found.values.items():
-                column.append(numbers.get(name, nan))
-    return found
+    columns, dated = cells.columns(names), []
+    closes = next(texts for name, texts in columns.items() if name in CLOSES)
+    for place, day in enumerate(cells.dates):
+        if day in days:
+            dated.append(place)
+        elif is_date(day) or re.fullmatch(r"[-$\d.,' ]*\d[\d., ]*", closes[place]):  # Any other is a note or a heading.
+            raise TickerbookError(f"{path.name}, line {cells.lines[place]}: {day[:30]!r} is not a date.")
+    values = {name: np.empty(len(dated)) for name in names}
+    for name, texts in columns.items():
+        for row, place in enumerate(dated):
+            try:
+                values[name][row] = _ratio(texts[place], read) if name == "split" else read(texts[place])
+            except (ValueError, ZeroDivisionError):
+                what = f"{texts[place][:30]!r} is not a number"
+                raise TickerbookError(f"{path.name}, line {cells.lines[place]}: {what}.") from None
+    own_days = [days[cells.dates[place]] for place in dated]
+    prices = (text for name, texts in columns.items() if name in PRICES or name in CLOSES for text in texts)
+    return FileRows(
+        lines=np.array(cells.lines)[dated],
+        days=np.array([day_number(day) for day in own_days], dtype=np.int32),
+        values=_in_our_terms(values),
+        is_unfinished=are_unfinished(own_days, [times.get(cells.dates[place]) for place in dated], saved_at),
+        shows_fractions=any(map(_BEYOND_CENTS.search, prices)),
+    )
 
 
 def _ratio(text: str, read: Callable[[str], float]) -> float:
-    new, *old = re.split("[:/]", text) if any(char.isdigit() for char in text) else [text]
+    new, *old = re.split(":|/|-?for-?", text) if any(char.isdigit() for char in text) else [text]
     return read(new) / (read(old[0]) if old else 1)
+
+
+def _in_our_terms(values: dict[str, Floats]) -> dict[str, Floats]:
+    """The columns that say the same in another way, as `FileRows` has them."""
+    if (signed := values.pop("close_or_midpoint", None)) is not None:
+        values["close"] = np.abs(signed)
+        for name in values.keys() & PRICES[:-1]:  # On a day without a trade, they hold the bid and the ask.
+            values[name] = np.where(signed < 0, np.nan, values[name])
+        values["traded_close"] = values["close"]
+    values.setdefault("close", values.get("traded_close", np.empty(0)))
+    if (special := values.pop("special_dividend", None)) is not None:
+        # A spin-off is given both as a ratio and by its value in dollars.
+        ratios = np.nan_to_num(values.get("split", np.zeros_like(special)))
+        cash = np.where(np.isin(ratios, (0, 1)), np.nan_to_num(special), 0)
+        values["dividend"] = np.nan_to_num(values.get("dividend", np.zeros_like(cash))) + cash
+    if (added := values.pop("added_shares", None)) is not None:
+        values.setdefault("split", 1 + added)  # The -1 of a merger's last day makes 0, which is no split.
+        if "dividend" in values:  # Beside a ratio it is the value of that spin-off, or the price of that merger.
+            values["dividend"] = np.where(np.nan_to_num(added) == 0, values["dividend"], 0)
+    return values

@@ -13,7 +13,7 @@ from tests.prices import layouts
 from tests.prices.layouts import LAYOUTS, OHLC
 from tests.prices.traded import days, on
 from tickerbook.errors import TickerbookError
-from tickerbook.prices.rules.bars import PRICES, History, day_number
+from tickerbook.prices.rules.bars import PRICES, History, Mark, day_number
 from tickerbook.prices.rules.history import add_answer
 from tickerbook.prices.rules.periods import other_period
 from tickerbook.prices.sources.imported import judge
@@ -225,3 +225,14 @@ def test_a_close_as_traded_undoes_the_columns_beside_it(land):
     served = land(text, "splits").served
     assert served.bars[["open", "close", "volume"]].tolist()[1] == (452.82, 444.45, 49_511_400)
     assert sorted(action.value for action in served.actions.values()) == [0.82, 4]
+
+
+@pytest.mark.parametrize("name", ["IBM", "MRK"])
+def test_a_chart_that_hides_a_spin_off_has_its_closes_in_dispute(name, chart):
+    bars = chart(name)[1].bars
+    assert (bars["marks"] & Mark.CLOSE_DISPUTED > 0).mean() > 0.999
+
+
+@pytest.mark.parametrize("name", ["AAPL", "ABEO", "ACP", "CRVO", "LENZ", "O_1994_2025-03.", "SPY", "TSLA_2019"])
+def test_a_sound_chart_has_none(name, chart):
+    assert not (chart(name)[1].bars["marks"] & Mark.CLOSE_DISPUTED).any()

@@ -10,7 +10,7 @@ from tickerbook.warehouse.connection import Connection, scalar
 
 _ERRORS = ("unread", "lost_alert", "missing_item", "broken_publisher")
 _WARNINGS = (
-    *("degraded", "held_answer", "doubtful_prices", "replaced_statements", "ambiguous_identity"),
+    *("degraded", "held_answer", "doubtful_prices", "retracted_import", "replaced_statements", "ambiguous_identity"),
     *("membership_mismatch", "rate_mismatch", "unknown_column", "unknown_subject"),
 )
 KINDS = (*_ERRORS, *_WARNINGS, "new_listing", "rename", "delisting")

@@ -21,7 +21,7 @@ from tickerbook.prices.jobs.file_owners import FilePart, Owners
 from tickerbook.prices.jobs.replay import follow_the_catalog
 from tickerbook.prices.rules.as_traded import SAME_EVENT_DAYS
 from tickerbook.prices.rules.file_prices import Adjusted
-from tickerbook.prices.rules.periods import other_period
+from tickerbook.prices.rules.periods import FEWEST_ROWS_TO_JUDGE, other_period
 from tickerbook.prices.sources import imported
 from tickerbook.prices.sources.user_file import FileOptions, PriceFile, read_price_file
 from tickerbook.prices.spec import LOCK
@@ -35,7 +35,6 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".pq")  # Of the files 
 # Files are read until they have this many rows, and then land in one transaction. This bounds the memory.
 ROWS_AT_ONCE = 100_000
 BARS_IN_A_LANDING, SECURITIES_IN_A_LANDING = 25_000, 100
-FEWEST_ROWS_TO_JUDGE = 8  # Of one ticker in a file of daily bars. A thin stock can trade on three Mondays running.
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import partial
 
 from tickerbook.core import asks
+from tickerbook.core.issues import Issue, open_issues
 from tickerbook.core.landing import Landing
 from tickerbook.core.retraction import Replay
 from tickerbook.errors import PrunedError
@@ -12,15 +13,17 @@ from tickerbook.prices.jobs.answers import write_changes
 from tickerbook.prices.jobs.screener_bars import land_within
 from tickerbook.prices.jobs.screening import Screening
 from tickerbook.prices.rules.bars import History, Rank
+from tickerbook.prices.rules.file_faults import fault_of_landed
 from tickerbook.prices.rules.history import add_answer, add_quote
+from tickerbook.prices.sources.imported import IMPORT
 from tickerbook.prices.sources.quotes import Quote
 from tickerbook.prices.sources.registry import SOURCES, source_named
 from tickerbook.prices.sources.source import PriceSource
-from tickerbook.prices.spec import LOCK
+from tickerbook.prices.spec import DAILY, LOCK
 from tickerbook.prices.tables import evidence, screener_files
 from tickerbook.prices.tables.doubts import raise_doubts
 from tickerbook.prices.tables.histories import ALL_DAYS, Change, load_histories
-from tickerbook.prices.tables.series import backfill_again
+from tickerbook.prices.tables.series import backfill_again, take_those_to_review
 from tickerbook.prices.tables.sources import store_sources
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection
@@ -42,16 +45,21 @@ _SHOWN_OF_THE_SCREENER = """
     FROM prices.series s JOIN prices.bars b USING (series_id) JOIN prices.sources ON source_id = b.source
     WHERE b.day = ANY(ARRAY(SELECT day FROM prices.screener_files WHERE pull_id = ANY(%(pull_ids)s)))"""
 SERIES_AT_ONCE = 25
+RETRACTED_IMPORT = "retracted_import"
 
 
 def follow_the_catalog(work: Landing) -> None:
     """Join the series of securities that have been merged, and part those that have been split.
 
-    Each job starts with this, so it also brings the stored list of the sources up to date.
+    Each job starts with this, so it also brings the stored list of the sources up to date, and works out again
+    the series that an upgrade has marked.
     """
     store_sources(work.run.conn)
+    if to_review := take_those_to_review(work.run.conn):
+        _work_out_again(work, to_review, reviews_imports=True)
     if touched := evidence.follow_the_catalog(work.run.conn):
         _work_out_again(work, touched)
+    if touched or to_review:
         raise_doubts(work.run.conn)
 
 
@@ -85,17 +93,17 @@ def _replay_screener(work: Landing, pull_ids: Sequence[int]) -> None:
     raise_doubts(conn)
 
 
-def _work_out_again(work: Landing, series_ids: Collection[int]) -> None:
+def _work_out_again(work: Landing, series_ids: Collection[int], *, reviews_imports: bool = False) -> None:
     conn, ordered = work.run.conn, sorted(series_ids)
     for start in range(0, len(ordered), SERIES_AT_ONCE):
         whole = dict.fromkeys(ordered[start : start + SERIES_AT_ONCE], ALL_DAYS)
         stored, screening = load_histories(conn, whole), Screening(conn, whole)
-        histories = {each: screening.apply(each, _history(conn, each, screening)) for each in whole}
+        histories = {each: screening.apply(each, _history(conn, each, screening, reviews_imports)) for each in whole}
         write_changes(work, [Change(each, stored[each], history) for each, history in histories.items()])
         screening.store_counts_and_idle_days(histories)
 
 
-def _history(conn: Connection, series_id: int, screening: Screening) -> History:
+def _history(conn: Connection, series_id: int, screening: Screening, reviews_imports: bool) -> History:
     steps: dict[int, Quote | evidence.StoredAnswer] = {
         each.pull_id: each for each in evidence.standing_answers(conn, series_id)
     }
@@ -109,5 +117,18 @@ def _history(conn: Connection, series_id: int, screening: Screening) -> History:
                 pull = pulls.load(conn, pull_id)
                 read = source_named(pull.source).read
                 assert read
-                history = add_answer(history, screening.as_traded(series_id, read(pull)), is_accepted=step.is_accepted)
+                served = screening.as_traded(series_id, read(pull))
+                is_reviewed = reviews_imports and pull.source == IMPORT.name and not step.is_accepted
+                if is_reviewed and (fault := fault_of_landed(served, history)):
+                    _retract_import(conn, series_id, pull, fault)
+                else:
+                    history = add_answer(history, served, is_accepted=step.is_accepted)
     return history
+
+
+def _retract_import(conn: Connection, series_id: int, pull: pulls.Pull, fault: str) -> None:
+    pulls.mark_retracted(conn, [pull.pull_id], fault, by="the upgrade")
+    backfill_again(conn, [series_id])  # A vendor's answer that it outranked may not have been archived.
+    detail = f"Your import of {pull.day}, {pull.request}, is retracted: {fault}."
+    action = f"Import the file again. If it was right after all: tickerbook retract --undo {pull.pull_id}"
+    open_issues(conn, [Issue(RETRACTED_IMPORT, str(pull.pull_id), "warning", detail, DAILY.name, action=action)])

@@ -97,7 +97,10 @@ def _notes_on_the_screener(conn: Connection, params: dict[str, object]) -> list[
     if inferred:
         notes.append(f"Closes inferred from the next day's change: {inferred:,}, the last on {last_inferred}.")
     if disputed:
-        notes.append(f"Nasdaq's screener disputes {disputed:,} of the closes. See prices.doubts.")
+        notes.append(
+            f"Nasdaq's screener disputes {disputed:,} of the closes, or they fall between the ticks, as adjusted ones "
+            "do. See prices.doubts."
+        )
     return notes
 
 

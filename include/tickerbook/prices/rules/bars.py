@@ -56,7 +56,7 @@ class Mark(IntEnum):
     RESTATED_BEFORE = 256  # Its quote's previous close is not the one that we hold.
     DIVIDEND_DROPPED = 512  # The last answer lacks a dividend that its vendor had listed, or gives no usable amount.
     CONFIRMED = 1024  # The screener bears its move out, so it is no missing split.
-    CLOSE_DISPUTED = 2048  # The screener has another close.
+    CLOSE_DISPUTED = 2048  # The screener has another close, or its ticks show it to be adjusted.
     MOVE_DISPUTED = 4096  # The screener has another move. It sets UNEXPLAINED_JUMP, and so makes the returns null.
     INFERRED = 8192  # The screener lacks its day, and its close is worked out from the next day's change.
     IN_A_CRASH = 16384  # It fell on a day when the whole market crashed.

@@ -6,10 +6,11 @@ import numpy as np
 
 from tickerbook.prices.rules import ticks
 from tickerbook.prices.rules.as_traded import last_split_doubt, later_ratios
-from tickerbook.prices.rules.bars import Actions, History, as_date, day_number, no_bars, ratios_of
+from tickerbook.prices.rules.bars import PRICES, Actions, History, Served, as_date, day_number, no_bars, ratios_of
 from tickerbook.prices.rules.dividends import changed_by_a_ratio
 from tickerbook.prices.rules.file_prices import Adjusted, Undoing
 from tickerbook.prices.rules.file_rows import FileRows
+from tickerbook.prices.rules.periods import FEWEST_ROWS_TO_JUDGE, other_period
 from tickerbook.prices.rules.screener_bars import Numbers
 from tickerbook.prices.rules.screener_rows import Flags
 from tickerbook.prices.rules.ticks import CENT, TickedBars
@@ -37,6 +38,21 @@ def find_fault(undoing: Undoing, rows: FileRows, stored: History, adjusted: Adju
         or _of_a_reverse_split(undoing.bars, stored)
         or (_of_later_splits(undoing, rows, stored) if adjusted == "splits" else None)
     )
+
+
+def fault_of_landed(served: Served, stored: History) -> str | None:
+    """The faults that still show in an import as it was archived, beside the history that it was added to."""
+    days, prices = served.bars["day"], np.column_stack([served.bars[name] for name in PRICES])
+    if len(days) >= FEWEST_ROWS_TO_JUDGE and (period := other_period(days)):
+        return f"its bars are {period}"
+    errors = ticks.rounding_of(prices) * served.scale + prices[:, 3] * ticks.SINGLE_PRECISION
+    bars = TickedBars(days, prices, errors, np.where(served.bars["volume"] < 0, np.nan, served.bars["volume"]))
+    # Before a split that was undone, the file's own rounding is no longer known.
+    is_exact = (later_ratios(days, served.actions) == 1) & ~_agree_with_stored(bars, stored)
+    if len(between := ticks.between_ticks(bars.take(is_exact))):
+        return f"its prices from {as_date(between[0])} are not whole cents, so they are adjusted"
+    scaled = _scaled_against_stored(bars, {**stored.actions, **served.actions}, stored)
+    return scaled and scaled.partition(". ")[0]
 
 
 def lacks_splits(undoing: Undoing, rows: FileRows, stored: History) -> bool:

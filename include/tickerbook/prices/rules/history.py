@@ -22,6 +22,7 @@ from tickerbook.prices.rules.bars import (
 )
 from tickerbook.prices.rules.dividends import without_misadjusted
 from tickerbook.prices.rules.returns import is_like_a_split, link
+from tickerbook.prices.rules.unlisted_splits import mark_closes_between_ticks
 
 LONGEST_WEEKEND = 4
 LONGEST_HOLE_IN_A_FILE = 14  # A thinly traded stock misses some days.
@@ -55,6 +56,7 @@ def add_answer(history: History, served: Served, *, is_accepted: bool = False) -
     if len(believed.bars):
         bars = _with_bars(bars, believed, follows_doubt=follows_doubt, is_accepted=is_accepted)
         actions = _with_actions(actions, believed, is_accepted=is_accepted)
+        bars = mark_closes_between_ticks(bars, actions)
         bars, dropped = _mark_dropped_dividends(bars, actions, believed)
         bars, contradicted = _mark_contradicted_imports(History(bars, actions), believed)
         bars, doubt = link(bars, actions, first_day_touched(served)), doubt or contradicted or dropped

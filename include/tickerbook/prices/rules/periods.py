@@ -16,6 +16,7 @@ from tickerbook.prices.rules.screener_rows import Flags
 from tickerbook.trading_days import closing_hour, trading_day_after, trading_day_before
 
 FEWEST_STEPS = 2
+FEWEST_ROWS_TO_JUDGE = 8  # Of one ticker without its file's others. A thin stock can trade on three Mondays running.
 MOSTLY = 0.9
 LONGEST_RUN_BY_CHANCE = 25  # Any 26 weeks have a holiday, which moves a stock that trades every fifth day off its beat.
 ROWS_IN_A_DAY = 3  # More than this in most days are parts of those days.
@@ -68,15 +69,15 @@ def are_unfinished(days: Sequence[date], times: Sequence[time | None], saved_at:
 
 
 def _is_a_week(earlier: date, later: date) -> bool:
-    if later - earlier == timedelta(weeks=1):
+    if later - earlier in (timedelta(weeks=1), timedelta(weeks=2)):
         return True
     return _week(later) - _week(earlier) == 1 and _are_at_one_edge(earlier, later, _week)
 
 
-def _is_some_months(count: int) -> Callable[[date, date], bool]:
+def _is_some_months(*counts: int) -> Callable[[date, date], bool]:
     def is_step(earlier: date, later: date) -> bool:
         is_in_step = earlier.day == later.day or _are_at_one_edge(earlier, later, _month)
-        return _month(later) - _month(earlier) == count and is_in_step
+        return _month(later) - _month(earlier) in counts and is_in_step
 
     return is_step
 
@@ -97,9 +98,10 @@ def _month(day: date) -> int:
     return day.year * 12 + day.month
 
 
+# A step can skip periods, as where the rows that are dated on a weekend or a holiday have been dropped.
 _STEPS: Mapping[str, Callable[[date, date], bool]] = {
     "weekly": _is_a_week,
-    "monthly": _is_some_months(1),
     "quarterly": _is_some_months(3),
+    "monthly": _is_some_months(1, 2, 3, 4),
     "yearly": _is_some_months(12),
 }

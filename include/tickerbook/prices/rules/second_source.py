@@ -29,6 +29,7 @@ from tickerbook.prices.rules.history import LONGEST_WEEKEND, with_jumps_judged_a
 from tickerbook.prices.rules.returns import link, payouts
 from tickerbook.prices.rules.screener_bars import Numbers, Screened
 from tickerbook.prices.rules.screener_rows import Flags
+from tickerbook.prices.rules.unlisted_splits import mark_closes_between_ticks
 
 DAYS_OFF_IN_A_ROW = 3
 # The two value a spin-off at different moments, so only a larger difference between their ratios is a dispute.
@@ -60,7 +61,7 @@ def with_screener(history: History, screened: Screened, since: int, *, is_listed
     dividends, dividend_dispute = _unlisted_dividends(others, listed, screened, history.dispute)
     actions |= dividends
     close_dispute = _check_closes(others, screened, shared)
-    bars = _merged(others, screened, shared)
+    bars = mark_closes_between_ticks(_merged(others, screened, shared), actions)
 
     actions = {key: each for key, each in history.actions.items() if key[0] < since} | {
         key: each for key, each in actions.items() if key[0] >= since

@@ -82,6 +82,19 @@ def between_ticks(bars: TickedBars) -> Numbers:
     return bars.days[is_off]
 
 
+def are_off(stretch: TickedBars) -> bool:
+    """Whether too few of some bars' prices are on a tick."""
+    telling = stretch.take(_are_telling(stretch))
+    return _is_off(_beyond_chance(telling), telling.volumes)
+
+
+def last_between_ticks(bars: TickedBars) -> int:
+    """The place of the last bar of which no price is on a tick, or 0."""
+    places = np.flatnonzero(_are_telling(bars))
+    has_a_tick = (_beyond_chance(bars.take(places)) > 0).any(axis=1)
+    return int(places[~has_a_tick].max(initial=0))
+
+
 def are_whole_cents(bars: TickedBars) -> bool:
     """Whether the oldest bars show that no later split has divided or multiplied them.
 

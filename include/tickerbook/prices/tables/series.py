@@ -66,5 +66,11 @@ def set_urgent(conn: Connection, series_ids: Collection[int], *, is_urgent: bool
         )
 
 
+def take_those_to_review(conn: Connection) -> list[int]:
+    """The series that an upgrade has marked to be worked out again. Their marks are cleared."""
+    query = "UPDATE prices.series SET is_to_review = false WHERE is_to_review RETURNING series_id"
+    return [series_id for (series_id,) in conn.execute(query)]
+
+
 def backfill_again(conn: Connection, series_ids: Collection[int]) -> None:
     conn.execute("UPDATE prices.series SET asked_whole_at = NULL WHERE series_id = ANY(%s)", [list(series_ids)])

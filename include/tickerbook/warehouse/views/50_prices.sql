@@ -38,7 +38,7 @@ CALL ops.describe('prices.daily', 'Each day''s bar as it was traded, in dollars.
     'is_provisional', 'True for an evening''s quote, until a request for the security''s history settles it.',
     'is_before_listing', 'True before a listing that we saw. Such a bar may be a predecessor''s, or from over the counter.',
     'is_inferred', 'True where the screener''s archive lacks the day, and the close is the next day''s price less its change. On an ex-day that is low by the dividend.',
-    'is_disputed', 'True where Nasdaq''s screener has a clearly different close, or has for the first days that both have. See prices.doubts.');
+    'is_disputed', 'True where Nasdaq''s screener has a clearly different close, or has for the first days that both have: see prices.doubts. Also where a vendor''s prices are not whole cents, and so are adjusted for a split that it does not list.');
 
 -- DISTINCT keeps the look-up of the seams from moving into a join, where it would run for each bar.
 CREATE OR REPLACE VIEW prices.seamed_spans AS

@@ -77,6 +77,7 @@ def test_the_screeners_count_stands_in_once_for_each_company(load, filed, archiv
 
 def test_a_split_that_only_the_filings_show_gives_no_market_value_before_it(load, filed, sandbox, book):
     history, cik = traded(first="2023-01-03", splits={"2024-03-05": 10}), stock("AA").cik
+    history.closes = {day: round(close, 1) for day, close in history.closes.items()}  # Else its ticks would show it.
     earlier = {quarter(2023, 1): per_share(5e6, 1e6)}
     filed += [report("2023-04-28", earlier, "10-Q", cik), year(cik, 1e6)]
     filed += [

@@ -77,6 +77,19 @@ def test_only_a_changed_value_adds_a_version(sandbox, travel, update):
     assert counts == [Counts(added=1), Counts(), Counts(changed=1), Counts(changed=1)]
 
 
+def test_a_revision_of_an_old_day_is_seen_after_ninety_days(publishers, travel, update, versions, conn):
+    travel("2022-03-03 12:00")
+    update("boc")
+    ((_, published, *_),) = versions("CORRA", "2022-01-04")
+    # As if the publisher had first given another value.
+    conn.execute("UPDATE rates.points SET value = value + 0.01 WHERE business_date = '2022-01-04'")
+    for day, count in (("2022-05-02", 1), ("2022-06-06", 2)):
+        travel(f"{day} 12:00")
+        update("boc")
+        assert len(versions("CORRA", "2022-01-04")) == count
+    assert versions("CORRA", "2022-01-04")[-1][1] == published
+
+
 def test_an_older_pull_undoes_nothing_and_still_lands_its_other_days(sandbox, travel, fetch, land, update, versions):
     travel("2022-03-03 09:00")
     sandbox.serve(NYFED, sofr(("2022-02-01", "0.04"), ("2022-03-01", "0.05")))

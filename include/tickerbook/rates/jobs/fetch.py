@@ -15,7 +15,7 @@ from tickerbook.rates.jobs.plan import why_left_out
 from tickerbook.rates.jobs.verify import mismatched_days
 from tickerbook.rates.rules.holes import Hole, is_due
 from tickerbook.rates.rules.plausibility import looks_slid
-from tickerbook.rates.rules.polling import REREAD, spans_to_poll
+from tickerbook.rates.rules.polling import REREAD, REREAD_OLD_DAYS_EVERY, next_to_read_again, spans_to_poll
 from tickerbook.rates.rules.rows import Selection
 from tickerbook.rates.rules.spans import Span, bridged, by_years, merged
 from tickerbook.rates.sources.dataset import Dataset
@@ -47,6 +47,7 @@ def fetch_dataset(
         lacking = [
             *(want.days.within(history) for want in wanted),
             *_days_due_again(run, dataset, now, newest or history.last),
+            *_old_days_to_read_again(run, dataset, now, newest or history.last),
         ]
         spans = spans_to_poll(declaration, now, newest, known, lacking)
     else:
@@ -138,6 +139,15 @@ def _days_due_again(run: Run, dataset: Dataset, now: datetime, newest: date) -> 
     older, asks = [hole for hole in holes if hole.days.first < newest - REREAD], readings.asks(conn, dataset.key)
     due = (hole.days for hole in older if is_due(hole, asks, now))
     return bridged(due, declaration.history(now), dataset.years_per_request)
+
+
+def _old_days_to_read_again(run: Run, dataset: Dataset, now: datetime, newest: date) -> list[Span]:
+    """Each poll takes one piece of the history, so that a late revision is seen without a burst of requests."""
+    old_days = Span(date.min, newest - REREAD)
+    answered = merged(span.within(old_days) for span in readings.covered(run.conn, dataset.key))
+    asks = readings.asks(run.conn, dataset.key)
+    asked_lately = [span for ask in asks if now - ask.at < REREAD_OLD_DAYS_EVERY for span in ask.spans]
+    return next_to_read_again(answered, asked_lately, dataset.years_per_request)
 
 
 def read_unstored(run: Run, dataset: Dataset, span: Span, answer: Answer, *, is_waived: bool = False) -> Feed:

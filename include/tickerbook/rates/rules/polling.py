@@ -5,10 +5,12 @@ from datetime import date, datetime, timedelta
 
 from tickerbook.rates.rules.calendars import DAY, Calendar
 from tickerbook.rates.rules.declaration import DatasetDeclaration
-from tickerbook.rates.rules.spans import Span, gaps, merged
+from tickerbook.rates.rules.spans import Span, by_years, gaps, merged
 from tickerbook.rates.rules.timetable import Timetable
 
 REREAD = timedelta(days=10)
+# Older days are seldom revised, and no publisher says when they are. So each is read again this often.
+REREAD_OLD_DAYS_EVERY = timedelta(days=90)
 LONGEST_CLOSURE = timedelta(days=7)
 # A little under an hour, so that an hourly schedule does not miss it by seconds.
 LATE_POLL_INTERVAL = timedelta(minutes=55)
@@ -39,6 +41,12 @@ def spans_to_poll(
     # Some publishers answer a range without values with an error page, so each range is wide enough to hold some.
     older = [span.widened(LONGEST_CLOSURE) for span in (*unread_spans(declaration, history, known), *wanted)]
     return merged(span.within(history) for span in (recent, *older))
+
+
+def next_to_read_again(answered: Sequence[Span], asked_lately: Sequence[Span], years: int) -> list[Span]:
+    """The newest of the answered days that have not been asked for lately, as many as one request holds."""
+    stale = [gap for span in answered for gap in gaps(span, asked_lately)]
+    return list(by_years(stale[-1], years))[-1:] if stale else []
 
 
 def unread_spans(declaration: DatasetDeclaration, whole: Span, known: Sequence[Span]) -> list[Span]:

@@ -24,65 +24,94 @@ _DAYS_IN_A_YEAR, _SLACK_AT_SEAMS = (349, 379), 6
 
 
 class Figures:
-    """One item at one frequency. Its figures are numbered by security and period."""
+    """One item at one frequency.
+
+    A figure is one security's period. Figures are numbered in that order, so the period before is the number before.
+    The methods take and give arrays with an element for each row of a panel, and `NONE` where a row has no figure.
+    """
 
     def __init__(self, versions: Array) -> None:
         versions = in_order(versions, "security_id", "period_end", "known_from", "rank")
-        is_first = np.ones(len(versions), bool)
-        is_first[1:] = versions[["security_id", "period_end"]][1:] != versions[["security_id", "period_end"]][:-1]
+        is_first = _begins_a_figure(versions)
         numbers = np.cumsum(is_first) - 1
-        ranks = (numbers << 32) + versions["rank"]
-        stands = ranks == np.maximum.accumulate(ranks)
+        stands = _outranks_the_earlier(numbers, versions["rank"])
         self._versions = with_blank(versions[stands])
         self._by_figure = Timeline(numbers[stands], versions["known_from"][stands])
         firsts = with_blank(versions[is_first])
         self._owners, self._known_from = firsts["security_id"], firsts["known_from"]
+        # The figures in the order in which they became known. An old period can come late, as a comparative, so the
+        # newest at each arrival is the highest number so far.
         arrivals = np.lexsort([self._known_from[:-1], self._owners[:-1]])
         self._by_security = Timeline(self._owners[arrivals], self._known_from[arrivals])
         self._newest = np.append(np.maximum.accumulate(arrivals), NONE)
 
     def latest(self, security_ids: Array, days: Array) -> Array:
+        """The version of each security's newest figure that stood on its day."""
         return self.as_on(self.newest(security_ids, days), days)
 
     def newest(self, security_ids: Array, days: Array) -> Array:
+        """The number of each security's latest period that was known on its day."""
         return np.take(self._newest, self._by_security.last_until(security_ids, days))
 
     def before(self, figures: Array, days: Array) -> Array:
-        """The period before each figure's, among those that were known on its day."""
+        """The number of the period before each figure's, among those that were known on its day."""
         earlier = np.maximum(figures - 1, NONE)
-        while (
-            is_unknown := (self._known_from[earlier] > days) & (self._owners[earlier] == self._owners[figures])
-        ).any():
-            earlier -= is_unknown
-        return np.where(self._owners[earlier] == self._owners[figures], earlier, NONE)
+        while True:
+            is_own = self._owners[earlier] == self._owners[figures]
+            is_not_yet_known = is_own & (self._known_from[earlier] > days)
+            if not is_not_yet_known.any():
+                return np.where(is_own, earlier, NONE)
+            earlier[is_not_yet_known] -= 1
 
     def as_on(self, figures: Array, days: Array) -> Array:
+        """The version of each figure that stood on its day."""
         return np.take(self._versions, np.where(figures == NONE, NONE, self._by_figure.last_until(figures, days)))
+
+
+def _begins_a_figure(versions: Array) -> Array:
+    figures = versions[["security_id", "period_end"]]
+    is_first = np.ones(len(versions), bool)
+    is_first[1:] = figures[1:] != figures[:-1]
+    return is_first
+
+
+def _outranks_the_earlier(numbers: Array, ranks: Array) -> Array:
+    """Whether each version ranks at least as high as those of its figure that were known before it."""
+    keys = (numbers << 32) + ranks  # Each figure's keys are above the last one's, so one running maximum serves all.
+    return np.asarray(keys == np.maximum.accumulate(keys))
 
 
 def trailing(
     years: Figures, quarters: Figures, recasts: Array, security_ids: Array, days: Array, oldest: Array
 ) -> Array:
-    """The latest twelve months: a fiscal year, or four adjoining quarters that no recast has left behind."""
+    """The latest twelve months: a fiscal year, or four adjoining quarters that no recast has left behind.
+
+    Each row starts with its latest year. It then tries the sum to its newest quarter, and steps back a quarter at a
+    time until a sum is sound or would be no newer than that year.
+    """
     recasts = in_order(recasts, "security_id", "filed_on")
     recast_on = Timeline(recasts["security_id"], recasts["filed_on"])
-    found, ends = years.latest(security_ids, days), quarters.newest(security_ids, days)
-    rows = np.arange(len(days))
+    found, last_quarters = years.latest(security_ids, days), quarters.newest(security_ids, days)
+    rows = np.arange(len(days))  # Those that are still trying.
     while len(rows):
-        period_end = quarters.as_on(ends, days[rows])["period_end"]
-        is_better = (period_end >= oldest[rows]) & ~(period_end <= found["period_end"][rows])
-        rows, ends = rows[is_better], ends[is_better]
-        summed, first_filed_on = _sum_of_four(quarters, ends, days[rows])
-        is_mixed = recast_on.has_any(security_ids[rows], first_filed_on, summed["filed_on"])
-        year = found[rows]  # An amended annual report recasts the year, and leaves its quarters as they were.
-        is_mixed |= (
-            year["is_recast"] & (year["filed_on"] > first_filed_on) & (year["period_end"] >= summed["period_start"])
-        )
+        period_end = quarters.as_on(last_quarters, days[rows])["period_end"]
+        # A comparison with a missing day is false, so the negation also keeps the rows that have no year.
+        is_newer = (period_end >= oldest[rows]) & ~(period_end <= found["period_end"][rows])
+        rows, last_quarters = rows[is_newer], last_quarters[is_newer]
+        summed, first_filed_on = _sum_of_four(quarters, last_quarters, days[rows])
+        has_recast_between = recast_on.has_any(security_ids[rows], first_filed_on, summed["filed_on"])
+        is_mixed = has_recast_between | _is_recast_alone(found[rows], summed, first_filed_on)
         is_sound = ~np.isnan(summed["value"]) & ~is_mixed
         found[rows[is_sound]] = summed[is_sound]
         rows = rows[~is_sound]
-        ends = quarters.before(ends[~is_sound], days[rows])
+        last_quarters = quarters.before(last_quarters[~is_sound], days[rows])
     return found
+
+
+def _is_recast_alone(year: Array, summed: Array, first_filed_on: Array) -> Array:
+    """An amended annual report can recast a year, and leave as they were its quarters that are in the sum."""
+    overlaps = year["period_end"] >= summed["period_start"]
+    return np.asarray(year["is_recast"] & (year["filed_on"] > first_filed_on) & overlaps)
 
 
 def newer(one: Array, other: Array) -> Array:

@@ -46,15 +46,17 @@ class Facts(NamedTuple):
 
 def fill_in(facts: Facts, older: Facts) -> bool:
     """Add to `facts` what only an older answer has, so that a shorter answer deletes nothing. Say if there was any."""
-    has_own = False
+    has_added = False
     for accession, theirs in older.filings.items():
         ours = facts.filings.setdefault(accession, Filing(accession, theirs.form, theirs.filed_on))
         for unit, columns in theirs.by_unit.items():
             own_columns = ours.by_unit.setdefault(unit, {})
             for period, column in columns.items():
-                if not column.keys() <= own_columns.setdefault(period, {}).keys():
-                    own_columns[period], has_own = column | own_columns[period], True
-    return has_own
+                own = own_columns.setdefault(period, {})
+                if column.keys() - own.keys():
+                    own_columns[period] = column | own
+                    has_added = True
+    return has_added
 
 
 def why_absurd(filing: Filing) -> str | None:
@@ -100,4 +102,5 @@ def in_order(filings: Iterable[Filing]) -> list[Filing]:
 def reporting_currency(filing: Filing, earlier: str | None) -> str | None:
     """The one with most facts. Many foreign filers also give the latest year in dollars, for convenience."""
     sizes = {unit: sum(map(len, columns.values())) for unit, columns in filing.by_unit.items() if unit != SHARES}
+    # In a tie, keep the currency of the filing before, and else take the one that is not the dollar.
     return max(sizes, key=lambda unit: (sizes[unit], unit == earlier, unit != "USD", unit), default=earlier)

@@ -72,7 +72,8 @@ _REDEEMABLE = "TemporaryEquityCarryingAmountAttributableToParent/TemporaryEquity
 _ALL_REDEEMABLE = "TemporaryEquityCarryingAmountIncludingPortionAttributableToNoncontrollingInterests"
 _WITH_MINORITIES = "StockholdersEquityIncludingPortionAttributableToNoncontrollingInterest"
 _CONTRACTS = "RevenueFromContractWithCustomerExcludingAssessedTax/RevenueFromContractWithCustomerIncludingAssessedTax"
-_RENT = "OperatingLeaseLeaseIncome/LeaseIncome/OperatingLeasesIncomeStatementLeaseRevenue"
+RENTS = ("OperatingLeaseLeaseIncome", "LeaseIncome", "OperatingLeasesIncomeStatementLeaseRevenue")
+_RENT = "/".join(RENTS)
 
 # fmt: off
 ITEMS = (
@@ -244,7 +245,7 @@ TOTAL_COSTS = ("CostsAndExpenses", "OperatingCostsAndExpenses", "OperatingExpens
 OTHER_COSTS = ("NoninterestExpense", "PolicyholderBenefitsAndClaimsIncurredNet", "DirectCostsOfLeasedAndRentedPropertyOrEquipment")  # fmt: skip
 # Revenue that the standard on contracts with customers leaves out.
 RENTS_AND_PREMIUMS = (
-    *_RENT.split("/"),
+    *RENTS,
     "PremiumsEarnedNet",
     "RevenueNotFromContractWithCustomer",
     "ifrs-full:RentalIncomeFromInvestmentProperty",

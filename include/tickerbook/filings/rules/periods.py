@@ -32,13 +32,14 @@ class Calendar:
         for start, end in periods:
             if start is None or not EARLIEST <= start < end <= filing.filed_on:
                 continue
-            if base_form(filing.form) in ANNUAL_FORMS and (end - start).days > 27 and not quarters_in(start, end):
-                self.ends.add(end)  # A first year, or the stub before a new year end, has a balance sheet too.
             quarters = quarters_in(start, end)
+            if not quarters and base_form(filing.form) in ANNUAL_FORMS and (end - start).days > 27:
+                self.ends.add(end)  # A first year, or the stub before a new year end, has a balance sheet too.
             if quarters and (quarters < YEAR or self._is_fiscal_year(filing, end)):
                 lengths[start, end] = quarters
                 self.ends.update((start - DAY, end))
-                self.year_ends.update((start - DAY, end) if quarters == YEAR else ())
+                if quarters == YEAR:
+                    self.year_ends.update((start - DAY, end))
         return lengths
 
     def same_start(self, start: date) -> date:
@@ -48,9 +49,15 @@ class Calendar:
         return known
 
     def _is_fiscal_year(self, filing: Filing, end: date) -> bool:
-        """Some quarterly reports give the last twelve months."""
+        """Twelve months need not be a fiscal year: Amazon's quarterly reports give the last twelve too."""
         if base_form(filing.form) in ANNUAL_FORMS or end in self.year_ends:
             return True
         if filing.form.startswith("10-Q"):
             return False
-        return not self.year_ends or any(abs(((end - known).days + 10) % 365.25 - 10) <= 10 for known in self.year_ends)
+        return not self.year_ends or any(_is_anniversary(end, known) for known in self.year_ends)
+
+
+def _is_anniversary(day: date, other: date) -> bool:
+    """Within ten days, since a year of 52 or 53 weeks ends on another date each time."""
+    days_past = (day - other).days % 365.25
+    return min(days_past, 365.25 - days_past) <= 10

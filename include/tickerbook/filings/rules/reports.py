@@ -4,23 +4,26 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
-from tickerbook.filings.rules.facts import SHARES, Filing, in_order, reporting_currency
+from tickerbook.filings.rules.facts import SHARES, Filing, Period, in_order, reporting_currency
 from tickerbook.filings.rules.formulas import Formula, evaluate, read_column
 from tickerbook.filings.rules.periods import EARLIEST, Calendar
 
 COVER = "shares_outstanding"
 # An amendment can repeat the cover page of the report that it amends. An older day is a slip of the year.
 OLDEST_COVER = timedelta(days=300)
+NEWEST_COVER = timedelta(days=7)  # A cover can be dated a few days after its filing.
 
 
 @dataclass(slots=True)
 class ReportColumn:
+    """What one filing gives for one period, or for one day."""
+
     start: date | None
     end: date
-    quarters: int  # None of a balance, which has 0.
-    year_start: date | None  # `start`, as other filings spell it.
+    quarters: int  # In the period. A balance has 0.
+    year_start: date | None  # `start` as the filer's earlier filings gave it, which can be a day or two off.
     values: dict[str, float]  # By concept and by item.
-    formulas: dict[str, Formula]  # By item: those that it has.
+    formulas: dict[str, Formula]  # For each item that the column has, how it was read.
     rescaled: set[str] = field(default_factory=set)
 
     def read_as(self, item: str, formula: Formula | None) -> None:
@@ -58,25 +61,38 @@ def read_reports(filings: Iterable[Filing]) -> Iterator[Report]:
     calendar, currency = Calendar(), None
     for filing in in_order(filings):
         currency = reporting_currency(filing, currency)
-        money, shares = filing.by_unit.get(currency or "", {}), filing.by_unit.get(SHARES, {})
-        periods = sorted({*money, *shares}, key=lambda period: (period[1], period[0] or date.min))
-        lengths, flows, balances, cover = calendar.learn(filing, periods), [], [], None
-        for period in periods:
-            start, end = period
-            if start and period not in lengths:
-                continue
-            values = money.get(period, {}) | shares.get(period, {})
-            formulas = read_column(values, is_instant=start is None)
-            if start:
-                flows.append(ReportColumn(start, end, lengths[period], calendar.same_start(start), values, formulas))
-                continue
-            if (
-                (count := formulas.pop(COVER, None))
-                and values[COVER]
-                and -timedelta(7) <= filing.filed_on - end < OLDEST_COVER
-            ):
-                cover = ReportColumn(None, min(end, filing.filed_on), 0, None, values, {COVER: count})
-            if formulas and EARLIEST <= end <= filing.filed_on and (end in calendar.ends or "total_assets" in formulas):
-                balances.append(ReportColumn(None, end, 0, None, values, formulas))
-        year_ends = frozenset(column.end for column in balances if column.end in calendar.year_ends)
-        yield Report(filing, currency, flows, balances, year_ends, cover)
+        yield _read_report(filing, currency, calendar)
+
+
+def _read_report(filing: Filing, currency: str | None, calendar: Calendar) -> Report:
+    money, shares = filing.by_unit.get(currency or "", {}), filing.by_unit.get(SHARES, {})
+    periods = sorted({*money, *shares}, key=_by_end)
+    lengths = calendar.learn(filing, periods)
+    flows, balances, cover = [], [], None
+    for period in periods:
+        start, end = period
+        if start and period not in lengths:
+            continue  # It is no quarter, year to date or fiscal year.
+        values = money.get(period, {}) | shares.get(period, {})
+        formulas = read_column(values, is_instant=start is None)
+        if start:
+            flows.append(ReportColumn(start, end, lengths[period], calendar.same_start(start), values, formulas))
+            continue
+        cover_formula = formulas.pop(COVER, None)
+        if cover_formula and values[COVER] and _may_be_day_of_cover(end, filing):
+            cover = ReportColumn(None, min(end, filing.filed_on), 0, None, values, {COVER: cover_formula})
+        # A note can have a balance of any day, such as that of an acquisition.
+        is_balance_sheet = end in calendar.ends or "total_assets" in formulas
+        if formulas and is_balance_sheet and EARLIEST <= end <= filing.filed_on:
+            balances.append(ReportColumn(None, end, 0, None, values, formulas))
+    year_ends = frozenset(column.end for column in balances if column.end in calendar.year_ends)
+    return Report(filing, currency, flows, balances, year_ends, cover)
+
+
+def _by_end(period: Period) -> tuple[date, date]:
+    start, end = period
+    return end, start or date.min
+
+
+def _may_be_day_of_cover(day: date, filing: Filing) -> bool:
+    return filing.filed_on - OLDEST_COVER < day <= filing.filed_on + NEWEST_COVER

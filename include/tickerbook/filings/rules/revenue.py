@@ -14,6 +14,7 @@ from tickerbook.filings.rules.mapping import (
     LENDERS_INCOME,
     NONOPERATING_INCOME,
     OTHER_COSTS,
+    RENTS,
     RENTS_AND_PREMIUMS,
     TOTAL_COSTS,
 )
@@ -126,7 +127,7 @@ def _with_the_rent(values: Column, arithmetic: _Arithmetic) -> Formula | None:
     """Rent plus fees. They cannot overlap where the rent is far more, since a total is not less than its part."""
     for formula, revenue in readings("revenue", values).items():
         first, *fees = formula.added
-        is_mostly_rent = "Lease" in first and fees and values[first] > SIMILAR * values[fees[0]]
+        is_mostly_rent = first in RENTS and fees and values[first] > SIMILAR * values[fees[0]]
         if is_mostly_rent and _judge(formula, revenue, values, arithmetic) in ("whole", "unknown"):
             return formula
     return None
@@ -134,25 +135,35 @@ def _with_the_rent(values: Column, arithmetic: _Arithmetic) -> Formula | None:
 
 def _judge(formula: Formula, revenue: float, values: Column, arithmetic: _Arithmetic) -> Verdict:
     """Of a revenue with which no subtotal adds up exactly."""
-    if _is_far_below_gross_profit_and_cost(revenue, values) or _leaves_out_another_kind(
-        formula, revenue, values, arithmetic
-    ):
+    if _is_far_below_gross_profit_and_cost(revenue, values):
+        return "part"
+    if _leaves_out_another_kind(formula, revenue, values, arithmetic):
         return "part"
     if arithmetic.least is None:
         return "unknown"
-    costs, shortfall = arithmetic.costs, arithmetic.least - revenue
     if arithmetic.is_operating:
-        pays_its_way = arithmetic.has_all_costs and revenue >= costs
-        is_short = revenue < NEARLY_ALL * arithmetic.least and shortfall > SIDELINE * costs
-        return "part or gain" if is_short and not pays_its_way else "unknown"
-    cash_flow = values.get("operating_cash_flow")
+        return _judge_by_operating_income(revenue, arithmetic.least, arithmetic)
+    return _judge_by_bottom_line(revenue, arithmetic.least, arithmetic.costs, values.get("operating_cash_flow"))
+
+
+def _judge_by_operating_income(revenue: float, least: float, arithmetic: _Arithmetic) -> Verdict:
+    """A biotech's grants can be many times its revenue, so the shortfall must also be large beside the costs."""
+    pays_its_way = arithmetic.has_all_costs and revenue >= arithmetic.costs
+    is_short = revenue < NEARLY_ALL * least and least - revenue > SIDELINE * arithmetic.costs
+    return "part or gain" if is_short and not pays_its_way else "unknown"
+
+
+def _judge_by_bottom_line(revenue: float, least: float, costs: float, cash_flow: float | None) -> Verdict:
+    """Pretax or net income can have any gain in it, so only a revenue under half of the costs is in doubt."""
+    profit = least - costs
     # A gain brings no operating cash, so profit and cash that are both far above the revenue come from more of it.
-    if cash_flow and min(cash_flow, arithmetic.least - costs) > 2 * abs(revenue):
+    if cash_flow and min(cash_flow, profit) > 2 * abs(revenue):
         return "part"
-    if revenue >= costs / 2 or shortfall <= costs / 2:
+    has_loss_to_match = least - revenue <= costs / 2
+    if revenue >= costs / 2 or has_loss_to_match:
         return "unknown"
-    burns_as_it_should = cash_flow is not None and cash_flow < (revenue - costs) / 2
-    return "whole" if burns_as_it_should else "part or gain"
+    burns_cash_to_match = cash_flow is not None and cash_flow < (revenue - costs) / 2
+    return "whole" if burns_cash_to_match else "part or gain"
 
 
 def _is_far_below_gross_profit_and_cost(revenue: float, values: Column) -> bool:
@@ -164,9 +175,8 @@ def _leaves_out_another_kind(formula: Formula, revenue: float, values: Column, a
     """Whether the filing has rent, premiums or a lender's income that this revenue may not include."""
     if formula.tier == BANKS_TIER:
         return False
-    has_rent = any("Lease" in name for name in formula.added)
-    kinds = [name for name in RENTS_AND_PREMIUMS if name not in formula.added and not (has_rent and "Lease" in name)]
-    rent_or_premiums = _largest(values, kinds)
+    included = RENTS if formula.added[0] in RENTS else formula.added
+    rent_or_premiums = _largest(values, (name for name in RENTS_AND_PREMIUMS if name not in included))
     if _is_total(formula):
         return rent_or_premiums > SIMILAR * revenue > 0
     # A lender has no operating income and does no research. Others tag the interest on their cash as lenders do.

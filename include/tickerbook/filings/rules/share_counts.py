@@ -13,34 +13,52 @@ FEWEST_SHARES = 100  # An income that implies fewer is itself the error.
 
 
 def check_scale(report: Report, earlier_count: float | None) -> float | None:
-    """Mend the counts that net income and EPS prove wrong, and drop others as far off. Return a sound count."""
+    """Mend the counts that net income and EPS prove wrong, and drop others as far off.
+
+    Return a sound count, which the next report gets as its `earlier_count`.
+    """
     for column in report.flows:
-        is_basic = "shares_diluted" in column.formulas and not column.formulas["shares_diluted"].is_filed
-        if is_basic and column.values.get("eps_diluted") != column.values.get("eps_basic", "none"):
-            del column.formulas["shares_diluted"], column.values["shares_diluted"]
+        _keep_basic_as_diluted_only_if_equal(column)
     counts = [(column, item) for column in report.flows for item in EPS_OF if item in column.formulas]
     cover = report.cover.values[COVER] if report.cover else None
+    witnesses = [count for count in (cover, earlier_count) if count]
     sound, unchecked = [], []
     for column, item in counts:
-        count, implied = column.values[item], _implied_count(column, item)
-        factor = _scale_between(count, implied) if count and implied else None
-        if factor is None:
+        if _mend_by_income(column, item, witnesses):
+            sound.append(column.values[item])
+        else:
             unchecked.append((column, item))
-            continue
-        # Where every other count bears this one out, it is the income or the EPS that is off.
-        others = [other for other in (cover, earlier_count) if other]
-        if factor != 1 and not (others and all(_scale_between(count, other) == 1 for other in others)):
-            column.values[item] = float(round(count * factor))
-            column.rescaled.add(item)
-        sound.append(column.values[item])
     usual = median(sound) if sound else None
     for column, item in unchecked:
         if _is_off(column.values[item], usual or cover or earlier_count):
             del column.formulas[item], column.values[item]
-    if cover and _is_off(cover, usual or (None if counts else earlier_count)):
+    # The cover is judged by an earlier report only where this one has no count of its own.
+    if cover and _is_off(cover, usual if counts else earlier_count):
         report.cover = None
     _check_balance_sheets(report, cover or usual)
     return usual or earlier_count
+
+
+def _keep_basic_as_diluted_only_if_equal(column: ReportColumn) -> None:
+    """The mapping takes the basic count where there is no diluted one. That is right only if the two EPS are equal."""
+    if "shares_diluted" not in column.formulas or column.formulas["shares_diluted"].is_filed:
+        return
+    if "eps_basic" not in column.values or column.values["eps_basic"] != column.values.get("eps_diluted"):
+        column.drop("shares_diluted")
+
+
+def _mend_by_income(column: ReportColumn, item: str, witnesses: list[float]) -> bool:
+    """Put a count on the scale of net income over EPS. Return False if they cannot check it."""
+    count, implied = column.values[item], _implied_count(column, item)
+    factor = _scale_between(count, implied) if count and implied else None
+    if factor is None:
+        return False
+    # Where every other count bears this one out, it is the income or the EPS that is off.
+    is_borne_out = witnesses and all(_scale_between(count, witness) == 1 for witness in witnesses)
+    if factor != 1 and not is_borne_out:
+        column.values[item] = float(round(count * factor))
+        column.rescaled.add(item)
+    return True
 
 
 def _check_balance_sheets(report: Report, known_count: float | None) -> None:
@@ -59,6 +77,7 @@ def _implied_count(column: ReportColumn, item: str) -> float | None:
 
 
 def _is_off(count: float, usual: float | None) -> bool:
+    """Whether a count is zero, or a power of a thousand from the usual one."""
     return not count or (usual is not None and _scale_between(count, usual) not in (1, None))
 
 

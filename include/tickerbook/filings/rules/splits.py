@@ -1,6 +1,6 @@
 """Splits, as the filings show them: a period's share count is reprinted at a multiple, and its income is not."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from datetime import date
 from fractions import Fraction
 from math import log, prod
@@ -25,56 +25,102 @@ class Split(NamedTuple):
 
 
 class _Reprint(NamedTuple):
+    """What a period's second print says of the shares, beside its first."""
+
     earlier: int  # The position of the report that had printed the period before.
-    ratio: float
+    ratio: float  # Its new count over its old one.
     is_exact: bool  # It is from counts, and the income is unchanged.
+
+
+class _PrintKey(NamedTuple):
+    end: date
+    quarters: int
+    has_count: bool  # An annual report lists its quarters' EPS without counts, which must not hide a print with both.
+
+
+class _Print(NamedTuple):
+    position: int  # Of its report.
+    column: ReportColumn
 
 
 def find_splits(reports: Sequence[Report]) -> list[Split]:
     found: dict[int, Split] = {}  # By the position of the first report on the new basis.
-    printed: dict[tuple[date, int, bool], tuple[int, ReportColumn]] = {}
-    settled = 0  # Up to this report, each change of basis would have shown.
+    printed: dict[_PrintKey, _Print] = {}
+    last_compared = 0  # The last report that reprinted a period. A split before it would have shown by then.
     for position, report in enumerate(reports):
         columns = [column for column in report.flows if not column.formulas.keys().isdisjoint(EPS_OF.values())]
-        earlier = [(printed[key], column) for column in columns if (key := _key(column)) in printed]
-        printed |= {_key(column): (position, column) for column in columns}
-        if not (reprints := [each for (then, old), new in earlier for each in _reprints(then, old, new)]):
+        reprint = _most_telling_reprint(columns, printed)
+        printed |= {_key(column): _Print(position, column) for column in columns}
+        if reprint is None:
             continue
-        reprints = [each for each in reprints if each.is_exact] or reprints
-        since = max(each.earlier for each in reprints)
-        seen = median_low(each for each in reprints if each.earlier == since)
-        # A period is reprinted a year later, so four filings in a row show one split.
-        unexplained = seen.ratio / prod(split.ratio for first, split in found.items() if first > since)
-        if _size(seen.ratio) >= SMALLEST_STOCK_DIVIDEND and (ratio := _as_split(unexplained, is_exact=seen.is_exact)):
-            first = _first_on_new_basis(reports, range(max(since, settled) + 1, position + 1), ratio)
-            if _size(ratio) < CLEAR_SPLIT or _size(ratio) % 0.5 < 1e-9 or not _has_same_cover(reports, first):
+        if ratio := _new_split(reprint, found):
+            possible = range(max(reprint.earlier, last_compared) + 1, position + 1)
+            first = _first_on_new_basis(reports, possible, ratio)
+            if not _is_a_mergers_ratio(ratio, reports, first):
                 found[first] = Split(reports[first].filing.filed_on, report.filing.filed_on, ratio)
-        settled = position
+        last_compared = position
     return list(found.values())
 
 
-def _key(column: ReportColumn) -> tuple[date, int, bool]:
-    """A year's report lists its quarters' EPS without their counts, and must not hide the prints that have both."""
-    return column.end, column.quarters, column.formulas.keys().isdisjoint(EPS_OF)
+def _key(column: ReportColumn) -> _PrintKey:
+    return _PrintKey(column.end, column.quarters, has_count=not column.formulas.keys().isdisjoint(EPS_OF))
 
 
-def _reprints(earlier: int, old: ReportColumn, new: ReportColumn) -> Iterator[_Reprint]:
-    """EPS must move against the count. After a reverse merger a period is another company's, and it does not."""
-    was, now = old.values.get("net_income"), new.values.get("net_income")
+def _most_telling_reprint(columns: list[ReportColumn], printed: dict[_PrintKey, _Print]) -> _Reprint | None:
+    """Prefer exact ratios, then those against the most recent report, and of those take the middle one."""
+    compared = (_compare(printed[_key(column)], column) for column in columns if _key(column) in printed)
+    reprints = [reprint for reprint in compared if reprint]
+    if not reprints:
+        return None
+    reprints = [reprint for reprint in reprints if reprint.is_exact] or reprints
+    most_recent = max(reprint.earlier for reprint in reprints)
+    return median_low(reprint for reprint in reprints if reprint.earlier == most_recent)
+
+
+def _compare(earlier: _Print, new: ReportColumn) -> _Reprint | None:
+    """A period's two prints, by their basic shares or else by their diluted ones."""
+    old = earlier.column
+    old_income, new_income = old.values.get("net_income"), new.values.get("net_income")
     for count, eps in EPS_OF.items():
         if eps not in old.formulas or eps not in new.formulas:
             continue
-        before, after = old.values[eps], new.values[eps]
+        old_eps, new_eps = old.values[eps], new.values[eps]
         if count in old.formulas and count in new.formulas:
             ratio = new.values[count] / old.values[count]
-            restated = now / was if was and now and 0.8 < now / was < 1.25 else 1
-            if abs(before * restated / ratio - after) <= CENT * max(1, 1 / ratio) + 0.05 * abs(after):
-                yield _Reprint(earlier, ratio, was == now)
-                return
-        elif was and was == now and before * after > 0 and min(abs(before), abs(after)) >= SMALLEST_TELLING_EPS:
-            if _size(before / after) <= LARGEST_SPLIT_BY_EPS:  # A filer with several classes may have no count.
-                yield _Reprint(earlier, before / after, is_exact=False)
-            return
+            if _has_followed(old_eps * _small_restatement(old_income, new_income), new_eps, ratio):
+                return _Reprint(earlier.position, ratio, is_exact=old_income == new_income)
+        elif old_income and old_income == new_income and _are_telling(old_eps, new_eps):
+            # A filer with several classes may have no count, so its EPS alone must give the ratio.
+            ratio = old_eps / new_eps
+            return _Reprint(earlier.position, ratio, is_exact=False) if _size(ratio) <= LARGEST_SPLIT_BY_EPS else None
+    return None
+
+
+def _small_restatement(old_income: float | None, new_income: float | None) -> float:
+    """The factor by which the income was restated along with the split. A larger change is another company's income."""
+    return new_income / old_income if old_income and new_income and 0.8 < new_income / old_income < 1.25 else 1
+
+
+def _has_followed(old_eps: float, new_eps: float, ratio: float) -> bool:
+    """A split divides EPS as it multiplies the count. After a reverse merger it does not, as the company is another."""
+    rounding = CENT * max(1, 1 / ratio)
+    return abs(old_eps / ratio - new_eps) <= rounding + 0.05 * abs(new_eps)
+
+
+def _are_telling(old_eps: float, new_eps: float) -> bool:
+    """Two EPS give a ratio only if they have one sign, and are too large for rounding to blur it."""
+    return old_eps * new_eps > 0 and min(abs(old_eps), abs(new_eps)) >= SMALLEST_TELLING_EPS
+
+
+def _new_split(reprint: _Reprint, found: dict[int, Split]) -> float | None:
+    """The part of a reprint's ratio that no known split explains.
+
+    A period is reprinted a year later, so four filings in a row show the same split.
+    """
+    if _size(reprint.ratio) < SMALLEST_STOCK_DIVIDEND:
+        return None
+    known = prod(split.ratio for first, split in found.items() if first > reprint.earlier)
+    return _as_split(reprint.ratio / known, is_exact=reprint.is_exact)
 
 
 def _as_split(ratio: float, *, is_exact: bool) -> float | None:
@@ -94,24 +140,35 @@ def _as_split(ratio: float, *, is_exact: bool) -> float | None:
 
 def _first_on_new_basis(reports: Sequence[Report], possible: range, ratio: float) -> int:
     """The report whose own latest count jumps most like the split. Without counts it is the last."""
-    jumps, last = {possible[-1]: 1.0}, None
+    jumps, count_before = {possible[-1]: 1.0}, None
     for position, report in enumerate(reports[: possible.stop]):
-        columns = sorted(report.flows, key=lambda column: (column.end, -column.quarters), reverse=True)
-        count = next((column.values[item] for column in columns for item in EPS_OF if item in column.formulas), None)
-        if count and last and position in possible:
-            jumps[position] = count / last
-        last = count or last
+        count = _latest_count(report)
+        if count and count_before and position in possible:
+            jumps[position] = count / count_before
+        count_before = count or count_before
     return min(jumps, key=lambda position: (abs(log(jumps[position] / ratio)), -position))
 
 
-def _has_same_cover(reports: Sequence[Report], first: int) -> bool:
-    """After a merger, past counts are recast by an exchange ratio that is no plain one, and no share has been split."""
-    before, after = (
-        [each.cover.values[COVER] for each in side if each.cover]
-        for side in (reports[:first], reports[first : first + 1])
-    )
-    return bool(before and after) and _size(after[0] / before[-1]) < CLEAR_SPLIT
+def _latest_count(report: Report) -> float | None:
+    """The average count of its latest period, and of the shortest one that ends then."""
+    columns = sorted(report.flows, key=lambda column: (column.end, -column.quarters), reverse=True)
+    return next((column.values[item] for column in columns for item in EPS_OF if item in column.formulas), None)
+
+
+def _is_a_mergers_ratio(ratio: float, reports: Sequence[Report], first: int) -> bool:
+    """After a merger, past counts can be recast by an exchange ratio such as 0.17, though no share has been split.
+
+    Such a ratio is no whole or half number, and the count on the cover page stays as it was.
+    """
+    if _size(ratio) < CLEAR_SPLIT or _size(ratio) % 0.5 < 1e-9:
+        return False
+    covers_before = [report.cover.values[COVER] for report in reports[:first] if report.cover]
+    cover = reports[first].cover
+    if not (cover and covers_before):
+        return False
+    return _size(cover.values[COVER] / covers_before[-1]) < CLEAR_SPLIT
 
 
 def _size(ratio: float) -> float:
+    """The same for a split and for its reverse: 4 for both 4 and 0.25."""
     return max(ratio, 1 / ratio)

@@ -18,8 +18,14 @@ from tickerbook.filings.rules.splits import Split, find_splits
 from tickerbook.filings.rules.sums import check_sums
 
 Method = Literal["filed", "combined", "subtracted", "rescaled"]
-Figure = tuple[str, bool, date]  # An item, whether it is annual, and the end of its period.
+_SUBTRACTED = 0.5  # Added to its tier, so that a subtracted quarter ranks below a filed one and above the next tier.
 _COUNTS = frozenset(name for name, item in BY_NAME.items() if item.is_count)
+
+
+class _FigureKey(NamedTuple):
+    item: str
+    is_annual: bool
+    period_end: date
 
 
 class Version(NamedTuple):
@@ -63,11 +69,17 @@ def standardise(filings: Iterable[Filing]) -> Statements:
     return Statements(list(history.versions.values()), find_splits(reports))
 
 
+def _method(column: ReportColumn, item: str) -> Method:
+    if item in column.rescaled:
+        return "rescaled"
+    return "filed" if column.formulas[item].is_filed else "combined"
+
+
 class _History:
     def __init__(self) -> None:
-        self.versions: dict[Figure, list[Version]] = {}
-        # The best that each figure has had: by its tier, and then a filed quarter before a subtracted one.
-        self._ranks: dict[Figure, float] = {}
+        self.versions: dict[_FigureKey, list[Version]] = {}
+        # The best rank that each figure has had, where lower is better. A worse one never replaces it.
+        self._ranks: dict[_FigureKey, float] = {}
 
     def add_report(self, report: Report) -> None:
         for column in report.flows:
@@ -84,19 +96,19 @@ class _History:
 
     def add_quarter(self, quarter: Quarter) -> None:
         item, start, end, value, formula, report = quarter
-        figure = (item, False, end)
-        if self._is_news(figure, formula.tier + 0.5, value, report.currency):
+        figure = _FigureKey(item, False, end)
+        if self._is_news(figure, formula.tier + _SUBTRACTED, value, report.currency):
             self._add(figure, start, value, report.currency, report, formula, "subtracted")
 
     def _add_column(self, report: Report, column: ReportColumn, *, is_annual: bool) -> None:
         for item, formula in column.formulas.items():
-            figure, value = (item, is_annual, column.end), column.values[item]
+            figure, value = _FigureKey(item, is_annual, column.end), column.values[item]
             currency = None if item in _COUNTS else report.currency
             if self._is_news(figure, formula.tier, value, currency):
-                method: Method = "rescaled" if item in column.rescaled else "filed" if formula.is_filed else "combined"
-                self._add(figure, column.start, value, currency, report, formula, method)
+                self._add(figure, column.start, value, currency, report, formula, _method(column, item))
 
-    def _is_news(self, figure: Figure, rank: float, value: float, currency: str | None) -> bool:
+    def _is_news(self, figure: _FigureKey, rank: float, value: float, currency: str | None) -> bool:
+        """Whether a value changes the figure, and ranks high enough to. A repeat raises the rank too."""
         if rank > self._ranks.get(figure, rank):
             return False
         self._ranks[figure] = rank
@@ -105,7 +117,7 @@ class _History:
 
     def _add(
         self,
-        figure: Figure,
+        figure: _FigureKey,
         start: date | None,
         value: float,
         currency: str | None,
@@ -119,7 +131,7 @@ class _History:
             versions.pop()
             if versions and (versions[-1].value, versions[-1].currency) == (value, currency):
                 return
-        days = (figure[2] - start).days + 1 if start else 0
+        days = (figure.period_end - start).days + 1 if start else 0
         versions.append(
             Version(*figure, days, value, currency, filing.filed_on, filing.accession, formula.label, method)
         )

@@ -1,7 +1,9 @@
 """Loads years of history from public sources, with no key: about 1.5 GB, and an hour at the vendors' pace.
 
-**Writes** the listed catalogs back to 2018, with `universe.coverage`, `cusips` and `issuers`, and the members of three
-indices. `archives` are daily copies of the directory and the SEC's files, fetched with git. `fails` are the SEC's
+**Writes** the listed catalogs back to 2018, with `universe.coverage`, `cusips`, `issuers` and `exits`, earnings dates,
+and the members of three indices. The SEC's zip of submissions, of 1.6 GB, is deleted once it is read.
+
+`archives` are daily copies of the directory and the SEC's files, fetched with git. `fails` are the SEC's
 fails-to-deliver files, with FINRA's. `members` are three public files. The manual's page on history has their terms.
 
 **A skipped fetch** means that its source was not chosen, or was unread: `tickerbook issues` says why. The other

@@ -1,8 +1,9 @@
-"""Fills the holes in history, and keeps issuers and CUSIPs up to date, every night.
+"""Fills the holes in history, and keeps issuers, CUSIPs, exits and earnings dates up to date, every night.
 
 **Writes** whatever is missing of what the Airflow DAG `universe_history_build` was asked for: archived days, those on
 which this machine was off among them, index members, fails-to-deliver files and FINRA's days. It also writes
-`universe.issuers`: each filer that is new to us, and 200 of the oldest answers again.
+`universe.issuers` and their filings: each filer that is new to us or that EDGAR's index names, and 200 of the oldest
+answers again. Where thousands are due it reads the SEC's zip, of 1.6 GB. Last come the Forms 25 and prices of exits.
 
 **A skipped fetch** means that no build has asked for its source, or that none of it could be read yet. A source that
 fails has one issue until its data is there. **A fetch that is quiet** for up to an hour is waiting out a throttle.

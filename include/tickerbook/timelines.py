@@ -21,6 +21,10 @@ class Timeline:
         places = np.searchsorted(self._keys[:-1], _keys(owners, days), side="right") - 1
         return np.where((self._keys[places] >> _DAY_BITS == owners) & ~np.isnat(days), places, NONE)
 
+    def first_from(self, owners: Array, days: Array) -> Array:
+        places = np.searchsorted(self._keys[:-1], _keys(owners, days))
+        return np.where((self._keys[places] >> _DAY_BITS == owners) & ~np.isnat(days), places, NONE)
+
     def on(self, owners: Array, days: Array) -> Array:
         places = self.last_until(owners, days)
         return np.where(self._keys[places] == _keys(owners, days), places, NONE)

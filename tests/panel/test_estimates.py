@@ -41,8 +41,8 @@ def test_a_dead_stock_with_unknown_dividends_keeps_its_price_return(list_on, arc
     assert total["NY"] == price["NY"] == pytest.approx(-0.5, abs=0.01) and total["QQ"] > price["QQ"] + 0.005
     assert [bases(frame, field) for field in fields] == [{"NY": "price only"}, {}, {"NY": "price only"}]
     assert {"day": "2024-01-31", "field": "return_5d", "basis": "price only", "rows": 1} in frame.attrs["estimated"]
-    (note,) = (note for note in frame.attrs["notes"] if "return" in note or "survivor" in note)
-    assert "price alone" in note and "forward_return_1m: 1" in note
+    (note,) = (note for note in frame.attrs["notes"] if "price alone" in note or "survivor" in note)
+    assert "forward_return_1m: 1" in note
 
 
 def test_only_the_spans_that_touch_a_file_without_dividends_are_price_only(load, yahoo, run, book, tmp_path):

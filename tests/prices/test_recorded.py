@@ -23,6 +23,7 @@ from tickerbook.sandbox.prices import CHART, stamp
 from tickerbook.sandbox.screener import ARCHIVE, serve_archive
 from tickerbook.sandbox.server import Reply
 from tickerbook.sandbox.story import trading_days
+from tickerbook.sandbox.submissions import Filer, Sent, serve_filers
 from tickerbook.warehouse.pulls import Pull
 
 CHARTS = {
@@ -110,7 +111,8 @@ def load_screener(screener, sandbox, run_dag):
     return lambda: run_dag("prices_build").failed
 
 
-def test_2022_from_the_screener_alone_matches_ken_french(shared, load_screener, cli, conn, tmp_path):
+def test_2022_from_the_screener_alone_matches_ken_french(shared, load_screener, cli, conn, tmp_path, sandbox, run_dag):
+    """It also scores the reasons of exits, since loading the year takes minutes."""
     subprocess.run([sys.executable, shared / "tools/replay_archive.py", tmp_path / "directories"], check=True)
     cli("import-history", tmp_path / "directories")
     assert not load_screener()
@@ -136,6 +138,33 @@ def test_2022_from_the_screener_alone_matches_ken_french(shared, load_screener, 
     print(score.stdout, priced.mean(), priced[held["dead"] == 1].mean(), found, paid_found)
     assert priced.mean() >= 0.99 and priced[held["dead"] == 1].mean() >= 0.98
     assert found >= 160 and paid_found >= 0.97
+
+    exits = exits_of_the_key(shared)
+    is_failed = (exits["found"] == "failed").groupby(exits["reason"] == "failed").sum()
+    assert is_failed[True] >= 32 and is_failed[False] <= 9
+    serve_filers(sandbox, filers_of_the_outside_rows(shared))
+    assert not run_dag("universe_history_update").failed
+    outside = exits_of_the_key(shared).query("outside_reason != ''")
+    print(is_failed, outside[outside["found"] != "acquired"])
+    assert (len(outside), (outside["found"] == "acquired").sum()) >= (32, 31)
+
+
+def exits_of_the_key(shared):
+    """Three of them are listed on a day before the first directory, which has them too."""
+    cases = key(shared, "delistings-2022.csv", "listed_on")
+    with tickerbook.connect() as book:
+        ids = book.resolve(cases["ticker"], cases["day"].clip(lower=pd.Timestamp("2021-12-31")))["security_id"]
+        return cases.assign(found=ids.map(book.exits().groupby("security_id")["reason"].first()))
+
+
+def filers_of_the_outside_rows(shared):
+    """Made-up submissions: the closing 8-K and the Form 25 that a third party found, both on the form's day."""
+    found = pd.read_csv(shared / "recorded/delistings/filings-and-payouts.csv", keep_default_na=False)
+    return [
+        Filer(row.cik, row.ticker, filings=[Sent("8-K", day, row.anchor_8k_items), Sent(row.delist_filing_form, day)])
+        for row in found.drop_duplicates("cik", keep="last").itertuples()
+        if (day := row.delist_filing_date and on(row.delist_filing_date))
+    ]
 
 
 def key(shared, name, day):

@@ -1,4 +1,4 @@
-"""`filings`: a company's statements as filed with the SEC."""
+"""`filings` and `earnings`: a company's statements and announcements, as filed with the SEC."""
 
 from datetime import date
 from decimal import Decimal
@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tickerbook.cli.options import day_option
-from tickerbook.cli.output import Format, FormatOption, say, show
+from tickerbook.cli.output import Format, FormatOption, say, show, show_cursor
 from tickerbook.cli.warehouse import connected
 from tickerbook.errors import TickerbookError
 from tickerbook.filings.reads.companies import as_cik, find_company
@@ -60,6 +60,29 @@ def filings(
     if statement.older:
         say(f"Older periods that are not shown: {statement.older}. See --periods.", "dim")
     for note in statement.notes:
+        say(note, "yellow")
+
+
+@app.command()
+def earnings(
+    ticker: Annotated[
+        str | None, typer.Argument(help="Such as AAPL, or a CIK such as 320193. Default: all.", show_default=False)
+    ] = None,
+    security_id: Annotated[int | None, typer.Option("--id", help="A security id, in place of a ticker.")] = None,
+    start: Annotated[date | None, day_option(help="The earliest first close.")] = None,
+    end: Annotated[date | None, day_option(help="The latest.")] = None,
+    on: Annotated[date | None, day_option("--on", help="The ticker means its holder on this day.")] = None,
+    format: FormatOption = "table",
+) -> None:
+    """Show earnings announcements, each with the first close at which it was public."""
+    from tickerbook.filings.reads.earnings import read_earnings
+
+    if ticker is not None and security_id is not None:
+        raise TickerbookError("Give a ticker or --id, and not both.")
+    with connected() as conn:
+        found = read_earnings(conn, security_id if ticker is None else ticker, start, end, on)
+        show_cursor(found.cursor, format)
+    for note in found.notes:
         say(note, "yellow")
 
 

@@ -15,6 +15,7 @@ from tickerbook.cli import (
     database,
     demo,
     doctor,
+    exits,
     export,
     filings,
     financials,
@@ -43,7 +44,19 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 _OPERATING = (demo, stack, operations, retract, doctor, export)
-for commands in (*_OPERATING, resolve, universe, identity, members, panel, prices, import_prices, filings, financials):
+for commands in (
+    *_OPERATING,
+    resolve,
+    universe,
+    identity,
+    exits,
+    members,
+    panel,
+    prices,
+    import_prices,
+    filings,
+    financials,
+):
     app.add_typer(commands.app)
 app.add_typer(rates.app, name="rates", help="Interest rates: series, curves, accruals and checks.")
 app.add_typer(database.app, name="db", help="The warehouse's server and schema.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import date
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -10,8 +10,11 @@ from tickerbook.cli.options import day_option
 from tickerbook.cli.output import FormatOption, say, show
 from tickerbook.cli.warehouse import connected
 from tickerbook.errors import TickerbookError
-from tickerbook.panel.frames import MAX_AGE
+from tickerbook.panel.frames import ASSUMED_LOSS, MAX_AGE
 from tickerbook.warehouse.reader import Frame
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 app = typer.Typer()
 
@@ -28,7 +31,7 @@ def panel(
         list[str] | None,
         typer.Option(
             help="With commas between: name, sector, close, market_value, equity, net_income_ttm, revenue_quarterly, "
-            "return_12m, forward_return_1m, rate_sofr and the like."
+            "return_12m, forward_return_1m, days_since_earnings, rate_sofr and the like."
         ),
     ] = None,
     on: Annotated[list[date] | None, day_option("--on", help="A day. Repeatable.")] = None,
@@ -40,6 +43,9 @@ def panel(
     ] = None,
     max_age: Annotated[int, typer.Option(help="Use a figure until this many days after its period's end.")] = MAX_AGE,
     any_currency: Annotated[bool, typer.Option("--any-currency", help="Also figures that are not in dollars.")] = False,
+    assumed_loss: Annotated[
+        float, typer.Option(help="What holders lose after a failure with no later price, as a fraction.")
+    ] = ASSUMED_LOSS,
     missing: Annotated[bool, typer.Option("--missing", help="Count the missing values instead.")] = False,
     format: FormatOption = "table",
 ) -> None:
@@ -56,7 +62,9 @@ def panel(
         raise TickerbookError("--missing counts the missing values of the --fields, so name some.")
     days = period_ends(start, end, every or "month") if start else on or []
     with connected() as conn:
-        frame = read_panel(conn, days, universe, fields or (), max_age, any_currency=any_currency)
+        frame = read_panel(
+            conn, days, universe, fields or (), max_age, any_currency=any_currency, assumed_loss=assumed_loss
+        )
     notes = frame.attrs["notes"]
     if missing:
         frame = pd.DataFrame(frame.attrs["missing"], columns=["day", "field", "rows", "missing", "dead", "no_id"])
@@ -71,14 +79,25 @@ def _for_the_eye(frame: Frame, fields: list[str]) -> Frame:
     """A reason stands in its value's place, and a currency or the basis of an estimate beside it."""
     shown = frame[list(dict.fromkeys(["day", "security_id", "ticker", *fields]))].copy()
     for name in (name for name in fields if f"{name}_reason" in frame):
-        spec = "{:+.2%}" if "return_" in name else "{:,.0f}" if frame[name].abs().max() >= 1e6 else "{:,.2f}"
-        text = frame[name].map(spec.format).astype("string")
+        text = _as_text(frame[name], name)
         if f"{name}_currency" in frame:
             text += " " + frame[f"{name}_currency"]
         if f"{name}_basis" in frame:
             text += (" (" + frame[f"{name}_basis"].astype("string") + ")").fillna("")
         shown[name] = text.where(frame[name].notna(), "(" + frame[f"{name}_reason"].astype("string") + ")")
     return shown
+
+
+def _as_text(values: "pd.Series[Any]", name: str) -> "pd.Series[Any]":
+    if values.dtype.kind == "M":
+        return values.astype("string")
+    if "return" in name:
+        spec = "{:+.2%}"
+    elif name.startswith("days_") or values.abs().max() >= 1e6:
+        spec = "{:,.0f}"
+    else:
+        spec = "{:,.2f}"
+    return values.map(spec.format).astype("string")
 
 
 def _cells(frame: Frame) -> Iterator[tuple[Any, ...]]:

@@ -11,7 +11,8 @@ from tickerbook.filings.rules.formulas import BY_NAME
 from tickerbook.panel import shares
 from tickerbook.panel.calendar import close_of, closing_time
 from tickerbook.panel.column import Column
-from tickerbook.panel.fields import MARKET, Field, Filed, Plain, Rate, Return
+from tickerbook.panel.earnings import Earnings
+from tickerbook.panel.fields import EARNINGS, MARKET, Field, Filed, Plain, Rate, Return
 from tickerbook.panel.filed import Filings
 from tickerbook.panel.market import Market
 from tickerbook.panel.rows import Rows
@@ -33,6 +34,7 @@ class Columns:
     fields: Sequence[Field]
     max_age: int
     any_currency: bool
+    assumed_loss: float
     _rate_notes: list[str] = dataclasses.field(default_factory=list)
 
     def of(self, field: Field) -> Column:
@@ -45,6 +47,12 @@ class Columns:
                 return self._rate(field)
             case Plain("market_value"):
                 return self._shares.market_value()
+            case Plain("last_earnings"):
+                return self._earnings.last_day()
+            case Plain("days_since_earnings"):
+                return self._earnings.days_since()
+            case Plain("earnings_return"):
+                return self._earnings.first_days_return()
         return self._market.of_the_day(field.name)
 
     def notes(self) -> list[str]:
@@ -60,6 +68,8 @@ class Columns:
         has_dividends = any(isinstance(field, Return) and field.has_dividends for field in self.fields)
         if has_dividends and (since := self._market.closes.first_provisional_day()):
             notes.append(f"Some bars from {since} on are provisional, so returns lack any dividend of those days.")
+        if any(field.name in EARNINGS for field in self.fields):
+            notes += self._earnings.notes()
         return notes + self._rate_notes
 
     def survivorship(self, order: Array, is_gone: Array) -> list[str]:
@@ -127,7 +137,12 @@ class Columns:
 
     @cached_property
     def _market(self) -> Market:
-        return Market(self.conn, self.rows, [field for field in self.fields if isinstance(field, Return)])
+        returns = [field for field in self.fields if isinstance(field, Return)]
+        return Market(self.conn, self.rows, returns, self.assumed_loss)
+
+    @cached_property
+    def _earnings(self) -> Earnings:
+        return Earnings(self.conn, self.rows, self.max_age)
 
     @cached_property
     def _shares(self) -> shares.Shares:

@@ -10,13 +10,16 @@ from tickerbook.filings.rules.formulas import BY_NAME
 
 DETAILS = ("ticker", "name", "sector", "exchange", "kind", "cik")
 MARKET = ("close", "volume", "market_value")
+EARNINGS = ("last_earnings", "days_since_earnings", "earnings_return")
 _IN_EVERY_PANEL = ("day", "security_id")
 _RETURN = re.compile(r"(forward_)?(price_|total_)?return_([1-9]\d{0,2})([dm])")
-_BESIDE = "reason|basis|period_end|filed_on|shares|currency"
+_BESIDE = "reason|basis|period_end|filed_on|shares|currency|first_close"
 # What people call a field elsewhere. The name that is spelt most alike would mean something else.
 _USUAL_NAMES = {
     r"book(_value|_equity)?": "Book value is equity.",
     r"eps(_ttm|_annual|_quarterly)?": "Say which, as in eps_diluted_ttm or eps_basic_annual.",
+    r"next_earnings\w*": "A date that was still to come is in no filing. The last one is last_earnings.",
+    r"(last_)?(earnings|announcement)(_date|_day)?": "The last announcement's day is last_earnings.",
     r"price|adj(usted)?_?close": "The price as traded is close. For adjusted moves, take a return, such as return_1m.",
     r".*return_\d+[ywq]": "A return is over months or trading days, as in return_12m or forward_return_5d.",
 }
@@ -25,7 +28,7 @@ Frequency = Literal["ttm", "quarterly", "annual"]
 
 
 class Plain(NamedTuple):
-    """A detail of the security, or a figure of its day's trading."""
+    """A detail of the security, a figure of its day's trading, or one of its last earnings."""
 
     name: str
 
@@ -61,7 +64,7 @@ def _filed_fields() -> Iterable[Filed]:
             yield Filed(item.name, item.name, "quarterly")
 
 
-_NAMED: dict[str, Field] = {name: Plain(name) for name in DETAILS + MARKET}
+_NAMED: dict[str, Field] = {name: Plain(name) for name in DETAILS + MARKET + EARNINGS}
 _NAMED |= {each.name: each for each in _filed_fields()}
 
 
@@ -89,6 +92,6 @@ def _field(name: str) -> Field:
     examples = ["return_12m", "return_5d", "forward_return_1m", "price_return_1m", "rate_sofr", "rate_ust_par_3m"]
     raise ParamError(
         f"There is no field {name!r}. The nearest is {nearest(name, [*_NAMED, *examples])}. Choose from "
-        f"{', '.join(DETAILS + MARKET)}; an item of filings.items, such as equity or revenue_ttm; "
+        f"{', '.join(DETAILS + MARKET + EARNINGS)}; an item of filings.items, such as equity or revenue_ttm; "
         f"or the like of {', '.join(examples)}."
     )

@@ -8,6 +8,7 @@ from tickerbook.days import Day
 from tickerbook.warehouse.reader import Frame, Reader
 
 MAX_AGE = 500  # Days. A year's figures are that old when the next year's are due.
+ASSUMED_LOSS = 0.3  # Shumway's figure for NYSE and AMEX.
 
 
 class PanelReads(Reader):
@@ -19,19 +20,25 @@ class PanelReads(Reader):
         *,
         max_age: int = MAX_AGE,
         any_currency: bool = False,
+        assumed_loss: float = ASSUMED_LOSS,
     ) -> Frame:
         """A row for each day and security, with only what was known at that day's close, forward returns aside.
 
         `universe` is an index such as sp500, `listed` for all stocks, or `operating` for those less SPACs. Fields are
         the like of name, sector, close, market_value, equity, net_income_ttm, revenue_quarterly, return_12m,
-        forward_return_1m and rate_sofr. A figure counts for `max_age` days after its period's end, and only in dollars
+        forward_return_1m, days_since_earnings and rate_sofr.
+
+        A figure counts for `max_age` days after its period's end, and only in dollars
         unless `any_currency`. `FIELD_reason` says why a value is missing, and `pd.DataFrame(attrs["missing"])` how
         many are, by day and field. `FIELD_basis` marks a return or a market value that is an estimate, and
-        `attrs["estimated"]` counts those.
+        `attrs["estimated"]` counts those. A forward return includes the delisting return, which is `assumed_loss`
+        after a failure with no later price.
         """
         from tickerbook.panel.table import read_panel
 
-        frame = read_panel(self.conn, days, universe, fields, max_age, any_currency=any_currency)
+        frame = read_panel(
+            self.conn, days, universe, fields, max_age, any_currency=any_currency, assumed_loss=assumed_loss
+        )
         for note in frame.attrs["notes"]:
             warnings.warn(note, stacklevel=2)
         return frame

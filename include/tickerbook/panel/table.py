@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from itertools import pairwise
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Self
 
 import numpy as np
@@ -12,7 +12,18 @@ import pandas as pd
 from tickerbook.days import Day
 from tickerbook.errors import ParamError
 from tickerbook.panel.calendar import close_of, read_days
-from tickerbook.panel.column import DAY_IN_DOUBT, DIVIDENDS_IN_DOUBT, LAST_TRADE, NOT_YET, PRICE_ONLY, SCREENER, Column
+from tickerbook.panel.column import (
+    ASSUMED_LOSS,
+    DAY_IN_DOUBT,
+    DIVIDENDS_IN_DOUBT,
+    LAST_DAYS_MISSED,
+    LAST_TRADE,
+    NOT_YET,
+    OVER_THE_COUNTER,
+    PRICE_ONLY,
+    SCREENER,
+    Column,
+)
 from tickerbook.panel.columns import Columns
 from tickerbook.panel.fields import DETAILS, Field, Rate, Return, read_fields
 from tickerbook.panel.rows import NO_ID, Rows, read_rows
@@ -25,6 +36,8 @@ LONGEST_AGE = 36_500
 ESTIMATES = {
     PRICE_ONLY: "Some returns are of the price alone on the days whose dividends are unknown",
     LAST_TRADE: "Some returns begin or end at a last trade, since the stock did not trade on the day itself",
+    ASSUMED_LOSS: "Some returns end with an assumed loss, since the company failed and no later price is known",
+    OVER_THE_COUNTER: "Some returns end at the first price over the counter, which is known only to the cent",
     SCREENER: "Some market values are from the share count of Nasdaq's screener, since the filings give none to use",
 }
 
@@ -44,9 +57,12 @@ def read_panel(
     max_age: int,
     *,
     any_currency: bool,
+    assumed_loss: float,
 ) -> pd.DataFrame:
     if not (isinstance(max_age, Integral) and 0 <= max_age <= LONGEST_AGE):
         raise ParamError(f"max_age is a whole number of days, from 0 to {LONGEST_AGE:,}.")
+    if isinstance(assumed_loss, bool) or not (isinstance(assumed_loss, Real) and abs(assumed_loss) <= 1):
+        raise ParamError("The assumed loss is a fraction from 0 to 1, such as 0.55 for a loss of 55%.")
     if not isinstance(universe, str):
         raise ParamError(
             "The universe is listed, operating, or the name of an index such as sp500. For some tickers only, filter "
@@ -65,7 +81,7 @@ def read_panel(
             "ticker": rows.details["ticker"].array.take(order),
         }
         beside, missing = dict[str, Any](), Counts()
-        columns = Columns(conn, rows, fields, max_age, any_currency)
+        columns = Columns(conn, rows, fields, max_age, any_currency, abs(assumed_loss))
         left_on = pd.Series(last_departures(conn), dtype=DAY_DTYPE).reindex(ids).to_numpy()
         is_dead = left_on > rows.closes[order]
         for field in fields:
@@ -82,7 +98,8 @@ def read_panel(
             kinds = {"missing": is_missing, "dead": is_own & is_dead, "no_id": is_own & (ids == NO_ID)}
             missing += _count(field.name, rows, order, kinds)
         estimated = Counts(line for field in fields for line in _count_estimates(field.name, rows, order, beside))
-        notes = [*rows.notes, *columns.notes(), *_repeats(asked), *_doubts(fields, beside), *_estimates(estimated)]
+        notes = [*rows.notes, *columns.notes(), *_repeats(asked)]
+        notes += [*_notes_on_returns(fields, beside), *_estimates(estimated)]
         if bias := _bias(missing):
             notes.append(" ".join([*bias, *columns.survivorship(order, is_dead | (ids == NO_ID))]))
     frame = pd.DataFrame(first | beside, copy=False)
@@ -106,6 +123,8 @@ def _with_reasons(name: str, column: Column, order: Array) -> tuple[Array, dict[
             kinds[holds[order] & (codes < 0)] = code
         beside[f"{name}_basis"] = pd.Categorical.from_codes(kinds, pd.Index(list(column.bases), dtype="str"))
     beside[f"{name}_reason"] = pd.Categorical.from_codes(codes, pd.Index(list(column.reasons)))
+    if column.values.dtype.kind == "M":
+        return np.where(codes < 0, column.values[order], np.datetime64("NaT")).astype(DAY_DTYPE), beside
     return np.where(codes < 0, column.values[order], np.nan), beside
 
 
@@ -127,13 +146,31 @@ def _repeats(days: Sequence[date]) -> list[str]:
     return []
 
 
-def _doubts(fields: Sequence[Field], beside: Mapping[str, Any]) -> list[str]:
+def _notes_on_returns(fields: Sequence[Field], beside: Mapping[str, Any]) -> list[str]:
     """These nulls are mostly of the largest moves, so dropping them is a bias too."""
-    returns = [field.name for field in fields if isinstance(field, Return)]
-    counts = {name: beside[f"{name}_reason"].isin([DAY_IN_DOUBT, DIVIDENDS_IN_DOUBT]).sum() for name in returns}
-    parts = ", ".join(f"{name}: {count:,}" for name, count in counts.items() if count)
-    said = f"Some returns are null because a price or a dividend in them is in doubt ({parts})."
-    return [f"{said} Those may be real crashes or jumps, so look at them before you leave them out."] * bool(parts)
+    notes, returns = [], [field.name for field in fields if isinstance(field, Return)]
+    if parts := _counted(returns, beside, "reason", [DAY_IN_DOUBT, DIVIDENDS_IN_DOUBT]):
+        notes.append(
+            f"Some returns are null because a price or a dividend in them is in doubt ({parts}). "
+            "Those may be real crashes or jumps, so look at them before you leave them out."
+        )
+    if parts := _counted(returns, beside, "reason", [LAST_DAYS_MISSED]):
+        notes.append(
+            f"Some returns are null because the security left, and we lack prices for its last days ({parts}). "
+            "It may have crashed in them. See: tickerbook exits"
+        )
+    if parts := _counted(returns, beside, "exit", ["unknown"]):
+        notes.append(
+            f"Some returns end at the last close of a security that left for no known reason ({parts}). "
+            "FIELD_exit marks them as `unknown`. See: tickerbook exits --reason unknown"
+        )
+    return notes
+
+
+def _counted(names: Sequence[str], beside: Mapping[str, Any], suffix: str, words: Sequence[str]) -> str:
+    """For each field, how many rows have one of some words in a column beside it."""
+    counts = {name: beside[f"{name}_{suffix}"].isin(words).sum() for name in names if f"{name}_{suffix}" in beside}
+    return ", ".join(f"{name}: {count:,}" for name, count in counts.items() if count)
 
 
 def _count_estimates(name: str, rows: Rows, order: Array, beside: Mapping[str, Any]) -> list[dict[str, Any]]:

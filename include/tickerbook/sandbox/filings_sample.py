@@ -31,6 +31,10 @@ def serve_sample(sandbox: Sandbox) -> None:
     serve_filings(sandbox, lambda: reports, {cik: name for cik, (name, _, _) in _FILERS.items()})
 
 
+def report_days(cik: int) -> list[date]:
+    return [each.filed_on for each in _reports(cik) if each.filed_on <= _LAST_FILED.get(cik, date.max)]
+
+
 def _reports(cik: int) -> Iterator[Report]:
     for year in range(2019, 2023):
         for quarter, end in enumerate(f"{year}-{day}" for day in _ENDS):

@@ -1,10 +1,11 @@
-"""The sample market and the year before it, as the fails-to-deliver files show them. The CUSIPs are made up."""
+"""The sample market and the year before it, in the SEC's files. The CUSIPs and the filings are made up."""
 
-from datetime import date
+from datetime import date, time
 
+from tickerbook.sandbox.filings_sample import report_days
 from tickerbook.sandbox.history import Traded, serve_fails
 from tickerbook.sandbox.server import Sandbox
-from tickerbook.sandbox.submissions import serve_filer
+from tickerbook.sandbox.submissions import Filer, Sent, serve_filers
 from tickerbook.trading_days import trading_day_after
 
 FIRST_DAY, LAST_DAY = date(2021, 1, 4), date(2022, 9, 14)
@@ -29,13 +30,16 @@ _ENDS = {
     "COHR": (date(2022, 7, 1), None),
     "IIVI": (date(2022, 9, 7), "COHR"),
 }
-_FILERS = {
-    320193: ("Apple Inc.", "3571"),
-    789019: ("MICROSOFT CORP", "7372"),
-    1418091: ("TWITTER, INC.", "7370"),
-    1067983: ("BERKSHIRE HATHAWAY INC", "6331"),
-    21510: ("COHERENT INC", "3826"),
-}
+_FILERS = (
+    Filer(320193, "Apple Inc.", "3571"),
+    Filer(789019, "MICROSOFT CORP", "7372"),
+    Filer(1418091, "TWITTER, INC.", "7370"),
+    Filer(1067983, "BERKSHIRE HATHAWAY INC", "6331"),
+    Filer(21510, "COHERENT INC", "3826"),
+    Filer(1326801, "Meta Platforms, Inc.", "7370", {"Facebook Inc": date(2021, 10, 27)}),
+    Filer(1156039, "Elevance Health, Inc.", "6324", {"Anthem, Inc.": date(2022, 6, 27)}),
+)
+_BOUGHT_ON = {1418091: date(2022, 10, 28), 21510: date(2022, 7, 1)}
 
 
 def serve_sample(sandbox: Sandbox) -> None:
@@ -47,10 +51,15 @@ def serve_sample(sandbox: Sandbox) -> None:
         Traded("SAMP91100", "WORK", "SLACK TECHNOLOGIES INC CL A", FIRST_DAY, SLACK_LAST_DAY),
     ]
     serve_fails(sandbox, [each for first in traded for each in _with_its_end(first)], FIRST_DAY, LAST_DAY)
-    for cik, (name, sic) in _FILERS.items():
-        serve_filer(sandbox, cik, name, sic)
-    serve_filer(sandbox, 1326801, "Meta Platforms, Inc.", "7370", {"Facebook Inc": date(2021, 10, 27)})
-    serve_filer(sandbox, 1156039, "Elevance Health, Inc.", "6324", {"Anthem, Inc.": date(2022, 6, 27)})
+    serve_filers(sandbox, [filer._replace(filings=_filings_of(filer.cik)) for filer in _FILERS])
+
+
+def _filings_of(cik: int) -> list[Sent]:
+    """Results come after the close, on the day of each of the sample's reports."""
+    filings = [Sent("8-K", day, "2.02,9.01") for day in report_days(cik)]
+    if closed_on := _BOUGHT_ON.get(cik):
+        filings += [Sent("8-K", closed_on, "2.01,3.01,5.01", time(8)), Sent("25-NSE", closed_on, paragraph="(a)(3)")]
+    return filings
 
 
 def _with_its_end(traded: Traded) -> list[Traded]:

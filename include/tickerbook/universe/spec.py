@@ -65,6 +65,12 @@ def _fails() -> Pipeline:
     return Pipeline(fetch_fails, land_fails, (), Options)
 
 
+def _exits() -> Pipeline:
+    from tickerbook.universe.exits.job import fetch_exits, land_exits
+
+    return Pipeline(fetch_exits, land_exits, (), Options)
+
+
 def _hooks() -> Hooks:
     from tickerbook.universe.history.health import health
     from tickerbook.universe.history.probes import probes
@@ -136,7 +142,7 @@ DELISTED = tuple(
     for catalog, table in table_names.DELISTED_TABLES.items()
 )
 # In the order of landing. The directories go first, since only then does each count as known from its own day.
-# Members and issuers' names are evidence for the fails to deliver.
+# Members and issuers' names are evidence for the fails to deliver, and exits need them all.
 HISTORY = tuple(
     TableSpec(table, "universe_history_update", HISTORY_SCHEDULE, pipeline, also_writes=also_writes)
     for table, pipeline, also_writes in (
@@ -144,6 +150,7 @@ HISTORY = tuple(
         (table_names.INDEX_COVERAGE, _public_members, DECIDED_TOGETHER),
         (table_names.ISSUERS, _issuers, DECIDED_TOGETHER),
         (table_names.CUSIPS, _fails, DECIDED_TOGETHER),
+        (table_names.EXITS, _exits, ()),
     )
 )
 # A fetch of history has up to three hours of its own, and each of its last requests can wait out a throttle.

@@ -11,7 +11,7 @@ EVENT_TABLES: dict[EventKind, str] = {
 }
 CONSTITUENTS = "universe.constituents"
 COVERAGE, INDEX_COVERAGE = "universe.coverage", "universe.index_coverage"
-ISSUERS, CUSIPS = "universe.issuers", "universe.cusips"
+ISSUERS, CUSIPS, EXITS = "universe.issuers", "universe.cusips", "universe.exits"
 DELISTED_TABLES = {"equity": "universe.equity_delisted", "etf": "universe.etf_delisted"}
 OTHER_CATALOGS = ("index", "crypto", "commodity")
 

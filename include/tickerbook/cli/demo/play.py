@@ -111,7 +111,12 @@ def _scenes(stage: Stage, sandbox: Sandbox) -> None:
     stage.run("2022-10-29 06:30", "The summer's filings, a restatement among them.", "filings_update")
     stage.run("2022-10-29 06:45", "The monthly reading of every filer, for facts that have changed.", "filings_build")
     earlier = {"sources": ["fails"], "since": str(history_sample.FIRST_DAY)}
-    stage.run("2022-10-29 07:00", "The year before, and issuers, from the SEC.", "universe_history_build", conf=earlier)
+    stage.run(
+        "2022-10-29 07:00",
+        "The year before, issuers, earnings dates and exits, from the SEC.",
+        "universe_history_build",
+        conf=earlier,
+    )
     stage.run("2022-10-29 07:30", "Prices of the dead, from an archive of Nasdaq's screener.", "prices_build")
     with command_run("members") as run:
         import_members(run, "sp500", MembershipFiles(story.SP500_SPELLS), ImportOptions(through=clock.today()))

@@ -15,6 +15,7 @@ SHOWN = {
         'sql "SELECT event_date, old_ticker, new_ticker, security_id FROM universe.symbol_changes ORDER BY 1"'
     ),
     "The delisting landed on its own day, in spite of the outage": "history TWTR",
+    "Why it left, and what its holders got": "exits TWTR",
     "Before the first directory, a company that has since gone": "resolve FB WORK --on 2021-06-01",
     "Slack left before the first load, so Yahoo has none of its prices. A backtest without them holds only survivors": (
         "prices WORK --start 2021-07-15"
@@ -34,6 +35,7 @@ TO_TRY = [
     'sql "SELECT * FROM universe.id_changes"',
     "members sp500 --on 2022-06-08",
     "filings META --frequency trailing",
+    "earnings AAPL --start 2022-01-01",
     "statements META",
     "rates curve UST_PAR --on 2022-07-04",
     "issues --all --closed",

@@ -8,6 +8,7 @@ from tickerbook.choices import one_of
 from tickerbook.days import Day, as_day
 from tickerbook.errors import TickerbookError
 from tickerbook.filings.reads.companies import find_company
+from tickerbook.filings.reads.earnings import read_earnings
 from tickerbook.filings.reads.statements import Frequency, read_statement
 from tickerbook.filings.rules.formulas import BY_NAME
 from tickerbook.warehouse.connection import execute_noted
@@ -65,3 +66,19 @@ class FilingsReads(Reader):
         query = f"""SELECT * FROM filings.{prefix}{"trailing" if frequency == "trailing" else "statements"}_on(%(day)s)
                     WHERE {" AND ".join(filters)} ORDER BY 1, item, period_end"""
         return noted_frame(execute_noted(self.conn, query, {"day": as_day(day), "items": names, "of": frequency}))
+
+    def earnings(
+        self,
+        company: str | int | None = None,
+        start: Day | None = None,
+        end: Day | None = None,
+        *,
+        on: Day | None = None,
+    ) -> Frame:
+        """The earnings announcements of one company or of all securities, by their `first_close`.
+
+        `company` is a ticker, a security id as a number, or a CIK as text. A ticker means its latest holder, or its
+        holder `on` a day.
+        """
+        days = [None if day is None else as_day(day) for day in (start, end, on)]
+        return noted_frame(read_earnings(self.conn, company, *days))

@@ -19,7 +19,6 @@ from tickerbook.warehouse.connection import Connection, scalar
 _KEY = [("security_id", "i8"), ("day", "M8[D]")]
 BAR = np.dtype([*_KEY, ("close", "f8"), ("volume", "f8"), ("marks", "i2"), ("is_screened", "?")])
 _COUNT = np.dtype([*_KEY, ("shares", "f8")])
-_LAST_BAR = np.dtype([*_KEY, ("close", "f8"), ("marks", "i2"), ("left_on", "M8[D]")])
 _STEP = np.dtype([*_KEY, ("factor", "f8")])
 OLDEST_COUNT = 45  # Days. The screener gives one at least once a month.
 _OWN = "security_id = ANY(%(ids)s)"
@@ -137,14 +136,3 @@ class Closes:
                     WHERE {_OWN} AND b.day <= %(last)s"""
         day: date | None = scalar(self._conn, query, self._params)
         return day
-
-    def last_bars(self, ids: Array, days: Array) -> Array:
-        """For each day, the security's latest bar by then that was its last before leaving."""
-        query = f"""SELECT security_id, day, close, marks, left_on
-                    FROM universe.departures JOIN prices.spans s USING (security_id), LATERAL (
-                        SELECT * FROM prices.bars WHERE series_id = s.series_id AND day <= least(left_on, last_day)
-                        ORDER BY day DESC LIMIT 1) b
-                    WHERE {_OWN} AND left_on IS NOT NULL"""
-        bars = read_array(self._conn, query, {"ids": np.unique(ids).tolist()}, _LAST_BAR)
-        bars = in_order(bars, "security_id", "day")
-        return np.take(with_blank(bars), Timeline(bars["security_id"], bars["day"]).last_until(ids, days))

@@ -7,8 +7,10 @@ from typing import NamedTuple
 from tickerbook import clock
 from tickerbook.clock import new_york_time
 from tickerbook.core import asks, receipts
+from tickerbook.core.collecting import archived_requests
 from tickerbook.core.health import Health, Lack, has_not_run, table_health
 from tickerbook.core.spec import TableSpec
+from tickerbook.universe.exits.job import FORMS_25, wanted_notices
 from tickerbook.universe.fails import missing as fails
 from tickerbook.universe.history import missing_copies
 from tickerbook.universe.history.copy_lists import DIRECTORIES, SEC_ARCHIVES
@@ -22,7 +24,7 @@ from tickerbook.universe.members.job import lacking_public
 from tickerbook.universe.options import HistorySource
 from tickerbook.universe.reads import health as todays
 from tickerbook.universe.store.history_choices import Choice, stored_choice
-from tickerbook.universe.table_names import COVERAGE, CUSIPS, INDEX_COVERAGE, ISSUERS
+from tickerbook.universe.table_names import COVERAGE, CUSIPS, EXITS, INDEX_COVERAGE, ISSUERS
 from tickerbook.warehouse.connection import Connection, scalar
 
 SHARE_OF_FILES, SHARE_OF_FILERS = 0.005, 0.02  # What a fresh table may lack.
@@ -45,6 +47,11 @@ def health(conn: Connection, table: TableSpec) -> list[Health]:
         if line.state == "never landed":
             return []
         return [line if submissions.NAME in line.left_out else _with_last_run(conn, _issuers(conn, line), table)]
+    if table.name == EXITS:
+        line = table_health(conn, EXITS)
+        if line.state == "never landed":
+            return []
+        return [line if FORMS_25.name in line.left_out else _with_last_run(conn, _exits(conn, line), table)]
     if table.name not in _TABLES:
         return todays.health(conn, table)
     source, with_lacks = _TABLES[table.name]
@@ -113,7 +120,7 @@ def _issuers(conn: Connection, line: Health) -> Health:
     unknown = sum(outcomes.get(cik) == "empty" for cik in lacking)
     # A filer is new until a run has had its turn at it. A run that failed has had its turn at all.
     new = sum(cik not in outcomes for cik in lacking) if line.state == "fresh" else 0
-    few = max(SHARE_OF_FILERS, FEWEST_MISSES_TO_DOUBT / max(len(filers), 1))
+    few = _few_of(len(filers))
     coverage = filings_covered(conn)
     covered = [coverage.get(cik) for cik in filers if cik in known]
     behind = sum(each is None or each.last_day < clock.today() - FILINGS_AGE for each in covered)
@@ -125,6 +132,25 @@ def _issuers(conn: Connection, line: Health) -> Health:
         Lack(in_part, len(filers), "filers lack their older filings", few),
         Lack(new, len(filers), "filers are new since the last run", ONLY_NOTED),
     )
+
+
+def _exits(conn: Connection, line: Health) -> Health:
+    wanted, held = wanted_notices(conn), archived_requests(conn, FORMS_25.name)
+    last_asks = asks.last_asks(conn, FORMS_25.name)
+    outcomes = [last_asks[path].outcome if path in last_asks else None for path in wanted if path not in held]
+    # As with filers, one that no run has asked for counts only once a run has failed.
+    waiting = outcomes.count(None) if line.state == "fresh" else 0
+    absent = outcomes.count("empty")
+    return line.lacking(
+        Lack(len(outcomes) - absent - waiting, len(wanted), "Forms 25 are missing", SHARE_OF_FILERS),
+        Lack(absent, len(wanted), "Forms 25 have no text at the SEC", _few_of(len(wanted))),
+        Lack(waiting, len(wanted), "Forms 25 wait for the next run", ONLY_NOTED),
+    )
+
+
+def _few_of(count: int) -> float:
+    """The share that the SEC may itself lack. Among few items that can be large by chance."""
+    return max(SHARE_OF_FILERS, FEWEST_MISSES_TO_DOUBT / max(count, 1))
 
 
 _TABLES = {

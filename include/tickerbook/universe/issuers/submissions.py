@@ -7,6 +7,7 @@ answer for each filer, in the SEC's own layout, with the pages joined and only t
 import re
 from collections.abc import Callable, Iterator
 from datetime import date, datetime, time, timedelta
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
@@ -18,7 +19,7 @@ from tickerbook.universe.identity.investment_companies import BDC_NUMBER, FUND_F
 from tickerbook.universe.issuers.sectors import sector_of
 
 NAME = "sec_submissions"
-CURRENT_REPORT = "8-K"
+CURRENT_REPORT, FOREIGN_REPORT = "8-K", "6-K"
 # Bankruptcy, a deal's closing, results, a notice of delisting, a change of holders' rights, and one of control.
 USED_ITEMS = frozenset({"1.03", "2.01", "2.02", "3.01", "3.03", "5.01"})
 # Notices of delisting, and the reports and registrations that tell a foreign filer from a domestic one.
@@ -26,6 +27,7 @@ USED_FORMS = frozenset({"25", "25-NSE", "10-K", "20-F", "40-F", "F-1", "20FR12B"
 # Identity also reads the forms that show a fund, or a holding company that takes another filer's place.
 USED_FORMS |= FUND_FORMS | SUCCESSION_FORMS
 QUARTERLY_REPORT = "10-Q"  # It is used only where its file number shows a business development company.
+_MAY_BE_USED = USED_FORMS | {CURRENT_REPORT, QUARTERLY_REPORT}
 # A page's stated last day can be wrong: Tesla's says 2018-02-11, and holds a filing of the 12th.
 PAGE_OVERRUN = timedelta(days=7)
 # Midnight in New York, on its own clock and in UTC, stands for an unknown time.
@@ -166,37 +168,36 @@ def _rows_of_page(answer: _Answer, page: _Page, read_page: Callable[[str], bytes
 
 def _used_rows(lists: _Lists) -> list[_Row]:
     """With the oldest filing of any form, which says since when the filer has existed."""
-    count = len(lists.form)
-    items, stamps = lists.items or [None] * count, lists.acceptance_date_time or [None] * count
-    numbers = lists.file_number or [None] * count
-    if {len(lists.accession_number), len(lists.filing_date), len(items), len(stamps), len(numbers)} != {count}:
+    forms, blanks = lists.form, [None] * len(lists.form)
+    items, stamps, numbers = lists.items or blanks, lists.acceptance_date_time or blanks, lists.file_number or blanks
+    if any(len(each) != len(forms) for each in (lists.accession_number, lists.filing_date, items, stamps, numbers)):
         raise SourceError("the answer's lists of filings differ in length")
-    places = {place for place, form in enumerate(lists.form) if form in USED_FORMS}
-    places |= {place for place, text in enumerate(items) if text and _is_used(lists.form[place], text)}
-    places |= {
-        place for place, form in enumerate(lists.form) if form == QUARTERLY_REPORT and _is_a_bdcs(numbers[place])
+    places = {
+        place
+        for place, form in enumerate(forms)
+        if form in _MAY_BE_USED and _is_used(form, items[place], numbers[place])
     }
-    if count:
+    if FOREIGN_REPORT in forms:  # A filer can have hundreds, and the oldest is enough to show that it is foreign.
+        places.add(len(forms) - 1 - forms[::-1].index(FOREIGN_REPORT))
+    if forms:
         places.add(lists.filing_date.index(min(lists.filing_date)))
     return [
-        _Row(
-            lists.accession_number[place],
-            lists.form[place],
-            lists.filing_date[place],
-            items[place],
-            stamps[place],
-            numbers[place],
-        )
-        for place in sorted(places)
+        _Row(lists.accession_number[at], forms[at], lists.filing_date[at], items[at], stamps[at], numbers[at])
+        for at in sorted(places)
     ]
 
 
-def _is_used(form: str, items: str | None) -> bool:
-    return form in USED_FORMS or (form == CURRENT_REPORT and not USED_ITEMS.isdisjoint(_ITEM.findall(items or "")))
+def _is_used(form: str, items: str | None, file_number: str | None) -> bool:
+    if form == CURRENT_REPORT:
+        return not USED_ITEMS.isdisjoint(_items_in(items))
+    if form == QUARTERLY_REPORT:
+        return (file_number or "").startswith(BDC_NUMBER)
+    return form in USED_FORMS
 
 
-def _is_a_bdcs(file_number: str | None) -> bool:
-    return (file_number or "").startswith(BDC_NUMBER)
+@lru_cache(maxsize=10_000)
+def _items_in(text: str | None) -> tuple[str, ...]:
+    return tuple(_ITEM.findall(text or ""))
 
 
 def _issuer(answer: _Answer) -> Issuer:
@@ -225,11 +226,11 @@ def _day_of(stamp: str) -> str:
 
 def _submissions(lists: _Lists) -> Iterator[Submission]:
     for row in _used_rows(lists):
-        if not (_is_used(row.form, row.items) or _is_a_bdcs(row.file_number)):
+        if not (_is_used(row.form, row.items, row.file_number) or row.form == FOREIGN_REPORT):
             continue
         if not _ACCESSION.fullmatch(row.accession_number):
             raise SourceError(f"{row.accession_number[:40]!r} is no accession number")
-        filed_on, items = date.fromisoformat(row.filing_date), ",".join(_ITEM.findall(row.items or ""))
+        filed_on, items = date.fromisoformat(row.filing_date), ",".join(_items_in(row.items))
         accepted_at = _accepted_at(row, filed_on)
         if filed_on.year not in _YEARS or accepted_at.year not in _YEARS:
             raise SourceError(f"filing {row.accession_number} is dated {filed_on} and {accepted_at:%Y-%m-%d}")

@@ -4,8 +4,10 @@ import warnings
 from collections.abc import Iterable
 from datetime import datetime
 
+from tickerbook.choices import one_of
 from tickerbook.days import Day, Moment, as_day, as_moment
 from tickerbook.universe.reads.coverage import as_last_observed, is_long_ago, last_observed
+from tickerbook.universe.reads.exits import REASONS, read_exits
 from tickerbook.universe.reads.history import find_security, history, is_in_directory
 from tickerbook.universe.reads.listed import is_of_directory, listed
 from tickerbook.warehouse.reader import Frame, Reader, as_frame, noted_frame
@@ -54,6 +56,25 @@ class UniverseReads(Reader):
         if not on and is_in_directory(self.conn, security_id):
             self._warn_if_long_ago()
         return as_frame(history(self.conn, security_id))
+
+    def exits(
+        self,
+        security: int | str | None = None,
+        start: Day | None = None,
+        end: Day | None = None,
+        *,
+        reason: str | None = None,
+        on: Day | None = None,
+    ) -> Frame:
+        """Why each security left, with the evidence and its delisting return: all, or one, by `last_day`.
+
+        `reason` is acquired, failed, withdrew, redeemed or unknown. A ticker means its latest holder, or its holder
+        `on` a day.
+        """
+        security_id = None if security is None else find_security(self.conn, security, as_day(on) if on else None)
+        span = [None if day is None else as_day(day) for day in (start, end)]
+        wanted = reason and one_of("reason", reason, REASONS)
+        return as_frame(read_exits(self.conn, security_id, span[0], span[1], wanted))
 
     def _warn_if_long_ago(self, known_at: datetime | None = None) -> None:
         if (observed := last_observed(self.conn, known_at)) and is_long_ago(observed, known_at):

@@ -10,6 +10,7 @@ from tickerbook.core.source import Source
 from tickerbook.universe.catalogs.job import MADE_FROM, decide_catalog
 from tickerbook.universe.changes.job import SOURCES as EVENT_SOURCES
 from tickerbook.universe.delisted.job import LISTS
+from tickerbook.universe.exits.job import FORMS_25, replay_notices
 from tickerbook.universe.fails.job import FAILS, FINRA, replay_fails
 from tickerbook.universe.identity.evidence import DIRECTORY
 from tickerbook.universe.issuers import submissions
@@ -23,7 +24,7 @@ from tickerbook.universe.members import public_files
 from tickerbook.universe.members.job import SOURCES as MEMBER_SOURCES
 from tickerbook.universe.retraction.days import replay_directories, replay_sec_files
 from tickerbook.universe.retraction.lists import replay_events, replay_list, replay_members, replay_public_members
-from tickerbook.universe.table_names import CUSIPS, ISSUERS, LISTED_LOCK, catalog_table
+from tickerbook.universe.table_names import CUSIPS, EXITS, ISSUERS, LISTED_LOCK, catalog_table
 
 SHOWN = """
     SELECT 'universe.eras', concat_ws(' ', ticker, 'of security', security_id, 'from ' || valid_from, 'to ' || valid_to,
@@ -46,6 +47,7 @@ SHOWN_ISSUERS = """
     UNION ALL
     SELECT 'universe.issuer_filings', concat_ws(' ', cik, form, items, 'of', filed_on) FROM universe.issuer_filing_rows
     WHERE cik IN (SELECT cik FROM universe.issuer_answers WHERE pull_id = ANY(%(pull_ids)s::bigint[]))"""
+SHOWN_EXITS = "SELECT 'universe.exits', concat_ws(' ', ticker, 'left on', left_on, reason) FROM universe.exits"
 
 
 def replays() -> dict[str, Replay]:
@@ -71,6 +73,7 @@ def replays() -> dict[str, Replay]:
         },
         openfigi.COINS.name: Replay(catalog_table("crypto"), _replay_coin_lookups, SHOWN, needs_bodies=False),
         **{files.name: Replay(CUSIPS, replay_fails, SHOWN) for files in (FAILS, FINRA)},
+        FORMS_25.name: Replay(EXITS, replay_notices, SHOWN_EXITS, needs_bodies=False),
         submissions.NAME: Replay(ISSUERS, replay_issuers, SHOWN_ISSUERS, needs_bodies=False),
     }
 

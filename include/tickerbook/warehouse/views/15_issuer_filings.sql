@@ -1,8 +1,11 @@
+CREATE OR REPLACE FUNCTION universe.filing_link(cik text, accession text) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE
+RETURN 'https://www.sec.gov/Archives/edgar/data/' || ltrim(cik, '0') || '/' || replace(accession, '-', '') || '/' || accession || '-index.htm';
+COMMENT ON FUNCTION universe.filing_link IS 'The address of a filing''s page at the SEC.';
+
 CREATE OR REPLACE VIEW universe.issuer_filings AS
 SELECT cik::text COLLATE "default" AS cik, accession::text COLLATE "default" AS accession, form, string_to_array(items, ',') AS items, filed_on,
        accepted_at AT TIME ZONE 'America/New_York' AS accepted_at, first_close,
-       'https://www.sec.gov/Archives/edgar/data/' || ltrim(cik, '0') || '/' || replace(accession, '-', '') || '/' || accession || '-index.htm'
-           COLLATE "default" AS link
+       universe.filing_link(cik, accession) COLLATE "default" AS link
 FROM universe.issuer_filing_rows;
 CALL ops.describe('universe.issuer_filings', 'The filings that exits, earnings dates and kinds are read from: some 8-Ks, Forms 25, annual reports, and funds'' forms.',
     'cik', 'The filer.', 'accession', 'The filing''s number at the SEC.', 'form', 'Such as 8-K or 25-NSE.',

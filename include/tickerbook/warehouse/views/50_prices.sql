@@ -117,21 +117,6 @@ CALL ops.describe('prices.action_versions', 'Every version of every action.',
     'source', 'yahoo, nasdaq for the screener, eodhd, or import.', 'pull_id', 'The answer, in ops.pulls.',
     'replaced_at', 'When a correction or a retraction replaced it. Null for the present version.');
 
-CREATE OR REPLACE VIEW prices.last_bars AS
-SELECT DISTINCT ON (s.security_id) s.security_id, l.ticker, b.day, b.close,
-       b.source = ANY(ARRAY(TABLE prices.provisional_sources)) AS is_provisional, l.left_on AS valid_to, l.ended_by, l.end_basis, sec.successor_id
-FROM prices.spans s JOIN universe.securities sec USING (security_id) JOIN universe.lives l USING (security_id),
-LATERAL (SELECT * FROM prices.bars WHERE series_id = s.series_id AND day <= s.last_day ORDER BY day DESC LIMIT 1) b
-ORDER BY s.security_id, b.day DESC;
-CALL ops.describe('prices.last_bars', 'Each security''s last bar, beside how it ended, so that a backtest can close the position.',
-    'security_id', 'The security.', 'ticker', 'Its last ticker.',
-    'day', 'The day of its last bar. Where that is long before valid_to, it was halted or we lack its last days.',
-    'close', 'That day''s close, which need not be what its holders got.',
-    'is_provisional', 'True for an evening''s quote.',
-    'valid_to', 'The first day on which it was not listed. Null while it is, or where that is not known.',
-    'ended_by', 'As in universe.eras.', 'end_basis', 'As in universe.eras.',
-    'successor_id', 'The stock that took its place, where we saw one.');
-
 CREATE OR REPLACE VIEW prices.doubts AS
 SELECT o.security_id, coalesce(l.ticker, s.ticker)::text COLLATE "default" AS ticker, d.day, d.doubt, d.is_dispute
 FROM prices.series s JOIN prices.series_owners o USING (series_id)

@@ -1,0 +1,155 @@
+-- Exits are worked out at each read, so a late filing, a correction of the catalog or a retraction takes effect at once.
+-- Each piece of evidence has a precedence, and the lowest stands:
+--   1 an operator's ruling              6 a Form 25 for a redemption
+--   2 a bankruptcy as it left           7 a bankruptcy within the year
+--   3 a deal's closing 8-K or Form 25   8 the issuer's own Form 25
+--   4 a SPAC at its trust's value       9 a notice of delisting, with no deal
+--   5 a Form 25 that drops it          10 its last prices, and 11 its next
+
+CREATE OR REPLACE VIEW universe.departure_filings AS
+SELECT d.security_id, d.left_on, d.kind, d.is_spac, d.ticker_from, d.listed_until, d.gone_by,
+       f.cik::text COLLATE "default" AS cik, f.accession::text COLLATE "default" AS accession, f.form, string_to_array(f.items, ',') AS items, f.filed_on,
+       f.filed_on BETWEEN d.listed_until - 14 AND d.gone_by + 14 AS is_at_the_time,
+       -- An exchange's Form 25 follows a merger by a day, but a failure by weeks, and by months where the company appeals.
+       f.filed_on >= d.listed_until - 30 AND NOT EXISTS (
+           SELECT FROM universe.era_rows back WHERE back.security_id = d.security_id AND back.valid_from BETWEEN d.left_on AND f.filed_on - 7) AS is_timely
+FROM universe.departures d JOIN universe.issuer_filing_rows f ON f.cik = d.cik
+    AND f.filed_on BETWEEN d.listed_until - 365 AND d.gone_by + 120 AND f.form IN ('8-K', '25', '25-NSE')
+-- An ETF files under its trust, whose filings are mostly about its other funds.
+WHERE d.catalog = 'equity';
+CALL ops.describe('universe.departure_filings', 'Internal. What each departed security''s issuer filed in the year before it left, and soon after.');
+
+CREATE OR REPLACE VIEW universe.filed_reasons AS
+WITH with_notices AS NOT MATERIALIZED (
+    SELECT f.*, n.paragraph, n.description,
+           -- Forms 25 are per class: Herc has one for its notes, and is listed.
+           is_timely AND CASE WHEN kind IN ('common', 'adr', 'fund') THEN 'stock' ELSE kind END = ANY(n.kinds) AS removes_its_class,
+           bool_or(form = '8-K' AND '3.01' = ANY(items) AND filed_on BETWEEN listed_until - 30 AND gone_by + 14) OVER its_filings AS has_notice_of_delisting,
+           bool_or(form = '8-K' AND items && '{2.01,3.03,5.01}' AND is_at_the_time) OVER its_filings AS may_have_a_deal
+    FROM universe.departure_filings f LEFT JOIN universe.removal_notices n
+        ON n.accession = f.accession AND n.pull_id NOT IN (TABLE ops.retracted_pulls)
+    WINDOW its_filings AS (PARTITION BY security_id, left_on))
+SELECT DISTINCT ON (security_id, left_on) security_id, left_on, precedence, reason, filed_on,
+       format('%s of %s: %s. %s', CASE WHEN form = '8-K' THEN 'An 8-K' ELSE 'A Form ' || form END, to_char(filed_on, 'YYYY-MM-DD'), says,
+              universe.filing_link(cik, accession)) COLLATE "default" AS evidence,
+       universe.filing_link(cik, accession) COLLATE "default" AS link
+FROM with_notices, LATERAL (VALUES
+    (2, 'failed', 'bankruptcy or receivership (item 1.03)',
+        '1.03' = ANY(items) AND filed_on BETWEEN greatest(listed_until - 90, ticker_from + 7) AND gone_by + 14),
+    -- Item 3.01 alone is often a mere warning, and items 2.01 and 5.01 without it also mark a SPAC's merger.
+    (3, 'acquired', 'a notice of delisting (item 3.01), with a completed deal or a change of control (2.01 or 5.01)',
+        is_at_the_time AND '3.01' = ANY(items) AND items && '{2.01,5.01}'),
+    (3, 'acquired', format('"%s" was exchanged for cash or other securities, under paragraph (a)(3)', description),
+        removes_its_class AND is_at_the_time AND paragraph = '(a)(3)'),
+    (5, 'failed', format('the exchange dropped "%s", under paragraph (b)', description),
+        removes_its_class AND paragraph = '(b)'),
+    (6, 'redeemed', format('"%s" was redeemed or retired, under paragraph %s', description, paragraph),
+        removes_its_class AND is_at_the_time AND paragraph IN ('(a)(1)', '(a)(2)')),
+    -- One that is dated at the start of its listing is the old company's, from which this stock emerged.
+    (7, 'failed', 'bankruptcy or receivership (item 1.03)',
+        '1.03' = ANY(items) AND filed_on BETWEEN ticker_from + 7 AND gone_by),
+    (8, 'withdrew', 'the issuer itself asked to leave the exchange',
+        form = '25' AND is_timely AND filed_on <= gone_by + 30 OR removes_its_class AND is_at_the_time AND paragraph = '(c)'),
+    (9, 'failed', 'the exchange removed it some days after it had left, and an 8-K has a notice of delisting (item 3.01) and no deal',
+        form = '25-NSE' AND paragraph IS NULL AND is_timely AND filed_on >= gone_by + 5 AND kind IN ('common', 'adr') AND NOT is_spac
+        AND has_notice_of_delisting AND NOT may_have_a_deal)
+) clue (precedence, reason, says, holds)
+WHERE holds ORDER BY security_id, left_on, precedence, filed_on, accession;
+CALL ops.describe('universe.filed_reasons', 'Internal. Why each security left, by its issuer''s filings alone.');
+
+CREATE OR REPLACE VIEW prices.final_bars AS
+SELECT DISTINCT ON (d.security_id, d.left_on) d.security_id, d.left_on, b.series_id, b.day, b.close, b.marks, b.source, is_screened,
+       -- Bars that stop months before a departure may be cut short, unless the screener went on without the stock.
+       b.day >= d.listed_until - 92 OR is_screened AND EXISTS (
+           SELECT FROM prices.screener_files WHERE day BETWEEN d.listed_until - 7 AND d.listed_until) AS is_at_the_end
+FROM universe.departures d JOIN prices.spans s USING (security_id),
+LATERAL (SELECT * FROM prices.bars WHERE series_id = s.series_id AND day <= least(d.left_on, s.last_day) ORDER BY day DESC LIMIT 1) b,
+LATERAL (SELECT b.marks & 1024 > 0 OR (TABLE prices.vendors)[b.source] = 'nasdaq') screener (is_screened)
+WHERE d.left_on IS NOT NULL ORDER BY d.security_id, d.left_on, b.day DESC;
+CALL ops.describe('prices.final_bars', 'Internal. The last bar before each departure.');
+
+CREATE OR REPLACE VIEW prices.exit_returns AS
+SELECT d.security_id, d.ticker, d.kind, d.left_on,
+       CASE WHEN b.day >= d.listed_until - 7 THEN b.day
+            ELSE d.left_on - CASE extract(isodow FROM d.left_on) WHEN 1 THEN 3 WHEN 7 THEN 2 ELSE 1 END END AS last_day,
+       why.reason, why.evidence, why.link, why.known_on,
+       heir.successor_id,
+       b.day AS last_bar, b.close AS last_close, b.marks, b.is_screened, b.series_id, b.source, b.is_at_the_end,
+       CASE basis WHEN 'last close' THEN 0 WHEN 'over the counter' THEN later.price / b.close - 1 WHEN 'assumed' THEN -0.3 END::float8 AS delisting_return,
+       basis AS delisting_return_basis
+FROM universe.departures d
+LEFT JOIN prices.final_bars b USING (security_id, left_on)
+LEFT JOIN universe.filed_reasons filed USING (security_id, left_on)
+LEFT JOIN universe.securities heir ON heir.security_id = d.security_id AND heir.successor_id IS NOT NULL
+    AND NOT EXISTS (SELECT FROM universe.era_rows back WHERE back.security_id = d.security_id AND back.valid_from >= d.left_on)
+-- A fails file has the close of the day before, in whole cents, and repeats the last listed price for days.
+LEFT JOIN LATERAL (
+    SELECT * FROM universe.fails_prices p
+    WHERE p.cusip = d.cusip AND p.settled_on > b.day AND p.settled_on BETWEEN d.left_on AND d.left_on + 45 AND b.is_at_the_end
+      AND abs(p.price - b.close) > 0.0101 AND p.pull_id NOT IN (TABLE ops.retracted_pulls)
+    ORDER BY p.settled_on, p.price LIMIT 1) later ON true
+-- What is left of its price, after splits, over its last 126 trading days or as many of them as we hold.
+LEFT JOIN LATERAL (
+    SELECT exp(sum(ln(close / base))) AS kept FROM prices.bars
+    WHERE series_id = b.series_id AND day > b.day - 183 AND day <= b.day
+      AND d.kind IN ('common', 'adr') AND d.catalog = 'equity' AND b.close < 5 AND b.is_at_the_end) half_year ON true
+CROSS JOIN LATERAL (
+    SELECT * FROM (
+        (SELECT 1, reason, format('Ruling %s. %s', ruling_id, note), NULL, greatest((ruled_at AT TIME ZONE 'America/New_York')::date, d.left_on)
+         FROM universe.exit_rulings
+         WHERE ticker = d.ticker AND held_on >= d.ticker_from AND held_on < d.left_on AND undone_at IS NULL ORDER BY ruling_id DESC LIMIT 1)
+        UNION ALL
+        SELECT filed.precedence, filed.reason, filed.evidence, filed.link, greatest(filed.filed_on, d.left_on) WHERE filed.reason IS NOT NULL
+        UNION ALL
+        SELECT 4, 'redeemed', format('A SPAC whose last close, $%s, was about its trust''s value.', b.close), NULL, d.left_on
+        WHERE d.is_spac AND d.kind IN ('common', 'adr') AND b.close BETWEEN 9.5 AND 13 AND b.is_at_the_end AND heir.successor_id IS NULL
+        UNION ALL
+        SELECT 10, 'failed', format('Its last close was $%s, after a fall of %s%% within half a year.', b.close, round(100 * (1 - half_year.kept))), NULL, d.left_on
+        WHERE half_year.kept <= 0.5
+        UNION ALL
+        -- A bank such as Signature files with the FDIC, so only its price shows its failure. The files come weeks late.
+        SELECT 11, 'failed', format('Its last close was $%s, and it went on as %s at $%s.', b.close, later.symbol, later.price), NULL, later.settled_on + 31
+        WHERE later.price <= b.close / 2 AND d.kind IN ('common', 'adr', 'preferred') AND d.catalog = 'equity'
+        UNION ALL
+        SELECT 12, 'unknown', 'No filing or price that we hold says why.', NULL, d.left_on
+    ) clue (precedence, reason, evidence, link, known_on) ORDER BY precedence LIMIT 1) why
+CROSS JOIN LATERAL (SELECT CASE
+    WHEN b.is_at_the_end IS NOT TRUE THEN NULL
+    WHEN why.reason IN ('acquired', 'redeemed') THEN 'last close'
+    WHEN why.reason IN ('failed', 'withdrew') AND later.price IS NOT NULL THEN 'over the counter'
+    WHEN why.reason = 'failed' THEN 'assumed' END) valued (basis);
+CALL ops.describe('prices.exit_returns', 'Internal. Each departure with its reason, its last bar and its delisting return.');
+
+CREATE OR REPLACE VIEW universe.exits AS
+SELECT security_id, ticker, last_day, reason, evidence, known_on, successor_id, kind, left_on, link FROM prices.exit_returns;
+CALL ops.describe('universe.exits', 'Why each stock, ETF or other listed security left. One that came back has a row for each time that it left.',
+    'security_id', 'The security.',
+    'ticker', 'Its ticker when it left.',
+    'last_day', 'The day of its last trade. After a halt of over a week, or without prices, the last weekday on which it was listed.',
+    'reason', 'acquired; failed (bankrupt, or dropped by its exchange); withdrew; redeemed; or unknown.',
+    'evidence', 'The filing, with its address, or the price or ruling that shows it.',
+    'known_on', 'The first day by whose end both its departure and that evidence were public.',
+    'successor_id', 'The stock that took its place, where we saw one.',
+    'kind', 'Its kind then, such as common or warrant.',
+    'left_on', 'The first day on which it was not listed. Null where it is undated.',
+    'link', 'The filing''s page at the SEC. Null where the evidence is no filing.');
+
+CREATE OR REPLACE VIEW prices.last_bars AS
+SELECT DISTINCT ON (s.security_id) s.security_id, l.ticker, b.day, b.close,
+       b.source = ANY(ARRAY(TABLE prices.provisional_sources)) AS is_provisional, l.left_on AS valid_to, l.ended_by, l.end_basis, sec.successor_id,
+       x.reason AS exit_reason, x.delisting_return, x.delisting_return_basis
+FROM prices.spans s JOIN universe.securities sec USING (security_id) JOIN universe.lives l USING (security_id)
+LEFT JOIN prices.exit_returns x ON x.security_id = s.security_id AND x.left_on IS NOT DISTINCT FROM l.left_on AND l.has_left,
+LATERAL (SELECT * FROM prices.bars WHERE series_id = s.series_id AND day <= s.last_day ORDER BY day DESC LIMIT 1) b
+ORDER BY s.security_id, b.day DESC;
+CALL ops.describe('prices.last_bars', 'Each security''s last bar, beside how it ended, so that a backtest can close the position.',
+    'security_id', 'The security.', 'ticker', 'Its last ticker.',
+    'day', 'The day of its last bar. Where that is long before valid_to, it was halted or we lack its last days.',
+    'close', 'That day''s close, which need not be what its holders got.',
+    'is_provisional', 'True for an evening''s quote.',
+    'valid_to', 'The first day on which it was not listed. Null while it is, or where that is not known.',
+    'ended_by', 'As in universe.eras.', 'end_basis', 'As in universe.eras.',
+    'successor_id', 'The stock that took its place, where we saw one.',
+    'exit_reason', 'As in universe.exits. Null while it is listed.',
+    'delisting_return', 'What its holders got, over this close, less one. Null while it is listed, where nothing shows it, and where its bars stop months early.',
+    'delisting_return_basis', 'last close: zero, after a takeover or a redemption. over the counter: its first price in the fails-to-deliver files. assumed: -30%, after a failure with no such price.');

@@ -38,7 +38,7 @@ def test_the_sec_throttles_a_build_after_four_files(
         sandbox.fail(f"{FAILS_FOLDER}cnsfails{month}", refusal)
     run_dag("universe_history_build", sources=["fails"], since=str(FIRST))
     assert rows(FILES, "sec_fails") == [(4,)]
-    travel("2022-06-07T22:00")
+    travel("2022-06-07T22:30")
     land("cusips")
     line = status("cusips")
     assert line.state == "stale" and "8 of 12 fails files are missing" in line.note

@@ -7,7 +7,7 @@
 --   5 a Form 25 that drops it          10 its last prices, and 11 its next
 
 CREATE OR REPLACE VIEW universe.departure_filings AS
-SELECT d.security_id, d.left_on, d.kind, d.is_spac, d.ticker_from, d.listed_until, d.gone_by,
+SELECT d.security_id, d.left_on, d.kind, d.is_spac, came.listed_on, d.listed_until, d.gone_by,
        f.cik::text COLLATE "default" AS cik, f.accession::text COLLATE "default" AS accession, f.form, string_to_array(f.items, ',') AS items, f.filed_on,
        f.filed_on BETWEEN d.listed_until - 14 AND d.gone_by + 14 AS is_at_the_time,
        -- An exchange's Form 25 follows a merger by a day, but a failure by weeks, and by months where the company appeals.
@@ -15,6 +15,8 @@ SELECT d.security_id, d.left_on, d.kind, d.is_spac, d.ticker_from, d.listed_unti
            SELECT FROM universe.era_rows back WHERE back.security_id = d.security_id AND back.valid_from BETWEEN d.left_on AND f.filed_on - 7) AS is_timely
 FROM universe.departures d JOIN universe.issuer_filing_rows f ON f.cik = d.cik
     AND f.filed_on BETWEEN d.listed_until - 365 AND d.gone_by + 120 AND f.form IN ('8-K', '25', '25-NSE')
+CROSS JOIN LATERAL (SELECT coalesce(max(valid_from), '-infinity') FROM universe.era_rows
+                    WHERE security_id = d.security_id AND valid_from <= d.ticker_from AND began_by IN ('listing', 'relisting')) came (listed_on)
 -- An ETF files under its trust, whose filings are mostly about its other funds.
 WHERE d.catalog = 'equity';
 CALL ops.describe('universe.departure_filings', 'Internal. What each departed security''s issuer filed in the year before it left, and soon after.');
@@ -34,8 +36,9 @@ SELECT DISTINCT ON (security_id, left_on) security_id, left_on, precedence, reas
               universe.filing_link(cik, accession)) COLLATE "default" AS evidence,
        universe.filing_link(cik, accession) COLLATE "default" AS link
 FROM with_notices, LATERAL (VALUES
+    -- A bankruptcy that is dated at the start of a listing is the old company's, from which this stock emerged.
     (2, 'failed', 'bankruptcy or receivership (item 1.03)',
-        '1.03' = ANY(items) AND filed_on BETWEEN greatest(listed_until - 90, ticker_from + 7) AND gone_by + 14),
+        '1.03' = ANY(items) AND filed_on BETWEEN greatest(listed_until - 90, listed_on + 7) AND gone_by + 14),
     -- Item 3.01 alone is often a mere warning, and items 2.01 and 5.01 without it also mark a SPAC's merger.
     (3, 'acquired', 'a notice of delisting (item 3.01), with a completed deal or a change of control (2.01 or 5.01)',
         is_at_the_time AND '3.01' = ANY(items) AND items && '{2.01,5.01}'),
@@ -45,9 +48,8 @@ FROM with_notices, LATERAL (VALUES
         removes_its_class AND paragraph = '(b)'),
     (6, 'redeemed', format('"%s" was redeemed or retired, under paragraph %s', description, paragraph),
         removes_its_class AND is_at_the_time AND paragraph IN ('(a)(1)', '(a)(2)')),
-    -- One that is dated at the start of its listing is the old company's, from which this stock emerged.
     (7, 'failed', 'bankruptcy or receivership (item 1.03)',
-        '1.03' = ANY(items) AND filed_on BETWEEN ticker_from + 7 AND gone_by),
+        '1.03' = ANY(items) AND filed_on BETWEEN listed_on + 7 AND gone_by),
     (8, 'withdrew', 'the issuer itself asked to leave the exchange',
         form = '25' AND is_timely AND filed_on <= gone_by + 30 OR removes_its_class AND is_at_the_time AND paragraph = '(c)'),
     (9, 'failed', 'the exchange removed it some days after it had left, and an 8-K has a notice of delisting (item 3.01) and no deal',

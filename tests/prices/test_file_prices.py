@@ -11,6 +11,7 @@ import pytest
 
 from tests.prices import layouts
 from tests.prices.layouts import LAYOUTS, OHLC
+from tests.prices.test_checks import added, answer
 from tests.prices.traded import days, on
 from tickerbook.errors import TickerbookError
 from tickerbook.prices.rules.bars import PRICES, History, Mark, day_number
@@ -19,6 +20,7 @@ from tickerbook.prices.rules.periods import other_period
 from tickerbook.prices.sources.imported import judge
 from tickerbook.prices.sources.user_file import FileOptions, read_price_file
 from tickerbook.prices.sources.yahoo_chart import read_chart
+from tickerbook.sandbox.prices import Traded
 from tickerbook.warehouse.pulls import Pull
 
 NOTHING_STORED = History()
@@ -236,3 +238,16 @@ def test_a_chart_that_hides_a_spin_off_has_its_closes_in_dispute(name, chart):
 @pytest.mark.parametrize("name", ["AAPL", "ABEO", "ACP", "CRVO", "LENZ", "O_1994_2025-03.", "SPY", "TSLA_2019"])
 def test_a_sound_chart_has_none(name, chart):
     assert not (chart(name)[1].bars["marks"] & Mark.CLOSE_DISPUTED).any()
+
+
+@pytest.mark.parametrize("ratio", [0.1, 5])
+def test_only_the_closes_before_a_hidden_split_are_in_dispute(ratio, travel):
+    travel("2025-01-02 18:00")
+    closes = {
+        day: close / (ratio if day >= on("2024-09-03") else 1)
+        for day, close in walk(50, 0.01, "2024-01-02", "2024-12-31")["Close"].items()
+    }
+    history = Traded({day: round(close, 2) for day, close in closes.items()}, {on("2024-09-03"): ratio})
+    bars = added(answer(history, events={})).bars
+    is_disputed = bars["marks"] & Mark.CLOSE_DISPUTED > 0
+    assert is_disputed[bars["day"] < day_number(on("2024-08-26"))].all() and not is_disputed[-40:].any()

@@ -198,3 +198,9 @@ def test_a_live_last_row_is_no_close_but_its_split_counts(renamed, file, run, se
     text = "Date,Close,Stock Splits\n2024-03-12 00:00:00-04:00,5,0\n2024-03-13 00:00:00-04:00,5.5,0\n"
     report = import_prices(run, file(text + "2024-03-14 14:46:02-04:00,5.6,2"), ImportOptions("splits", "GONE"))
     assert (series("GONE"), report.skipped) == ({"2024-03-12": 10, "2024-03-13": 11}, {("not finished", "GONE"): 1})
+
+
+def test_one_ticker_is_not_given_the_files_of_others(renamed, file, run, series):
+    paths = [file("Date,Close\n2024-03-14,5", "GONE.csv"), file("Date,Close\n2024-03-13,50", "OLD.csv")]
+    report = import_prices(run, paths, ImportOptions("no", "GONE"))
+    assert series("GONE") == {"2024-03-14": 5} and "has the ticker OLD" in report.refused_files[paths[1]]

@@ -67,7 +67,7 @@ def import_prices(
 def _say_report(report: "ImportReport") -> None:
     are_several = report.files > 1
     for columns, count in report.columns.most_common(MOST_NAMED):
-        say(f"Read, in {count:,} files: {columns}." if are_several else f"Read {columns}.")
+        say(f"Read in {count:,} of the files: {columns}." if are_several else f"Read {columns}.")
     files = f", from {len(report.files_landed):,} of {report.files:,} files" if are_several else ""
     say(f"Imported {report.bars:,} bars of {len(report.securities):,} securities{files}.")
     if report.undid_dividends:
@@ -75,7 +75,8 @@ def _say_report(report: "ImportReport") -> None:
     if report.lacks_volumes:
         say(f"Left out volumes that may be adjusted for splits, of {_some(report.lacks_volumes)}.", "yellow")
     if report.lacks_dividends:
-        say("No dividends were read, so total returns are null on the days that no vendor has.")
+        which = "Some files have" if are_several else "The file has"
+        say(f"{which} no dividends, so total returns are null on the days that no vendor has.")
     _say_skipped(report.skipped)
     if report.passed_over:
         say(f"Passed over files of other kinds: {_some([path.name for path in report.passed_over])}.", "yellow")

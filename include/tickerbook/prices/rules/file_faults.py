@@ -16,9 +16,6 @@ from tickerbook.prices.rules.screener_rows import Flags
 from tickerbook.prices.rules.ticks import CENT, TickedBars
 
 FRACTIONAL_SHARES_FROM = day_number(date(2026, 1, 1))  # The exchanges' tape had only whole shares before.
-# In these two years the SEC had 1,200 small stocks quoted in steps of five cents.
-NICKEL_TICKS = range(day_number(date(2016, 10, 3)), day_number(date(2018, 10, 31)))
-PRICE_OF_WIDE_TICKS = 1000  # Such a stock, as Berkshire's class A, has traded in whole dollars.
 SCALED_DAYS, FEWEST_SCALED_DAYS = 10, 3
 SMALLEST_SPLIT = 1.19
 UNADJUSTED = "Download it again without that adjustment, which in yfinance is auto_adjust=False"
@@ -172,7 +169,8 @@ def _between_ticks(undoing: Undoing, rows: FileRows, stored: History, adjusted: 
         )
     if "adjusted_close" in rows.values:
         return (
-            f"{seen}, so they are adjusted for a split that is not known. Add a column of splits that runs until today"
+            f"{seen}, so they are adjusted for a split that is not known. Add a column of splits that runs until "
+            "today, or if it is still listed, load its chart first"
         )
     return f"{seen}, so they are adjusted for dividends or splits that it does not list. {UNADJUSTED}"
 
@@ -194,10 +192,9 @@ def _fractional_volumes(undoing: Undoing, rows: FileRows) -> str | None:
 def _of_a_reverse_split(bars: TickedBars, stored: History) -> str | None:
     """Adjusted for its 1 for 25 of 2022, each of ABEO's prices of 2019 is a multiple of 25 cents."""
     oldest, newest = bars.take(slice(ticks.STRETCH)), bars.take(slice(-ticks.STRETCH, None))
-    if not ticks.are_multiplied(oldest, fewest=40) or ticks.are_multiplied(newest, fewest=2):
+    if not ticks.show_a_reverse_split(oldest, last_close=newest.prices[-1, 3]):
         return None
-    has_wide_ticks = newest.prices[-1, 3] > PRICE_OF_WIDE_TICKS or oldest.days[-1] in NICKEL_TICKS
-    if has_wide_ticks or _agree_with_stored(oldest, stored).any():
+    if ticks.are_multiplied(newest, fewest=2) or _agree_with_stored(oldest, stored).any():
         return None
     return (
         f"its prices from {as_date(bars.days[0])} move only in steps of several cents, so they are adjusted for a "

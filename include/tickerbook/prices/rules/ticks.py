@@ -23,6 +23,9 @@ LARGEST_TELLING_ERROR = 0.002  # With a larger one, nearly half of all numbers w
 # two ticks, such as midpoints. A liquid one has few, so that there the half cents of a 2 for 1 show too.
 LEAST_ON_TICKS, LEAST_IF_LIQUID, LIQUID_VOLUME = 0.3, 0.65, 500_000
 FEWEST_BARS, FEWEST_PRICES, FEWEST_IF_LIQUID, STRETCHES_IN_A_ROW = 5, 8, 4, 5
+# In these two years the SEC had 1,200 small stocks quoted in steps of five cents.
+NICKEL_TICKS = range(day_number(date(2016, 10, 3)), day_number(date(2018, 11, 30)))
+PRICE_OF_WIDE_TICKS = 1000  # Such a stock, as Berkshire's class A, has traded in whole dollars.
 _PRIMES = np.array([2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 37, 41, 43, 47])
 
 
@@ -89,10 +92,10 @@ def are_off(stretch: TickedBars) -> bool:
 
 
 def last_between_ticks(bars: TickedBars) -> int:
-    """The place of the last bar of which no price is on a tick, or 0."""
+    """The place of the last bar that has a price between two ticks, or 0."""
     places = np.flatnonzero(_are_telling(bars))
-    has_a_tick = (_beyond_chance(bars.take(places)) > 0).any(axis=1)
-    return int(places[~has_a_tick].max(initial=0))
+    is_between = (_beyond_chance(bars.take(places)) < 0).any(axis=1)
+    return int(places[is_between].max(initial=0))
 
 
 def are_whole_cents(bars: TickedBars) -> bool:
@@ -115,6 +118,12 @@ def are_multiplied(bars: TickedBars, fewest: int = 25) -> bool:
     prices = bars.prices[bars.days >= CENTS_FROM]
     cents = np.unique(np.rint(prices[(prices > 0) & (prices < 1e9)] / CENT))
     return len(cents) >= fewest and bool((cents[:, None] % _PRIMES == 0).mean(axis=0).max() >= 0.95)
+
+
+def show_a_reverse_split(stretch: TickedBars, last_close: float) -> bool:
+    """Whether many prices move in steps of several cents, in a stock that had no other reason to."""
+    has_wide_ticks = last_close > PRICE_OF_WIDE_TICKS or stretch.days[-1] in NICKEL_TICKS
+    return not has_wide_ticks and are_multiplied(stretch, fewest=STRETCH)
 
 
 def _are_telling(bars: TickedBars) -> Flags:

@@ -23,12 +23,21 @@ def mark_closes_between_ticks(bars: Bars, actions: Actions) -> Bars:
     is_vendors = (bars["rank"] > Rank.SCREENER) & (bars["rank"] < Rank.USERS_FILE)
     is_vendors &= (bars["marks"] & Mark.ACCEPTED == 0) & (bars["day"] >= max(inferred, default=bars["day"][0]))
     places = np.flatnonzero(is_vendors & (bars["day"] >= ticks.CENTS_FROM) & (bars["close"] >= 1))
-    count = 0
-    while count < len(places) and ticks.are_off(_ticked(bars[places[count : count + STRETCH]], actions)):
+    count, is_multiplied = 0, False
+    while count < len(places):
+        stretch = _ticked(bars[places[count : count + STRETCH]], actions)
+        # Rounded prices are multiples too, once a listed split is undone in them.
+        is_exact = (later_ratios(stretch.days, actions) <= 1).all()
+        if is_exact and ticks.show_a_reverse_split(stretch, last_close=bars["close"][-1]):
+            is_multiplied = True
+        elif not ticks.are_off(stretch):
+            break
         count += STRETCH
     if count < FEWEST_STRETCHES * STRETCH:
         return bars
-    last = places[ticks.last_between_ticks(_ticked(bars[places[: count + STRETCH]], actions))]
+    # The split lies in the next stretch. Any bar in whole cents can be from before a reverse one.
+    run = places[: count + STRETCH]
+    last = run[-1] if is_multiplied else run[ticks.last_between_ticks(_ticked(bars[run], actions))]
     marked = bars.copy()
     marked["marks"][is_vendors & (bars["day"] <= bars["day"][last])] |= Mark.CLOSE_DISPUTED
     return marked

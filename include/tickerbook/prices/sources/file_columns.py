@@ -24,8 +24,8 @@ _US_MARKET = re.compile(r"(?<=.)(?i:\.US| U[SNWQRAPFD](?: Equity)?)$|\.(?:O|OQ|N
 _TICKER_LABEL = re.compile("tickers?|symbols?|security|instrument|ric")
 _PAIR = re.compile(r"\('(.*)', '(.*)'\)")  # How pandas flattens two rows of headings.
 _WORDS_OF_A_FILE_NAME = re.compile(
-    r"(?i:data|daily|day|prices?|quotes?|bars|stocks?|historical|history|historicaldata|ohlcv?|eod|max|all)|us|d|to|"
-    r"\d+[dy]?|\(\d+\)"
+    r"(?i:data|daily|weekly|monthly|day|prices?|quotes?|bars|stocks?|historical|history|historicaldata|ohlcv?|eod|max|all)|us|d|to|"
+    r"\d+(?:[dy]|wk|mo)?|\(\d+\)"
 )
 
 
@@ -177,10 +177,10 @@ def _tickers_in(row: Row, days: Sequence[int]) -> dict[int, str]:
 
 def _parted(text: str) -> _Heading:
     """A heading such as AAPL.Close, Close_AAPL or ('Close', 'AAPL')."""
-    if meaning_of(text):
-        return _Heading(text)
     if pair := _PAIR.fullmatch(text):
         ways = [(pair[1], pair[2])]
+    elif meaning_of(text):
+        return _Heading(text)
     else:
         ways = [(text[: cut.start()], text[cut.end() :]) for cut in re.finditer("[._ ]", text[:40])]
     for quantity, ticker in (*ways, *(way[::-1] for way in ways)):

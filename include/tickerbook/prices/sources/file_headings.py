@@ -33,7 +33,9 @@ QUANTITIES = {
     ),
     "close_or_midpoint": Quantity("the close, or if negative the midpoint of bid and ask", ["(dly)?prc"]),
     "traded_close": Quantity("the close as traded", ["close(unadj(usted)?|raw)|(unadj(usted)?|raw)close"]),
-    "adjusted_close": Quantity("an adjusted close, which is not stored", ["adj(usted)?(close.*)?|closeadj(usted)?"]),
+    "adjusted_close": Quantity(
+        "an adjusted close, which is not stored", ["adj(usted)?(close(price|adjusted.*)?)?|closeadj(usted)?"]
+    ),
     "volume": Quantity("the volume", ["(dly|px|share|total)?vol(ume)?|cshtrd|acvoluns"]),
     "dividend": Quantity(
         "the dividend", ["(cash|ex)?dividends?(amount|pershare)?|div(cash|amt)?|dlyorddivamt", "disdivamt|divd"]

@@ -75,6 +75,8 @@ _ByTicker = dict[tuple[str, tuple[str, ...]], _Cells]  # And by the quantities t
 
 
 def read_price_file(path: Path, options: FileOptions, *, is_one_of_many: bool = False) -> PriceFile:
+    if options.ticker and is_one_of_many and (own := ticker_in_name(path, is_one_of_many=False)):
+        _require_same(own, options.ticker, f"The name {path.name}")
     sheets = read_sheets(path, layout_of(options.date_column, options.ticker_column))
     tables = [sheet for sheet in sheets if sheet.header and sheet.header.row.line]
     if not tables:
@@ -106,10 +108,8 @@ def _collect(
             if not any(texts[name] for name in texts if name in CLOSES or name in _ACTIONS):
                 continue
             ticker = as_ticker(group.ticker or own)
-            if options.ticker and ticker and heading_key(ticker) != heading_key(as_ticker(options.ticker)):
-                raise TickerbookError(
-                    f"{path.name}, line {row.line}: it names {ticker[:20]}. --ticker is for a file that names none."
-                )
+            if options.ticker and ticker:
+                _require_same(ticker, options.ticker, f"{path.name}, line {row.line},")
             ticker = options.ticker or ticker or (named if columns.ticker is None else "") or ""
             day = row.cells.get(group.day, "")
             if columns.time is not None and ":" in row.cells.get(columns.time, "") and ":" not in day:
@@ -117,6 +117,11 @@ def _collect(
             if (key := (ticker, tuple(texts))) not in cells:
                 cells[key] = _Cells()
             cells[key].add(row.line, day, texts.values())
+
+
+def _require_same(named: str, given: str, where: str) -> None:
+    if heading_key(named) != heading_key(as_ticker(given)):
+        raise TickerbookError(f"{where} has the ticker {named[:20]}. --ticker is for a file that names none.")
 
 
 def _under_columns(

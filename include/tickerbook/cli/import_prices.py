@@ -23,9 +23,7 @@ app = typer.Typer()
 def import_prices(
     paths: Annotated[
         list[Path],
-        typer.Argument(
-            metavar="PATH...", help="CSV files, workbooks or Parquet files of daily bars, or their folders."
-        ),
+        typer.Argument(metavar="PATH", help="CSV files, workbooks or Parquet files of daily bars, or their folders."),
     ],
     adjusted: Annotated[
         Literal["no", "splits"] | None,

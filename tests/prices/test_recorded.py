@@ -146,7 +146,7 @@ def test_2022_from_the_screener_alone_matches_ken_french(shared, load_screener, 
     assert not run_dag("universe_history_update").failed
     outside = exits_of_the_key(shared).query("outside_reason != ''")
     print(is_failed, outside[outside["found"] != "acquired"])
-    assert (len(outside), (outside["found"] == "acquired").sum()) >= (32, 31)
+    assert len(outside) == 32 and (outside["found"] == "acquired").sum() >= 31
 
 
 def exits_of_the_key(shared):
@@ -161,8 +161,8 @@ def filers_of_the_outside_rows(shared):
     """Made-up submissions: the closing 8-K and the Form 25 that a third party found, both on the form's day."""
     found = pd.read_csv(shared / "recorded/delistings/filings-and-payouts.csv", keep_default_na=False)
     return [
-        Filer(row.cik, row.ticker, filings=[Sent("8-K", day, row.anchor_8k_items), Sent(row.delist_filing_form, day)])
-        for row in found.drop_duplicates("cik", keep="last").itertuples()
+        Filer(int(row.cik), row.ticker, filings=[Sent("8-K", day, row.anchor_8k_items), Sent(row.delist_filing_form, day)])
+        for row in found[found["cik"] != ""].drop_duplicates("cik", keep="last").itertuples()
         if (day := row.delist_filing_date and on(row.delist_filing_date))
     ]
 

@@ -161,7 +161,9 @@ def filers_of_the_outside_rows(shared):
     """Made-up submissions: the closing 8-K and the Form 25 that a third party found, both on the form's day."""
     found = pd.read_csv(shared / "recorded/delistings/filings-and-payouts.csv", keep_default_na=False)
     return [
-        Filer(int(row.cik), row.ticker, filings=[Sent("8-K", day, row.anchor_8k_items), Sent(row.delist_filing_form, day)])
+        Filer(
+            int(row.cik), row.ticker, filings=[Sent("8-K", day, row.anchor_8k_items), Sent(row.delist_filing_form, day)]
+        )
         for row in found[found["cik"] != ""].drop_duplicates("cik", keep="last").itertuples()
         if (day := row.delist_filing_date and on(row.delist_filing_date))
     ]

@@ -13,6 +13,8 @@ RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("released/*
 DERIVED = {"universe.era_rows", "universe.event_rows", "ops.issues"}
 # An upgrade may keep for ever an answer that would have been pruned, and never the reverse.
 MAY_BE_RAISED, KEPT_PULLS = ("ops.pulls", "is_kept_forever"), "SELECT pull_id FROM ops.pulls WHERE is_kept_forever"
+# It may also empty a digest, which only makes the next night work its tables out again.
+MAY_BE_EMPTIED = ("universe.cusip_span_inputs", "digest")
 DAYS = "generate_series('2022-01-03'::date, '2022-10-28', '3 days') day"
 ANSWERS = (
     "SELECT security_id, universe.current_id(security_id) FROM universe.securities",
@@ -33,7 +35,8 @@ LATER_ANSWERS = (
     "SELECT security_id, ex_date, kind, value, source FROM prices.actions",
     "SELECT security_id, day, close, volume FROM prices.adjusted",
     "SELECT * FROM prices.returns",
-    "SELECT * FROM prices.last_bars",
+    """SELECT security_id, ticker, day, close, is_provisional, valid_to, ended_by, end_basis, successor_id
+       FROM prices.last_bars""",
     "SELECT * FROM filings.versions",
     "SELECT * FROM filings.reports",
     "SELECT * FROM filings.security_statements",
@@ -63,7 +66,9 @@ def test_every_row_and_id_survives(release, saved_as, new_database, cli, monkeyp
         assert scalar(old, "SELECT array_agg(DISTINCT change) FROM universe.id_changes") == ["merged", "split"]
         for table, columns in our_tables(old).items():
             if table not in DERIVED:
-                lines = lines_of(table, [column for column in columns if (table, column) != MAY_BE_RAISED])
+                lines = lines_of(
+                    table, [each for each in columns if (table, each) not in (MAY_BE_RAISED, MAY_BE_EMPTIED)]
+                )
                 assert set(old.execute(lines)) <= set(new.execute(lines)), table
         assert set() != set(old.execute(KEPT_PULLS)) <= set(new.execute(KEPT_PULLS))
         for query in ANSWERS + (LATER_ANSWERS if "prices.bars" in our_tables(old) else ()):

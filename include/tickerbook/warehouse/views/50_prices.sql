@@ -140,6 +140,14 @@ CALL ops.describe('prices.screener_days', 'The trading days that Nasdaq''s scree
     'day', 'The day whose closes its files hold.', 'exchanges', 'How many of Nasdaq, NYSE and NYSE American have a file.',
     'is_live', 'True where it came from the screener itself, and not from the archive.');
 
--- The views above stood on these two in earlier releases, so no migration could drop them.
-DROP FUNCTION IF EXISTS prices.vendor;
-DROP VIEW IF EXISTS prices.lives;
+-- The views above stood on these in earlier releases, so no migration could drop them. One that a user's view needs stays.
+DO $$
+DECLARE retired text;
+BEGIN
+    FOREACH retired IN ARRAY ARRAY['FUNCTION IF EXISTS prices.vendor', 'VIEW IF EXISTS prices.lives'] LOOP
+        BEGIN
+            EXECUTE 'DROP ' || retired;
+        EXCEPTION WHEN dependent_objects_still_exist THEN NULL;
+        END;
+    END LOOP;
+END $$;

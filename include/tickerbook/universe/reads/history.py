@@ -1,5 +1,6 @@
 """One security's life."""
 
+from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import Any
 
@@ -7,32 +8,94 @@ import psycopg
 
 from tickerbook.errors import TickerbookError
 from tickerbook.universe.reads.coverage import require_observed
-from tickerbook.universe.reads.spelling import directory_ticker
+from tickerbook.universe.reads.spelling import directory_ticker, directory_tickers
 from tickerbook.warehouse.connection import Connection, scalar
 
 
 def find_security(conn: Connection, security: int | str, day: date | None = None) -> int:
     """The living id behind an id, or behind a ticker: its holder on a day, or else its latest holder."""
-    if not isinstance(security, str) or security.strip().isdecimal():
-        found = scalar(conn, "SELECT universe.current_id(%s)", [int(security)]) if int(security) < 2**63 else None
-    elif day:
-        found = scalar(conn, "SELECT universe.resolve(%s, %s)", [security, day])
-        if found is None:
+    return find_securities(conn, [security], day)[0]
+
+
+def find_securities(conn: Connection, securities: Iterable[int | str], day: date | None = None) -> list[int]:
+    """`find_security` for many at once, in their order. The first one that is not found raises its error."""
+    security_ids = []
+    for found in try_securities(conn, securities, day):
+        if isinstance(found, TickerbookError):
+            raise found
+        security_ids.append(found)
+    return security_ids
+
+
+def try_securities(
+    conn: Connection, securities: Iterable[int | str], day: date | None = None
+) -> list[int | TickerbookError]:
+    """For each id or ticker, in their order, its living id or the error that says why it has none."""
+    given = list(securities)
+    ids = [each for each in given if not _is_ticker(each)]
+    tickers = [str(each) for each in given if _is_ticker(each)]
+    found: dict[int | str, int | TickerbookError] = {}
+    if ids:
+        found.update(_living_ids(conn, ids))
+    if tickers:
+        found.update(_holders_on(conn, tickers, day) if day else _latest_holders(conn, tickers))
+    listed = _ever_listed(conn, [each for each in found.values() if isinstance(each, int)])
+
+    answers: list[int | TickerbookError] = []
+    for security in given:
+        answer = found.get(security)
+        if answer is None:
+            answer = TickerbookError(
+                f"No security held {security} on {day}." if day else f"We know no security {security}."
+            )
+        elif isinstance(answer, int) and answer not in listed:
+            answer = TickerbookError(
+                f"Security {answer} was never listed: the answer that showed it was disproved or retracted."
+            )
+        answers.append(answer)
+    return answers
+
+
+def _is_ticker(security: int | str) -> bool:
+    return isinstance(security, str) and not security.strip().isdecimal()
+
+
+def _living_ids(conn: Connection, ids: list[int | str]) -> Iterator[tuple[int | str, int]]:
+    bigints = [int(each) for each in ids if abs(int(each)) < 2**63]
+    query = "SELECT id, universe.current_id(id) FROM unnest(%s::bigint[]) AS id"
+    living: dict[int, int | None] = dict(conn.execute(query, [bigints]).fetchall())
+    for each in ids:
+        if (security_id := living.get(int(each))) is not None:
+            yield each, security_id
+
+
+def _holders_on(conn: Connection, tickers: list[str], day: date) -> Iterator[tuple[str, int | TickerbookError]]:
+    query = "SELECT ticker, universe.resolve(ticker, %s) FROM unnest(%s::text[]) AS ticker"
+    holders = conn.execute(query, [day, tickers]).fetchall()
+    yield from ((ticker, holder) for ticker, holder in holders if holder is not None)
+    if unheld := [ticker for ticker, holder in holders if holder is None]:
+        try:
             require_observed(conn, day)
-    else:
-        found = scalar(
-            conn,
-            """SELECT security_id FROM universe.era_rows WHERE ticker = %s
-               ORDER BY space = 'listed' DESC, valid_from DESC NULLS LAST LIMIT 1""",
-            [directory_ticker(conn, security)],
-        )
-    if found is None:
-        raise TickerbookError(f"No security held {security} on {day}." if day else f"We know no security {security}.")
-    if not scalar(conn, "SELECT true FROM universe.era_rows WHERE security_id = %s LIMIT 1", [found]):
-        raise TickerbookError(
-            f"Security {found} was never listed: the answer that showed it was disproved or retracted."
-        )
-    return int(found)
+        except TickerbookError as unobserved:
+            yield from dict.fromkeys(unheld, unobserved).items()
+
+
+def _latest_holders(conn: Connection, tickers: list[str]) -> Iterator[tuple[str, int | TickerbookError]]:
+    meant = directory_tickers(conn, tickers)
+    query = """SELECT DISTINCT ON (ticker) ticker, security_id FROM universe.era_rows WHERE ticker = ANY(%s)
+               ORDER BY ticker, space = 'listed' DESC, valid_from DESC NULLS LAST, era_id"""
+    ours = [ticker for ticker in meant.values() if isinstance(ticker, str)]
+    holders: dict[str, int] = dict(conn.execute(query, [ours], prepare=False).fetchall())
+    for typed, ticker in meant.items():
+        if isinstance(ticker, TickerbookError):
+            yield typed, ticker
+        elif ticker in holders:
+            yield typed, holders[ticker]
+
+
+def _ever_listed(conn: Connection, security_ids: list[int]) -> set[int]:
+    query = "SELECT security_id FROM universe.era_rows WHERE security_id = ANY(%s::bigint[])"
+    return {security_id for (security_id,) in conn.execute(query, [security_ids], prepare=False)}
 
 
 def nearest_holders(conn: Connection, ticker: str, day: date | None) -> tuple[list[int], bool]:

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Sequence
 
 from tickerbook.choices import one_of
 from tickerbook.errors import TickerbookError
@@ -40,9 +41,27 @@ class Spellings:
 
 def directory_ticker(conn: Connection, typed: str) -> str:
     """Our spelling of a ticker that must mean one thing."""
-    literal, others = Spellings(conn).meanings(typed)
-    query = "SELECT DISTINCT ticker FROM universe.era_rows WHERE space = 'listed' AND ticker = ANY(%s) ORDER BY 1"
-    known = [ticker for (ticker,) in conn.execute(query, [[literal, *others]])]
-    if len(known) > 1 and literal not in known:
-        raise TickerbookError(f"{typed} can mean {' or '.join(known)}. Write one of those.")
-    return str(known[0] if len(known) == 1 else literal or typed)
+    ticker = directory_tickers(conn, [typed])[typed]
+    if isinstance(ticker, TickerbookError):
+        raise ticker
+    return ticker
+
+
+def directory_tickers(conn: Connection, typed_tickers: Sequence[str]) -> dict[str, str | TickerbookError]:
+    """Our spelling of each ticker, or the error that names the several tickers that it can mean."""
+    spellings = Spellings(conn)
+    meanings = {typed: spellings.meanings(typed) for typed in typed_tickers}
+    # Only a spelling that can mean another ticker needs to know which of them were ever listed.
+    candidates = [ticker for literal, others in meanings.values() if others for ticker in (literal, *others)]
+    query = "SELECT ticker FROM universe.era_rows WHERE space = 'listed' AND ticker = ANY(%s::text[])"
+    listed = {ticker for (ticker,) in conn.execute(query, [candidates], prepare=False)}
+    tickers: dict[str, str | TickerbookError] = {}
+    for typed, (literal, others) in meanings.items():
+        known = sorted(listed.intersection([literal, *others]))
+        if len(known) > 1 and literal not in known:
+            tickers[typed] = TickerbookError(f"{typed} can mean {' or '.join(known)}. Write one of those.")
+        elif len(known) == 1:
+            tickers[typed] = known[0]
+        else:
+            tickers[typed] = literal or typed
+    return tickers

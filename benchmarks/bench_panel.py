@@ -1,18 +1,23 @@
 """A panel beside reading the same tables into pandas and joining them with `merge_asof`."""
 
 import io
+import multiprocessing
 import random
+import time
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
 from datetime import date, timedelta
 from unittest import mock
 
 import numpy as np
 import pandas as pd
+import psycopg
 
 import tickerbook
 from benchmarks.bench_prices import listing, tickers
-from benchmarks.harness import Result, seconds
+from benchmarks.harness import Result, peak_mb, seconds
+from benchmarks.recorded_market import recorded_2022
 from tests.filings.reports import CASH_FLOW, COVER, INCOME, REVENUE, quarter, report, to_date
 from tickerbook.core.run import Run, start_run
 from tickerbook.filings.jobs.build import build_all
@@ -26,6 +31,38 @@ from tickerbook.universe.members.importing import ImportOptions, import_members
 from tickerbook.universe.members.rules import MemberSpell
 
 SECURITIES, MONTHS = 3_000, 120
+THIRTY = [
+    "AAPL",
+    "AMGN",
+    "AXP",
+    "BA",
+    "CAT",
+    "CRM",
+    "CSCO",
+    "CVX",
+    "DIS",
+    "DOW",
+    "GS",
+    "HD",
+    "HON",
+    "IBM",
+    "INTC",
+    "JNJ",
+    "JPM",
+    "KO",
+    "MCD",
+    "MMM",
+    "MRK",
+    "MSFT",
+    "NKE",
+    "PG",
+    "TRV",
+    "UNH",
+    "V",
+    "VZ",
+    "WBA",
+    "WMT",
+]  # The Dow's members of 2022.
 # Field, item and frequency.
 FILED = [
     ("revenue_quarterly", "revenue", "quarterly"),
@@ -39,10 +76,16 @@ FIELDS += [field for field, _, _ in FILED]
 
 def measure() -> Iterator[Result]:
     warnings.simplefilter("ignore", UserWarning)
-    with listing(SECURITIES, "generated") as run:
+    with (
+        listing(SECURITIES, "generated") as run,
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as apart,
+    ):
+        apart.submit(int).result()  # It starts now, since a child's peak memory counts what its parent held.
         fill(run)
         with tickerbook.connect() as book:
             yield compare(book)
+        yield apart.submit(memory).result()
+    yield from on_the_recorded_market()
 
 
 def compare(book) -> Result:
@@ -55,7 +98,50 @@ def compare(book) -> Result:
     assert found.shape == (MONTHS * SECURITIES, 10) and not np.isnan(found).any()
     np.testing.assert_allclose(found, expected, rtol=1e-9, atol=1e-9)
     method = f"{ours:.1f} s against {theirs:.1f} s, with equal answers in {len(found):,} rows; best of two"
-    return Result("A panel's speed, over COPY and merge_asof", theirs / ours, at_least=1, method=method)
+    return Result("A panel's speed, over COPY and merge_asof", theirs / ours, at_least=3, method=method)
+
+
+def memory() -> Result:
+    """In a process of its own, whose peak is this panel's."""
+    warnings.simplefilter("ignore", UserWarning)
+    with tickerbook.connect() as book:
+        frame = book.panel(period_ends(date(2021, 2, 1), None, "day")[:1200], "generated", FIELDS)
+    peak, size = peak_mb(), frame.memory_usage(deep=True).sum() / 2**20
+    method = f"{peak:,.0f} MB for the whole process, and {size:,.0f} MB for {len(frame):,} rows"
+    return Result("Peak memory, over the frame", peak / size, at_most=2, method=method)
+
+
+def on_the_recorded_market() -> Iterator[Result]:
+    with recorded_2022() as run, tickerbook.connect() as book:
+        spells = [MemberSpell(ticker, "", date(2022, 1, 3)) for ticker in THIRTY]
+        import_members(run, "thirty", MembershipFiles(spells), ImportOptions(through=date(2022, 12, 30), force=True))
+        run.conn.execute("VACUUM ANALYZE")
+        for field in ("close", "forward_return_1m"):
+            few, whole = (server_seconds(book, "2022-06-30", universe, field) for universe in ("thirty", "listed"))
+            method = f"{few * 1000:.0f} ms against {whole * 1000:.0f} ms; best of five"
+            yield Result(
+                f"The server's time for 30 stocks' {field}, over all's", few / whole, at_most=0.1, method=method
+            )
+        days, fields = period_ends(date(2022, 1, 1), date(2022, 12, 31), "day"), "close market_value forward_return_1d"
+        took = seconds(lambda: book.panel(days, "listed", fields))
+        yield Result("Seconds for each day of 2022 and all stocks", took, method=f"The fields are {fields}")
+
+
+def server_seconds(book, *asked) -> float:
+    """What a panel waits for its queries. A panel of one day has one piece, so no two waits overlap."""
+    waits, execute = [], psycopg.Cursor.execute
+
+    def timed(*args, **options):
+        started = time.perf_counter()
+        cursor = execute(*args, **options)
+        waits[-1] += time.perf_counter() - started
+        return cursor
+
+    with mock.patch.object(psycopg.Cursor, "execute", timed):
+        for _ in range(5):
+            waits.append(0)
+            book.panel(*asked)
+    return min(waits)
 
 
 def fill(run: Run) -> None:

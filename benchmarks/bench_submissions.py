@@ -7,8 +7,6 @@ import gzip
 import json
 import lzma
 import multiprocessing
-import resource
-import sys
 import tempfile
 import time
 import zipfile
@@ -20,7 +18,7 @@ from pathlib import Path
 import orjson
 
 from benchmarks.bench_filings import cpu_seconds, server_cpu_seconds
-from benchmarks.harness import SHARED, Result, scratch_run
+from benchmarks.harness import SHARED, Result, peak_mb, scratch_run
 from tickerbook.core.run import start_run
 from tickerbook.sandbox.server import Sandbox
 from tickerbook.sandbox.submissions import SUBMISSIONS_ZIP
@@ -100,4 +98,4 @@ def load_apart(url: str, home: str, sources_url: str) -> tuple[float, float]:
     settings = Settings(home=Path(home), sources_url=sources_url, pacing="off", contact="Benchmarks bench@example.com")
     with start_run("benchmark", settings, url) as run:
         own = cpu_seconds(lambda: land_issuers(run, fetch_issuers(run, Options())))
-    return own, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
+    return own, peak_mb()

@@ -1,6 +1,8 @@
 """What the benchmarks share: a scratch warehouse, timing, and how a result is stated."""
 
 import os
+import resource
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -43,6 +45,11 @@ def scratch_run(sources_url: str = "http://127.0.0.1:9", **environment: str) -> 
             settings = Settings()
             with open_warehouse(settings) as url, start_run("benchmark", settings, url) as run:
                 yield run
+
+
+def peak_mb() -> float:
+    """The most memory that this process has held."""
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1 << (20 if sys.platform == "darwin" else 10))
 
 
 def seconds(work: Callable[[], object]) -> float:

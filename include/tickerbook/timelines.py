@@ -9,6 +9,7 @@ Array = NDArray[Any]  # Days are `datetime64[D]`.
 NONE = -1  # The place of no event.
 EVER, NEVER = np.datetime64("1900-01-01"), np.datetime64("9999-12-31")  # Before and after every event.
 _DAY_BITS = 24
+_DAY_ZERO = 1 << _DAY_BITS - 1
 
 
 class Timeline:
@@ -16,25 +17,39 @@ class Timeline:
 
     def __init__(self, owners: Array, days: Array) -> None:
         self._keys = np.append(_keys(owners, days), NONE)
+        self._is_empty = not len(owners)
 
     def last_until(self, owners: Array, days: Array) -> Array:
+        if self._is_empty:
+            return np.full(len(owners), NONE)
         places = np.searchsorted(self._keys[:-1], _keys(owners, days), side="right") - 1
-        return np.where((self._keys[places] >> _DAY_BITS == owners) & ~np.isnat(days), places, NONE)
+        return np.where(self._keys[places] >> _DAY_BITS == owners, places, NONE)
 
     def first_from(self, owners: Array, days: Array) -> Array:
         places = np.searchsorted(self._keys[:-1], _keys(owners, days))
         return np.where((self._keys[places] >> _DAY_BITS == owners) & ~np.isnat(days), places, NONE)
 
     def on(self, owners: Array, days: Array) -> Array:
-        places = self.last_until(owners, days)
-        return np.where(self._keys[places] == _keys(owners, days), places, NONE)
+        places = np.searchsorted(self._keys[:-1], keys := _keys(owners, days))
+        return np.where(self._keys[places] == keys, places, NONE)
 
     def has_any(self, owners: Array, after: Array, until: Array) -> Array:
-        return np.greater(self.last_until(owners, until), self.last_until(owners, after))
+        """Whether an event lies after one day and on or before another. A missing first day is before them all."""
+        if self._is_empty:
+            return np.zeros(len(owners), bool)
+        last = self._keys[np.searchsorted(self._keys[:-1], end := _keys(owners, until), side="right") - 1]
+        return np.asarray((last > _keys(owners, after)) & (last <= end) & (last != NONE))
 
 
 def in_order(records: Array, *fields: str) -> Array:
-    return records[np.lexsort([records[name] for name in reversed(fields)])]
+    """Rows mostly come from an index, and so in order already."""
+    is_tied = np.ones(max(len(records) - 1, 0), bool)
+    for name in fields:
+        earlier, later = records[name][:-1], records[name][1:]
+        if (is_tied & (later < earlier)).any():
+            return np.take(records, np.lexsort([records[name] for name in reversed(fields)]))
+        is_tied &= later == earlier
+    return records
 
 
 def with_blank(records: Array) -> Array:
@@ -42,9 +57,12 @@ def with_blank(records: Array) -> Array:
     blank = np.zeros(1, records.dtype)
     for name in records.dtype.names or ():
         blank[name] = {"f": np.nan, "M": np.datetime64("NaT", "D")}.get(blank[name].dtype.kind, blank[name])
-    return np.concatenate([records, blank])
+    # numpy copies records field by field, which is several times slower than copying them as bytes.
+    as_bytes = f"V{records.itemsize}"
+    return np.concatenate([records.view(as_bytes), blank.view(as_bytes)]).view(records.dtype)
 
 
 def _keys(owners: Array, days: Array) -> Array:
-    numbers = np.where(np.isnat(days), 0, days.astype("int64") + (1 << _DAY_BITS - 1))
-    return np.asarray((owners << _DAY_BITS) + numbers)
+    """A missing day is the lowest number there is, so it comes to count as its owner's earliest."""
+    numbers = np.maximum(np.asarray(days, "M8[D]").view("int64"), -_DAY_ZERO)
+    return np.asarray((owners << _DAY_BITS) + _DAY_ZERO + numbers)

@@ -16,7 +16,8 @@ from tickerbook.sandbox.submissions import Filer, Sent, serve_filers
 
 FIELDS = """name exchange kind cik close volume market_value return_1m return_3d price_return_2m net_income_ttm
             revenue_quarterly revenue_annual total_assets eps_diluted_ttm eps_diluted_quarterly shares_outstanding
-            last_earnings days_since_earnings earnings_return"""
+            last_earnings days_since_earnings earnings_return
+            sic open momentum_3m dividend_yield dollar_volume_5d volatility_10d beta_10d"""
 DAYS = trading_days(on("2024-02-01"), on("2024-12-20"))
 
 
@@ -70,7 +71,7 @@ def test_nothing_that_is_filed_traded_or_renamed_later_changes_a_day(seed, load,
         yahoo[ticker] = traded(first="2023-01-03", splits=splits, moves=moves, dividends=dict.fromkeys(days[3:], 0.3))
         filed += reports_of(row.cik, chance, splits)
     sent = {row.cik: announcements_of(chance) for row in listed.values()}
-    serve_filers(sandbox, [Filer(cik, f"Filer {cik}", filings=own) for cik, own in sent.items()])
+    serve_filers(sandbox, [Filer(cik, f"Filer {cik}", "2834", filings=own) for cik, own in sent.items()])
     earlier, places = None, [chance.randrange(first, first + 15) for first in range(0, 200, 45)]
     for number, place in enumerate(places):
         load([DAYS[place]], *listed.values())

@@ -25,7 +25,10 @@ Every = Literal["day", "week", "month", "quarter", "year"]
 def panel(
     universe: Annotated[
         str,
-        typer.Argument(help="An index such as sp500; or listed for all stocks; or operating for those without SPACs."),
+        typer.Argument(
+            help="An index such as sp500; listed for all stocks; operating for those without SPACs; "
+            "or tickers and ids with commas between, as in AAPL,MSFT. One ticker takes a comma after it."
+        ),
     ],
     fields: Annotated[
         list[str] | None,
@@ -46,14 +49,16 @@ def panel(
     assumed_loss: Annotated[
         float, typer.Option(help="What holders lose after a failure with no later price, as a fraction.")
     ] = ASSUMED_LOSS,
+    tickers_on: Annotated[date | None, day_option(help="The tickers mean their holders on this day.")] = None,
     missing: Annotated[bool, typer.Option("--missing", help="Count the missing values instead.")] = False,
     format: FormatOption = "table",
 ) -> None:
-    """A row for each day and security, with what was known at that day's close, forward returns and sectors aside."""
+    """A row for each day and security, with what was known at that day's close, forward returns aside."""
     import pandas as pd
 
     from tickerbook.panel.calendar import period_ends
     from tickerbook.panel.fields import read_fields
+    from tickerbook.panel.request import PanelOptions
     from tickerbook.panel.table import read_panel
 
     if bool(on) == bool(start) or (on and (end or every)):
@@ -63,7 +68,7 @@ def panel(
     days = period_ends(start, end, every or "month") if start else on or []
     with connected() as conn:
         frame = read_panel(
-            conn, days, universe, fields or (), max_age, any_currency=any_currency, assumed_loss=assumed_loss
+            conn, days, universe, fields or (), PanelOptions(max_age, any_currency, assumed_loss, tickers_on)
         )
     notes = frame.attrs["notes"]
     if missing:
@@ -91,7 +96,7 @@ def _for_the_eye(frame: Frame, fields: list[str]) -> Frame:
 def _as_text(values: "pd.Series[Any]", name: str) -> "pd.Series[Any]":
     if values.dtype.kind == "M":
         return values.astype("string")
-    if "return" in name:
+    if "return" in name or name.startswith(("momentum", "dividend_yield")):
         spec = "{:+.2%}"
     elif name.startswith("days_") or values.abs().max() >= 1e6:
         spec = "{:,.0f}"

@@ -61,6 +61,23 @@ def closing_time(day: date) -> datetime:
     return datetime.combine(close := close_of(day), closing_hour(close), clock.NEW_YORK)
 
 
+def span_of(day: date, field: Return) -> tuple[date, date]:
+    """The closes at which a day's return begins and ends."""
+    if field.length > 0:
+        return close_of(day), other_end(day, field)
+    return other_end(day, field), other_end(day, field._replace(length=-field.skipped))
+
+
+def trading_days_until(first: date, last: date, days_before: int) -> list[date]:
+    """From some trading days before one close to another."""
+    for _ in range(days_before):
+        first = trading_day_before(first)
+    days = [first]
+    while days[-1] < last:
+        days.append(trading_day_after(days[-1]))
+    return days
+
+
 def other_end(day: date, field: Return) -> date:
     """The close of the same date in another month, or of its last day from a month's last close.
 
@@ -88,7 +105,9 @@ def period_ends(first: date, last: date | None, period: str) -> list[date]:
     last, days = min(last or date.max, last_close()), []
     day = trading_day_after(min(max(first, EARLIEST), last + DAY) - DAY)
     while day <= last:
-        days += [day] * (period_of(day) != period_of(following := trading_day_after(day)))
+        following = trading_day_after(day)
+        if period_of(following) != period_of(day):
+            days.append(day)
         day = following
     if not days:
         raise TickerbookError(f"No {period} has its last close from {first} to {last}.")

@@ -3,98 +3,81 @@
 import dataclasses
 from collections.abc import Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+import pandas as pd
 
-from tickerbook.filings.reads.histories import notes_until
 from tickerbook.filings.rules.formulas import BY_NAME
 from tickerbook.panel import shares
-from tickerbook.panel.calendar import close_of, closing_time
 from tickerbook.panel.column import Column
 from tickerbook.panel.earnings import Earnings
-from tickerbook.panel.fields import EARNINGS, MARKET, Field, Filed, Plain, Rate, Return
+from tickerbook.panel.fields import Field, Filed, Plain, Rate, Return, Window
 from tickerbook.panel.filed import Filings
+from tickerbook.panel.industry import read_industry
 from tickerbook.panel.market import Market
+from tickerbook.panel.request import PanelRequest
 from tickerbook.panel.rows import Rows
-from tickerbook.rates.reads.published import last_published
-from tickerbook.timelines import Array
+from tickerbook.panel.windows import Windows
+from tickerbook.prices.reads.series import Series
 from tickerbook.warehouse.connection import Connection
 
-BIAS = (
-    "From 2021 to 2024, leaving them out added 5.6 points a year to an equal-weighted portfolio of US stocks, "
-    "and 12 to one of stocks under $5."
-)
-LOAD_THE_DEAD = "To load their prices from February 2021 on, with no key: tickerbook run prices_build"
+
+def items_of(fields: Sequence[Field]) -> set[str]:
+    """The filed items that some fields need."""
+    items = {field.item for field in fields if isinstance(field, Filed)}
+    if Plain("market_value") in fields or not all(BY_NAME[item].is_amount for item in items):
+        items |= shares.ITEMS
+    return items | ({"net_income"} if "eps_diluted" in items else set())
 
 
 @dataclasses.dataclass
 class Columns:
     conn: Connection
     rows: Rows
-    fields: Sequence[Field]
-    max_age: int
-    any_currency: bool
-    assumed_loss: float
-    _rate_notes: list[str] = dataclasses.field(default_factory=list)
+    request: PanelRequest
 
     def of(self, field: Field) -> Column:
         match field:
             case Filed():
                 return self._filed(field)
             case Return():
-                return self._market.returns(field)
+                return self.market.returns(field)
             case Rate():
                 return self._rate(field)
+            case Window(measure="dollar_volume"):
+                return self._windows.dollar_volume(field.length)
+            case Window(measure="volatility"):
+                return self._windows.volatility(field.length)
+            case Window(measure="beta"):
+                return self._windows.beta(field.length, self.request.market_returns)
             case Plain("market_value"):
                 return self._shares.market_value()
+            case Plain("dividend_yield"):
+                return self.market.dividend_yield()
             case Plain("last_earnings"):
-                return self._earnings.last_day()
+                return self.earnings.last_day()
             case Plain("days_since_earnings"):
-                return self._earnings.days_since()
+                return self.earnings.days_since()
             case Plain("earnings_return"):
-                return self._earnings.first_days_return()
-        return self._market.of_the_day(field.name)
+                return self.earnings.first_days_return()
+        return self.market.of_the_day(field.name)
 
-    def notes(self) -> list[str]:
-        notes = notes_until(self.conn, self.rows.days[-1]) if self._items else []
-        if self._has_prices:
-            last_day = self._market.closes.last_day
-            if last_day is None or last_day < close_of(self.rows.days[-1]):
-                loaded = f"Prices are loaded only until {last_day}" if last_day else "No prices are loaded"
-                notes.append(f"{loaded}. See: tickerbook status")
-            if waiting := self._market.closes.series_waiting():
-                notes.append(f"A load of the screener is unfinished: {waiting:,} securities wait for their prices.")
-            notes += self._market.thin_days()
-        has_dividends = any(isinstance(field, Return) and field.has_dividends for field in self.fields)
-        if has_dividends and (since := self._market.closes.first_provisional_day()):
-            notes.append(f"Some bars from {since} on are provisional, so returns lack any dividend of those days.")
-        if any(field.name in EARNINGS for field in self.fields):
-            notes += self._earnings.notes()
-        return notes + self._rate_notes
+    @cached_property
+    def series(self) -> Series:
+        return Series(self.conn, self.rows.securities)
 
-    def survivorship(self, order: Array, is_gone: Array) -> list[str]:
-        """A note with the size of the bias, where on some day most of the securities that have since left lack a close.
+    @cached_property
+    def market(self) -> Market:
+        return Market(self.series, self.rows, self.request)
 
-        `order` picks the panel's rows, and `is_gone` says which of those are such securities, or have no id.
-        """
-        if not self._has_prices:
-            return []
-        day_numbers, lacks_a_close = self.rows.day_numbers[order], self._market.lacking["no close"][order]
-        gone, unpriced = (
-            np.bincount(day_numbers[counted], minlength=len(self.rows.days))
-            for counted in (is_gone, is_gone & lacks_a_close)
-        )
-        if not len(biased := np.flatnonzero(2 * unpriced > gone)):
-            return []
-        since = self._market.closes.first_screener_day
-        remedy = f"Nasdaq's screener prices them from {since} on." if since else LOAD_THE_DEAD
-        last = self.rows.days[biased[-1]]
-        said = f"On {len(biased):,} of the days, the last {last}, most securities that have since left have no price."
-        return [f"{said} {BIAS} {remedy}"]
+    @cached_property
+    def earnings(self) -> Earnings:
+        return Earnings(self.conn, self.rows, self.request.options.max_age)
 
-    @property
-    def _has_prices(self) -> bool:
-        return any(isinstance(field, Return) or field.name in MARKET for field in self.fields)
+    @cached_property
+    def industry(self) -> pd.DataFrame:
+        return read_industry(self.conn, self.rows)
 
     def _filed(self, field: Filed) -> Column:
         item, filings = BY_NAME[field.item], self._filings
@@ -103,11 +86,12 @@ class Columns:
         else:
             figures = basis = filings.latest(field.item, field.frequency)
         values = figures["value"]
-        is_recent = (figures["period_end"] >= self.rows.closes - self.max_age) & ~np.isnan(values)
+        is_recent = (figures["period_end"] >= self.rows.closes - self.request.options.max_age) & ~np.isnan(values)
         reasons = {"no filings": ~filings.has_filed & ~is_recent, "no recent figure": ~is_recent}
-        beside = {name: figures[name] for name in ("period_end", "filed_on")}
-        if not item.is_count and self.any_currency:
-            beside["currency"] = figures["currency"].astype(str)
+        beside: dict[str, Any] = {name: figures[name] for name in ("period_end", "filed_on")}
+        if not item.is_count and self.request.options.any_currency:
+            currencies, codes = np.unique(figures["currency"], return_inverse=True)
+            beside["currency"] = pd.Categorical.from_codes(codes, pd.Index(currencies.astype(str)))
         elif not item.is_count:
             reasons["not in dollars"] = figures["currency"] != b"USD"
         if not item.is_amount:
@@ -117,33 +101,20 @@ class Columns:
         return Column(values, reasons, beside)
 
     def _rate(self, field: Rate) -> Column:
-        found = last_published(self.conn, field.subject, [closing_time(day) for day in self.rows.days])
-        if lacking := sum(each.value is None for each in found):
-            self._rate_notes.append(f"{field.name} has no value on {lacking:,} of the days. See: tickerbook status")
+        found = self.request.rates[field.name]
         values = self.rows.spread([each.value for each in found], "f8")
         days = self.rows.spread([each.business_date for each in found])
         return Column(values, {"no recent rate": np.isnan(values)}, {"business_date": days})
 
     @cached_property
-    def _items(self) -> set[str]:
-        items = {field.item for field in self.fields if isinstance(field, Filed)}
-        if Plain("market_value") in self.fields or not all(BY_NAME[item].is_amount for item in items):
-            items |= shares.ITEMS
-        return items | ({"net_income"} if "eps_diluted" in items else set())
-
-    @cached_property
     def _filings(self) -> Filings:
-        return Filings(self.conn, self.rows, self._items, max(self.max_age, shares.STALE_ABROAD_AFTER))
-
-    @cached_property
-    def _market(self) -> Market:
-        returns = [field for field in self.fields if isinstance(field, Return)]
-        return Market(self.conn, self.rows, returns, self.assumed_loss)
-
-    @cached_property
-    def _earnings(self) -> Earnings:
-        return Earnings(self.conn, self.rows, self.max_age)
+        longest_age = max(self.request.options.max_age, shares.STALE_ABROAD_AFTER)
+        return Filings(self.conn, self.rows, items_of(self.request.fields), longest_age)
 
     @cached_property
     def _shares(self) -> shares.Shares:
-        return shares.Shares(self.rows, self._filings, self._market)
+        return shares.Shares(self.conn, self.rows, self._filings, self.market)
+
+    @cached_property
+    def _windows(self) -> Windows:
+        return Windows(self.series, self.rows, [field for field in self.request.fields if isinstance(field, Window)])

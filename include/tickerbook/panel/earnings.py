@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from tickerbook.filings.reads.earnings import HOW_TO_LOAD, announcements, filer_forms, filing_coverage
+from tickerbook.filings.reads.earnings import announcements, filer_forms, filing_coverage
 from tickerbook.panel.column import DAY_IN_DOUBT, PRICE_ONLY, Column, Reasons
 from tickerbook.panel.rows import Rows
 from tickerbook.prices.reads.day_returns import day_returns
@@ -22,9 +22,7 @@ LONGEST_UNREAD = 7  # Days.
 class Earnings:
     def __init__(self, conn: Connection, rows: Rows, max_age: int) -> None:
         self._conn, self._rows, self._max_age = conn, rows, max_age
-        codes, distinct = pd.factorize(rows.details["cik"])
-        self._distinct_ciks = [cik for cik in distinct if cik.isdecimal()]
-        self._ciks = np.array([int(cik) if cik.isdecimal() else NO_CIK for cik in [*distinct, ""]])[codes]
+        self._filers = list(rows.details["cik"].dropna().unique())
         known = announcements(conn, rows.securities)
         places = Timeline(known["security_id"], known["first_close"]).last_until(rows.ids, rows.closes)
         self._last = np.take(with_blank(known), places)
@@ -48,32 +46,24 @@ class Earnings:
         reasons = {**self._reasons, "no close": ~found["has_closes"], DAY_IN_DOUBT: np.isnan(found["value"])}
         return Column(np.round(found["value"], 12), reasons, bases={PRICE_ONLY: found["is_price_only"]})
 
-    def notes(self) -> list[str]:
-        if np.isnat(self._covered["last_day"]).all():
-            return [f"No filer's submissions have been read, so there are no earnings dates. {HOW_TO_LOAD}"]
-        is_ahead = (self._rows.closes > self._covered["last_day"]) & self._rows.is_asked_for
-        if not is_ahead.any():
-            return []
-        return [
-            f"{is_ahead.sum():,} rows, the first of {self._rows.closes[is_ahead].min()}, are later than their "
-            "filer's filings have been read, and may lack an announcement. See: tickerbook status"
-        ]
+    def are_after_the_last_reading(self) -> Array:
+        return np.asarray(self._rows.closes > self._covered["last_day"])
 
     @cached_property
     def _covered(self) -> Array:
         """The days for which we hold each row's filer's filings."""
-        coverage = filing_coverage(self._conn)
-        places: Array = pd.Index(coverage["cik"]).get_indexer(pd.Index(self._ciks))
+        coverage = filing_coverage(self._conn, self._filers)
+        places: Array = pd.Index(coverage["cik"]).get_indexer(pd.Index(self._rows.ciks))
         return np.asarray(with_blank(coverage)[places])
 
     @cached_property
     def _reasons(self) -> Reasons:
         closes, covered = self._rows.closes, self._covered
         is_read = (closes >= covered["first_day"]) & (closes <= covered["last_day"] + LONGEST_UNREAD)
-        forms = filer_forms(self._conn, self._distinct_ciks)
-        last_form = with_blank(forms)[Timeline(forms["cik"], forms["first_close"]).last_until(self._ciks, closes)]
+        forms = filer_forms(self._conn, self._filers)
+        last_form = with_blank(forms)[Timeline(forms["cik"], forms["first_close"]).last_until(self._rows.ciks, closes)]
         return {
-            "no filer": self._ciks == NO_CIK,
+            "no filer": self._rows.ciks == NO_CIK,
             "filings not read": ~is_read,
             "foreign filer": last_form["is_foreign"],
             "no recent announcement": ~(self._last["first_close"] >= closes - self._max_age),

@@ -8,12 +8,18 @@ from tickerbook.choices import nearest
 from tickerbook.errors import ParamError
 from tickerbook.filings.rules.formulas import BY_NAME
 
-DETAILS = ("ticker", "name", "sector", "exchange", "kind", "cik")
-MARKET = ("close", "volume", "market_value")
+DETAILS = ("ticker", "name", "exchange", "kind", "cik")
+INDUSTRY = ("sector", "sic")
+OF_A_BAR = ("open", "high", "low", "close", "volume")
+MARKET = (*OF_A_BAR, "market_value", "dividend_yield")
 EARNINGS = ("last_earnings", "days_since_earnings", "earnings_return")
+_PLAIN = DETAILS + INDUSTRY + MARKET + EARNINGS
 _IN_EVERY_PANEL = ("day", "security_id")
-_RETURN = re.compile(r"(forward_)?(price_|total_)?return_([1-9]\d{0,2})([dm])")
-_BESIDE = "reason|basis|period_end|filed_on|shares|currency|first_close"
+_RETURN = re.compile(r"(forward_)?(price_|total_|excess_)?return_([1-9]\d{0,2})([dm])")
+_MOMENTUM = re.compile(r"momentum_([1-9]\d{0,2})([dm])")
+_WINDOW = re.compile(r"(dollar_volume|volatility|beta)_([1-9]\d{0,3})d")
+DAYS_IN_A_MONTH = 21  # Trading days.
+_BESIDE = "reason|basis|period_end|filed_on|shares|currency|first_close|until|exit"
 # What people call a field elsewhere. The name that is spelt most alike would mean something else.
 _USUAL_NAMES = {
     r"book(_value|_equity)?": "Book value is equity.",
@@ -21,6 +27,11 @@ _USUAL_NAMES = {
     r"next_earnings\w*": "A date that was still to come is in no filing. The last one is last_earnings.",
     r"(last_)?(earnings|announcement)(_date|_day)?": "The last announcement's day is last_earnings.",
     r"price|adj(usted)?_?close": "The price as traded is close. For adjusted moves, take a return, such as return_1m.",
+    r"mom(entum)?(_.*)?": "Momentum is over months or trading days, as in momentum_12m, and skips the last month.",
+    r"(vol|volatility|std)(_.*)?": "Volatility is over trading days, as in volatility_63d.",
+    r"(adv|(avg_|average_)?dollar_volume)(_?\d+.?)?": "Say over how many trading days, as in dollar_volume_21d.",
+    r"beta(_.*)?": "Beta is over trading days, as in beta_252d.",
+    r"excess(_return)?": "Say over how long, as in excess_return_12m or forward_excess_return_1m.",
     r".*return_\d+[ywq]": "A return is over months or trading days, as in return_12m or forward_return_5d.",
 }
 
@@ -44,6 +55,16 @@ class Return(NamedTuple):
     length: int  # Negative for a trailing one.
     is_in_months: bool  # Or else in trading days.
     has_dividends: bool
+    is_excess: bool = False  # Over the risk-free rate.
+    skipped: int = 0  # The last months or trading days of a trailing one that it leaves out.
+
+
+class Window(NamedTuple):
+    """A measure of each of the last so many trading days."""
+
+    name: str
+    measure: str
+    length: int
 
 
 class Rate(NamedTuple):
@@ -51,7 +72,8 @@ class Rate(NamedTuple):
     subject: str
 
 
-Field = Plain | Filed | Return | Rate
+Field = Plain | Filed | Return | Window | Rate
+YEAR = Return("", -12, is_in_months=True, has_dividends=True)  # The span of a dividend yield.
 
 
 def _filed_fields() -> Iterable[Filed]:
@@ -64,7 +86,7 @@ def _filed_fields() -> Iterable[Filed]:
             yield Filed(item.name, item.name, "quarterly")
 
 
-_NAMED: dict[str, Field] = {name: Plain(name) for name in DETAILS + MARKET + EARNINGS}
+_NAMED: dict[str, Field] = {name: Plain(name) for name in _PLAIN}
 _NAMED |= {each.name: each for each in _filed_fields()}
 
 
@@ -74,12 +96,28 @@ def read_fields(names: str | Iterable[str] | None) -> list[Field]:
     return [_field(name) for name in dict.fromkeys(words) if name not in _IN_EVERY_PANEL]
 
 
+def needs_prices(field: Field) -> bool:
+    """A filed count or per-share figure needs them too, for the splits since its filing."""
+    if isinstance(field, Filed):
+        return not BY_NAME[field.item].is_amount
+    return isinstance(field, Return | Window) or field.name in MARKET
+
+
 def _field(name: str) -> Field:
     if name in _NAMED:
         return _NAMED[name]
     if match := _RETURN.fullmatch(name):
         is_forward, kind, count, unit = match.groups()
-        return Return(name, int(count) * (1 if is_forward else -1), unit == "m", kind != "price_")
+        return Return(name, int(count) * (1 if is_forward else -1), unit == "m", kind != "price_", kind == "excess_")
+    if match := _MOMENTUM.fullmatch(name):
+        count, skipped = int(match[1]), 1 if match[2] == "m" else DAYS_IN_A_MONTH
+        if count <= skipped:
+            raise ParamError(f"{name} is too short: momentum skips the last month, or 21 trading days.")
+        return Return(name, -count, match[2] == "m", has_dividends=True, skipped=skipped)
+    if match := _WINDOW.fullmatch(name):
+        if match[1] != "dollar_volume" and int(match[2]) < 2:
+            raise ParamError(f"{name} is too short: it needs at least two days.")
+        return Window(name, match[1], int(match[2]))
     if name.startswith("rate_"):
         return Rate(name, name.removeprefix("rate_"))
     if name in BY_NAME:
@@ -89,9 +127,10 @@ def _field(name: str) -> Field:
         raise ParamError(f"{name} is not asked for by itself: it comes with {beside}.")
     if usual := next((hint for pattern, hint in _USUAL_NAMES.items() if re.fullmatch(pattern, name)), None):
         raise ParamError(f"There is no field {name!r}. {usual}")
-    examples = ["return_12m", "return_5d", "forward_return_1m", "price_return_1m", "rate_sofr", "rate_ust_par_3m"]
+    examples = ["return_12m", "return_5d", "forward_return_1m", "price_return_1m", "excess_return_1m"]
+    examples += ["momentum_12m", "dollar_volume_21d", "volatility_63d", "beta_252d", "rate_sofr", "rate_ust_par_3m"]
     raise ParamError(
         f"There is no field {name!r}. The nearest is {nearest(name, [*_NAMED, *examples])}. Choose from "
-        f"{', '.join(DETAILS + MARKET + EARNINGS)}; an item of filings.items, such as equity or revenue_ttm; "
+        f"{', '.join(_PLAIN)}; an item of filings.items, such as equity or revenue_ttm; "
         f"or the like of {', '.join(examples)}."
     )

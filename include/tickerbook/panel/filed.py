@@ -5,7 +5,7 @@ from datetime import timedelta
 
 import numpy as np
 
-from tickerbook.filings.reads.histories import read_clear_splits, read_forms, read_splits, read_versions
+from tickerbook.filings.reads.histories import Histories
 from tickerbook.filings.rules.as_of import Figures, newer, trailing
 from tickerbook.panel.fields import Frequency
 from tickerbook.panel.rows import Rows
@@ -19,17 +19,17 @@ class Filings:
     def __init__(self, conn: Connection, rows: Rows, items: Collection[str], longest_age: int) -> None:
         self._rows, self._oldest = rows, rows.closes - longest_age
         first = rows.days[0] - timedelta(days=longest_age + _A_YEAR_AND_MORE)
-        self._versions = read_versions(conn, rows.securities, sorted(items), first, rows.days[-1])
+        histories = Histories(conn, rows.securities)
+        self._versions = histories.versions(sorted(items), first, rows.days[-1])
         self._figures: dict[tuple[str, bool], Figures] = {}
-        reports = read_forms(conn, rows.securities)
+        reports = histories.forms()
         self._reports = Timeline(reports["security_id"], reports["known_from"])
         self.has_filed = self.had_filed(rows.closes)
-        named = reports[reports["form"] != b""]
+        named = reports.compress(reports["form"] != b"")
         places = Timeline(named["security_id"], named["known_from"]).last_until(rows.ids, rows.closes)
         self.forms = with_blank(named)["form"][places]  # Of the last quarterly or annual report.
-        splits = read_splits(conn, rows.securities)
+        splits, self.clear_splits = histories.splits()
         self._splits = Timeline(splits["security_id"], splits["filed_on"])
-        self.clear_splits = read_clear_splits(conn, rows.securities)
 
     def showed_a_split(self, filed_on: Array) -> Array:
         return np.greater_equal(self._splits.on(self._rows.ids, filed_on), 0)
@@ -66,5 +66,5 @@ class Filings:
     def _figures_of(self, item: str, *, is_annual: bool) -> Figures:
         if (item, is_annual) not in self._figures:
             versions = self._versions[item]
-            self._figures[item, is_annual] = Figures(versions[versions["is_annual"] == is_annual])
+            self._figures[item, is_annual] = Figures(versions.compress(versions["is_annual"] == is_annual))
         return self._figures[item, is_annual]

@@ -1,13 +1,11 @@
 """Closes, volumes and returns."""
 
-from collections.abc import Sequence
-from datetime import date
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from tickerbook.panel.calendar import close_of, last_close, other_end
+from tickerbook.panel.calendar import last_close, span_of
 from tickerbook.panel.column import (
     ASSUMED_LOSS,
     DAY_IN_DOUBT,
@@ -20,24 +18,27 @@ from tickerbook.panel.column import (
     Column,
     Reasons,
 )
-from tickerbook.panel.fields import Return
+from tickerbook.panel.fields import OF_A_BAR, YEAR, Return
+from tickerbook.panel.request import PanelRequest
 from tickerbook.panel.rows import Rows
 from tickerbook.prices.reads.closes import Closes
 from tickerbook.prices.reads.endings import LONGEST_USUAL_HALT, Endings
+from tickerbook.prices.reads.series import Series
 from tickerbook.prices.rules.bars import Mark
 from tickerbook.timelines import EVER, NONE, Array
 from tickerbook.universe.reads.exits import REASONS
-from tickerbook.warehouse.connection import Connection
 
 NO_LAST_CLOSE = "no close at the end"
-MOST_WITHOUT_A_CLOSE = 0.1  # Of a day's rows. A few stocks do not trade on any one day.
 
 
 class Market:
-    def __init__(self, conn: Connection, rows: Rows, returns: Sequence[Return], assumed_loss: float) -> None:
-        self._conn, self._rows, self._assumed_loss = conn, rows, assumed_loss
-        days = {other_end(day, field) for day in rows.days for field in returns} | set(map(close_of, rows.days))
-        self.closes = Closes(conn, rows.securities, sorted(days))
+    def __init__(self, series: Series, rows: Rows, request: PanelRequest) -> None:
+        self._series, self._rows, self._request = series, rows, request
+        names = {field.name for field in request.fields}
+        extras = {name for name in OF_A_BAR if name in names and name != "close"}
+        if rows.has_classes:  # Their trading decides which of them carries the issuer's value.
+            extras.add("volume")
+        self.closes = Closes(series, request.price_days, sorted(extras))
         self.bars = self.closes.on(rows.ids, rows.closes)
         self.lacking: Reasons = {"no close": np.isnan(self.bars["close"])}
         self.is_disputed: Array = self.bars["marks"] & Mark.CLOSE_DISPUTED > 0
@@ -46,34 +47,40 @@ class Market:
     def of_the_day(self, name: str) -> Column:
         return Column(self.bars[name], {**self.lacking, **self.disputed, f"no {name}": np.isnan(self.bars[name])})
 
-    def thin_days(self) -> list[str]:
-        """A note where many securities that have prices lack a day's close, as after an evening that was missed."""
-        rows, loaded_until = self._rows, np.datetime64(self.closes.last_day or date.min)
-        has_begun = self.closes.steps("first_bar").has_any(rows.ids, np.full(len(rows.ids), EVER), rows.closes)
-        is_expected = rows.is_asked_for & has_begun & (rows.closes <= loaded_until)
-        expected, lacking = (
-            np.bincount(rows.day_numbers[counted], minlength=len(rows.days))
-            for counted in (is_expected, is_expected & self.lacking["no close"])
-        )
-        thin = np.flatnonzero(lacking > MOST_WITHOUT_A_CLOSE * expected)
-        if not len(thin):
-            return []
-        last = thin[-1]
-        return [
-            f"{lacking[last]:,} of {expected[last]:,} securities that have prices lack the close of "
-            f"{close_of(rows.days[last])}. Such days: {len(thin):,}. See: tickerbook status"
-        ]
+    def dividend_yield(self) -> Column:
+        ids, steps, (start, end) = self._rows.ids, self.closes.steps, self._span(YEAR)
+        reasons = {
+            **self.lacking,
+            **self.disputed,
+            "under a year of prices": ~steps("first_bar").has_any(ids, np.full(len(ids), EVER), start),
+            "dividends unknown": self.closes.lack_dividends(ids, start, end, self.bars["marks"]),
+            DAY_IN_DOUBT: steps("null_return").has_any(ids, start, end),
+            DIVIDENDS_IN_DOUBT: steps("null_total_return").has_any(ids, start, end),
+        }
+        return Column(np.round(self.closes.dividends_paid(ids, start, end) / self.bars["close"], 12), reasons)
 
     def returns(self, field: Return) -> Column:
-        then = self._rows.spread([other_end(day, field) for day in self._rows.days])
-        return self._trailing_return(field, then) if field.length < 0 else self._forward_return(field, then)
+        start, end = self._span(field)
+        column = (
+            self._trailing_return(field, start, end) if field.length < 0 else self._forward_return(field, end.copy())
+        )
+        if field.is_excess and self._request.risk_free:
+            interest = self._request.risk_free.between(start, end)
+            reasons = {**column.reasons, "no recent rate": np.isnan(interest)}
+            column = column._replace(values=column.values - interest, reasons=reasons)
+        return column._replace(values=np.round(column.values, 12))
 
-    def _trailing_return(self, field: Return, start: Array) -> Column:
-        (first, is_first_idle), (last, is_last_idle) = self._valued(start), self._valued(self._rows.closes)
-        held = self._held(field, first, last, start, self._rows.closes)
-        reasons = {"no close": np.isnan(last["close"]), "no close at the start": np.isnan(first["close"])}
+    def _span(self, field: Return) -> tuple[Array, Array]:
+        starts, ends = zip(*(span_of(day, field) for day in self._rows.days), strict=True)
+        return self._rows.spread(starts), self._rows.spread(ends)
+
+    def _trailing_return(self, field: Return, start: Array, end: Array) -> Column:
+        (first, is_first_idle), (last, is_last_idle) = self._valued(start), self._valued(end)
+        held = self._held(field, first, last, start, end)
+        lacks_the_last = NO_LAST_CLOSE if field.skipped else "no close"
+        reasons = {lacks_the_last: np.isnan(last["close"]), "no close at the start": np.isnan(first["close"])}
         bases = {**(held.bases or {}), LAST_TRADE: is_first_idle | is_last_idle}
-        return Column(np.round(held.values - 1, 12), {**reasons, **held.reasons}, bases=bases)
+        return Column(held.values - 1, {**reasons, **held.reasons}, bases=bases)
 
     def _forward_return(self, field: Return, end: Array) -> Column:
         """A security that leaves within the span ends at its last bar, with its delisting return.
@@ -81,7 +88,7 @@ class Market:
         Without those, only the survivors would be kept.
         """
         (first, is_first_idle), (last, is_last_idle) = self._valued(self._rows.closes), self._valued(end)
-        is_to_come = end > np.datetime64(self.closes.last_day or last_close())
+        is_to_come = end > np.datetime64(self._request.loaded_until or last_close())
         leaving, endings = self._leaving(end, has_bar=~np.isnan(last["close"]) & ~is_last_idle)
         last["close"][leaving], last["marks"][leaving], end[leaving] = (
             endings["close"],
@@ -90,7 +97,7 @@ class Market:
         )
         is_last_idle[leaving] = False
         held = self._held(field, first, last, self._rows.closes, end)
-        exits = _exit_values(endings, self._assumed_loss)
+        exits = _exit_values(endings, abs(self._request.options.assumed_loss))
         held.values[leaving] *= exits.values
 
         def in_all_rows(kinds: Reasons | None) -> dict[str, Array]:
@@ -107,7 +114,7 @@ class Market:
         why_it_left = np.full(len(end), NONE, "i1")
         why_it_left[leaving] = endings["reason"]
         beside = {"until": end, "exit": pd.Categorical.from_codes(why_it_left, pd.Index(REASONS, dtype="str"))}
-        return Column(np.round(held.values - 1, 12), {**reasons, **held.reasons}, beside, bases)
+        return Column(held.values - 1, {**reasons, **held.reasons}, beside, bases)
 
     def _held(self, field: Return, first: Array, last: Array, start: Array, end: Array) -> Column:
         """What a dollar that was held from the `first` bars to the `last` has grown to."""
@@ -137,15 +144,16 @@ class Market:
 
     @cached_property
     def _endings(self) -> Endings:
-        return Endings(self._conn, self._rows.securities)
+        return Endings(self._series.conn, self._rows.securities)
 
     def _valued(self, days: Array) -> tuple[Array, Array]:
         """Each row's bar of a day, and whether that is a last trade before it. A null would drop thin stocks."""
         ids = self._rows.ids
         bars, is_idle = self.closes.on(ids, days), np.zeros(len(ids), bool)
         lacking = np.flatnonzero(np.isnan(bars["close"]))
-        bars[lacking] = self.closes.last_trades(ids[lacking], days[lacking])
-        is_idle[lacking] = ~np.isnan(bars["close"][lacking])
+        if len(lacking):
+            bars[lacking] = self.closes.last_trades(ids[lacking], days[lacking])
+            is_idle[lacking] = ~np.isnan(bars["close"][lacking])
         return bars, is_idle
 
 

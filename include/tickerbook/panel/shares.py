@@ -15,7 +15,9 @@ from tickerbook.panel.fields import Frequency
 from tickerbook.panel.filed import Filings
 from tickerbook.panel.market import Market
 from tickerbook.panel.rows import Rows
+from tickerbook.prices.reads.loaded import loaded_until
 from tickerbook.timelines import EVER, NEVER, Array, Timeline, with_blank
+from tickerbook.warehouse.connection import Connection
 
 
 class Count(NamedTuple):
@@ -55,8 +57,8 @@ _ONE_STOCK = [*_ONE_ISSUER, "stock"]
 
 
 class Shares:
-    def __init__(self, rows: Rows, filings: Filings, market: Market) -> None:
-        self._rows, self._filings, self._market = rows, filings, market
+    def __init__(self, conn: Connection, rows: Rows, filings: Filings, market: Market) -> None:
+        self._conn, self._rows, self._filings, self._market = conn, rows, filings, market
         self._has_close = ~np.isnan(market.bars["close"])
 
     def market_value(self) -> Column:
@@ -107,7 +109,8 @@ class Shares:
         is_hidden &= ~closes.steps("null_return").has_any(ids, after, until)
         is_hidden &= closes.steps("first_bar").has_any(ids, np.full(len(ids), EVER), filed_on - ONE_QUARTER)
         # A split can be filed some days before it trades.
-        is_hidden &= filed_on + SPLIT_LAG < np.datetime64(closes.last_day or date.min)
+        if is_hidden.any():
+            is_hidden &= filed_on + SPLIT_LAG < np.datetime64(loaded_until(self._conn) or date.min)
         return Timeline(ids[is_hidden], filed_on[is_hidden])
 
     def since_filing(self, figures: Array, *, is_cover: bool = False) -> tuple[Array, Array]:
@@ -158,7 +161,8 @@ class Shares:
                 factor, is_unclear = self.since_filing(figures, is_cover=item == COVER)
                 figures["value"] *= factor
                 is_newer &= ~is_unclear
-                count[is_newer], counted_on[is_newer] = figures[is_newer], figures["period_end"][is_newer] - lag
+                np.put(count, np.flatnonzero(is_newer), figures.compress(is_newer))
+                counted_on[is_newer] = figures["period_end"][is_newer] - lag
         return count, {
             "no filings": ~filings.has_filed,
             "share count stale or missing": ~has_fresh,
@@ -170,9 +174,12 @@ class Shares:
     def _classes(self) -> pd.DataFrame:
         """The rows of the issuers that have several classes of stock on their day."""
         details, bars = self._rows.details, self._market.bars
-        keys = {"issuer": details["issuer"].to_numpy("int64", na_value=-1), "day": self._rows.day_numbers}
-        stocks = pd.DataFrame(keys | {"close": bars["close"], "volume": bars["volume"]})
-        stocks = stocks[(stocks["issuer"] >= 0) & details["kind"].isin(["common", "adr"])]
+        if not self._rows.has_classes:
+            return pd.DataFrame()
+        may_have_others = np.isin(self._rows.ids, self._rows.roster.classes["security_id"])
+        places = np.flatnonzero(may_have_others & (details["issuer"] >= 0) & details["kind"].isin(["common", "adr"]))
+        keys = {"issuer": details["issuer"].to_numpy()[places], "day": self._rows.day_numbers[places]}
+        stocks = pd.DataFrame(keys | {"close": bars["close"][places], "volume": bars["volume"][places]}, places)
         return stocks[stocks.duplicated(_ONE_ISSUER, keep=False)]
 
     @cached_property
@@ -207,6 +214,9 @@ class Shares:
 
     def _are_minor(self, screened: Array) -> Array:
         """The rows whose issuer's value stands under another class. Only the classes in the panel compete for it."""
+        found = np.zeros(len(self._rows.ids), bool)
+        if self._classes.empty:
+            return found
         classes = self._classes[self._rows.is_asked_for[self._classes.index]]
         classes = classes.join(self._rows.details[["ticker", "is_class_a"]])
         classes = classes.assign(
@@ -214,7 +224,6 @@ class Shares:
             stock=_number_stocks(classes.assign(shares=screened[classes.index])),
         )
         ranked = _main_class_first(classes)
-        found = np.zeros(len(self._rows.ids), bool)
         found[ranked.index[ranked.duplicated(_ONE_STOCK)]] = True
         return found
 

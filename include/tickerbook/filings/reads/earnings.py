@@ -42,9 +42,7 @@ def read_earnings(
 
 
 def _notes_of_all(conn: Connection) -> list[str]:
-    if not scalar(conn, "SELECT true FROM universe.filing_coverage LIMIT 1"):
-        return [f"No filer's submissions have been read. {HOW_TO_LOAD}"]
-    return []
+    return [] if has_coverage(conn) else [f"No filer's submissions have been read. {HOW_TO_LOAD}"]
 
 
 def _notes_of_filer(conn: Connection, cik: str | None) -> list[str]:
@@ -73,6 +71,11 @@ def filer_forms(conn: Connection, ciks: Sequence[str]) -> Array:
     return in_order(found, "cik", "first_close", "is_foreign")
 
 
-def filing_coverage(conn: Connection) -> Array:
-    query = "SELECT cik, coalesce(first_day, '1900-01-01') AS first_day, last_day FROM universe.filing_coverage"
-    return in_order(read_array(conn, query, None, COVERAGE), "cik")
+def filing_coverage(conn: Connection, ciks: Sequence[str]) -> Array:
+    query = """SELECT cik, coalesce(first_day, '1900-01-01') AS first_day, last_day FROM universe.filing_coverage
+               WHERE cik = ANY(%s)"""
+    return in_order(read_array(conn, query, [list(ciks)], COVERAGE), "cik")
+
+
+def has_coverage(conn: Connection) -> bool:
+    return bool(scalar(conn, "SELECT true FROM universe.filing_coverage LIMIT 1"))

@@ -2,70 +2,112 @@
 
 from collections.abc import Sequence
 from datetime import date
+from typing import Any
 
 import numpy as np
 
 from tickerbook.filings.rules.as_of import VERSION
 from tickerbook.filings.rules.splits import CLEAR_SPLIT
-from tickerbook.timelines import Array, in_order
-from tickerbook.warehouse.arrays import read_array
+from tickerbook.timelines import EVER, Array, in_order
+from tickerbook.warehouse.arrays import as_literal, read_array
 from tickerbook.warehouse.connection import Connection, execute_noted
 
 FORM = np.dtype([("security_id", "i8"), ("known_from", "M8[D]"), ("form", "S3")])
 SPLIT = np.dtype([("security_id", "i8"), ("filed_on", "M8[D]")])
-# A report can come after its day's close, so it counts from the day after.
-_KNOWN_FROM = "greatest(filed_on + 1, h.valid_from) AS known_from"
-_OWNERS = "(SELECT * FROM filings.security_ciks WHERE security_id = ANY(%(ids)s) OFFSET 0) h"
+_TENURE = np.dtype([("security_id", "i8"), ("cik", "i8"), ("valid_from", "M8[D]"), ("valid_to", "M8[D]")])
+_FILED = [("tenure", "i4"), ("filed_on", "M8[D]")]
+_FIGURE = np.dtype(
+    [
+        *(*_FILED, ("position", "i1"), ("is_annual", "?")),
+        *(("period_end", "M8[D]"), ("days", "i2"), ("currency", "S3"), ("is_recast", "?"), ("value", "f8")),
+    ]
+)
+# As `filings.days_of_grace`: the SEC's ticker file can be weeks behind a new filer's first report.
+DAYS_OF_GRACE = 120
+_OUTRANKS_ANY_DAY = 100_000
 
 
-def read_versions(conn: Connection, ids: list[int], items: Sequence[str], first: date, last: date) -> dict[str, Array]:
-    """By item, the versions of periods from `first` on. Whose they are is as in `filings.security_statements_on`."""
-    versions = read_array(
-        conn,
-        f"""SELECT value, currency, period_end - days + 1 AS period_start, period_end, filed_on, security_id,
-                   {_KNOWN_FROM}, array_position(%(items)s, i.item) - 1 AS position, is_annual, is_recast,
-                   filed_on - date '1970-01-01' + 100000 * coalesce(filed_on >= h.valid_from, true)::int AS rank
-            FROM filings.figures f JOIN filings.item_rows i USING (item_id) JOIN {_OWNERS} ON f.cik = h.cik
-                 AND coalesce(period_end < h.valid_to, true)
-                 AND coalesce(filed_on >= h.valid_from - filings.days_of_grace(currency), true)
-            WHERE f.item_id = ANY(ARRAY(SELECT item_id FROM filings.item_rows WHERE item = ANY(%(items)s)))
-              AND filed_on < %(last)s AND (period_end >= %(first)s OR is_recast)""",
-        {"ids": ids, "items": list(items), "first": first, "last": last},
-        VERSION,
-    )
-    return {item: versions[versions["position"] == position] for position, item in enumerate(items)}
+class Histories:
+    """What the securities' filers have filed. Whose it is is as in `filings.security_statements_on`."""
+
+    def __init__(self, conn: Connection, ids: list[int]) -> None:
+        query = f"""SELECT security_id, cik, coalesce(valid_from, '{EVER}') AS valid_from,
+                           coalesce(valid_to, '9999-12-31') AS valid_to
+                    FROM filings.security_ciks WHERE security_id = ANY(%s::bigint[]) AND cik ~ '^[0-9]{{10}}$'"""
+        self._conn = conn
+        # A tenure is the days for which one filer's statements are one security's.
+        self._tenures = in_order(read_array(conn, query, [as_literal(ids)], _TENURE), "security_id", "valid_from")
+
+    def versions(self, items: Sequence[str], first: date, last: date) -> dict[str, Array]:
+        """By item, the versions of the periods from `first` on that were filed before `last`."""
+        item_ids: dict[str, int] = dict(self._conn.execute("SELECT item, item_id FROM filings.item_rows").fetchall())
+        query = """SELECT *, array_position(%(items)s::smallint[], item_id) - 1 AS position FROM filings.figures
+                   WHERE cik = filer.cik AND item_id = ANY(%(items)s::smallint[])
+                     AND filed_on < %(last)s AND (period_end >= %(first)s OR is_recast)"""
+        asked = {"items": as_literal(item_ids.get(item, -1) for item in items), "first": first, "last": last}
+        figures, tenures = self._read(query, asked, _FIGURE)
+        # A share count, which has no currency, gets no grace: an empty shell's hundred shares would be the newest.
+        earliest = tenures["valid_from"] - np.where(figures["currency"] == b"", 0, DAYS_OF_GRACE)
+        is_own = (figures["period_end"] < tenures["valid_to"]) & (figures["filed_on"] >= earliest)
+        return {
+            item: _as_versions(figures, tenures, np.flatnonzero(is_own & (figures["position"] == position)))
+            for position, item in enumerate(items)
+        }
+
+    def forms(self) -> Array:
+        """Each report. Its form is 10, 20 or 40, or else blank."""
+        query = """SELECT filed_on, CASE WHEN starts_with(form, '10') THEN 1 WHEN starts_with(form, '20') THEN 2
+                                         WHEN starts_with(form, '40') THEN 3 ELSE 0 END AS kind
+                   FROM filings.report_rows WHERE cik = filer.cik"""
+        reports, tenures = self._read(query, {}, np.dtype([*_FILED, ("kind", "i1")]))
+        forms = np.empty(len(reports), FORM)
+        forms["security_id"], forms["known_from"] = tenures["security_id"], _known_from(reports, tenures)
+        forms["form"] = np.array([b"", b"10", b"20", b"40"])[reports["kind"]]
+        filed_on = reports["filed_on"]
+        is_own = (filed_on < tenures["valid_to"]) & (filed_on >= tenures["valid_from"] - DAYS_OF_GRACE)
+        return in_order(forms.compress(is_own), "security_id", "known_from", "form")
+
+    def splits(self) -> tuple[Array, Array]:
+        """The days of the first filings on a new share basis, twice.
+
+        The first array has those that showed their split. The second has those too large to be corrections.
+        """
+        query = f"""SELECT filed_on, known_on = filed_on AS is_shown,
+                           greatest(ratio, 1 / ratio) >= {CLEAR_SPLIT} AS is_clear
+                    FROM filings.splits WHERE cik = filer.cik"""
+        found, tenures = self._read(query, {}, np.dtype([*_FILED, ("is_shown", "?"), ("is_clear", "?")]))
+        splits = np.empty(len(found), SPLIT)
+        splits["security_id"], splits["filed_on"] = tenures["security_id"], found["filed_on"]
+        is_own = (found["filed_on"] >= tenures["valid_from"]) & (found["filed_on"] < tenures["valid_to"])
+        shown, clear = splits[found["is_shown"]], splits[found["is_clear"] & is_own]
+        return in_order(shown, "security_id", "filed_on"), in_order(clear, "security_id", "filed_on")
+
+    def _read(self, query: str, params: dict[str, Any], dtype: np.dtype[Any]) -> tuple[Array, Array]:
+        """Run a query for each tenure's `filer.cik`. Return all the rows, and the tenure of each."""
+        ciks = as_literal(f"{cik:010d}" for cik in self._tenures["cik"].tolist())
+        # OFFSET keeps it to the index. As a join, each piece of a panel would scan the whole table.
+        for_each = f"""SELECT filer.place - 1 AS tenure, own.*
+                       FROM unnest(%(ciks)s::text[]) WITH ORDINALITY AS filer (cik, place),
+                       LATERAL ({query} OFFSET 0) own"""
+        rows = read_array(self._conn, for_each, params | {"ciks": ciks}, dtype)
+        return rows, np.take(self._tenures, rows["tenure"])
 
 
-def read_forms(conn: Connection, ids: list[int]) -> Array:
-    """Each security's first report, and each change in how it reports. A form is 10, 20 or 40, or else blank."""
-    forms = read_array(
-        conn,
-        f"""SELECT security_id, known_from, form FROM (
-                SELECT *, lag(form) OVER (PARTITION BY security_id, form = '' ORDER BY known_from) AS form_before FROM (
-                    SELECT security_id, {_KNOWN_FROM},
-                           CASE WHEN left(form, 2) IN ('10', '20', '40') THEN left(form, 2) ELSE '' END AS form
-                    FROM filings.report_rows r JOIN {_OWNERS} ON r.cik = h.cik
-                     AND coalesce(filed_on < h.valid_to, true) AND coalesce(filed_on >= h.valid_from - 120, true)) own
-            ) reports WHERE form IS DISTINCT FROM form_before""",
-        {"ids": ids},
-        FORM,
-    )
-    forms["form"] = np.char.strip(forms["form"])
-    return in_order(forms, "security_id", "known_from", "form")
+def _known_from(filed: Array, tenures: Array) -> Array:
+    """A report can come after its day's close, so it counts from the day after."""
+    return np.asarray(np.maximum(filed["filed_on"] + 1, tenures["valid_from"]))
 
 
-def read_splits(conn: Connection, ids: list[int]) -> Array:
-    """The days of the filings that were the first on a new share basis, and showed it."""
-    query = f"SELECT security_id, filed_on FROM filings.splits JOIN {_OWNERS} USING (cik) WHERE known_on = filed_on"
-    return in_order(read_array(conn, query, {"ids": ids}, SPLIT), "security_id", "filed_on")
-
-
-def read_clear_splits(conn: Connection, ids: list[int]) -> Array:
-    """The days of the first filings on a new share basis, for the splits that are too large to be corrections."""
-    query = f"""SELECT security_id, filed_on FROM filings.splits JOIN {_OWNERS} USING (cik)
-                WHERE greatest(ratio, 1 / ratio) >= {CLEAR_SPLIT}
-                  AND coalesce(filed_on >= h.valid_from, true) AND coalesce(filed_on < h.valid_to, true)"""
-    return in_order(read_array(conn, query, {"ids": ids}, SPLIT), "security_id", "filed_on")
+def _as_versions(figures: Array, tenures: Array, places: Array) -> Array:
+    figures, tenures, versions = np.take(figures, places), np.take(tenures, places), np.empty(len(places), VERSION)
+    for name in ("value", "currency", "period_end", "filed_on", "is_annual", "is_recast"):
+        versions[name] = figures[name]
+    versions["period_start"] = figures["period_end"] - figures["days"].astype(int) + 1
+    versions["security_id"], versions["known_from"] = tenures["security_id"], _known_from(figures, tenures)
+    # What a filer files while it is the security's outranks what it had filed before.
+    is_in_tenure = figures["filed_on"] >= tenures["valid_from"]
+    versions["rank"] = figures["filed_on"].astype(int) + np.where(is_in_tenure, _OUTRANKS_ANY_DAY, 0)
+    return versions
 
 
 def notes_until(conn: Connection, day: date) -> list[str]:

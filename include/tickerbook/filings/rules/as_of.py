@@ -17,7 +17,7 @@ VERSION = np.dtype(
         ("security_id", "i8"),
         ("known_from", "M8[D]"),
         ("rank", "i8"),  # Of a figure's known versions, the highest stands.
-        *(("position", "i8"), ("is_annual", "?"), ("is_recast", "?")),
+        *(("is_annual", "?"), ("is_recast", "?")),
     ]
 )
 _DAYS_IN_A_YEAR, _SLACK_AT_SEAMS = (349, 379), 6
@@ -35,9 +35,9 @@ class Figures:
         is_first = _begins_a_figure(versions)
         numbers = np.cumsum(is_first) - 1
         stands = _outranks_the_earlier(numbers, versions["rank"])
-        self._versions = with_blank(versions[stands])
+        self._versions = with_blank(versions.compress(stands))
         self._by_figure = Timeline(numbers[stands], versions["known_from"][stands])
-        firsts = with_blank(versions[is_first])
+        firsts = with_blank(versions.compress(is_first))
         self._owners, self._known_from = firsts["security_id"], firsts["known_from"]
         # The figures in the order in which they became known. An old period can come late, as a comparative, so the
         # newest at each arrival is the highest number so far.
@@ -69,9 +69,9 @@ class Figures:
 
 
 def _begins_a_figure(versions: Array) -> Array:
-    figures = versions[["security_id", "period_end"]]
+    owners, periods = versions["security_id"], versions["period_end"]
     is_first = np.ones(len(versions), bool)
-    is_first[1:] = figures[1:] != figures[:-1]
+    is_first[1:] = (owners[1:] != owners[:-1]) | (periods[1:] != periods[:-1])
     return is_first
 
 
@@ -100,9 +100,9 @@ def trailing(
         rows, last_quarters = rows[is_newer], last_quarters[is_newer]
         summed, first_filed_on = _sum_of_four(quarters, last_quarters, days[rows])
         has_recast_between = recast_on.has_any(security_ids[rows], first_filed_on, summed["filed_on"])
-        is_mixed = has_recast_between | _is_recast_alone(found[rows], summed, first_filed_on)
+        is_mixed = has_recast_between | _is_recast_alone(np.take(found, rows), summed, first_filed_on)
         is_sound = ~np.isnan(summed["value"]) & ~is_mixed
-        found[rows[is_sound]] = summed[is_sound]
+        np.put(found, rows[is_sound], summed.compress(is_sound))
         rows = rows[~is_sound]
         last_quarters = quarters.before(last_quarters[~is_sound], days[rows])
     return found

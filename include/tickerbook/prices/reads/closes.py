@@ -4,6 +4,7 @@ Daily returns multiply to the ratio of two closes, times each split and payment 
 with the few days whose return is null.
 """
 
+from collections.abc import Sequence
 from datetime import date
 from functools import cached_property
 from typing import Literal
@@ -11,63 +12,56 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from tickerbook.prices.rules.bars import Mark, Rank
-from tickerbook.timelines import Array, Timeline, in_order, with_blank
-from tickerbook.warehouse.arrays import read_array
-from tickerbook.warehouse.connection import Connection, scalar
+from tickerbook.prices.reads.series import OWN, Series
+from tickerbook.prices.rules.bars import NO_VOLUME, Mark, Rank
+from tickerbook.timelines import NEVER, Array, Timeline, in_order, with_blank
+from tickerbook.warehouse.arrays import as_literal
 
 _KEY = [("security_id", "i8"), ("day", "M8[D]")]
-BAR = np.dtype([*_KEY, ("close", "f8"), ("volume", "f8"), ("marks", "i2"), ("is_screened", "?")])
-_COUNT = np.dtype([*_KEY, ("shares", "f8")])
+BAR = np.dtype([*_KEY, ("close", "f8"), ("marks", "i2"), ("is_screened", "?")])
+_VALUE = np.dtype([*_KEY, ("value", "f8")])
+_RATIO = np.dtype([*_KEY, ("value", "f8"), ("is_split", "?")])
+_BREAK = np.dtype([*_KEY, ("marks", "i2")])
 _STEP = np.dtype([*_KEY, ("factor", "f8")])
 OLDEST_COUNT = 45  # Days. The screener gives one at least once a month.
-_OWN = "security_id = ANY(%(ids)s)"
-_RATIOS = f"SELECT security_id, ex_date AS day, value AS factor FROM prices.actions WHERE {_OWN} AND"
-_BREAKS = f"SELECT security_id, day, 1 AS factor FROM prices.breaks WHERE {_OWN} AND"
+NULL_RETURN = Mark.FIRST_BAR | Mark.SPLIT_IN_DOUBT | Mark.UNCONFIRMED_JUMP | Mark.UNEXPLAINED_JUMP | Mark.GAP
+NULL_TOTAL_RETURN = NULL_RETURN | Mark.DIVIDEND_IN_DOUBT
+_IN_THE_SPAN = "day BETWEEN %(first)s AND %(last)s"
 
 Step = Literal[
     "split", "ratio", "hidden_split", "payment", "null_return", "null_total_return", "unknown_dividends", "first_bar"
 ]
-_STEPS: dict[Step, str] = {
-    "split": f"{_RATIOS} kind = 'split'",
-    "ratio": f"{_RATIOS} kind IN ('split', 'price_factor')",
-    # A factor that raises the price has a reverse split in it. One like Google's 1.998 is a dividend of a new class.
-    "hidden_split": f"""{_RATIOS} kind = 'price_factor'
-                        AND (value < 0.95 OR value > 1.5 AND abs(value / round(value) - 1) < 0.01)""",
-    "payment": f"""SELECT security_id, day, 1 + amount / close AS factor
-                   FROM prices.spans s JOIN prices.payouts USING (series_id) JOIN prices.bars USING (series_id, day)
-                   WHERE {_OWN} AND day <= last_day AND day BETWEEN %(first)s AND %(last)s""",
-    "null_return": f"{_BREAKS} NOT has_price_return",
-    "null_total_return": f"{_BREAKS} day BETWEEN %(first)s AND %(last)s",
-    # The last day of each run of such bars.
-    "unknown_dividends": f"""SELECT security_id, day, 1 AS factor FROM prices.spans
-                             JOIN prices.unknown_dividend_ends USING (series_id) WHERE {_OWN}""",
-    "first_bar": f"""SELECT security_id, min(first_day) AS day, 1 AS factor FROM prices.series_owners
-                     WHERE {_OWN} AND first_day IS NOT NULL GROUP BY 1""",
-}
 
 
 class Steps:
     """Events of one kind, each with a factor."""
 
-    def __init__(self, steps: Array) -> None:
-        steps = in_order(steps, "security_id", "day", "factor")
+    def __init__(self, events: Array, factors: Array | float = 1) -> None:
+        steps = np.empty(len(events), _STEP)
+        steps["security_id"], steps["day"], steps["factor"] = events["security_id"], events["day"], factors
+        steps = in_order(steps, "security_id", "day")
         self._timeline = Timeline(steps["security_id"], steps["day"])
         self._products = np.append(pd.Series(steps["factor"]).groupby(steps["security_id"]).cumprod(), 1)
 
+    def product_until(self, ids: Array, days: Array) -> Array:
+        return np.take(self._products, self._timeline.last_until(ids, days))
+
     def product(self, ids: Array, after: Array, until: Array) -> Array:
-        before, then = (self._products[self._timeline.last_until(ids, days)] for days in (after, until))
-        return np.asarray(then / before)
+        return np.asarray(self.product_until(ids, until) / self.product_until(ids, after))
 
     def has_any(self, ids: Array, after: Array, until: Array) -> Array:
         return self._timeline.has_any(ids, after, until)
 
 
 class Closes:
-    def __init__(self, conn: Connection, ids: list[int], days: list[date]) -> None:
-        self._conn, self._params = conn, {"ids": ids, "days": days, "first": min(days), "last": max(days)}
-        self._steps: dict[Step, Steps] = {}
-        self._bars, self._timeline = self._read("JOIN prices.bars b USING (series_id)", "b.day")
+    def __init__(self, series: Series, days: Sequence[date], extras: Sequence[str] = ()) -> None:
+        """`days` are sorted. `extras` are the columns of a bar that are wanted beside its close, such as volume."""
+        self._series, self._params = series, {"days": as_literal(days), "first": days[0], "last": days[-1]}
+        self._extras, self._steps = extras, dict[Step, Steps]()
+        # Where most days are wanted, it is quicker to read them all than to look each one up.
+        are_dense = 3 * len(days) > (days[-1] - days[0]).days
+        self._on_the_days = _IN_THE_SPAN if are_dense else "day = ANY(%(days)s::date[])"
+        self._bars, self._timeline = self._read_bars("prices.bars")
 
     def on(self, ids: Array, days: Array) -> Array:
         return np.take(self._bars, self._timeline.on(ids, days))
@@ -77,23 +71,9 @@ class Closes:
         bars, timeline = self._idle
         return np.take(bars, timeline.on(ids, days))
 
-    @cached_property
-    def _idle(self) -> tuple[Array, Timeline]:
-        joined = """JOIN prices.idle_days i USING (series_id)
-                    JOIN prices.bars b ON (b.series_id, b.day) = (i.series_id, i.traded_on)"""
-        return self._read(joined, "i.day")
-
-    def _read(self, joined: str, day: str) -> tuple[Array, Timeline]:
-        screener = f"SELECT source_id FROM prices.sources WHERE rank = {Rank.SCREENER}"
-        query = f"""SELECT security_id, {day}, close, coalesce(nullif(volume, -1)::float8, 'NaN') AS volume, marks,
-                           marks & {Mark.CONFIRMED} > 0 OR source = ANY(ARRAY({screener})) AS is_screened
-                    FROM prices.spans {joined} WHERE {_OWN} AND {day} <= last_day AND {day} = ANY(%(days)s)"""
-        bars = in_order(read_array(self._conn, query, self._params, BAR), "security_id", "day")
-        return with_blank(bars), Timeline(bars["security_id"], bars["day"])
-
     def steps(self, kind: Step) -> Steps:
         if kind not in self._steps:
-            self._steps[kind] = Steps(read_array(self._conn, _STEPS[kind], self._params, _STEP))
+            self._steps[kind] = self._find_steps(kind)
         return self._steps[kind]
 
     def lack_dividends(self, ids: Array, after: Array, until: Array, marks_then: Array) -> Array:
@@ -101,38 +81,98 @@ class Closes:
         lacks_at_the_end = (marks_then & Mark.DIVIDENDS_UNKNOWN > 0) & (until > after)
         return np.asarray(lacks_at_the_end | self.steps("unknown_dividends").has_any(ids, after, until))
 
+    def dividends_paid(self, ids: Array, after: Array, until: Array) -> Array:
+        """The sum of the dividends that went ex within each span, for one share of its last day."""
+        query = f"""SELECT series_id, ex_date AS day, value FROM prices.action_rows
+                    WHERE {OWN} AND replaced_at IS NULL AND kind = 'dividend'
+                      AND ex_date BETWEEN %(first)s AND %(last)s"""
+        paid, ratios = self._series.read(query, self._params, _VALUE), self.steps("ratio")
+        # Each is first put on one basis: that of a share from before all of the security's splits.
+        amounts = pd.Series(paid["value"] * ratios.product_until(paid["security_id"], paid["day"]))
+        sums, timeline = np.append(amounts.groupby(paid["security_id"]).cumsum(), 0), _timeline_of(paid)
+        in_the_span = sums[timeline.last_until(ids, until)] - sums[timeline.last_until(ids, after)]
+        return np.asarray(in_the_span / ratios.product_until(ids, until))
+
     def share_counts(self, ids: Array, days: Array) -> Array:
         """The screener's last count until each day, in that day's shares. NaN where it has no recent one."""
-        query = f"""SELECT security_id, day, shares FROM prices.share_counts
-                    WHERE {_OWN} AND day BETWEEN %(first)s::date - {OLDEST_COUNT} AND %(last)s"""
-        counts = in_order(read_array(self._conn, query, self._params, _COUNT), "security_id", "day")
-        last = with_blank(counts)[Timeline(counts["security_id"], counts["day"]).last_until(ids, days)]
+        query = f"""SELECT series_id, day, shares AS value FROM prices.share_rows
+                    WHERE {OWN} AND day BETWEEN %(first)s::date - {OLDEST_COUNT} AND %(last)s"""
+        if not len(counts := self._series.read(query, self._params, _VALUE)):
+            return np.full(len(ids), np.nan)
+        last = np.take(with_blank(counts), _timeline_of(counts).last_until(ids, days))
         is_usable = (days - last["day"] <= OLDEST_COUNT) & ~self.steps("hidden_split").has_any(ids, last["day"], days)
-        return np.where(is_usable, last["shares"] * self.steps("split").product(ids, last["day"], days), np.nan)
+        return np.where(is_usable, last["value"] * self.steps("split").product(ids, last["day"], days), np.nan)
 
     @cached_property
-    def first_screener_day(self) -> date | None:
-        day: date | None = scalar(self._conn, "SELECT min(day) FROM prices.screener_days WHERE NOT is_live")
-        return day
+    def _idle(self) -> tuple[Array, Timeline]:
+        return self._read_bars(
+            """(SELECT i.series_id, i.day, open, high, low, close, volume, marks, source FROM prices.idle_days i
+                JOIN prices.bars b ON (b.series_id, b.day) = (i.series_id, i.traded_on)) idle"""
+        )
 
-    def series_waiting(self) -> int:
-        """Those that a load of the screener, under way or stopped, has yet to give their rows."""
-        return int(scalar(self._conn, "SELECT count(screener_due_from) FROM prices.series"))
+    def _read_bars(self, table: str) -> tuple[Array, Timeline]:
+        screener = f"SELECT source_id FROM prices.sources WHERE rank = {Rank.SCREENER}"
+        query = f"""SELECT *, marks & {Mark.CONFIRMED} > 0 OR source = ANY(ARRAY({screener})) AS is_screened
+                    FROM {table} WHERE {OWN} AND {self._on_the_days}"""
+        bars = self._series.read(query, self._params, np.dtype([*BAR.descr, *((name, "f8") for name in self._extras)]))
+        if "volume" in self._extras:
+            bars["volume"][bars["volume"] == NO_VOLUME] = np.nan
+        return with_blank(bars), _timeline_of(bars)
+
+    def _find_steps(self, kind: Step) -> Steps:
+        match kind:
+            case "ratio" | "split" | "hidden_split":
+                ratios = self._ratios.compress(_are_of_kind(self._ratios, kind))
+                return Steps(ratios, ratios["value"])
+            case "payment":
+                query = f"""SELECT series_id, day, 1 + amount / (
+                                SELECT close FROM prices.bars WHERE (series_id, day) = (p.series_id, p.day)) AS value
+                            FROM prices.payouts p WHERE {OWN} AND {_IN_THE_SPAN}"""
+                payments = self._series.read(query, self._params, _VALUE)
+                return Steps(payments, payments["value"])
+            case "null_return":
+                return Steps(self._breaks.compress(self._breaks["marks"] & NULL_RETURN > 0))
+            case "null_total_return":
+                return Steps(self._breaks)
+            case "unknown_dividends":  # The last day of each run of such bars.
+                query = f"SELECT series_id, day FROM prices.unknown_dividend_ends WHERE {OWN}"
+                return Steps(self._series.read(query, {}, np.dtype(_KEY), keeps_later_days=True))
+            case "first_bar":
+                return Steps(_first_bars(self._series.spans))
 
     @cached_property
-    def last_day(self) -> date | None:
-        """The last that any security has a bar for."""
-        query = "SELECT max((SELECT max(day) FROM prices.bars WHERE series_id = s.series_id)) FROM prices.series s"
-        day: date | None = scalar(self._conn, query)
-        return day
+    def _ratios(self) -> Array:
+        query = f"""SELECT series_id, ex_date AS day, value, kind = 'split' AS is_split FROM prices.action_rows
+                    WHERE {OWN} AND replaced_at IS NULL AND kind IN ('split', 'price_factor')"""
+        return self._series.read(query, {}, _RATIO)
 
-    def first_provisional_day(self) -> date | None:
-        """A provisional bar is from a quote, and so is looked for only from a series' first stored quote on."""
-        query = f"""SELECT min(b.day) FROM prices.series_owners JOIN prices.series s USING (series_id)
-                    JOIN (SELECT series_id, min(day) AS quoted_from FROM prices.quotes GROUP BY 1) q USING (series_id),
-                    LATERAL (SELECT day FROM prices.bars WHERE series_id = s.series_id
-                             AND source = ANY(ARRAY(TABLE prices.provisional_sources))
-                             AND day >= greatest(s.settled_until + 1, quoted_from) ORDER BY day LIMIT 1) b
-                    WHERE {_OWN} AND b.day <= %(last)s"""
-        day: date | None = scalar(self._conn, query, self._params)
-        return day
+    @cached_property
+    def _breaks(self) -> Array:
+        """The bars whose total return is null for more than unknown dividends. An index has just these."""
+        query = f"SELECT series_id, day, marks FROM prices.bars WHERE {OWN} AND marks & {NULL_TOTAL_RETURN} > 0"
+        seams = np.empty(len(self._series.seams), _BREAK)
+        seams[["security_id", "day"]], seams["marks"] = self._series.seams, Mark.FIRST_BAR
+        return np.concatenate([self._series.read(query, {}, _BREAK), seams])
+
+
+def _timeline_of(records: Array) -> Timeline:
+    return Timeline(records["security_id"], records["day"])
+
+
+def _are_of_kind(ratios: Array, kind: Step) -> Array:
+    if kind == "ratio":
+        return np.ones(len(ratios), bool)
+    if kind == "split":
+        return np.asarray(ratios["is_split"])
+    # A factor that raises the price has a reverse split in it. One like Google's 1.998 is a dividend of a new class.
+    value = ratios["value"]
+    is_nearly_whole = (value > 1.5) & (np.abs(value / np.maximum(np.round(value), 1) - 1) < 0.01)
+    return np.asarray(~ratios["is_split"] & ((value < 0.95) | is_nearly_whole))
+
+
+def _first_bars(spans: Array) -> Array:
+    spans = in_order(spans.compress(spans["first_day"] < NEVER), "security_id", "first_day")
+    firsts = spans[np.unique(spans["security_id"], return_index=True)[1]]
+    found = np.empty(len(firsts), _KEY)
+    found["security_id"], found["day"] = firsts["security_id"], firsts["first_day"]
+    return found

@@ -13,6 +13,7 @@ from tickerbook.prices.rules.market_hours import finished_at, last_finished_day
 from tickerbook.timelines import Array, Timeline, in_order
 from tickerbook.trading_days import trading_day_after
 from tickerbook.universe.reads.exits import REASONS
+from tickerbook.universe.reads.spells import last_departures
 from tickerbook.warehouse.connection import Connection
 
 ENDING = np.dtype(
@@ -48,7 +49,8 @@ class _Exit(NamedTuple):
 
 class Endings:
     def __init__(self, conn: Connection, ids: list[int]) -> None:
-        exits = _read_exits(conn, ids)
+        departed = list(last_departures(conn, ids))
+        exits = _read_exits(conn, departed) if departed else []
         quoted_days, screened_days = (_quoted_days(conn), _screened_days(conn)) if exits else (set(), set())
         either_days = quoted_days | screened_days
         endings = [_ending(each, either_days if each.is_screened else quoted_days) for each in exits]

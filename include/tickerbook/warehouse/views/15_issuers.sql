@@ -14,7 +14,11 @@ LANGUAGE sql STABLE STRICT AS $$
     SELECT d.security_id, d.cik,
            coalesce((SELECT was ->> 'name' FROM jsonb_array_elements(i.former_names) was
                      WHERE day < (was ->> 'to')::date ORDER BY was ->> 'to' LIMIT 1), i.name),
-           CASE WHEN d.kind <> 'fund' THEN i.sector END, universe.yahoo_ticker(d.ticker, d.kind),
+           -- Before the first code that we know of a filer, that one stands.
+           CASE WHEN d.kind <> 'fund' THEN (
+               SELECT a.sector FROM universe.issuer_answers a WHERE a.cik = d.cik AND a.pull_id NOT IN (TABLE ops.retracted_pulls)
+               ORDER BY a.read_on > day, CASE WHEN a.read_on > day THEN a.pull_id ELSE -a.pull_id END LIMIT 1) END,
+           universe.yahoo_ticker(d.ticker, d.kind),
            -- The SEC's ticker file has a company's most traded class first.
            is_stock AND (d.cik IS NULL OR row_number() OVER (PARTITION BY d.cik, is_stock ORDER BY
                r.rank, d.name !~* '\mclass a\M', length(d.ticker), d.ticker) = 1)
@@ -31,4 +35,4 @@ LANGUAGE sql STABLE STRICT AS $$
     LEFT JOIN universe.size_ranks r ON r.ticker = latest.ticker
 $$;
 COMMENT ON FUNCTION universe.issuers_on IS
-    'For each security listed on a day, and those in `also`: its issuer''s name then, the issuer''s sector now, Yahoo''s spelling, and whether it is the issuer''s main class of stock.';
+    'For each security listed on a day, and those in `also`: its issuer''s name and sector then, Yahoo''s spelling, and whether it is the issuer''s main class of stock.';

@@ -42,7 +42,7 @@ BEGIN
     ELSIF answering IS NULL THEN
         RAISE '% is outside the coverage of %, which runs from %.', day, code, covered;
     END IF;
-    returned := (SELECT count(DISTINCT (m.security_id, CASE WHEN m.security_id IS NULL THEN m.ticker END))
+    returned := (SELECT count(DISTINCT m.security_id) + count(DISTINCT m.ticker) FILTER (WHERE m.security_id IS NULL)
                  FROM universe.members_held(code, answering, day, known_at) m);
     IF returned NOT BETWEEN usual * 0.98 AND usual * 1.1 THEN
         RAISE WARNING 'The source gives % members of % for %, where the index has about %.', returned, code, day, usual;

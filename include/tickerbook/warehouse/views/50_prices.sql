@@ -76,13 +76,6 @@ CALL ops.describe('prices.returns', 'Each bar''s return since the bar before. 0.
     'is_provisional', 'True for an evening''s quote. A dividend of that day is not yet in its total return.',
     'is_before_listing', 'True before a listing that we saw.');
 
-CREATE OR REPLACE VIEW prices.breaks AS
-SELECT s.security_id, b.day, b.marks & 31 = 0 AS has_price_return
-FROM prices.spans s JOIN prices.bars b ON b.series_id = s.series_id AND b.day <= s.last_day WHERE b.marks & 63 > 0
-UNION ALL
-SELECT security_id, seam, false FROM prices.seamed_spans, unnest(seams) AS seam WHERE seam <= last_day;
-CALL ops.describe('prices.breaks', 'Internal. The days of prices.returns whose total return is null for more than unknown dividends, found without reading the others.');
-
 CREATE OR REPLACE VIEW prices.actions AS
 SELECT s.security_id, a.ex_date, a.kind, a.value, (TABLE prices.vendors)[a.source] AS source,
        (TABLE prices.vendors)[a.source] = 'nasdaq' AS is_inferred
@@ -140,11 +133,11 @@ CALL ops.describe('prices.screener_days', 'The trading days that Nasdaq''s scree
     'day', 'The day whose closes its files hold.', 'exchanges', 'How many of Nasdaq, NYSE and NYSE American have a file.',
     'is_live', 'True where it came from the screener itself, and not from the archive.');
 
--- The views above stood on these in earlier releases, so no migration could drop them. One that a user's view needs stays.
+-- Earlier releases had these, and views on them, so no migration could drop them. One that a user's view needs stays.
 DO $$
 DECLARE retired text;
 BEGIN
-    FOREACH retired IN ARRAY ARRAY['FUNCTION IF EXISTS prices.vendor', 'VIEW IF EXISTS prices.lives'] LOOP
+    FOREACH retired IN ARRAY ARRAY['FUNCTION IF EXISTS prices.vendor', 'VIEW IF EXISTS prices.lives', 'VIEW IF EXISTS prices.breaks'] LOOP
         BEGIN
             EXECUTE 'DROP ' || retired;
         EXCEPTION WHEN dependent_objects_still_exist THEN NULL;

@@ -59,42 +59,42 @@ FROM with_notices, LATERAL (VALUES
 WHERE holds ORDER BY security_id, left_on, precedence, filed_on, accession;
 CALL ops.describe('universe.filed_reasons', 'Internal. Why each security left, by its issuer''s filings alone.');
 
-CREATE OR REPLACE VIEW prices.final_bars AS
-SELECT DISTINCT ON (d.security_id, d.left_on) d.security_id, d.left_on, b.series_id, b.day, b.close, b.marks, b.source, is_screened,
+CREATE OR REPLACE VIEW prices.departure_bars AS
+SELECT DISTINCT ON (d.security_id, d.left_on) d.*, b.series_id, b.day, b.close, b.marks, b.source, is_screened,
        -- Bars that stop months before a departure may be cut short, unless the screener went on without the stock.
        b.day >= d.listed_until - 92 OR is_screened AND EXISTS (
            SELECT FROM prices.screener_files WHERE day BETWEEN d.listed_until - 7 AND d.listed_until) AS is_at_the_end
-FROM universe.departures d JOIN prices.spans s USING (security_id),
-LATERAL (SELECT * FROM prices.bars WHERE series_id = s.series_id AND day <= least(d.left_on, s.last_day) ORDER BY day DESC LIMIT 1) b,
-LATERAL (SELECT b.marks & 1024 > 0 OR (TABLE prices.vendors)[b.source] = 'nasdaq') screener (is_screened)
-WHERE d.left_on IS NOT NULL ORDER BY d.security_id, d.left_on, b.day DESC;
-CALL ops.describe('prices.final_bars', 'Internal. The last bar before each departure.');
+FROM universe.departures d LEFT JOIN prices.spans s USING (security_id)
+LEFT JOIN LATERAL (SELECT * FROM prices.bars WHERE series_id = s.series_id AND day <= d.left_on AND day <= s.last_day ORDER BY day DESC LIMIT 1) b ON true
+CROSS JOIN LATERAL (SELECT b.marks & 1024 > 0 OR (TABLE prices.vendors)[b.source] = 'nasdaq') screener (is_screened)
+ORDER BY d.security_id, d.left_on, b.day DESC NULLS LAST;
+CALL ops.describe('prices.departure_bars', 'Internal. Each departure, with the last bar before it.');
 
 CREATE OR REPLACE VIEW prices.exit_returns AS
 SELECT d.security_id, d.ticker, d.kind, d.left_on,
-       CASE WHEN b.day >= d.listed_until - 7 THEN b.day
+       CASE WHEN d.day >= d.listed_until - 7 THEN d.day
             ELSE d.left_on - CASE extract(isodow FROM d.left_on) WHEN 1 THEN 3 WHEN 7 THEN 2 ELSE 1 END END AS last_day,
        why.reason, why.evidence, why.link, why.known_on,
        heir.successor_id,
-       b.day AS last_bar, b.close AS last_close, b.marks, b.is_screened, b.series_id, b.source, b.is_at_the_end,
-       CASE basis WHEN 'last close' THEN 0 WHEN 'over the counter' THEN later.price / b.close - 1 WHEN 'assumed' THEN -0.3 END::float8 AS delisting_return,
+       d.day AS last_bar, d.close AS last_close, d.marks, d.is_screened, d.series_id, d.source, d.is_at_the_end,
+       CASE basis WHEN 'last close' THEN 0 WHEN 'over the counter' THEN later.price / d.close - 1 WHEN 'assumed' THEN -0.3 END::float8 AS delisting_return,
        basis AS delisting_return_basis
-FROM universe.departures d
-LEFT JOIN prices.final_bars b USING (security_id, left_on)
-LEFT JOIN universe.filed_reasons filed USING (security_id, left_on)
+FROM prices.departure_bars d
+-- OFFSET keeps this a look-up by index. As a join it is planned for far fewer rows than there are.
+LEFT JOIN LATERAL (SELECT * FROM universe.filed_reasons WHERE security_id = d.security_id AND left_on = d.left_on OFFSET 0) filed ON true
 LEFT JOIN universe.securities heir ON heir.security_id = d.security_id AND heir.successor_id IS NOT NULL
     AND NOT EXISTS (SELECT FROM universe.era_rows back WHERE back.security_id = d.security_id AND back.valid_from >= d.left_on)
 -- A fails file has the close of the day before, in whole cents, and repeats the last listed price for days.
 LEFT JOIN LATERAL (
     SELECT * FROM universe.fails_prices p
-    WHERE p.cusip = d.cusip AND p.settled_on > b.day AND p.settled_on BETWEEN d.left_on AND d.left_on + 45 AND b.is_at_the_end
-      AND abs(p.price - b.close) > 0.0101 AND p.pull_id NOT IN (TABLE ops.retracted_pulls)
+    WHERE p.cusip = d.cusip AND p.settled_on > d.day AND p.settled_on BETWEEN d.left_on AND d.left_on + 45 AND d.is_at_the_end
+      AND abs(p.price - d.close) > 0.0101 AND p.pull_id NOT IN (TABLE ops.retracted_pulls)
     ORDER BY p.settled_on, p.price LIMIT 1) later ON true
 -- What is left of its price, after splits, over its last 126 trading days or as many of them as we hold.
 LEFT JOIN LATERAL (
     SELECT exp(sum(ln(close / base))) AS kept FROM prices.bars
-    WHERE series_id = b.series_id AND day > b.day - 183 AND day <= b.day
-      AND d.kind IN ('common', 'adr') AND d.catalog = 'equity' AND b.close < 5 AND b.is_at_the_end) half_year ON true
+    WHERE series_id = d.series_id AND day > d.day - 183 AND day <= d.day
+      AND d.kind IN ('common', 'adr') AND d.catalog = 'equity' AND d.close < 5 AND d.is_at_the_end) half_year ON true
 CROSS JOIN LATERAL (
     SELECT * FROM (
         (SELECT 1, reason, format('Ruling %s. %s', ruling_id, note), NULL, greatest((ruled_at AT TIME ZONE 'America/New_York')::date, d.left_on)
@@ -103,20 +103,20 @@ CROSS JOIN LATERAL (
         UNION ALL
         SELECT filed.precedence, filed.reason, filed.evidence, filed.link, greatest(filed.filed_on, d.left_on) WHERE filed.reason IS NOT NULL
         UNION ALL
-        SELECT 4, 'redeemed', format('A SPAC whose last close, $%s, was about its trust''s value.', b.close), NULL, d.left_on
-        WHERE d.is_spac AND d.kind IN ('common', 'adr') AND b.close BETWEEN 9.5 AND 13 AND b.is_at_the_end AND heir.successor_id IS NULL
+        SELECT 4, 'redeemed', format('A SPAC whose last close, $%s, was about its trust''s value.', d.close), NULL, d.left_on
+        WHERE d.is_spac AND d.kind IN ('common', 'adr') AND d.close BETWEEN 9.5 AND 13 AND d.is_at_the_end AND heir.successor_id IS NULL
         UNION ALL
-        SELECT 10, 'failed', format('Its last close was $%s, after a fall of %s%% within half a year.', b.close, round(100 * (1 - half_year.kept))), NULL, d.left_on
+        SELECT 10, 'failed', format('Its last close was $%s, after a fall of %s%% within half a year.', d.close, round(100 * (1 - half_year.kept))), NULL, d.left_on
         WHERE half_year.kept <= 0.5
         UNION ALL
         -- A bank such as Signature files with the FDIC, so only its price shows its failure. The files come weeks late.
-        SELECT 11, 'failed', format('Its last close was $%s, and it went on as %s at $%s.', b.close, later.symbol, later.price), NULL, later.settled_on + 31
-        WHERE later.price <= b.close / 2 AND d.kind IN ('common', 'adr', 'preferred') AND d.catalog = 'equity'
+        SELECT 11, 'failed', format('Its last close was $%s, and it went on as %s at $%s.', d.close, later.symbol, later.price), NULL, later.settled_on + 31
+        WHERE later.price <= d.close / 2 AND d.kind IN ('common', 'adr', 'preferred') AND d.catalog = 'equity'
         UNION ALL
         SELECT 12, 'unknown', 'No filing or price that we hold says why.', NULL, d.left_on
     ) clue (precedence, reason, evidence, link, known_on) ORDER BY precedence LIMIT 1) why
 CROSS JOIN LATERAL (SELECT CASE
-    WHEN b.is_at_the_end IS NOT TRUE THEN NULL
+    WHEN d.is_at_the_end IS NOT TRUE THEN NULL
     WHEN why.reason IN ('acquired', 'redeemed') THEN 'last close'
     WHEN why.reason IN ('failed', 'withdrew') AND later.price IS NOT NULL THEN 'over the counter'
     WHEN why.reason = 'failed' THEN 'assumed' END) valued (basis);

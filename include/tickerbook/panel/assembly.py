@@ -1,0 +1,39 @@
+"""Putting a panel's pieces together, each straight into its rows of the frame."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from tickerbook.timelines import NONE, Array
+
+
+class Assembly:
+    def __init__(self, row_count: int) -> None:
+        self._row_count = row_count
+        self._arrays: dict[str, Array] = {}
+        self._words: dict[str, dict[Any, int]] = {}  # For a categorical column, the code of each of its values.
+
+    def put(self, positions: Array, columns: Mapping[str, Array | pd.Categorical]) -> None:
+        for name, values in columns.items():
+            cells = self._coded(name, values) if isinstance(values, pd.Categorical) else values
+            if name not in self._arrays:
+                self._arrays[name] = np.empty(self._row_count, cells.dtype)
+            self._arrays[name][positions] = cells
+
+    def columns(self) -> dict[str, Any]:
+        """It hands the arrays over, so that none is held twice."""
+        columns: dict[str, Any] = {}
+        for name in list(self._arrays):
+            cells = self._arrays.pop(name)
+            words = self._words.get(name)
+            columns[name] = (
+                cells if words is None else pd.Categorical.from_codes(cells, pd.Index(list(words), dtype="str"))
+            )
+        return columns
+
+    def _coded(self, name: str, values: pd.Categorical) -> Array:
+        words = self._words.setdefault(name, {})
+        codes = [words.setdefault(word, len(words)) for word in values.categories]
+        return np.take(np.array([*codes, NONE], "int16"), values.codes)

@@ -1,0 +1,74 @@
+"""The fields that look at every one of a security's last trading days: dollar volume, volatility and beta."""
+
+from collections.abc import Mapping, Sequence
+from datetime import date
+
+import numpy as np
+
+from tickerbook.panel.calendar import close_of, trading_days_until
+from tickerbook.panel.column import DAY_IN_DOUBT, PRICE_ONLY, Column
+from tickerbook.panel.fields import Window
+from tickerbook.panel.rows import Rows
+from tickerbook.prices.reads.daily_grid import read_grid
+from tickerbook.prices.reads.series import Series
+from tickerbook.timelines import Array
+
+TRADING_DAYS_IN_A_YEAR = 252
+TOO_FEW_DAYS = "too few days"
+
+
+def days_of_windows(days: Sequence[date], windows: Sequence[Window]) -> list[date]:
+    """The trading days that the windows of a panel's days reach over, and the eve of the first."""
+    return trading_days_until(close_of(days[0]), close_of(days[-1]), max(window.length for window in windows))
+
+
+class Windows:
+    def __init__(self, series: Series, rows: Rows, windows: Sequence[Window]) -> None:
+        self._days, securities = days_of_windows(rows.days, windows), np.array(rows.securities, "int64")
+        self._grid = read_grid(series, securities, self._days)
+        self._securities = np.searchsorted(securities, rows.ids)
+        self._ends = np.searchsorted(np.array(self._days, "M8[D]"), rows.closes)
+
+    def dollar_volume(self, length: int) -> Column:
+        counts = self._sums(~np.isnan(self._grid.dollar_volumes), length)
+        means = self._sums(self._grid.dollar_volumes, length) / np.maximum(counts, 1)
+        return Column(np.round(means), {TOO_FEW_DAYS: 2 * counts < length})
+
+    def volatility(self, length: int) -> Column:
+        returns = self._grid.returns
+        counts = self._sums(~np.isnan(returns), length)
+        variance = self._covariance(returns, returns, counts, length)
+        return self._of_returns(np.sqrt(np.maximum(variance, 0) * TRADING_DAYS_IN_A_YEAR), counts, length)
+
+    def beta(self, length: int, market_returns: Mapping[date, float]) -> Column:
+        market = np.array([market_returns.get(day, np.nan) for day in self._days])
+        has_both = ~np.isnan(self._grid.returns + market)
+        own, markets = np.where(has_both, self._grid.returns, np.nan), np.where(has_both, market, np.nan)
+        counts, variance = self._sums(has_both, length), self._covariance(markets, markets, None, length)
+        betas = self._covariance(own, markets, counts, length) / np.where(variance > 0, variance, np.nan)
+        column = self._of_returns(betas, counts, length)
+        market_days = self._sums(np.broadcast_to(~np.isnan(market), has_both.shape), length)
+        lacks_the_market = 2 * market_days < length
+        return column._replace(reasons={"no market return": lacks_the_market, **column.reasons})
+
+    def _of_returns(self, values: Array, counts: Array, length: int) -> Column:
+        """A day in doubt is often the largest move, so a figure without it would be too low."""
+        reasons = {
+            DAY_IN_DOUBT: self._sums(self._grid.are_in_doubt, length) > 0,
+            TOO_FEW_DAYS: (2 * counts < length) | np.isnan(values),
+        }
+        return Column(
+            np.round(values, 8), reasons, bases={PRICE_ONLY: self._sums(self._grid.are_price_only, length) > 0}
+        )
+
+    def _covariance(self, one: Array, other: Array, counts: Array | None, length: int) -> Array:
+        """Of a sample. Both grids lack the same days."""
+        counts = self._sums(~np.isnan(one), length) if counts is None else counts
+        counts = np.where(counts > 1, counts, np.nan)
+        products = self._sums(one * other, length) - self._sums(one, length) * self._sums(other, length) / counts
+        return np.asarray(products / (counts - 1))
+
+    def _sums(self, grid: Array, length: int) -> Array:
+        """For each row, the sum over its last days, leaving out NaN."""
+        running = np.nancumsum(grid, axis=1, dtype=float)
+        return np.asarray(running[self._securities, self._ends] - running[self._securities, self._ends - length])

@@ -16,7 +16,7 @@ up: $(INSTALLED)
 
 # Three workers keep two cores busy, since the tests of Airflow's scheduler mostly wait.
 test: $(INSTALLED)
-	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder --durations 25
 
 # The tests that need neither PostgreSQL nor Airflow.
 test-quick: $(INSTALLED)

@@ -2,13 +2,15 @@
 
 import fcntl
 import gzip
+import io
+import logging
 import os
 import shutil
 import subprocess
 import sys
 import tempfile
 import uuid
-from contextlib import ExitStack
+from contextlib import ExitStack, chdir, redirect_stderr, redirect_stdout
 from datetime import datetime
 from pathlib import Path
 from unittest import mock
@@ -18,6 +20,7 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from tickerbook import clock
+from tickerbook.cli import main
 from tickerbook.core.garbage import rare_collections
 from tickerbook.core.run import start_run
 from tickerbook.local.airflow_home import SINGLE_RUNS, airflow_home
@@ -32,6 +35,14 @@ SERVER, AIRFLOW_HOME, CLEANUP = pytest.StashKey(), pytest.StashKey(), pytest.Sta
 # A test is quick unless it has one of these fixtures, or lies in one of these folders.
 NEED_A_SERVER = {"server", "airflow", "cli", "demo_home", "example_package"}
 START_PROGRAMS = {"deployment", "faults", "local", "orchestration"}
+OWN_PROCESS = {
+    "--demo",
+    "demo",
+    "doctor",
+    "run",
+    "up",
+    "load-financials",
+}  # These change the environment, or start others.
 # These files take minutes. They go first, or one worker would be left with them when the others are done.
 SLOWEST = (
     "console/test_console.py",
@@ -198,16 +209,38 @@ def run_dag(airflow, url, sandbox):
 
 @pytest.fixture
 def cli(tmp_path):
-    """Runs the real command. Ask for `url` too, or it opens the session's embedded warehouse."""
+    """Runs the real command. Ask for `url` too, or it opens the session's embedded warehouse.
+
+    It runs in the test's own process, which saves a second, unless the command starts programs or asks a question.
+    """
 
     def call(*args, code=0, typed=None):
-        command = [sys.executable, "-m", "tickerbook", *map(str, args)]
-        result = subprocess.run(command, input=typed, capture_output=True, text=True, cwd=tmp_path, timeout=600)
+        args = list(map(str, args))
+        if typed is None and args[0] not in OWN_PROCESS and "TICKERBOOK_DATABASE_URL" in os.environ:
+            result = run_here(args, tmp_path)
+        else:
+            command = [sys.executable, "-m", "tickerbook", *args]
+            result = subprocess.run(command, input=typed, capture_output=True, text=True, cwd=tmp_path, timeout=600)
         assert result.returncode == code, result.stdout + result.stderr
         assert "Traceback" not in result.stderr
         return result
 
     return call
+
+
+def run_here(args, folder):
+    """With no logging set up, as in a new process, Python prints warnings to standard error."""
+    stdout, stderr = io.StringIO(newline=None), io.StringIO(newline=None)
+    with (
+        chdir(folder),
+        redirect_stdout(stdout),
+        redirect_stderr(stderr),
+        mock.patch("sys.stdin", io.StringIO()),
+        mock.patch.object(logging.root, "handlers", []),
+        pytest.raises(SystemExit) as ended,
+    ):
+        main.run(args)
+    return subprocess.CompletedProcess(args, ended.value.code or 0, stdout.getvalue(), stderr.getvalue())
 
 
 @pytest.fixture(scope="session")

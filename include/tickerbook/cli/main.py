@@ -88,14 +88,22 @@ def main() -> None:
         if signal.getsignal(stop) is not signal.SIG_IGN:  # As it is under nohup.
             signal.signal(stop, lambda number, _: sys.exit(128 + number))
     try:
-        app()
+        run(sys.argv[1:])
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    finally:
+        gc.freeze()  # Otherwise Python searches every object for cycles as it exits: a fifth of a short command's time.
+
+
+def run(arguments: list[str]) -> None:
+    """Run one command, and raise `SystemExit` with its status. A failure that we can explain is one line."""
+    try:
+        app(arguments)
+    except BrokenPipeError:
+        raise
     except (TickerbookError, OSError) as error:
         say(f"Error: {error}", "red")
         sys.exit(1)
     except psycopg.Error as error:
         say(f"Error from the database: {error.diag.message_primary or str(error).splitlines()[0]}", "red")
         sys.exit(1)
-    finally:
-        gc.freeze()  # Otherwise Python searches every object for cycles as it exits: a fifth of a short command's time.

@@ -1,0 +1,1 @@
+ALTER TABLE universe.issuer_answers ADD last_filed_on date;

@@ -69,6 +69,9 @@ CASES = {
     ),
     "DROP": ("failed", [sent("25-NSE", 46, paragraph="(b)")]),
     "MUTE": ("failed", [sent("8-K", 4, "3.01"), sent("25-NSE", 15)]),
+    "FORE": ("failed", [sent("8-K", 0, "2.01,2.04,3.01"), sent("25-NSE", 20, paragraph="(b)")]),
+    "SUBS": ("acquired", [sent("8-K", -70, "1.03"), sent("8-K", 0, DEAL)]),
+    "TWOK": ("acquired", [sent("8-K", 0, "2.01,5.01"), sent("8-K", 1, "3.01"), sent("25", 1)]),
     "DARK": ("withdrew", [sent("8-K", -20, "3.01"), sent("25", -10)]),
     "PAID": ("redeemed", [sent("25-NSE", 0, paragraph="(a)(1)")]),
     # The traps: a warning alone, another class's form, a deal and a transfer long before, a later bankruptcy.
@@ -100,7 +103,7 @@ def test_each_reason_and_each_trap(market, book, rows):
     ]
     assert forward(book, assumed_loss=0.55)["BUST"][0] == forward(book, assumed_loss=-0.55)["BUST"][0] == -0.55
     frame = book.panel("2024-01-31", "listed", "forward_price_return_1m")
-    counted = {"day": "2024-01-31", "field": "forward_price_return_1m", "basis": "assumed loss", "rows": 4}
+    counted = {"day": "2024-01-31", "field": "forward_price_return_1m", "basis": "assumed loss", "rows": 5}
     assert counted in frame.attrs["estimated"]
     assert "no known reason (forward_price_return_1m: 5)" in " ".join(frame.attrs["notes"])
     for wrong in (30, float("nan"), "0.3"):
@@ -176,6 +179,72 @@ def test_a_failure_ends_at_its_first_other_price_over_the_counter(market, sandbo
         ("DEAL", "acquired", "last close", 0),
     ]
     assert forward(book, LAST_TRADE, "forward_return_1d")["BUST"] == (-0.75, "over the counter", "failed")
+
+
+@pytest.mark.parametrize(
+    ("close", "prices", "expected"),
+    [(0.08, (0.08, 0.07, 0.2), (-0.125, "over the counter")), (0.03, (0.03, 0.02, 0.09), (-0.3, "assumed"))],
+)
+def test_a_penny_stocks_next_price_is_not_picked_for_having_risen(
+    close, prices, expected, market, sandbox, read_sec, rows
+):
+    penny = traded(last=LAST_TRADE)
+    penny.closes = dict.fromkeys(penny.closes, close)
+    penny.volumes = {day: 10**6 * (2 + number % 2) for number, day in enumerate(penny.closes)}
+    market({"BUST": penny}, {"BUST": [sent("8-K", -1, "1.03")]})
+    seen = [Traded("BUST00100", "BUST", "BUSTWARD INC", on(FIRST), on("2024-02-09"), price=0.5)]
+    for day, price in zip(("2024-02-16", "2024-02-21", "2024-02-23"), prices, strict=True):
+        seen.append(Traded("BUST00100", "BUSTQ", "BUSTWARD INC", on(day), on(day), False, price))
+    serve_fails(sandbox, seen, on("2024-01-04"), on("2024-03-28"), with_finra=False)
+    read_sec("cusips", "exits")
+    query = "SELECT round(delisting_return::numeric, 3)::float8, delisting_return_basis FROM prices.exit_returns"
+    assert rows(f"{query} ORDER BY left_on")[0] == expected
+
+
+def test_a_bar_on_the_day_of_leaving_counts_once(list_on, yahoo, evening, sandbox, read_sec, book, rows):
+    """Yahoo goes on over the counter, and a takeover's last trade can come on the day that the directory drops it."""
+    yahoo["KEEP"], yahoo["DROP"], yahoo["DEAL"] = (
+        traded(),
+        traded(moves={LEFT: 0.6}),
+        traded(last=LEFT, moves={LEFT: 1.02}),
+    )
+    yahoo["BANK"] = traded(moves={LEFT: 0.002})
+    yahoo["BANK"].closes = {
+        day: close for day, close in yahoo["BANK"].closes.items() if not "2024-02-02" < str(day) < LEFT
+    }
+    for day in ("2024-01-31", LAST_TRADE):
+        list_on(day, *yahoo)
+        evening(day)
+    for day in (LEFT, "2024-03-01"):
+        list_on(day, "KEEP")
+        evening(day)
+    filings = {"DROP": [sent("25-NSE", 10, paragraph="(b)")], "DEAL": [sent("8-K", 0, DEAL)]}
+    serve_filers(sandbox, [Filer(stock(ticker).cik, ticker, filings=own) for ticker, own in filings.items()])
+    read_sec(day="2024-03-01")
+    assert forward(book) == {
+        "BANK": (-0.998, "over the counter", "failed"),
+        "DEAL": (0.021, None, "acquired"),
+        "DROP": (-0.399, "over the counter", "failed"),
+    }
+    daily = forward(book, LAST_TRADE, "forward_return_1d")
+    assert (daily["DROP"][0], daily["DEAL"][0]) == (-0.4, 0.02)
+    assert rows("SELECT ticker, day::text FROM prices.last_bars WHERE exit_reason IS NOT NULL ORDER BY 1") == [
+        *(("BANK", "2024-02-02"), ("DEAL", LEFT), ("DROP", LAST_TRADE))
+    ]
+
+
+def test_a_takeover_during_a_long_outage_has_no_delisting_return(list_on, yahoo, evening, sandbox, read_sec, book):
+    yahoo["KEEP"] = yahoo["DEAL"] = traded()
+    list_on("2024-02-09", "KEEP", "DEAL")
+    evening("2024-02-09")
+    del yahoo["DEAL"]
+    list_on("2024-03-27", "KEEP")
+    evening("2024-03-27")
+    serve_filers(sandbox, [Filer(stock("DEAL").cik, "Deal", filings=[sent("8-K", 29, DEAL)])])
+    read_sec(day="2024-03-27")
+    (row,) = book.exits().to_dict("records")
+    assert row["reason"] == "acquired" and pd.isna(row["delisting_return"])
+    assert forward(book, "2024-02-09")["DEAL"][0] == "last days missed"
 
 
 @pytest.mark.parametrize("is_off", [True, False])

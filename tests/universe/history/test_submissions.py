@@ -103,8 +103,22 @@ def test_each_night_asks_only_for_the_filers_that_the_index_names(filers, night,
     night("2022-06-06")
     assert (night("2022-06-07"), coverage(rows)) == ([], (None, "2022-06-07"))
     assert (night("2022-06-08"), stored()[-1]) == ([f"CIK{META:010d}.json"], "2022-06-08")
-    night("2022-06-09")
-    assert (night("2022-06-10"), coverage(rows)) == ([], (None, "2022-06-10"))
+    assert (night("2022-06-09"), coverage(rows)) == ([], (None, "2022-06-09"))
+
+
+@pytest.mark.parametrize("filings", [OLD, []], ids=["stale", "empty"])
+def test_an_answer_that_lacks_a_named_filing_is_asked_for_until_it_has_it(
+    filings, filers, sandbox, night, stored, rows
+):
+    night("2022-06-06")
+    (lagging,) = files_of(Filer(META, "Meta", filings=filings), on("2022-06-06")).values()
+    sandbox.fail(f"{SUBMISSIONS}CIK{META:010d}", Reply(lagging))
+    for day in ("2022-06-08", "2022-06-09", "2022-06-10"):
+        night(day)
+    assert (stored(), coverage(rows)) == (ALL, (None, "2022-06-07"))
+    sandbox.heal()
+    night("2022-06-13")
+    assert (stored()[-1], coverage(rows)) == ("2022-06-08", (None, "2022-06-13"))
 
 
 def test_the_nights_that_the_machine_missed_are_read_from_the_index(filers, night, stored):
@@ -158,7 +172,7 @@ def test_a_retracted_answers_filings_go_and_are_asked_for_again(filers, sandbox,
     night("2022-06-08")
     ((wrong,),) = rows("SELECT pull_id FROM universe.issuers WHERE name = 'Meta'")
     assert "8-K 2.02 of 2022-06-08" in cli("retract", wrong, "--note", "wrong", "--yes").stdout
-    assert (stored(), coverage(rows)) == (ALL, (None, "2022-06-05"))
+    assert (stored(), coverage(rows)) == (ALL, (None, "2022-06-07"))
     assert f"CIK{META:010d}.json" in night("2022-06-09") and stored() == ALL
     cli("retract", "--undo", wrong, "--yes")
     assert stored() == [*ALL, "2022-06-08"]

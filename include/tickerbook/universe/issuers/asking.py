@@ -14,6 +14,7 @@ from tickerbook.core.run import Run
 from tickerbook.errors import AbsentError, SourceError, ThrottledError
 from tickerbook.trading_days import DAY
 from tickerbook.transport.zips import LargeZip
+from tickerbook.universe.issuers.daily_index import awaited_days
 from tickerbook.universe.issuers.missing import Covered, answered_days
 from tickerbook.universe.issuers.submissions import NAME, cik_in, cut_down, member_of, path_of, read_answer
 from tickerbook.vendors import sec
@@ -86,16 +87,18 @@ def _from_api(run: Run, name: str) -> bytes:
 
 @dataclass
 class _Reader:
-    """An answer that lacks a page counts as empty, so that it is asked for again. It lands all the same."""
+    """An answer that lacks a page or a named filing counts as empty, so that it is asked for again. It lands too."""
 
     run: Run
     read_file: Callable[[str], bytes]  # By name. It gives no bytes where there is no such file.
     day: Callable[[], date]  # The answers' own.
     answered: dict[str, Covered]
     _retracted: set[str] = field(init=False)
+    _awaited: dict[str, date] = field(init=False)
 
     def __post_init__(self) -> None:
         self._retracted = pulls.retracted_requests(self.run.conn, NAME)
+        self._awaited = awaited_days(self.run.conn)
 
     def asking(self) -> Asking[str, bool]:
         def canaries() -> list[str]:
@@ -127,12 +130,13 @@ class _Reader:
             return b""
 
     def _is_whole(self, cik: str, body: bytes) -> bool | None:
-        complete_from = read_answer(path_of(cik), body).complete_from
+        answer = read_answer(path_of(cik), body)
         if path_of(cik) in self._retracted:
             pulls.refuse_retracted(self.run.conn, NAME, path_of(cik), body)
-        if complete_from is None or complete_from <= (self._held_until(cik) or date.min):
-            return True
-        return None
+        lacks_a_page = (answer.complete_from or date.min) > (self._held_until(cik) or date.min)
+        awaited_on = self._awaited.get(cik, date.min)
+        lacks_a_filing = (answer.last_filed_on or date.min) < awaited_on <= self.day()
+        return None if lacks_a_page or lacks_a_filing else True
 
     def _archive(self, replies: Sequence[Reply[str, bool]]) -> None:
         bodies = {path_of(reply.item): reply.body for reply in replies if reply.body}

@@ -52,8 +52,8 @@ def read_missing_days(run: Run, after: date) -> Tally:
     if not tally.stopped_by:
         _note_from_xbrl_index(run, missing_days(run.conn, first_day))
     run.conn.execute(
-        """DELETE FROM universe.named_filers n WHERE day < %s
-           AND NOT EXISTS (SELECT FROM universe.issuers WHERE cik = n.cik AND read_on <= n.day)""",
+        """DELETE FROM universe.named_filers n WHERE day < %s AND day <= coalesce(
+               (SELECT max(last_filed_on) FROM universe.issuer_answers WHERE cik = n.cik), 'infinity')""",
         [clock.today() - REACH],
     )
     return tally
@@ -76,6 +76,15 @@ def missing_days(conn: Connection, first_day: date) -> list[date]:
             missing += absent
         absent = []
     return missing + absent
+
+
+def awaited_days(conn: Connection) -> dict[str, date]:
+    """By CIK, the first day on which the index names a filing that no standing answer reaches."""
+    query = """SELECT cik, min(day) FROM universe.named_filers n WHERE NOT EXISTS (
+                   SELECT FROM universe.issuer_answers
+                   WHERE cik = n.cik AND last_filed_on >= n.day AND pull_id NOT IN (TABLE ops.retracted_pulls))
+               GROUP BY cik"""
+    return dict(conn.execute(query).fetchall())
 
 
 def ask_day(run: Run, day: date) -> bytes:
@@ -107,7 +116,8 @@ def _read_day(day: date, body: bytes) -> set[Named]:
     lines = list(_DAILY_LINE.finditer(parse_text(body)))
     if f"{day:%Y%m%d}" not in {line["day"] for line in lines}:
         raise SourceError(f"expected the filings of {day}, got {excerpt(body)[:60]}")
-    return {Named(line["cik"].zfill(10), day) for line in lines if _is_used(line["form"])}
+    used = (line for line in lines if _is_used(line["form"]))
+    return {Named(line["cik"].zfill(10), min(date.fromisoformat(line["day"]), day)) for line in used}
 
 
 def _is_used(form: str) -> bool:

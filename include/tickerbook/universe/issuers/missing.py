@@ -52,8 +52,7 @@ def held_filers(conn: Connection, others: Sequence[str] = ()) -> list[str]:
 
 def due_filers(conn: Connection, others: Sequence[str]) -> DueFilers:
     coverage, read_on, last_asks = filings_covered(conn), tables.days_read(conn), asks.last_asks(conn, NAME)
-    query = "SELECT cik, max(day) FROM universe.named_filers GROUP BY cik"
-    last_named: dict[str, date] = dict(conn.execute(query).fetchall())
+    awaited = daily_index.awaited_days(conn)
     waiting = {cik_in(path) for _, path in tables.unlanded(conn)}
     unread, named, asked_on = [], [], dict[str, date]()
     for cik in held_filers(conn, others):
@@ -62,8 +61,7 @@ def due_filers(conn: Connection, others: Sequence[str]) -> DueFilers:
         last, covered = last_asks.get(path_of(cik)), coverage.get(cik)
         if covered is None or covered.first_day or covered.last_day < clock.today() - LONGEST_WITHOUT_INDEX:
             unread.append(cik)
-        # A filer that was read on the very day of its filing is read once more, in case the answer lagged.
-        elif last_named.get(cik, date.min) >= read_on[cik] or (last and last.outcome == "failed"):
+        elif cik in awaited or (last and last.outcome == "failed"):
             named.append(cik)
         else:
             asked_on[cik] = clock.new_york_day(last.asked_at) if last else read_on[cik]
@@ -83,16 +81,14 @@ def answered_days(conn: Connection) -> dict[str, Covered]:
 
 def filings_covered(conn: Connection) -> dict[str, Covered]:
     """By CIK. After its last answer a filer stays covered for as long as each day's index lacks it."""
-    query = "SELECT cik, array_agg(day ORDER BY day) FROM universe.named_filers GROUP BY cik"
-    named_on: dict[str, list[date]] = dict(conn.execute(query).fetchall())
-    answers, coverage, last_closed = answered_days(conn), {}, daily_index.last_closed_day()
+    answers, awaited, last_closed = answered_days(conn), daily_index.awaited_days(conn), daily_index.last_closed_day()
     unread_days = daily_index.missing_days(conn, min((each.last_day for each in answers.values()), default=last_closed))
+    coverage = {}
     for cik, answered in answers.items():
-        first_unknown = min(
-            _first_after(answered.last_day, unread_days), _first_after(answered.last_day, named_on.get(cik, []))
-        )
-        last_day = min(first_unknown - DAY, last_closed)
-        coverage[cik] = answered._replace(last_day=max(answered.last_day, last_day))
+        by_the_index = min(_first_after(answered.last_day, unread_days) - DAY, last_closed)
+        # An answer can lag the index, so a filing that it lacks ends the coverage, however late the answer is.
+        last_day = min(max(answered.last_day, by_the_index), awaited.get(cik, date.max) - DAY)
+        coverage[cik] = answered._replace(last_day=last_day)
     return coverage
 
 

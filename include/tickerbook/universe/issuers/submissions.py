@@ -62,6 +62,7 @@ class FilerAnswer(NamedTuple):
     issuer: Issuer
     submissions: list[Submission]
     complete_from: date | None  # Filings before this day are on pages that it lacks. None where it lacks no page.
+    last_filed_on: date | None  # Of any form.
 
 
 class _Lists(msgspec.Struct, rename="camel"):
@@ -141,11 +142,12 @@ def read_answer(path: str, body: bytes) -> FilerAnswer:
         issuer = _issuer(answer)
         submissions = list(_submissions(answer.filings.recent))
         complete_from = max((page.filing_to + PAGE_OVERRUN for page in answer.filings.files), default=None)
+        last_filed_on = max(map(date.fromisoformat, answer.filings.recent.filing_date), default=None)
     except (ArithmeticError, LookupError, ValueError):
         raise SourceError("the answer is not a filer's, as the SEC publishes them") from None
     if path_of(issuer.cik) != path:
         raise SourceError(f"the answer is about CIK {issuer.cik}")
-    return FilerAnswer(issuer, submissions, complete_from)
+    return FilerAnswer(issuer, submissions, complete_from, last_filed_on)
 
 
 def _decode(body: bytes, layout: Any) -> Any:
@@ -167,7 +169,7 @@ def _rows_of_page(answer: _Answer, page: _Page, read_page: Callable[[str], bytes
 
 
 def _used_rows(lists: _Lists) -> list[_Row]:
-    """With the oldest filing of any form, which says since when the filer has existed."""
+    """With the oldest and the newest filing of any form, which say how far the lists reach."""
     forms, blanks = lists.form, [None] * len(lists.form)
     items, stamps, numbers = lists.items or blanks, lists.acceptance_date_time or blanks, lists.file_number or blanks
     if any(len(each) != len(forms) for each in (lists.accession_number, lists.filing_date, items, stamps, numbers)):
@@ -180,7 +182,7 @@ def _used_rows(lists: _Lists) -> list[_Row]:
     if FOREIGN_REPORT in forms:  # A filer can have hundreds, and the oldest is enough to show that it is foreign.
         places.add(len(forms) - 1 - forms[::-1].index(FOREIGN_REPORT))
     if forms:
-        places.add(lists.filing_date.index(min(lists.filing_date)))
+        places |= {lists.filing_date.index(edge(lists.filing_date)) for edge in (min, max)}
     return [
         _Row(lists.accession_number[at], forms[at], lists.filing_date[at], items[at], stamps[at], numbers[at])
         for at in sorted(places)

@@ -17,14 +17,14 @@ from tickerbook.edgar_days import CLOSES_AT
 from tickerbook.errors import SourceError
 from tickerbook.trading_days import DAY
 from tickerbook.universe.issuers.filing_rows import add_filings
-from tickerbook.universe.issuers.submissions import NAME, FilerAnswer, Issuer, read_answer
+from tickerbook.universe.issuers.submissions import NAME, FilerAnswer, Issuer, path_of, read_answer
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection, copy_rows, scalar
 from tickerbook.warehouse.pulls import Pull
 
 BATCH = 500
 _FIELDS = ", ".join(Issuer._fields)
-_ANSWER_COLUMNS = (*Issuer._fields, "read_on", "pull_id", "filings_from", "filings_until")
+_ANSWER_COLUMNS = (*Issuer._fields, "read_on", "pull_id", "filings_from", "filings_until", "last_filed_on")
 
 log = logging.getLogger(__name__)
 
@@ -81,13 +81,8 @@ def read_filers_again(conn: Connection, pull_ids: Sequence[int]) -> None:
     standing = scalar(conn, query, [ciks]) or []
     for start in range(0, len(standing), BATCH):
         add_filings(conn, _read(conn, standing[start : start + BATCH]))
-    # What the index said of them then may be forgotten, so they count as having filed.
-    conn.execute(
-        """INSERT INTO universe.named_filers
-           SELECT cik, max(filings_until) + 1 FROM universe.issuer_answers WHERE pull_id = ANY(%s) GROUP BY cik
-           ON CONFLICT DO NOTHING""",
-        [standing],
-    )
+    # What the index said of these filers then may be forgotten, so the next run asks for each.
+    asks.record(conn, NAME, [Result(path_of(cik), "failed", "an answer was retracted or restored") for cik in ciks])
 
 
 def _read(conn: Connection, pull_ids: Sequence[int]) -> list[tuple[Pull, FilerAnswer]]:
@@ -109,6 +104,7 @@ def _answer_row(pull: Pull, answer: FilerAnswer) -> list[object]:
         "pull_id": pull.pull_id,
         "filings_from": answer.complete_from and min(answer.complete_from, until),
         "filings_until": until,
+        "last_filed_on": answer.last_filed_on,
     }
     return [row[column] for column in _ANSWER_COLUMNS]
 

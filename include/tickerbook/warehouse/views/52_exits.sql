@@ -1,10 +1,11 @@
 -- Exits are worked out at each read, so a late filing, a correction of the catalog or a retraction takes effect at once.
 -- Each piece of evidence has a precedence, and the lowest stands:
---   1 an operator's ruling              6 a Form 25 for a redemption
---   2 a bankruptcy as it left           7 a bankruptcy within the year
---   3 a deal's closing 8-K or Form 25   8 the issuer's own Form 25
---   4 a SPAC at its trust's value       9 a notice of delisting, with no deal
---   5 a Form 25 that drops it          10 its last prices, and 11 its next
+--   1 an operator's ruling                 7 a Form 25 for a redemption
+--   2 a bankruptcy as it left              8 a bankruptcy within the year
+--   3 a Form 25 that drops a company       9 a notice of delisting, with no deal
+--   4 a deal's closing 8-K or Form 25     10 the issuer's own Form 25
+--   5 a SPAC at its trust's value         11 its last prices
+--   6 a Form 25 that drops a SPAC         12 its next price
 
 CREATE OR REPLACE VIEW universe.departure_filings AS
 SELECT d.security_id, d.left_on, d.kind, d.is_spac, came.listed_on, d.listed_until, d.gone_by,
@@ -38,23 +39,24 @@ SELECT DISTINCT ON (security_id, left_on) security_id, left_on, precedence, reas
 FROM with_notices, LATERAL (VALUES
     -- A bankruptcy that is dated at the start of a listing is the old company's, from which this stock emerged.
     (2, 'failed', 'bankruptcy or receivership (item 1.03)',
-        '1.03' = ANY(items) AND filed_on BETWEEN greatest(listed_until - 90, listed_on + 7) AND gone_by + 14),
-    -- Item 3.01 alone is often a mere warning, and items 2.01 and 5.01 without it also mark a SPAC's merger.
-    (3, 'acquired', 'a notice of delisting (item 3.01), with a completed deal or a change of control (2.01 or 5.01)',
-        is_at_the_time AND '3.01' = ANY(items) AND items && '{2.01,5.01}'),
-    (3, 'acquired', format('"%s" was exchanged for cash or other securities, under paragraph (a)(3)', description),
-        removes_its_class AND is_at_the_time AND paragraph = '(a)(3)'),
-    (5, 'failed', format('the exchange dropped "%s", under paragraph (b)', description),
+        '1.03' = ANY(items) AND filed_on BETWEEN greatest(listed_until - 30, listed_on + 7) AND gone_by + 14),
+    -- A company whose lenders take its assets files item 2.01 too. A SPAC is dropped for being slow, with its trust intact.
+    (CASE WHEN is_spac THEN 6 ELSE 3 END, 'failed', format('the exchange dropped "%s", under paragraph (b)', description),
         removes_its_class AND paragraph = '(b)'),
-    (6, 'redeemed', format('"%s" was redeemed or retired, under paragraph %s', description, paragraph),
+    -- Item 3.01 alone is often a mere warning, and item 2.01 alone a purchase or a sale of assets.
+    (4, 'acquired', 'a completed deal or a change of control (item 2.01 or 5.01), as it left its exchange',
+        is_at_the_time AND (items && '{2.01,5.01}' AND ('3.01' = ANY(items) OR is_spac) OR '5.01' = ANY(items) AND has_notice_of_delisting)),
+    (4, 'acquired', format('"%s" was exchanged for cash or other securities, under paragraph (a)(3)', description),
+        removes_its_class AND is_at_the_time AND paragraph = '(a)(3)'),
+    (7, 'redeemed', format('"%s" was redeemed or retired, under paragraph %s', description, paragraph),
         removes_its_class AND is_at_the_time AND paragraph IN ('(a)(1)', '(a)(2)')),
-    (7, 'failed', 'bankruptcy or receivership (item 1.03)',
+    (8, 'failed', 'bankruptcy or receivership (item 1.03)',
         '1.03' = ANY(items) AND filed_on BETWEEN listed_on + 7 AND gone_by),
-    (8, 'withdrew', 'the issuer itself asked to leave the exchange',
-        form = '25' AND is_timely AND filed_on <= gone_by + 30 OR removes_its_class AND is_at_the_time AND paragraph = '(c)'),
     (9, 'failed', 'the exchange removed it some days after it had left, and an 8-K has a notice of delisting (item 3.01) and no deal',
         form = '25-NSE' AND paragraph IS NULL AND is_timely AND filed_on >= gone_by + 5 AND kind IN ('common', 'adr') AND NOT is_spac
-        AND has_notice_of_delisting AND NOT may_have_a_deal)
+        AND has_notice_of_delisting AND NOT may_have_a_deal),
+    (10, 'withdrew', 'the issuer itself asked to leave the exchange',
+        form = '25' AND is_timely AND filed_on <= gone_by + 30 OR removes_its_class AND is_at_the_time AND paragraph = '(c)')
 ) clue (precedence, reason, says, holds)
 WHERE holds ORDER BY security_id, left_on, precedence, filed_on, accession;
 CALL ops.describe('universe.filed_reasons', 'Internal. Why each security left, by its issuer''s filings alone.');
@@ -62,34 +64,45 @@ CALL ops.describe('universe.filed_reasons', 'Internal. Why each security left, b
 CREATE OR REPLACE VIEW prices.departure_bars AS
 SELECT DISTINCT ON (d.security_id, d.left_on) d.*, b.series_id, b.day, b.close, b.marks, b.source, is_screened,
        -- Bars that stop months before a departure may be cut short, unless the screener went on without the stock.
-       b.day >= d.listed_until - 92 OR is_screened AND EXISTS (
-           SELECT FROM prices.screener_files WHERE day BETWEEN d.listed_until - 7 AND d.listed_until) AS is_at_the_end
+       b.day >= d.listed_until - 92 OR has_screener_gone_on AS is_at_the_end,
+       -- After a week, a last bar is surely the last trade only if the screener or a vendor's history has had no other.
+       b.day >= d.left_on - 7 OR has_screener_gone_on OR EXISTS (
+           SELECT FROM prices.answers JOIN ops.pulls p USING (pull_id)
+           WHERE series_id = b.series_id AND p.day >= d.left_on AND p.source <> 'import_prices') AS is_the_last_trade,
+       parting.close AS parting_close, parting.close / parting.base AS parting_growth, parting.marks AS parting_marks
 FROM universe.departures d LEFT JOIN prices.spans s USING (security_id)
-LEFT JOIN LATERAL (SELECT * FROM prices.bars WHERE series_id = s.series_id AND day <= d.left_on AND day <= s.last_day ORDER BY day DESC LIMIT 1) b ON true
+LEFT JOIN LATERAL (SELECT * FROM prices.bars WHERE series_id = s.series_id AND day < d.left_on AND day <= s.last_day ORDER BY day DESC LIMIT 1) b ON true
+LEFT JOIN LATERAL (SELECT * FROM prices.bars WHERE series_id = b.series_id AND day = d.left_on AND day <= s.last_day LIMIT 1) parting ON true
 CROSS JOIN LATERAL (SELECT b.marks & 1024 > 0 OR (TABLE prices.vendors)[b.source] = 'nasdaq') screener (is_screened)
+CROSS JOIN LATERAL (SELECT is_screened AND EXISTS (
+    SELECT FROM prices.screener_files WHERE day BETWEEN d.left_on - 7 AND d.left_on)) later_files (has_screener_gone_on)
 ORDER BY d.security_id, d.left_on, b.day DESC NULLS LAST;
-CALL ops.describe('prices.departure_bars', 'Internal. Each departure, with the last bar before it.');
+CALL ops.describe('prices.departure_bars', 'Internal. Each departure, with the last bar before it, and any parting bar on its very day.');
 
 CREATE OR REPLACE VIEW prices.exit_returns AS
 SELECT d.security_id, d.ticker, d.kind, d.left_on,
-       CASE WHEN d.day >= d.listed_until - 7 THEN d.day
+       CASE WHEN last.day >= d.listed_until - 7 AND (d.is_the_last_trade OR last.day = d.left_on) THEN last.day
             ELSE d.left_on - CASE extract(isodow FROM d.left_on) WHEN 1 THEN 3 WHEN 7 THEN 2 ELSE 1 END END AS last_day,
-       why.reason, why.evidence, why.link, why.known_on,
-       heir.successor_id,
-       d.day AS last_bar, d.close AS last_close, d.marks, d.is_screened, d.series_id, d.source, d.is_at_the_end,
-       CASE basis WHEN 'last close' THEN 0 WHEN 'over the counter' THEN later.price / d.close - 1 WHEN 'assumed' THEN -0.3 END::float8 AS delisting_return,
+       why.reason, why.evidence, why.link, why.known_on, heir.successor_id,
+       last.day AS last_bar, last.close AS last_close, last.marks, d.is_screened, d.series_id, d.source, d.is_at_the_end,
+       CASE basis WHEN 'last close' THEN 0 WHEN 'over the counter' THEN later.growth - 1 WHEN 'assumed' THEN -0.3 END::float8 AS delisting_return,
        basis AS delisting_return_basis
 FROM prices.departure_bars d
 -- OFFSET keeps this a look-up by index. As a join it is planned for far fewer rows than there are.
 LEFT JOIN LATERAL (SELECT * FROM universe.filed_reasons WHERE security_id = d.security_id AND left_on = d.left_on OFFSET 0) filed ON true
 LEFT JOIN universe.securities heir ON heir.security_id = d.security_id AND heir.successor_id IS NOT NULL
     AND NOT EXISTS (SELECT FROM universe.era_rows back WHERE back.security_id = d.security_id AND back.valid_from >= d.left_on)
--- A fails file has the close of the day before, in whole cents, and repeats the last listed price for days.
+-- Its first other price once it had left: a parting bar's, or else that of the fails files.
 LEFT JOIN LATERAL (
-    SELECT * FROM universe.fails_prices p
+    SELECT d.parting_growth, d.parting_close, d.ticker, d.left_on, d.left_on WHERE d.parting_growth <> 1 AND d.is_at_the_end
+    UNION ALL
+    -- A fails file comes weeks late. It has the close of the day before, in whole cents, and repeats the last listed price
+    -- for days. A cent's leeway would leave a penny stock only room to rise, and under five cents a cent says too little.
+    SELECT p.price / d.close, p.price, p.symbol, p.settled_on + 31, p.settled_on + 1 FROM universe.fails_prices p
     WHERE p.cusip = d.cusip AND p.settled_on > d.day AND p.settled_on BETWEEN d.left_on AND d.left_on + 45 AND d.is_at_the_end
-      AND abs(p.price - d.close) > 0.0101 AND p.pull_id NOT IN (TABLE ops.retracted_pulls)
-    ORDER BY p.settled_on, p.price LIMIT 1) later ON true
+      AND abs(p.price - d.close) > CASE WHEN d.close < 0.25 THEN 0.0051 ELSE 0.0101 END AND d.close >= 0.05
+      AND p.pull_id NOT IN (TABLE ops.retracted_pulls)
+    ORDER BY 5, 2 LIMIT 1) later (growth, price, symbol, known_on, turn) ON true
 -- What is left of its price, after splits, over its last 126 trading days or as many of them as we hold.
 LEFT JOIN LATERAL (
     SELECT exp(sum(ln(close / base))) AS kept FROM prices.bars
@@ -103,22 +116,27 @@ CROSS JOIN LATERAL (
         UNION ALL
         SELECT filed.precedence, filed.reason, filed.evidence, filed.link, greatest(filed.filed_on, d.left_on) WHERE filed.reason IS NOT NULL
         UNION ALL
-        SELECT 4, 'redeemed', format('A SPAC whose last close, $%s, was about its trust''s value.', d.close), NULL, d.left_on
-        WHERE d.is_spac AND d.kind IN ('common', 'adr') AND d.close BETWEEN 9.5 AND 13 AND d.is_at_the_end AND heir.successor_id IS NULL
+        SELECT 5, 'redeemed', format('A SPAC whose last close, $%s, was about its trust''s value.', d.close), NULL, d.left_on
+        WHERE d.is_spac AND d.kind IN ('common', 'adr', 'unit') AND d.close BETWEEN 9.5 AND 15 AND d.is_at_the_end AND heir.successor_id IS NULL
         UNION ALL
-        SELECT 10, 'failed', format('Its last close was $%s, after a fall of %s%% within half a year.', d.close, round(100 * (1 - half_year.kept))), NULL, d.left_on
+        SELECT 11, 'failed', format('Its last close was $%s, after a fall of %s%% within half a year.', d.close, round(100 * (1 - half_year.kept))), NULL, d.left_on
         WHERE half_year.kept <= 0.5
         UNION ALL
-        -- A bank such as Signature files with the FDIC, so only its price shows its failure. The files come weeks late.
-        SELECT 11, 'failed', format('Its last close was $%s, and it went on as %s at $%s.', d.close, later.symbol, later.price), NULL, later.settled_on + 31
-        WHERE later.price <= d.close / 2 AND d.kind IN ('common', 'adr', 'preferred') AND d.catalog = 'equity'
+        -- A bank such as Signature files with the FDIC, so only its price shows its failure.
+        SELECT 12, 'failed', format('Its last close was $%s, and it went on as %s at $%s.', d.close, later.symbol, later.price), NULL, later.known_on
+        WHERE later.growth <= 0.5 AND d.kind IN ('common', 'adr', 'preferred') AND d.catalog = 'equity'
         UNION ALL
-        SELECT 12, 'unknown', 'No filing or price that we hold says why.', NULL, d.left_on
+        SELECT 13, 'unknown', 'No filing or price that we hold says why.', NULL, d.left_on
     ) clue (precedence, reason, evidence, link, known_on) ORDER BY precedence LIMIT 1) why
+-- The directory can drop a stock on the evening of its last trade. Where the stock goes on, a parting bar is from over the counter.
+CROSS JOIN LATERAL (
+    SELECT d.left_on, d.parting_close, d.parting_marks WHERE d.parting_close IS NOT NULL AND why.reason NOT IN ('failed', 'withdrew')
+    UNION ALL SELECT d.day, d.close, d.marks ORDER BY 1 DESC LIMIT 1) last (day, close, marks)
 CROSS JOIN LATERAL (SELECT CASE
     WHEN d.is_at_the_end IS NOT TRUE THEN NULL
-    WHEN why.reason IN ('acquired', 'redeemed') THEN 'last close'
-    WHEN why.reason IN ('failed', 'withdrew') AND later.price IS NOT NULL THEN 'over the counter'
+    WHEN why.reason = 'redeemed' AND d.is_spac AND d.kind IN ('warrant', 'right') THEN NULL  -- The trust pays only the shares.
+    WHEN why.reason IN ('acquired', 'redeemed') AND (d.is_the_last_trade OR last.day = d.left_on) THEN 'last close'
+    WHEN why.reason IN ('failed', 'withdrew') AND later.growth IS NOT NULL THEN 'over the counter'
     WHEN why.reason = 'failed' THEN 'assumed' END) valued (basis);
 CALL ops.describe('prices.exit_returns', 'Internal. Each departure with its reason, its last bar and its delisting return.');
 
@@ -137,7 +155,9 @@ CALL ops.describe('universe.exits', 'Why each stock, ETF or other listed securit
     'link', 'The filing''s page at the SEC. Null where the evidence is no filing.');
 
 CREATE OR REPLACE VIEW prices.last_bars AS
-SELECT DISTINCT ON (s.security_id) s.security_id, l.ticker, b.day, b.close,
+SELECT DISTINCT ON (s.security_id) s.security_id, l.ticker,
+       CASE WHEN b.day = x.left_on THEN coalesce(x.last_bar, b.day) ELSE b.day END AS day,
+       CASE WHEN b.day = x.left_on THEN coalesce(x.last_close, b.close) ELSE b.close END AS close,
        b.source = ANY(ARRAY(TABLE prices.provisional_sources)) AS is_provisional, l.left_on AS valid_to, l.ended_by, l.end_basis, sec.successor_id,
        x.reason AS exit_reason, x.delisting_return, x.delisting_return_basis
 FROM prices.spans s JOIN universe.securities sec USING (security_id) JOIN universe.lives l USING (security_id)
@@ -153,5 +173,5 @@ CALL ops.describe('prices.last_bars', 'Each security''s last bar, beside how it 
     'ended_by', 'As in universe.eras.', 'end_basis', 'As in universe.eras.',
     'successor_id', 'The stock that took its place, where we saw one.',
     'exit_reason', 'As in universe.exits. Null while it is listed.',
-    'delisting_return', 'What its holders got, over this close, less one. Null while it is listed, where nothing shows it, and where its bars stop months early.',
+    'delisting_return', 'What its holders got, over this close, less one. Null while it is listed, where nothing shows it, and where we may lack its last trades.',
     'delisting_return_basis', 'last close: zero, after a takeover or a redemption. over the counter: its first price in the fails-to-deliver files. assumed: -30%, after a failure with no such price.');

@@ -7,6 +7,7 @@ import pytest
 
 import tickerbook
 from tickerbook.sandbox.market import Row
+from tickerbook.universe.reads.history import find_securities, try_securities
 
 
 @pytest.fixture
@@ -109,3 +110,23 @@ def test_history_shows_the_evidence_and_the_end(book, cli):
     assert book.history(life[0]["security_id"])["ticker"].tolist() == ["FB", "META"]
     assert book.history("TWTR")["ended_by"].tolist() == ["delisting"]
     assert "No security held FB on 2022-06-07" in cli("history", "FB", "--on", "2022-06-07", code=1).stderr
+
+
+def test_many_securities_are_found_with_each_ones_own_answer_or_error(book, conn, resolve):
+    meta, twitter, preferred = (resolve(ticker, "2022-06-06") for ticker in ("FB", "TWTR", "ABR$D"))
+    asked = ["meta", "FB", "TWTR US", "ABRpD", meta, f" {twitter} ", "meta"]
+    assert find_securities(conn, asked) == [meta, meta, twitter, preferred, meta, twitter, meta]
+    assert find_securities(conn, ["FB", "abr-pd"], date(2022, 6, 6)) == [meta, preferred]
+    assert find_securities(conn, []) == []
+    assert list(map(str, try_securities(conn, ["NOPE", "FB", "BRK-B", 2**63, 0]))) == [
+        "We know no security NOPE.",
+        str(meta),
+        "BRK-B can mean BRK$B or BRK.B. Write one of those.",
+        f"We know no security {2**63}.",
+        "We know no security 0.",
+    ]
+    with pytest.raises(tickerbook.TickerbookError, match="No security held FB on 2022-06-07"):
+        find_securities(conn, ["META", "FB", "NOPE"], date(2022, 6, 7))
+    by_id, unobserved = try_securities(conn, [meta, "FB"], date(2021, 1, 4))
+    assert by_id == meta
+    assert "2022-06-06" in str(unobserved)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tickerbook.errors import ParamError, TickerbookError
 from tickerbook.filings.sources.company_facts import SOURCE, request_of
-from tickerbook.universe.reads.history import find_security, nearest_holders
+from tickerbook.universe.reads.history import find_security, nearest_holders, try_securities
 from tickerbook.warehouse.connection import Connection, scalar
 
 MOST_NAMED = 20_000
@@ -53,11 +53,9 @@ def named_ciks(conn: Connection, names: str) -> list[str]:
     words = re.split(r"[\s,;]+", re.sub(r"(?i)\bCIK\s+", "", names).strip(" ,;\n"))
     if len(words) > MOST_NAMED:
         raise ParamError(f"filers names {len(words):,}. For more than {MOST_NAMED:,}, leave it empty and load the zip.")
+    by_ticker = _ciks_by_ticker(conn, [word for word in words if not as_cik(word)])
     for word in words:
-        try:
-            own = [cik] if (cik := as_cik(word)) else _ciks_of(conn, find_security(conn, word))
-        except TickerbookError:
-            own = []
+        own = [cik] if (cik := as_cik(word)) else by_ticker.get(word)
         if not own:
             raise ParamError(
                 f"filers: the catalog has no stock {word[:20]!r} with a CIK. Give the CIK itself, such as 320193."
@@ -83,8 +81,21 @@ def _company_of(conn: Connection, security_id: int, day: date | None) -> Company
 
 
 def _ciks_of(conn: Connection, security_id: int) -> list[str]:
-    query = "SELECT array_agg(cik ORDER BY valid_from NULLS FIRST) FROM filings.security_ciks WHERE security_id = %s"
-    return scalar(conn, query, [security_id]) or []
+    return _ciks_by_security(conn, [security_id]).get(security_id, [])
+
+
+def _ciks_by_ticker(conn: Connection, tickers: list[str]) -> dict[str, list[str]]:
+    """The CIKs of each ticker's latest holder. A ticker that we do not know is left out."""
+    found = zip(tickers, try_securities(conn, tickers), strict=True)
+    holders = {ticker: holder for ticker, holder in found if isinstance(holder, int)}
+    ciks = _ciks_by_security(conn, list(holders.values()))
+    return {ticker: ciks.get(holder, []) for ticker, holder in holders.items()}
+
+
+def _ciks_by_security(conn: Connection, security_ids: list[int]) -> dict[int, list[str]]:
+    query = """SELECT security_id, array_agg(cik ORDER BY valid_from NULLS FIRST) FROM filings.security_ciks
+               WHERE security_id = ANY(%s::bigint[]) GROUP BY 1"""
+    return dict(conn.execute(query, [security_ids], prepare=False).fetchall())
 
 
 def _how_to_load(conn: Connection, cik: str) -> str:

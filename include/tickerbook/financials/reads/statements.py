@@ -12,7 +12,7 @@ from tickerbook.errors import TickerbookError
 from tickerbook.financials.reads.spelling import in_yahoo_spelling
 from tickerbook.financials.rules.figures import scope_of
 from tickerbook.universe.reads.holders import holders
-from tickerbook.warehouse.connection import Connection, scalar
+from tickerbook.warehouse.connection import Connection
 
 ADJUSTED = "Share counts and per-share figures of {} are adjusted for a split, to match the other periods."
 NO_BASIS = "Share counts and per-share figures of {} are left out: their share basis cannot be proved."
@@ -60,37 +60,51 @@ class Statement:
 
 def find_company(conn: Connection, ticker: str, day: date | None = None) -> Company:
     """The company that had the ticker on the day, or today. Where none did, the one last fetched under it."""
-    return _company(conn, in_yahoo_spelling(conn, [ticker])[ticker], day or clock.today())
+    found = find_companies(conn, [ticker], day or clock.today())[ticker]
+    if isinstance(found, TickerbookError):
+        raise found
+    return found
 
 
 def find_companies(conn: Connection, tickers: Sequence[str], day: date) -> dict[str, Company | TickerbookError]:
     """As `find_company`, with the error in place of a company that has no statements."""
+    spelt = in_yahoo_spelling(conn, tickers)
+    holder_of = holders(conn, spelt.values(), day, spelling="yahoo")
+    with_statements = _with_statements(conn, list(holder_of.values()))
+    owner_of = _owners_of_nearest_fetches(conn, list(spelt.values()), day)
     found: dict[str, Company | TickerbookError] = {}
-    for typed, ticker in in_yahoo_spelling(conn, tickers).items():
-        try:
-            found[typed] = _company(conn, ticker, day)
-        except TickerbookError as error:
-            found[typed] = error
+    for typed, ticker in spelt.items():
+        holder = holder_of.get(ticker)
+        if holder in with_statements:
+            found[typed] = Company(security_id=holder)
+        elif ticker not in owner_of:
+            found[typed] = TickerbookError(
+                f"No statements are stored for {ticker}. `tickerbook load-financials` fetches them."
+            )
+        elif holder and owner_of[ticker]:
+            found[typed] = TickerbookError(
+                f"No statements are stored for security {holder}, which had {ticker} on {day}. "
+                f"Those fetched under {ticker} belong to security {owner_of[ticker]}."
+            )
+        else:
+            found[typed] = Company(ticker, owner_of[ticker])
     return found
 
 
-def _company(conn: Connection, ticker: str, day: date) -> Company:
-    holder = holders(conn, [ticker], day, spelling="yahoo").get(ticker)
-    last = conn.execute(
-        """SELECT security_id FROM finance.owned_fetches WHERE ticker = %s
-           ORDER BY fetched_at > %s, abs(extract(epoch FROM fetched_at - %s)) LIMIT 1""",
-        [ticker, clock.end_of(day), clock.end_of(day)],
-    ).fetchone()
-    if holder and scalar(conn, "SELECT true FROM finance.fetches_of(NULL, %s) LIMIT 1", [holder]):
-        return Company(security_id=holder)
-    if last is None:
-        raise TickerbookError(f"No statements are stored for {ticker}. `tickerbook load-financials` fetches them.")
-    if holder and last[0]:
-        raise TickerbookError(
-            f"No statements are stored for security {holder}, which had {ticker} on {day}. "
-            f"Those fetched under {ticker} belong to security {last[0]}."
-        )
-    return Company(ticker, last[0])
+def _with_statements(conn: Connection, security_ids: list[int]) -> set[int]:
+    query = "SELECT id FROM unnest(%s::bigint[]) AS id WHERE EXISTS (SELECT FROM finance.fetches_of(NULL, id))"
+    return {security_id for (security_id,) in conn.execute(query, [security_ids], prepare=False)}
+
+
+def _owners_of_nearest_fetches(conn: Connection, tickers: list[str], day: date) -> dict[str, int | None]:
+    """For each ticker that was ever fetched: whose its last fetch until the day was, or else its first after it."""
+    rows = conn.execute(
+        """SELECT DISTINCT ON (ticker) ticker, security_id FROM finance.owned_fetches WHERE ticker = ANY(%(tickers)s)
+           ORDER BY ticker, fetched_at > %(end)s, abs(extract(epoch FROM fetched_at - %(end)s))""",
+        {"tickers": tickers, "end": clock.end_of(day)},
+        prepare=False,
+    )
+    return dict(rows.fetchall())
 
 
 def read_statement(

@@ -27,7 +27,7 @@ from tickerbook.prices.tables.doubts import raise_doubts
 from tickerbook.prices.tables.due import OVERLAP, WHOLE_AGAIN_AFTER, charts_due, is_whole_due
 from tickerbook.prices.tables.followed import Followed, followed
 from tickerbook.prices.tables.histories import Change, load_histories
-from tickerbook.universe.reads.history import find_security
+from tickerbook.universe.reads.history import try_securities
 from tickerbook.warehouse.connection import Connection, held_lock
 
 BATCH = 25
@@ -90,16 +90,14 @@ def load_named_charts(
 ) -> Charts:
     """All their history, due or not. They are followed from then on. It says nothing of the table's health."""
     _begin(run)
-    named, charts = (
-        [each for each in followed(run.conn, also=security_ids) if each.security_id in security_ids],
-        Charts(),
-    )
+    wanted, charts = set(security_ids), Charts()
+    named = [each for each in followed(run.conn, also=wanted) if each.security_id in wanted]
     requests = [_Request(each, None) for each in named]
     tally = _load(run, requests, charts, inf, on_progress, insists=True, is_accepted=is_accepted)
     for each in named:
         if each.ticker not in charts.landed and each.ticker not in charts.empty:
             charts.failed.setdefault(each.ticker, f"not asked, since {tally.stopped_by}")
-    for security_id in set(security_ids) - {each.security_id for each in named}:
+    for security_id in wanted - {each.security_id for each in named}:
         charts.failed[f"security {security_id}"] = "its last ticker has a new holder, or its days are not known"
     charts.left = 0
     return charts
@@ -108,11 +106,12 @@ def load_named_charts(
 def load_charts_of(run: Run, tickers: str, *, is_accepted: bool, on_progress: OnProgress = lambda *_: None) -> Charts:
     """The same for the latest holders of a list such as `AAPL, brk.b`. A mistyped one holds up no other."""
     security_ids, unknown = [], {}
-    for ticker in filter(None, map(str.strip, tickers.replace(";", ",").split(","))):
-        try:
-            security_ids.append(find_security(run.conn, ticker))
-        except TickerbookError as error:
-            unknown[ticker] = f"{error} Prices are kept for US listings"
+    named = list(filter(None, map(str.strip, tickers.replace(";", ",").split(","))))
+    for ticker, found in zip(named, try_securities(run.conn, named), strict=True):
+        if isinstance(found, TickerbookError):
+            unknown[ticker] = f"{found} Prices are kept for US listings"
+        else:
+            security_ids.append(found)
     if not security_ids:
         raise ParamError(f"{next(iter(unknown.values()), 'No ticker is named. Write them like AAPL,BRK.B')}.")
     charts = load_named_charts(run, security_ids, is_accepted=is_accepted, on_progress=on_progress)

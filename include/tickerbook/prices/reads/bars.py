@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from datetime import date
-from typing import Any, Literal, get_args
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args
 
 from psycopg import Cursor
 
@@ -10,6 +10,9 @@ from tickerbook.choices import one_of
 from tickerbook.days import require_in_order
 from tickerbook.universe.reads.history import find_security
 from tickerbook.warehouse.connection import Connection, Noted, scalar
+
+if TYPE_CHECKING:
+    from tickerbook.timelines import Array
 
 Adjust = Literal["none", "splits", "total"]
 _FOR_THE_DEAD = "prices_build has theirs from 2021 on, or else an EODHD key or import-prices"
@@ -24,6 +27,12 @@ FIELDS = {
     "total_return_close": (_ADJUSTED, "total_return_close"),
     **{name: (f"{_RETURNS} bars", name) for name in ("price_return", "total_return")},
 }
+_FIELD_ROW = [("day", "datetime64[D]"), ("security_id", "int64"), ("value", "float64")]
+
+
+class FieldRows(NamedTuple):
+    rows: "Array"  # Each has a day, a security_id and a value, which is NaN for a null.
+    notes: list[str]
 
 
 def read_bars(conn: Connection, security_id: int, start: date | None, end: date | None, adjust: str = "none") -> Noted:
@@ -46,13 +55,15 @@ def read_bars(conn: Connection, security_id: int, start: date | None, end: date 
 
 def read_field(
     conn: Connection, security_ids: Sequence[int], field: str, start: date | None, end: date | None
-) -> Noted:
-    """Rows of a day, a security and a value."""
+) -> FieldRows:
+    import numpy as np  # Every command imports this module, and few of them need numpy.
+
+    from tickerbook.warehouse.arrays import read_array
+
     relation, column = FIELDS[field := one_of("field", field, list(FIELDS))]
-    cursor = conn.execute(
-        f"SELECT day, security_id, {column}::float8 FROM {relation}", _params(security_ids, start, end), prepare=False
-    )
-    return Noted(cursor, notes_on(conn, security_ids, start, end, is_adjusted=relation is _ADJUSTED))
+    query = f"SELECT day, security_id, coalesce({column}::float8, 'NaN') AS value FROM {relation}"
+    rows = read_array(conn, query, _params(security_ids, start, end), np.dtype(_FIELD_ROW))
+    return FieldRows(rows, notes_on(conn, security_ids, start, end, is_adjusted=relation is _ADJUSTED))
 
 
 def read_actions(conn: Connection, security_id: int, start: date | None = None, end: date | None = None) -> Cursor[Any]:
@@ -83,17 +94,16 @@ def notes_on(
     ]:
         adjusted = " Adjusted prices stop at such a day, since nothing ties the days on its two sides." * is_adjusted
         notes.append(f"Some returns are null ({'; '.join(nulls)}).{adjusted}")
-    query = f"SELECT min(day) FROM {_DAILY} WHERE is_provisional"
-    if since := scalar(conn, query, params):
-        notes.append(f"Some bars from {since} on are provisional, and their total returns lack any dividend.")
-    return notes + _notes_on_the_screener(conn, params)
+    return notes + _notes_on_unsure_bars(conn, params)
 
 
-def _notes_on_the_screener(conn: Connection, params: dict[str, object]) -> list[str]:
-    query = f"""SELECT count(*) FILTER (WHERE is_inferred), max(day) FILTER (WHERE is_inferred),
-                       count(*) FILTER (WHERE is_disputed) FROM {_DAILY}"""
-    [(inferred, last_inferred, disputed)] = conn.execute(query, params, prepare=False).fetchall()
+def _notes_on_unsure_bars(conn: Connection, params: dict[str, object]) -> list[str]:
+    query = f"""SELECT min(day) FILTER (WHERE is_provisional), count(*) FILTER (WHERE is_inferred),
+                       max(day) FILTER (WHERE is_inferred), count(*) FILTER (WHERE is_disputed) FROM {_DAILY}"""
+    [(since, inferred, last_inferred, disputed)] = conn.execute(query, params, prepare=False).fetchall()
     notes = []
+    if since:
+        notes.append(f"Some bars from {since} on are provisional, and their total returns lack any dividend.")
     if inferred:
         notes.append(f"Closes inferred from the next day's change: {inferred:,}, the last on {last_inferred}.")
     if disputed:

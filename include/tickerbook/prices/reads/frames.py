@@ -1,13 +1,14 @@
 """The prices' reads of `tickerbook.connect()`, as DataFrames."""
 
+import warnings
 from collections.abc import Iterable
 from datetime import date
 
 from tickerbook.days import Day, as_day
 from tickerbook.errors import TickerbookError
 from tickerbook.prices.reads.bars import read_actions, read_bars, read_field
-from tickerbook.universe.reads.history import find_security
-from tickerbook.warehouse.reader import Frame, Reader, as_frame, noted_frame
+from tickerbook.universe.reads.history import find_securities, find_security
+from tickerbook.warehouse.reader import DAY_DTYPE, Frame, Reader, as_frame, noted_frame
 
 
 class PricesReads(Reader):
@@ -50,11 +51,14 @@ class PricesReads(Reader):
         given = list(dict.fromkeys([securities] if isinstance(securities, str) else securities))
         if any(pd.isna(each) for each in given):
             raise TickerbookError("Some of the securities are null. Drop those, whose tickers did not resolve.")
-        ids = [find_security(self.conn, each, _day(on)) for each in given]
+        ids = find_securities(self.conn, given, _day(on))
         span = (_day(start), _day(end))
-        rows = noted_frame(read_field(self.conn, sorted(set(ids)), field, *span))
-        frame = rows.pivot(index="day", columns="security_id", values=rows.columns[2]).reindex(columns=ids)
-        frame.columns, frame.attrs = pd.Index(given), rows.attrs
+        rows, notes = read_field(self.conn, sorted(set(ids)), field, *span)
+        for note in notes:
+            warnings.warn(note, stacklevel=2)
+        frame = pd.DataFrame(rows).pivot(index="day", columns="security_id", values="value").reindex(columns=ids)
+        frame.index, frame.columns = frame.index.astype(DAY_DTYPE), pd.Index(given)
+        frame.attrs["notes"] = notes
         return frame.astype("float64")
 
     def actions(self, security: str | int, *, on: Day | None = None) -> Frame:

@@ -1,7 +1,7 @@
 """What the other areas ask of the universe."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import date
 from typing import NamedTuple
 
@@ -23,12 +23,12 @@ class Respelled(NamedTuple):
     is_listed: bool  # It means one ticker, which a US security has today.
 
 
-def respelled(conn: Connection, typed: Iterable[str], spelling: str) -> dict[str, Respelled]:
+def respelled(conn: Connection, typed: Collection[str], spelling: str) -> dict[str, Respelled]:
     """Each ticker, written in any vendor's way, as one vendor spells it.
 
     Unless the catalog shows it to mean one ticker, it is taken to be in our own spelling, or to have `/` for our dot.
     """
-    spellings = Spellings(conn)
+    spellings = Spellings(conn, only=typed)
     meanings = {text: spellings.meanings(text) for text in typed}
     for text, (literal, others) in meanings.items():
         meanings[text] = literal, others or ([with_class_parted(literal)] if literal else [])

@@ -60,7 +60,7 @@ def search(conn: Connection, text: str, limit: int = 50, offset: int = 0) -> psy
     Whole tickers and identifiers come first, then tickers that begin with the text, then names.
     """
     patterns = patterns_of(text := text.strip())
-    literal, others = Spellings(conn).meanings(text)
+    literal, others = Spellings(conn, only=[text]).meanings(text)
     return conn.execute(
         f"""WITH issuer_names AS (
                 SELECT cik, max({words_matched("was.name")}) AS words FROM universe.issuers i,

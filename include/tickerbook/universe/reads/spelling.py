@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from tickerbook.choices import one_of
 from tickerbook.errors import TickerbookError
@@ -18,19 +18,27 @@ def with_class_parted(ticker: str) -> str:
     return re.sub(r"^([A-Z]+)([ABC])$", r"\1.\2", ticker)
 
 
+def _without_suffix(typed: str) -> str:
+    return _US_SUFFIX.sub("", typed.strip())
+
+
 class Spellings:
-    def __init__(self, conn: Connection, vendor: str | None = None) -> None:
+    def __init__(self, conn: Connection, vendor: str | None = None, *, only: Iterable[str] | None = None) -> None:
+        """With `only`, it can answer for just those typed tickers, and reads none of the other 20,000 spellings."""
         self._vendor = vendor and one_of("spelling", vendor, VENDORS)
         self._meanings: dict[str, list[str]] = defaultdict(list)
+        bare = [_without_suffix(typed) for typed in only or ()]
         for spelling, ticker in conn.execute(
-            "SELECT DISTINCT spelling, ticker FROM universe.spellings WHERE vendor = coalesce(%s, vendor) ORDER BY 2",
-            [self._vendor],
+            """SELECT DISTINCT spelling, ticker FROM universe.spellings
+               WHERE vendor = coalesce(%s, vendor) AND (%s OR spelling = ANY(%s::text[])) ORDER BY 2""",
+            [self._vendor, only is None, list({*bare, *map(str.upper, bare)})],
+            prepare=False,
         ):
             self._meanings[spelling].append(ticker)
 
     def meanings(self, typed: str) -> tuple[str | None, list[str]]:
         """The ticker that it is letter for letter, which wins while it is held, and the others that it can mean."""
-        typed = _US_SUFFIX.sub("", typed.strip())
+        typed = _without_suffix(typed)
         if typed != (upper := typed.upper()) and typed in self._meanings:
             return None, self._meanings[typed]  # Only a CQS symbol mixes cases on purpose: ABRpD.
         others = self._meanings.get(upper, [])
@@ -49,7 +57,7 @@ def directory_ticker(conn: Connection, typed: str) -> str:
 
 def directory_tickers(conn: Connection, typed_tickers: Sequence[str]) -> dict[str, str | TickerbookError]:
     """Our spelling of each ticker, or the error that names the several tickers that it can mean."""
-    spellings = Spellings(conn)
+    spellings = Spellings(conn, only=typed_tickers)
     meanings = {typed: spellings.meanings(typed) for typed in typed_tickers}
     # Only a spelling that can mean another ticker needs to know which of them were ever listed.
     candidates = [ticker for literal, others in meanings.values() if others for ticker in (literal, *others)]

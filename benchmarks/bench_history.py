@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import multiprocessing
+import os
 import resource
 import subprocess
 import sys
@@ -11,22 +12,31 @@ import tempfile
 import zipfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
+from datetime import datetime
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
 from benchmarks.harness import SHARED, Result, scratch_run, seconds
 from tests.universe.history.served import expand_recordings, serve_folder, serve_recorded_fails, serve_recorded_members
+from tests.universe.nights import decided_rows
 from tests.universe.pipelines import TABLES
+from tickerbook import clock
+from tickerbook.core.landing import landing
 from tickerbook.core.run import Run, start_run
 from tickerbook.sandbox.market import DIRECTORY, SEC_FUNDS, SEC_TICKERS
 from tickerbook.sandbox.server import Sandbox
 from tickerbook.settings import Settings
 from tickerbook.universe.changes import job as changes
+from tickerbook.universe.history.importing import import_history
 from tickerbook.universe.listed.capture import capture_directory
+from tickerbook.universe.listed.tables import decide_again
 from tickerbook.universe.options import Options
-from tickerbook.universe.table_names import LISTED_TABLES
+from tickerbook.universe.table_names import LISTED_LOCK, LISTED_TABLES
 
 FAILS = "cnsfails20[12][90]*"  # Of 2019 and 2020.
+EVE, NIGHTS = "2022-06-07", ("2022-06-08", "2022-06-09", "2022-06-10")
 LISTED = [table.partition(".")[2] for table in LISTED_TABLES]
 
 
@@ -43,7 +53,53 @@ def measure() -> Iterator[Result]:
             yield from load(run, "Two years of fails", "cusips", parsing, "zipfile and csv", at_most=10)
             loaded = night(run)
     method = f"{loaded:.1f} s against {without:.1f} s; best of three"
-    yield Result("A night's landings with all that, over those without", loaded / without, at_most=3, method=method)
+    yield Result("A night's landings with all that, over those without", loaded / without, at_most=1.5, method=method)
+    yield from nights_of_2022()
+
+
+def nights_of_2022() -> Iterator[Result]:
+    """Nights with real news, which the repeated directory above lacks. In the second, FB becomes META."""
+    with tempfile.TemporaryDirectory() as name, Sandbox() as sandbox:
+        serve(sandbox, expand_recordings(SHARED, Path(name)))
+        archive, to_come = Path(name, "2022"), Path(name, "to come")
+        subprocess.run([sys.executable, SHARED / "tools/replay_archive.py", archive], check=True, capture_output=True)
+        to_come.mkdir()
+        for folder in [folder for folder in archive.iterdir() if folder.name >= EVE]:
+            folder.rename(to_come / folder.name)
+        with scratch_run(sandbox.url) as run:
+            with evening_of(sandbox, to_come / EVE):
+                land(run, *LISTED)
+            without = sum(recorded_night(run, sandbox, to_come / day) for day in NIGHTS)
+        with scratch_run(sandbox.url) as run:
+            with evening_of(sandbox, to_come / EVE):
+                import_history(run, archive)
+                land(run, "index_coverage", "issuers", "cusips", *LISTED)
+            loaded = sum(recorded_night(run, sandbox, to_come / day) for day in NIGHTS)
+            by_news = decided_rows(run.conn)
+            with evening_of(sandbox, to_come / NIGHTS[-1]), landing(run, LISTED_LOCK):
+                deciding = seconds(lambda: decide_again(run.conn))
+            whole = decided_rows(run.conn)
+    method = f"{loaded:.1f} s against {without:.1f} s for {len(NIGHTS)} nights"
+    yield Result("Nights of June 2022 with history, over those without", loaded / without, at_most=1.5, method=method)
+    differing = (by_news - whole).total() + (whole - by_news).total()
+    method = f"Of {whole.total():,}. It takes {deciding:.1f} s"
+    yield Result("Rows that a whole decision then changes", differing, at_most=0, method=method)
+
+
+@contextmanager
+def evening_of(sandbox: Sandbox, folder: Path) -> Iterator[None]:
+    """Set the clock to a recorded day's evening, and serve that day's files."""
+    for address in (DIRECTORY, SEC_TICKERS, SEC_FUNDS):
+        if (file := folder / f"{address.rpartition('/')[2]}.gz").exists():
+            sandbox.serve(address, gzip.decompress(file.read_bytes()))
+    evening = datetime.fromisoformat(f"{folder.name}T18:00")
+    with mock.patch.dict(os.environ, {clock.SHIFT_SETTING: clock.shift_to(evening)}):
+        yield
+
+
+def recorded_night(run: Run, sandbox: Sandbox, folder: Path) -> float:
+    with evening_of(sandbox, folder):
+        return landings(run)
 
 
 def recorded(name: str) -> bytes:
@@ -80,17 +136,17 @@ def load_apart(url: str, table: str) -> tuple[float, float]:
 
 
 def night(run: Run) -> float:
-    """The four tasks of `listed_universe_update` that write. As in Airflow, each has a new process with cold caches."""
-
-    def landings() -> float:
-        capture_directory(run, options := Options(lookup_minutes=0))
-        tasks = [partial(TABLES[table].land, fetched=TABLES[table].fetch(run, options)) for table in LISTED]
-        tasks += [changes.land_unreported_changes, changes.open_universe_issues]
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as apart:
-            return sum(apart.submit(time_task, run.url, task).result() for task in tasks)
-
     land(run, *LISTED)
-    return min(landings() for _ in range(3))
+    return min(landings(run) for _ in range(3))
+
+
+def landings(run: Run) -> float:
+    """The four tasks of `listed_universe_update` that write. As in Airflow, each has a new process with cold caches."""
+    capture_directory(run, options := Options(lookup_minutes=0))
+    tasks = [partial(TABLES[table].land, fetched=TABLES[table].fetch(run, options)) for table in LISTED]
+    tasks += [changes.land_unreported_changes, changes.open_universe_issues]
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as apart:
+        return sum(apart.submit(time_task, run.url, task).result() for task in tasks)
 
 
 def time_task(url: str, task: Callable[[Run], object]) -> float:

@@ -16,12 +16,12 @@ from tickerbook.universe.changes import eodhd_renames, fmp_events, nasdaq_status
 from tickerbook.universe.changes.nasdaq_adds_deletes import ADDS_DELETES, archived_lines
 from tickerbook.universe.changes.reported import ReportedEvents, check_events
 from tickerbook.universe.identity.evidence import EventKind
-from tickerbook.universe.listed.tables import reconcile
+from tickerbook.universe.listed.tables import reconcile_news
 from tickerbook.universe.options import Options
 from tickerbook.universe.store.event_lines import replace_lines
-from tickerbook.universe.store.events import write_events
-from tickerbook.universe.store.evidence import last_observed_day, load_evidence
-from tickerbook.universe.store.notices import raise_notices
+from tickerbook.universe.store.events import write_due_events, write_events
+from tickerbook.universe.store.evidence import last_observed_day, load_observed
+from tickerbook.universe.store.notices import raise_due_notices
 from tickerbook.universe.table_names import DELISTED_TABLES, EVENT_TABLES, LISTED_LOCK
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection
@@ -58,7 +58,7 @@ def land_changes(kind: EventKind, run: Run, fetched: FetchResult) -> Counts:
     table = EVENT_TABLES[kind]
     with landing(run, LISTED_LOCK) as work:
         if land_lines(work, table, kind, SOURCES[kind], fetched):
-            work.file_changes(reconcile(run.conn, load_evidence(run.conn)))
+            work.file_changes(reconcile_news(run.conn, load_observed(run.conn)))
         if nasdaq_status.NAME in {*fetched.degraded, *fetched.left_out} - fetched.pulls.keys():
             nasdaq_status.note_backlog(run.conn, table, nasdaq_status.first_day(run.conn, table, fetched.window))
         counts = write_events(run.conn)
@@ -90,13 +90,13 @@ def land_lines(
 
 def land_unreported_changes(run: Run) -> None:
     with landing(run, LISTED_LOCK) as work:
-        for table, counts in write_events(run.conn, with_unreported=True).items():
+        for table, counts in write_due_events(run.conn).items():
             work.file_receipt(table, counts)
 
 
 def open_universe_issues(run: Run) -> int:
     with landing(run, LISTED_LOCK):
-        return raise_notices(run.conn)
+        return raise_due_notices(run.conn)
 
 
 def _update_start(conn: Connection, table: str, lookback: date) -> date:

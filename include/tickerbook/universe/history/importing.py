@@ -21,7 +21,7 @@ from tickerbook.universe.identity.securities import LISTED
 from tickerbook.universe.listed import captures, copies, sec
 from tickerbook.universe.listed.nasdaq_directory import Directory, read_directory
 from tickerbook.universe.listed.sizes import looks_partial
-from tickerbook.universe.listed.tables import decide_again, reconcile
+from tickerbook.universe.listed.tables import decide_again, reconcile, reconcile_eras
 from tickerbook.universe.store.evidence import Origin, drop_eve, forget, load_evidence, observe, timelines
 from tickerbook.universe.store.securities import latest_knowledge
 from tickerbook.universe.table_names import LISTED_LOCK, LISTED_TABLES
@@ -202,7 +202,9 @@ class Import:
     def _decide(self, touched: Collection[str], day: date) -> dict[str, Counts]:
         tickers = self._neighbours.around(touched) if self._neighbours else None
         self._neighbours = self._neighbours or Neighbours(self.evidence)
-        return reconcile(self.run.conn, self.evidence, tickers=tickers, known_at=self._known_at(day))
+        if tickers is None:
+            return reconcile(self.run.conn, self.evidence, known_at=self._known_at(day))
+        return reconcile_eras(self.run.conn, self.evidence, tickers, self._known_at(day))
 
     def _known_at(self, day: date) -> datetime:
         """The day's end, unless the warehouse has since learned something that no archived day accounts for."""

@@ -13,6 +13,7 @@ from tickerbook.universe.identity.handovers import find_handovers
 from tickerbook.universe.identity.identifiers import attach_identifiers, drop_corrected_ciks
 from tickerbook.universe.identity.issuers import Issuers
 from tickerbook.universe.identity.links import Linker
+from tickerbook.universe.identity.neighbours import Tie
 from tickerbook.universe.identity.overlaps import without_overlaps
 from tickerbook.universe.identity.securities import Anchor, Security
 from tickerbook.universe.identity.sighted_changes import sighted_handovers
@@ -23,12 +24,13 @@ from tickerbook.universe.identity.spells import Spell, read_spells
 class Decision(NamedTuple):
     securities: list[Security]
     doubts: list[Doubt]
+    ties: set[Tie]  # Those between tickers that no evidence of their own shows.
 
 
 def decide(evidence: Evidence, tickers: Collection[str]) -> Decision:
     """Decide for all tickers, or for a group that no evidence ties to any other: see `Neighbours`."""
     if not evidence.directory.days:
-        return Decision([], [])
+        return Decision([], [], set())
     spells = {ticker: _identified(evidence, read_spells(evidence, ticker)) for ticker in sorted(tickers)}
     handovers: dict[str, dict[date, str]] = defaultdict(dict)
     # One hand-over makes a departure, which can show another.
@@ -42,7 +44,8 @@ def decide(evidence: Evidence, tickers: Collection[str]) -> Decision:
     for ticker, absences in unseen_absences(evidence, spells).items():
         spells[ticker] = _identified(evidence, read_spells(evidence, ticker, handovers[ticker], absences))
     issuers = Issuers(evidence, tickers, spells)
-    undecided = Linker(evidence, spells, issuers).link()
+    linker = Linker(evidence, spells, issuers)
+    undecided = linker.link()
     everyone = [spell for group in spells.values() for spell in group]
     drop_corrected_ciks(everyone)
     spacs = find_spacs(evidence, everyone)
@@ -54,7 +57,7 @@ def decide(evidence: Evidence, tickers: Collection[str]) -> Decision:
         Security(tuple(eras_of(evidence, chain, spacs)), successor=_successor(evidence, issuers, chain[-1], arrivals))
         for chain in chains
     ]
-    return Decision(without_overlaps(securities), find_doubts(evidence, everyone, undecided))
+    return Decision(without_overlaps(securities), find_doubts(evidence, everyone, undecided), linker.ties)
 
 
 def _identified(evidence: Evidence, spells: list[Spell]) -> list[Spell]:

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from tickerbook.universe.identity.evidence import Evidence
 from tickerbook.universe.identity.issuers import Issuers
 from tickerbook.universe.identity.matches import Matches
+from tickerbook.universe.identity.neighbours import Tie
 from tickerbook.universe.identity.pairs import AT_ONCE, Pair
 from tickerbook.universe.identity.spells import Spell
 
@@ -17,6 +18,7 @@ class Linker:
         self._evidence, self._spells = evidence, spells
         self._ruled_new: set[Spell] = set()
         self._doubted: list[Pair] = []
+        self.ties: set[Tie] = set()  # Each ticker that it looked for by spelling alone, with the one that led it there.
         self._matches = Matches(evidence, spells, issuers, on_doubt=self._doubted.append)
 
     def link(self) -> list[Pair]:
@@ -36,7 +38,9 @@ class Linker:
         """Share classes settle a crowd: first those that agree, then those that do not disagree."""
         contested = {spell for pair in self._doubted if self._is_open(pair) for spell in pair[:2]}
         tickers = {pair.arrival.ticker for pair in pairs}
-        lettered = [pair for pair in pairs if pair.is_lettered_for_its_class and pair.arrival.ticker[:-1] in tickers]
+        lettered = [pair for pair in pairs if pair.is_lettered_for_its_class]
+        self.ties |= {Tie(pair.arrival.ticker, pair.arrival.ticker[:-1]) for pair in lettered}
+        lettered = [pair for pair in lettered if pair.arrival.ticker[:-1] in tickers]
         for candidates in ([pair for pair in pairs if pair.has_same_class], lettered, pairs):
             candidates = list({pair[:2]: pair for pair in candidates if self._is_open(pair)}.values())
             departures = Counter(pair.departure for pair in candidates)

@@ -13,15 +13,15 @@ from tickerbook.universe.identity.evidence import DIRECTORY, SEC_TICKERS, Eviden
 from tickerbook.universe.listed import captures, nasdaq_directory, sec
 from tickerbook.universe.listed.capture import capture_directory
 from tickerbook.universe.listed.screened import forget_absences, observe_screener
-from tickerbook.universe.listed.tables import reconcile
+from tickerbook.universe.listed.tables import reconcile_news
 from tickerbook.universe.lookups.listings import BY_IDENTIFIER, BY_TICKER, look_up_listings
 from tickerbook.universe.lookups.queue import pending, take_pending
 from tickerbook.universe.lookups.tables import store_profiles
 from tickerbook.universe.options import Options
 from tickerbook.universe.store.evidence import (
-    add_sighted,
     last_observed_day,
     load_observed,
+    load_sec_files,
     observe,
     store_size_ranks,
     timelines,
@@ -59,13 +59,16 @@ def land_listed(table: str, run: Run, fetched: FetchResult) -> Counts:
         (other,) = set(LISTED_TABLES) - {table}
         profiles = take_pending(run.conn, table)
         has_news = store_profiles(run.conn, pending(run.conn, other) + profiles)
-        evidence = load_observed(run.conn)
-        for pull_id in captures.take_pending(run.conn):
+        # As a rule, the evening's second landing brings nothing that the first has not decided on.
+        captured = captures.take_pending(run.conn)
+        evidence = load_observed(run.conn) if captured else load_sec_files(run.conn)
+        for pull_id in captured:
             _observe_capture(run, evidence, pulls.load(run.conn, pull_id))
             has_news = True
         has_news |= _observe_sec(work, evidence, table, fetched)
-        # As a rule, the evening's second landing brings nothing that the first has not decided on.
-        counts = reconcile(run.conn, add_sighted(run.conn, evidence)) if has_news else {table: Counts()}
+        counts = {table: Counts()}
+        if has_news:
+            counts = reconcile_news(run.conn, evidence if captured else load_observed(run.conn))
         # A sector or a market value is part of the catalog, though it changes no era.
         described = Counts(changed=len({each.finding.key for each in profiles if each.finding.attributes}))
         work.file_receipt(table, counts[table] or described, fetched)

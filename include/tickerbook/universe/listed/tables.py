@@ -1,60 +1,126 @@
 """The listed catalogs, kept equal to what the evidence shows."""
 
 from collections.abc import Collection, Sequence
-from datetime import datetime
+from datetime import date, datetime
 
 from tickerbook import clock
 from tickerbook.core.issues import Issue, reconcile_issues
 from tickerbook.core.receipts import Counts
-from tickerbook.universe.identity.decide import decide
-from tickerbook.universe.identity.delisted import with_delisted
+from tickerbook.universe.identity.decide import Decision, decide
+from tickerbook.universe.identity.delisted import DelistedListing, with_delisted
 from tickerbook.universe.identity.doubts import Doubt
 from tickerbook.universe.identity.evidence import Evidence
+from tickerbook.universe.identity.horizon import find_horizon
 from tickerbook.universe.identity.investment_companies import with_funds
+from tickerbook.universe.identity.neighbours import all_ties, ties_of
 from tickerbook.universe.identity.securities import LISTED
 from tickerbook.universe.identity.sighted import with_sighted
 from tickerbook.universe.members.tables import write_members
 from tickerbook.universe.store.delisted import stored_delisted
-from tickerbook.universe.store.events import write_events
-from tickerbook.universe.store.evidence import date_new_days, load_evidence
-from tickerbook.universe.store.notices import raise_notices
+from tickerbook.universe.store.events import write_due_events
+from tickerbook.universe.store.evidence import add_chains, add_filings_and_members, date_new_days, load_evidence
+from tickerbook.universe.store.last_decision import (
+    Footing,
+    dated_after,
+    forget_decision,
+    last_footing,
+    present_footing,
+    record_decision,
+    take_changed,
+)
+from tickerbook.universe.store.notices import is_of_any, raise_due_notices
 from tickerbook.universe.store.securities import after_all_known, write_securities
+from tickerbook.universe.store.ticker_keys import add_ties, ties_of_ids, with_neighbours
 from tickerbook.universe.table_names import CONSTITUENTS, EQUITIES, LISTED_LOCK, LISTED_TABLES, catalog_table
 from tickerbook.warehouse.connection import Connection, lock, scalar
 
 AMBIGUOUS = "ambiguous_identity"
 
 
-def reconcile(
-    conn: Connection, evidence: Evidence, *, tickers: Collection[str] | None = None, known_at: datetime | None = None
-) -> dict[str, Counts]:
-    """Decide identity and write the difference, counted by table.
+def reconcile(conn: Connection, evidence: Evidence, *, known_at: datetime | None = None) -> dict[str, Counts]:
+    """Decide all identities and write the difference, counted by table."""
+    decision, delisted = decide(evidence, evidence.tickers()), stored_delisted(conn)
+    counts = _write_eras(conn, decision, delisted, evidence, None, known_at)
+    _raise_doubts(conn, decision.doubts, None)
+    add_ties(conn, [*all_ties(evidence, delisted), *decision.ties, *ties_of_ids(conn)])
+    take_changed(conn)
+    record_decision(conn, present_footing(conn, evidence, delisted), None)
+    return counts | _write_members(conn)
 
-    With `tickers`, doubts and index members wait for a whole decision.
-    """
-    decision = decide(evidence, evidence.tickers() if tickers is None else tickers)
-    securities = with_delisted(with_sighted(decision.securities, evidence), stored_delisted(conn, tickers), evidence)
-    securities = with_funds(securities, evidence.filings)
-    known_at = after_all_known(conn, LISTED, known_at or clock.now())
-    date_new_days(conn, known_at)
-    written = write_securities(conn, LISTED, securities, tickers=tickers, known_at=known_at)
-    counts = {table: Counts() for table in LISTED_TABLES} | {catalog_table(name): n for name, n in written.items()}
-    if tickers is None:
-        _raise_doubts(conn, decision.doubts)
-        if members := write_members(conn):
-            counts[CONSTITUENTS] = members
-    return counts
+
+def reconcile_news(conn: Connection, observed: Evidence) -> dict[str, Counts]:
+    """The result of `reconcile`, by deciding only the tickers that the news since the last decision can reach."""
+    evidence, delisted = add_filings_and_members(conn, observed), stored_delisted(conn)
+    footing = present_footing(conn, evidence, delisted)
+    group = _reached_by_news(conn, evidence, footing)
+    if group is None:
+        return reconcile(conn, add_chains(conn, evidence))
+    tickers = evidence.tickers()
+    decision = decide(add_chains(conn, evidence, group), tickers & group)
+    if any(tie.key in tickers and tie.key not in group for tie in decision.ties):
+        return reconcile(conn, add_chains(conn, evidence))  # A rule has asked about a ticker outside the group.
+    counts = _write_eras(conn, decision, [row for row in delisted if row.ticker in group], evidence, group, None)
+    _raise_doubts(conn, decision.doubts, group)
+    add_ties(conn, decision.ties)
+    record_decision(conn, footing, group)
+    return counts | _write_members(conn)
+
+
+def reconcile_eras(
+    conn: Connection, evidence: Evidence, tickers: Collection[str], known_at: datetime
+) -> dict[str, Counts]:
+    """For one day of an import. Doubts and index members wait for the whole decision at its end."""
+    decision = decide(evidence, tickers)
+    forget_decision(conn)
+    return _write_eras(conn, decision, stored_delisted(conn, tickers), evidence, tickers, known_at)
 
 
 def decide_again(conn: Connection, evidence: Evidence | None = None) -> dict[str, Counts]:
     """Eras, members, events and notices at once, after a change of evidence or rules outside the night's run."""
     lock(conn, LISTED_LOCK)
-    counts = reconcile(conn, evidence or load_evidence(conn)) | write_events(conn, with_unreported=True)
-    raise_notices(conn)
+    counts = reconcile(conn, evidence or load_evidence(conn)) | write_due_events(conn)
+    raise_due_notices(conn)
     return counts
 
 
-def _raise_doubts(conn: Connection, doubts: Sequence[Doubt]) -> None:
+def _reached_by_news(conn: Connection, evidence: Evidence, footing: Footing) -> set[str] | None:
+    """The tickers with news and all their neighbours, or None where the news can reach any."""
+    last = last_footing(conn)
+    if last is None or last.digest != footing.digest:
+        return None
+    horizon = find_horizon(last.observed_days, footing.observed_days)
+    if horizon is None:
+        return None
+    changed = take_changed(conn)
+    add_ties(conn, ties_of(evidence, changed))
+    if horizon < date.max:
+        changed |= dated_after(conn, horizon)
+        changed |= {ruling.ticker for ruling in evidence.rulings if ruling.day > horizon}
+    return with_neighbours(conn, changed)
+
+
+def _write_eras(
+    conn: Connection,
+    decision: Decision,
+    delisted: Sequence[DelistedListing],
+    evidence: Evidence,
+    tickers: Collection[str] | None,
+    known_at: datetime | None,
+) -> dict[str, Counts]:
+    securities = with_delisted(with_sighted(decision.securities, evidence), delisted, evidence)
+    securities = with_funds(securities, evidence.filings)
+    known_at = after_all_known(conn, LISTED, known_at or clock.now())
+    date_new_days(conn, known_at)
+    written = write_securities(conn, LISTED, securities, tickers=tickers, known_at=known_at)
+    return {table: Counts() for table in LISTED_TABLES} | {catalog_table(name): n for name, n in written.items()}
+
+
+def _write_members(conn: Connection) -> dict[str, Counts]:
+    counts = write_members(conn)
+    return {CONSTITUENTS: counts} if counts else {}
+
+
+def _raise_doubts(conn: Connection, doubts: Sequence[Doubt], tickers: Collection[str] | None) -> None:
     issues = [
         Issue(
             AMBIGUOUS,
@@ -68,4 +134,4 @@ def _raise_doubts(conn: Connection, doubts: Sequence[Doubt]) -> None:
         )
         for doubt in doubts
     ]
-    reconcile_issues(conn, AMBIGUOUS, issues, "settled by later evidence or a ruling")
+    reconcile_issues(conn, AMBIGUOUS, issues, "settled by later evidence or a ruling", is_of_any(tickers))

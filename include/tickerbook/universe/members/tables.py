@@ -14,7 +14,7 @@ from tickerbook.universe.members.history import Interval
 from tickerbook.universe.members.ids import Change, Register, changes_of, find_rivals, has_later_tickers, identify
 from tickerbook.universe.members.rules import INDEX_SIZES, Member, MemberSpell, Move, Replay, replay, size_discrepancies
 from tickerbook.universe.store.era_rows import stored_eras
-from tickerbook.universe.store.event_lines import standing_lines
+from tickerbook.universe.store.event_lines import rename_lines
 from tickerbook.universe.table_names import CONSTITUENTS
 from tickerbook.warehouse.connection import Connection, copy_rows, scalar
 
@@ -165,7 +165,7 @@ def ambiguous_tickers(conn: Connection, history: IndexHistory) -> list[str]:
 
 
 def _registers(conn: Connection, histories: Sequence[IndexHistory]) -> list[Register]:
-    renames = [line for line in standing_lines(conn) if line.new_ticker]
+    renames = rename_lines(conn)
     named = {ticker for history in histories for ticker in history.tickers}
     renamed = {ticker for line in renames for ticker in (line.ticker, line.new_ticker)}
     eras = stored_eras(conn, LISTED, _ever_with(conn, named | renamed))

@@ -1,19 +1,32 @@
 """Each source's own lines about events. A withdrawn line is marked, never deleted."""
 
-from collections.abc import Iterable, Set
+from collections.abc import Collection, Iterable, Set
 from datetime import datetime
 
 from tickerbook import clock
 from tickerbook.core.source import Window
-from tickerbook.universe.identity.evidence import EventKind, EventLine
+from tickerbook.universe.identity.evidence import FOUND, EventKind, EventLine
 from tickerbook.warehouse.connection import Connection, copy_rows
 
 _COLUMNS = ", ".join(EventLine._fields)
 
 
-def standing_lines(conn: Connection) -> list[EventLine]:
-    rows = conn.execute(f"SELECT {_COLUMNS} FROM universe.event_lines WHERE superseded_at IS NULL").fetchall()
-    return [EventLine(*row) for row in rows]
+def standing_lines(conn: Connection, tickers: Collection[str] | None = None) -> list[EventLine]:
+    return _standing(conn, "(%s OR ticker = ANY(%s))", [tickers is None, list(tickers or ())])
+
+
+def reported_lines(conn: Connection) -> list[EventLine]:
+    """Those of vendors, without the ones that we found ourselves."""
+    return _standing(conn, "source <> %s", [FOUND])
+
+
+def rename_lines(conn: Connection) -> list[EventLine]:
+    return _standing(conn, "new_ticker <> ''", [])
+
+
+def _standing(conn: Connection, where: str, params: list[object]) -> list[EventLine]:
+    query = f"SELECT {_COLUMNS} FROM universe.event_lines WHERE superseded_at IS NULL AND {where}"
+    return [EventLine(*row) for row in conn.execute(query, params, prepare=False).fetchall()]
 
 
 def lines_at(conn: Connection, kind: EventKind, source: str, moment: datetime) -> set[EventLine]:
@@ -32,13 +45,19 @@ def after_report(
 
 
 def replace_lines(
-    conn: Connection, kind: EventKind, source: str, lines: Iterable[EventLine], within: Window | None
+    conn: Connection,
+    kind: EventKind,
+    source: str,
+    lines: Iterable[EventLine],
+    within: Window | None,
+    tickers: Collection[str] | None = None,
 ) -> bool:
-    """Store a report, and say if anything changed."""
+    """Store a report, and say if anything changed. With `tickers`, it is a report on those alone."""
     rows = conn.execute(
         f"""SELECT line_id, {_COLUMNS} FROM universe.event_lines
-            WHERE kind = %s AND source = %s AND superseded_at IS NULL""",
-        [kind, source],
+            WHERE kind = %s AND source = %s AND superseded_at IS NULL AND (%s OR ticker = ANY(%s))""",
+        [kind, source, tickers is None, list(tickers or ())],
+        prepare=False,
     )
     stored = {EventLine(*row): line_id for line_id, *row in rows}
     wanted, now = after_report(stored.keys(), kind, source, lines, within), clock.now()

@@ -1,19 +1,23 @@
 """Storing and loading the evidence."""
 
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from datetime import date, datetime
 from itertools import groupby
 from typing import Any, Literal
 
+import orjson
+from psycopg.types.json import set_json_loads
+
 from tickerbook import clock
 from tickerbook.trading_days import DAY, unbroken_spans
-from tickerbook.universe.identity.evidence import DIRECTORY, FOUND, SEC_FUNDS, SEC_TICKERS, Evidence, Listing, Profile
+from tickerbook.universe.identity.evidence import DIRECTORY, SEC_FUNDS, SEC_TICKERS, Evidence, Listing, Profile
+from tickerbook.universe.identity.spelling import without_separators
 from tickerbook.universe.identity.timeline import Timeline
-from tickerbook.universe.store.event_lines import standing_lines
+from tickerbook.universe.store.event_lines import reported_lines
 from tickerbook.universe.store.filings import telling_filings
 from tickerbook.universe.store.rulings import standing_rulings
-from tickerbook.universe.store.sighted import index_members, stored_chains, stored_finra
+from tickerbook.universe.store.sighted import has_chains, index_members, stored_chains, stored_finra
 from tickerbook.warehouse.connection import Connection, copy_rows, scalar
 
 Origin = Literal["first", "live", "imported", "joined"]
@@ -24,40 +28,58 @@ def timelines(evidence: Evidence) -> dict[str, Timeline[Any]]:
 
 
 def load_evidence(conn: Connection) -> Evidence:
-    return add_sighted(conn, load_observed(conn))
+    return add_chains(conn, add_filings_and_members(conn, load_observed(conn)))
 
 
 def load_observed(conn: Connection) -> Evidence:
-    """Enough to add a day to. A decision needs `add_sighted` too."""
-    evidence = Evidence(rulings=standing_rulings(conn))
-    by_source = timelines(evidence)
-    observed = conn.execute(
-        "SELECT source, day, origin, is_partial FROM universe.observed_days ORDER BY day"
-    ).fetchall()
-    for source, day, origin, _ in observed:
-        by_source[source].days.append(day)
-        evidence.eve = day if origin == "eve" else evidence.eve
-    evidence.partial_days = frozenset(day for _, day, _, is_partial in observed if is_partial)
-    # One document a day is parsed several times as fast as one a row.
-    query = "SELECT source, day, json_object_agg(ticker, value) FROM universe.sightings GROUP BY 1, 2 ORDER BY day"
-    for source, day, values in conn.execute(query):
-        changes = by_source[source].changes
-        for ticker, value in values.items():
-            frozen = value and (Listing(*value) if source == DIRECTORY else tuple(map(tuple, value)))
-            changes.setdefault(ticker, []).append((day, frozen))
-    evidence.add_lines([line for line in standing_lines(conn) if line.source != FOUND])
+    """Enough to add a day to. A decision needs `add_filings_and_members` and `add_chains` too."""
+    evidence = _load_files(conn, [DIRECTORY, SEC_TICKERS, SEC_FUNDS])
+    evidence.rulings = standing_rulings(conn)
+    evidence.add_lines(reported_lines(conn))
     query = f"SELECT {', '.join(Profile._fields)} FROM universe.profiles ORDER BY day, source"
     for profile in map(Profile._make, conn.execute(query).fetchall()):
         evidence.profiles.setdefault(profile.ticker, []).append(profile)
     return evidence
 
 
-def add_sighted(conn: Connection, evidence: Evidence) -> Evidence:
-    """Also the filers' filings, which only a decision reads."""
+def load_sec_files(conn: Connection) -> Evidence:
+    """Enough to add a day of the SEC's files to, and no more."""
+    return _load_files(conn, [SEC_TICKERS, SEC_FUNDS])
+
+
+def _load_files(conn: Connection, sources: list[str]) -> Evidence:
+    evidence = Evidence()
+    by_source = timelines(evidence)
+    query = "SELECT source, day, origin, is_partial FROM universe.observed_days WHERE source = ANY(%s) ORDER BY day"
+    observed = conn.execute(query, [sources]).fetchall()
+    for source, day, origin, _ in observed:
+        by_source[source].days.append(day)
+        evidence.eve = day if origin == "eve" else evidence.eve
+    evidence.partial_days = frozenset(day for _, day, _, is_partial in observed if is_partial)
+    # One document a day is parsed several times as fast as one a row.
+    query = """SELECT source, day, json_object_agg(ticker, value) FROM universe.sightings WHERE source = ANY(%s)
+               GROUP BY 1, 2 ORDER BY day"""
+    set_json_loads(orjson.loads, cursor := conn.cursor())
+    for source, day, values in cursor.execute(query, [sources]):
+        changes = by_source[source].changes
+        for ticker, value in values.items():
+            frozen = value and (Listing(*value) if source == DIRECTORY else tuple(map(tuple, value)))
+            changes.setdefault(ticker, []).append((day, frozen))
+    return evidence
+
+
+def add_filings_and_members(conn: Connection, evidence: Evidence) -> Evidence:
     evidence.filings = telling_filings(conn)
-    evidence.sighted = stored_chains(conn)
-    if evidence.sighted:
-        evidence.in_an_index, evidence.finra = index_members(conn), stored_finra(conn)
+    if has_chains(conn):
+        evidence.in_an_index = index_members(conn)
+    return evidence
+
+
+def add_chains(conn: Connection, evidence: Evidence, tickers: Collection[str] | None = None) -> Evidence:
+    """The chains of the fails-to-deliver files, with FINRA's days: all, or those that a group of neighbours has."""
+    if has_chains(conn):
+        symbols = None if tickers is None else [symbol for ticker in tickers for symbol in without_separators(ticker)]
+        evidence.sighted, evidence.finra = stored_chains(conn, symbols), stored_finra(conn, symbols)
     return evidence
 
 

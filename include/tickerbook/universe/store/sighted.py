@@ -13,11 +13,18 @@ _COLUMNS = (
 )
 
 
-def stored_chains(conn: Connection) -> list[list[CusipSpan]]:
+def has_chains(conn: Connection) -> bool:
+    return bool(scalar(conn, "SELECT true FROM universe.cusip_spans LIMIT 1"))
+
+
+def stored_chains(conn: Connection, symbols: list[str] | None = None) -> list[list[CusipSpan]]:
+    """All of them, or those that have any of the symbols."""
     chains: list[list[CusipSpan]] = []
-    query = f"SELECT position, {', '.join(_COLUMNS)} FROM universe.cusip_spans ORDER BY chain, position"
+    query = f"""SELECT position, {", ".join(_COLUMNS)} FROM universe.cusip_spans
+                WHERE %s OR chain IN (SELECT chain FROM universe.cusip_spans WHERE symbol = ANY(%s))
+                ORDER BY chain, position"""
     for position, *own, days, shown, is_arrival_seen, is_departure_seen, is_denied in conn.execute(
-        query, binary=True
+        query, [symbols is None, symbols or []], prepare=False, binary=True
     ).fetchall():
         if position == 0:
             chains.append([])
@@ -40,11 +47,12 @@ def replace_chains(conn: Connection, chains: Sequence[Sequence[CusipSpan]]) -> N
     copy_rows(conn, "universe.cusip_spans", ("chain", "position", *_COLUMNS), rows)
 
 
-def stored_finra(conn: Connection) -> FinraFiles:
+def stored_finra(conn: Connection, symbols: list[str] | None = None) -> FinraFiles:
     days = scalar(conn, "SELECT array(SELECT day FROM universe.finra_days ORDER BY day)")
     runs: dict[str, list[Days]] = {}
-    query = "SELECT symbol, first_day, end_day FROM universe.finra_runs"
-    for symbol, first_day, end_day in conn.execute(query, binary=True).fetchall():
+    query = "SELECT symbol, first_day, end_day FROM universe.finra_runs WHERE %s OR symbol = ANY(%s)"
+    rows = conn.execute(query, [symbols is None, symbols or []], prepare=False, binary=True)
+    for symbol, first_day, end_day in rows.fetchall():
         runs.setdefault(symbol, []).append(Days(first_day, end_day))
     return FinraFiles(days, runs)
 

@@ -55,13 +55,9 @@ def reconcile_news(conn: Connection, observed: Evidence) -> dict[str, Counts]:
     group = _reached_by_news(conn, evidence, footing)
     if group is None:
         return reconcile(conn, add_chains(conn, evidence))
-    tickers = evidence.tickers()
-    decision = decide(add_chains(conn, evidence, group), tickers & group)
-    if any(tie.key in tickers and tie.key not in group for tie in decision.ties):
-        return reconcile(conn, add_chains(conn, evidence))  # A rule has asked about a ticker outside the group.
+    group, decision = _decide_group(conn, evidence, group)
     counts = _write_eras(conn, decision, [row for row in delisted if row.ticker in group], evidence, group, None)
     _raise_doubts(conn, decision.doubts, group)
-    add_ties(conn, decision.ties)
     record_decision(conn, footing, group)
     return counts | _write_members(conn)
 
@@ -97,6 +93,14 @@ def _reached_by_news(conn: Connection, evidence: Evidence, footing: Footing) -> 
         changed |= dated_after(conn, horizon)
         changed |= {ruling.ticker for ruling in evidence.rulings if ruling.day > horizon}
     return with_neighbours(conn, changed)
+
+
+def _decide_group(conn: Connection, evidence: Evidence, group: set[str]) -> tuple[set[str], Decision]:
+    """The group grows where a rule asks about a ticker outside it, as one does about MET when class A becomes META."""
+    decision = decide(add_chains(conn, evidence, group), evidence.tickers() & group)
+    add_ties(conn, decision.ties)
+    outside = with_neighbours(conn, {tie.ticker for tie in decision.ties}) - group
+    return _decide_group(conn, evidence, group | outside) if outside else (group, decision)
 
 
 def _write_eras(

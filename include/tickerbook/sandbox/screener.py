@@ -23,6 +23,7 @@ class Stock(NamedTuple):
     traded: Traded
     exchange: str = "nasdaq"
     shares: Callable[[date], float] = lambda _: 1e9
+    country: Callable[[date], str] = lambda _: "United States"
 
 
 class Commit(NamedTuple):
@@ -86,4 +87,5 @@ def _row(symbol: str, stock: Stock, day: date, day_before: date | None) -> dict[
         "netchange": f"{close - base:.4f}",
         "volume": str(traded.volumes.get(day, 10**6)),
         "marketCap": f"{close * stock.shares(day):.2f}",
+        "country": stock.country(day),
     }

@@ -145,10 +145,13 @@ class Clone:
                     git.stdout.read(min(1 << 20, size + 1 - start))
                 yield SourceError(f"it is larger than {most_mb} MB (TICKERBOOK_MAX_BODY_MB)")
 
+    def held_objects(self) -> set[str]:
+        held = self._git.run("cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)")
+        return set(held.decode().split())
+
     def _fetch_missing(self, blobs: Sequence[str]) -> None:
         """Fetch the files that a clone without files lacks, all in one request."""
-        held = self._git.run("cat-file", "--batch-all-objects", "--unordered", "--batch-check=%(objectname)")
-        if missing := sorted(set(blobs) - set(held.decode().split())):
+        if missing := sorted(set(blobs) - self.held_objects()):
             disk.require_room(self.folder, MB_BETWEEN_LOOKS)
             log.info("github.com/%s: fetching %d files", self.name, len(missing))
             options = ("--no-write-fetch-head", "--filter=blob:none", "--stdin")

@@ -13,6 +13,7 @@ from tickerbook.core.landing import landing
 from tickerbook.core.run import Run
 from tickerbook.core.source import Window
 from tickerbook.errors import SourceError
+from tickerbook.prices.jobs.screener_countries import land_countries
 from tickerbook.prices.rules.market_hours import last_finished_day
 from tickerbook.prices.rules.screener_days import Dating, File, Place
 from tickerbook.prices.sources.screener import (
@@ -67,6 +68,7 @@ def read_archive(run: Run, window: Window, *, insists: bool) -> None:
         for are_due, stretch in groupby(commits, is_due):
             if are_due:
                 reading.read_stretch(list(stretch), commits)
+        land_countries(run, clone, reading.tickers)
     if commits and (cause := reading.passed_over.get(commits[-1].commit.committed_at)):
         raise SourceError(f"the newest commit cannot be read: {cause}")
 
@@ -78,13 +80,13 @@ def _closed_on(commit: Commit) -> date:
 class _Reading:
     def __init__(self, run: Run, clone: github.Clone, window: Window) -> None:
         self._run, self._clone, self._window = run, clone, window
-        self._tickers = Tickers()
+        self.tickers = Tickers()
         self.passed_over: dict[datetime, str] = {}  # By commit, why a file of it could not be read.
 
     def read_stretch(self, unread: Sequence[_Dated], commits: Sequence[_Dated]) -> None:
         """`unread` are commits in a row. Their neighbours are read too where that is needed to date them."""
         first, last = unread[0].closed_on, unread[-1].closed_on
-        dating = Dating(screener_files.load_days(self._run.conn, first - DAYS_THAT_DATE, first, self._tickers))
+        dating = Dating(screener_files.load_days(self._run.conn, first - DAYS_THAT_DATE, first, self.tickers))
         # The archive's file of a day is taken later than the live one, and replaces it.
         for place in screener_files.held_places(self._run.conn, LIVE.origin.id):
             if place.day == first:
@@ -119,7 +121,7 @@ class _Reading:
                     try:
                         if isinstance(body, SourceError):
                             raise body
-                        files[exchange] = File(read_file(body, exchange, self._tickers), name)
+                        files[exchange] = File(read_file(body, exchange, self.tickers), name)
                     except SourceError as error:
                         log.warning("Passed over %s of %s: %s", path_of(exchange), dated.closed_on, error)
                         self.passed_over[dated.commit.committed_at] = f"{path_of(exchange)}: {error}"
@@ -139,7 +141,7 @@ class _Reading:
                     body = file.name.encode()
                     pull_id = pulls.archive(conn, ARCHIVE.name, file.name, body, day=place.day, keep_forever=True)
                     files[place] = ArchivedFile(file, pull_id, ARCHIVE.origin.id)
-            screener_files.replace_files(conn, files, self._tickers)
+            screener_files.replace_files(conn, files, self.tickers)
             screener_commits.mark_read(conn, [each.commit.committed_at for each in done if each.closed_on <= last_day])
         dating.files = {place: file for place, file in dating.files.items() if place.day >= last_day - DAYS_THAT_DATE}
         dating.changed = {place for place in dating.changed if place.day > last_day}

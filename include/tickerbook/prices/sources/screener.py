@@ -41,6 +41,11 @@ class _Answer(msgspec.Struct):
     data: _Data
 
 
+class _Domicile(msgspec.Struct, gc=False):
+    symbol: str
+    country: str | None = None
+
+
 # The archive keeps only the rows of the live screener's answer.
 _decode = msgspec.json.Decoder(list[_Row] | _Answer).decode
 
@@ -106,6 +111,19 @@ def read_file(body: bytes, exchange: int, tickers: Tickers) -> Rows:
     if not len(rows):
         raise SourceError("none of its rows has a price")
     return rows.take(np.unique(rows["ticker"], return_index=True)[1])
+
+
+def read_countries(body: bytes, tickers: Tickers) -> dict[str, str]:
+    """By ticker, for the rows of an archived file that name one."""
+    try:
+        rows = msgspec.json.decode(body, type=list[_Domicile])
+    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        raise SourceError(f"expected the screener's rows, got {excerpt(body)[:80]}") from None
+    return {
+        tickers.names[tickers.number_of_symbol(row.symbol)]: country
+        for row in rows
+        if row.country and (country := row.country.strip()) and (row.symbol + country).isprintable()
+    }
 
 
 def _numbers(texts: list[str]) -> Floats:

@@ -185,6 +185,12 @@ ITEMS = (
         """LongTermDebt/LongTermDebtAndCapitalLeaseObligationsIncludingCurrentMaturities + ShortTermBorrowings/CommercialPaper?
         | long_term_debt""",
         ceiling="total_liabilities", alternatives="DebtAndCapitalLeaseObligations"),
+    _balance("deferred_taxes", "The liability for deferred income taxes, as on the balance sheet.",
+        """DeferredIncomeTaxLiabilitiesNet | DeferredTaxLiabilitiesNoncurrent
+        | DeferredIncomeTaxesAndOtherTaxLiabilitiesNoncurrent | ifrs:DeferredTaxLiabilities"""),
+    _balance("preferred_stock", "Its carrying amount within equity. Some filers give only its par value.",
+        """PreferredStockIncludingAdditionalPaidInCapitalNetOfDiscount | PreferredStockIncludingAdditionalPaidInCapital
+        | PreferredStockValue | PreferredStockValueOutstanding"""),
     _balance("equity", "The parent's, without minorities.",
         "StockholdersEquity | PartnersCapital | MembersEquity | ifrs:EquityAttributableToOwnersOfParent",
         f"{_WITH_MINORITIES} - MinorityInterest? | ifrs:Equity - ifrs:NoncontrollingInterests?",

@@ -42,6 +42,10 @@ class Calendar:
                     self.year_ends.update((start - DAY, end))
         return lengths
 
+    def note_year_end(self, day: date) -> None:
+        self.ends.add(day)
+        self.year_ends.add(day)
+
     def same_start(self, start: date) -> date:
         """One filing can begin a year on the last day of the year before, and the next on the day after."""
         known = next((start + slip for slip in _SLIPS if start + slip in self._starts), start)

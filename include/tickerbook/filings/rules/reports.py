@@ -1,10 +1,10 @@
 """A filing as standard items: in its reporting currency, and only for periods that are quarters or years."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
-from tickerbook.filings.rules.facts import SHARES, Filing, Period, in_order, reporting_currency
+from tickerbook.filings.rules.facts import ANNUAL_FORMS, SHARES, Filing, Period, in_order, reporting_currency
 from tickerbook.filings.rules.formulas import Formula, evaluate, read_column
 from tickerbook.filings.rules.periods import EARLIEST, Calendar
 
@@ -68,6 +68,8 @@ def _read_report(filing: Filing, currency: str | None, calendar: Calendar) -> Re
     money, shares = filing.by_unit.get(currency or "", {}), filing.by_unit.get(SHARES, {})
     periods = sorted({*money, *shares}, key=_by_end)
     lengths = calendar.learn(filing, periods)
+    if not lengths and filing.form in ANNUAL_FORMS and (year_end := _last_day_with_equity(money)):
+        calendar.note_year_end(year_end)
     flows, balances, cover = [], [], None
     for period in periods:
         start, end = period
@@ -87,6 +89,12 @@ def _read_report(filing: Filing, currency: str | None, calendar: Calendar) -> Re
             balances.append(ReportColumn(None, end, 0, None, values, formulas))
     year_ends = frozenset(column.end for column in balances if column.end in calendar.year_ends)
     return Report(filing, currency, flows, balances, year_ends, cover)
+
+
+def _last_day_with_equity(money: Mapping[Period, Mapping[str, float]]) -> date | None:
+    """An annual report that has a balance sheet and no flow still shows when its year ended."""
+    days = [end for (start, end), values in money.items() if not start and "StockholdersEquity" in values]
+    return max(days, default=None)
 
 
 def _by_end(period: Period) -> tuple[date, date]:

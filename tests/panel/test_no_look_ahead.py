@@ -17,7 +17,7 @@ from tickerbook.sandbox.submissions import Filer, Sent, serve_filers
 FIELDS = """name exchange kind cik close volume market_value return_1m return_3d price_return_2m net_income_ttm
             revenue_quarterly revenue_annual total_assets eps_diluted_ttm eps_diluted_quarterly shares_outstanding
             last_earnings days_since_earnings earnings_return
-            sic open momentum_3m dividend_yield dollar_volume_5d volatility_10d beta_10d"""
+            sic is_domestic book_equity open momentum_3m dividend_yield dollar_volume_5d volatility_10d beta_10d"""
 DAYS = trading_days(on("2024-02-01"), on("2024-12-20"))
 
 
@@ -31,7 +31,10 @@ def reports_of(cik, chance, splits):
             shares *= ratio if on(day) <= filed_on and ratio != 1.032 else 1
         income = chance.randint(-10, 99) * 1e4
         flows = {INCOME: income, REVENUE: chance.randint(1, 9) * 1e6, SHARES: shares, EPS: round(income / shares, 2)}
-        values = {period: flows, period[1]: {"Assets": chance.randint(1, 9) * 1e7}}
+        values = {
+            period: flows,
+            period[1]: {"Assets": (assets := chance.randint(1, 9) * 1e7), "StockholdersEquity": assets / 2},
+        }
         values |= {to_date(2022 + number // 4): {INCOME: 3 * income, REVENUE: 2e7}} if number % 4 == 3 else {}
         values |= {str(filed_on - timedelta(days=5)): {COVER: shares}} if cik % 2 else {}
         if number and chance.random() < 0.3:

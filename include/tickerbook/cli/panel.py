@@ -94,7 +94,7 @@ def _for_the_eye(frame: Frame, fields: list[str]) -> Frame:
 
 
 def _as_text(values: "pd.Series[Any]", name: str) -> "pd.Series[Any]":
-    if values.dtype.kind == "M":
+    if values.dtype.kind in "Mb":
         return values.astype("string")
     if "return" in name or name.startswith(("momentum", "dividend_yield")):
         spec = "{:+.2%}"

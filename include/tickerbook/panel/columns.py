@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from tickerbook.filings.rules.formulas import BY_NAME
-from tickerbook.panel import shares
+from tickerbook.panel import book_equity, domicile, shares
 from tickerbook.panel.column import Column
 from tickerbook.panel.earnings import Earnings
 from tickerbook.panel.fields import Field, Filed, Plain, Rate, Return, Window
@@ -28,6 +28,8 @@ def items_of(fields: Sequence[Field]) -> set[str]:
     items = {field.item for field in fields if isinstance(field, Filed)}
     if Plain("market_value") in fields or not all(BY_NAME[item].is_amount for item in items):
         items |= shares.ITEMS
+    if Plain("book_equity") in fields:
+        items |= book_equity.ITEMS
     return items | ({"net_income"} if "eps_diluted" in items else set())
 
 
@@ -51,8 +53,16 @@ class Columns:
                 return self._windows.volatility(field.length)
             case Window(measure="beta"):
                 return self._windows.beta(field.length, self.request.market_returns)
+        return self._plain(field)
+
+    def _plain(self, field: Field) -> Column:
+        match field:
             case Plain("market_value"):
                 return self._shares.market_value()
+            case Plain("book_equity"):
+                return book_equity.book_equity(self._filed(book_equity.EQUITY), self._filings)
+            case Plain("is_domestic"):
+                return domicile.are_domestic(self.rows, self.countries, self._filings)
             case Plain("dividend_yield"):
                 return self.market.dividend_yield()
             case Plain("last_earnings"):
@@ -78,6 +88,10 @@ class Columns:
     @cached_property
     def industry(self) -> pd.DataFrame:
         return read_industry(self.conn, self.rows)
+
+    @cached_property
+    def countries(self) -> pd.Categorical:
+        return domicile.read_countries(self.conn, self.rows)
 
     def _filed(self, field: Filed) -> Column:
         item, filings = BY_NAME[field.item], self._filings

@@ -13,16 +13,16 @@ INDUSTRY = ("sector", "sic")
 OF_A_BAR = ("open", "high", "low", "close", "volume")
 MARKET = (*OF_A_BAR, "market_value", "dividend_yield")
 EARNINGS = ("last_earnings", "days_since_earnings", "earnings_return")
-_PLAIN = DETAILS + INDUSTRY + MARKET + EARNINGS
+_PLAIN = (*DETAILS, *INDUSTRY, "country", "is_domestic", *MARKET, "book_equity", *EARNINGS)
 _IN_EVERY_PANEL = ("day", "security_id")
 _RETURN = re.compile(r"(forward_)?(price_|total_|excess_)?return_([1-9]\d{0,2})([dm])")
 _MOMENTUM = re.compile(r"momentum_([1-9]\d{0,2})([dm])")
 _WINDOW = re.compile(r"(dollar_volume|volatility|beta)_([1-9]\d{0,3})d")
 DAYS_IN_A_MONTH = 21  # Trading days.
-_BESIDE = "reason|basis|period_end|filed_on|shares|currency|first_close|until|exit"
+_BESIDE = "reason|basis|period_end|filed_on|shares|currency|first_close|until|exit|deferred_taxes"
 # What people call a field elsewhere. The name that is spelt most alike would mean something else.
 _USUAL_NAMES = {
-    r"book(_value|_equity)?": "Book value is equity.",
+    r"book(_value)?": "Book value is equity, or book_equity as Fama and French define it.",
     r"eps(_ttm|_annual|_quarterly)?": "Say which, as in eps_diluted_ttm or eps_basic_annual.",
     r"next_earnings\w*": "A date that was still to come is in no filing. The last one is last_earnings.",
     r"(last_)?(earnings|announcement)(_date|_day)?": "The last announcement's day is last_earnings.",

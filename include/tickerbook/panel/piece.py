@@ -92,6 +92,8 @@ def _cells_of(field: Field, columns: Columns, rows: Rows) -> Cells:
         return {}
     if field.name in INDUSTRY:
         return {field.name: pd.Categorical(columns.industry[field.name])}
+    if field.name == "country":
+        return {field.name: columns.countries}
     column = columns.of(field)
     if not isinstance(field, Rate):
         column = column._replace(reasons={"no id": rows.ids == NO_ID, **column.reasons})

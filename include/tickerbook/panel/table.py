@@ -140,6 +140,8 @@ def _frame(roster: Roster, order: Array, fields: Sequence[Field], columns: dict[
         )
     cells = first | columns
     for name in cells:
-        if name in INDUSTRY or name.endswith("_currency"):
+        if name in (*INDUSTRY, "country") or name.endswith("_currency"):
             cells[name] = cells[name].categories.astype("string").array.take(cells[name].codes, allow_fill=True)
+        elif name == "is_domestic":
+            cells[name] = pd.array(cells[name], dtype="boolean")
     return pd.DataFrame(cells, copy=False)

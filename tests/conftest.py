@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import uuid
-from contextlib import ExitStack, chdir, redirect_stderr, redirect_stdout
+from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redirect_stdout
 from datetime import datetime
 from pathlib import Path
 from unittest import mock
@@ -45,6 +45,7 @@ OWN_PROCESS = {
 }  # These change the environment, or start others.
 # These files take minutes. They go first, or one worker would be left with them when the others are done.
 SLOWEST = (
+    "prices/test_recorded_year.py",
     "console/test_console.py",
     "local/test_up.py",
     "prices/test_recorded.py",
@@ -136,6 +137,18 @@ def new_database(server):
         yield make
         for name in names:
             admin.execute(f"DROP DATABASE {name} WITH (FORCE)")
+
+
+@contextmanager
+def template_database(server, name, folder):
+    """Fill a warehouse once, for `new_database(name)` to copy. Meanwhile the settings name it, and a sandbox."""
+    with connect(server.url("postgres")) as admin:
+        admin.execute(f"CREATE DATABASE {name} TEMPLATE migrated")
+    with pytest.MonkeyPatch.context() as patch, Sandbox() as sandbox:
+        patch.setenv("TICKERBOOK_DATABASE_URL", server.url(name))
+        patch.setenv("TICKERBOOK_SOURCES_URL", sandbox.url)
+        patch.setenv("TICKERBOOK_HOME", str(folder / "home"))
+        yield sandbox, patch
 
 
 @pytest.fixture

@@ -6,11 +6,12 @@ from typing import Any, Self
 
 from tickerbook.areas import AREAS
 from tickerbook.core.health import Health, area_health
+from tickerbook.core.run import start_run
+from tickerbook.factors.frames import FactorReads
 from tickerbook.filings.reads.frames import FilingsReads
 from tickerbook.financials.reads.frames import FinancialsReads
 from tickerbook.local import sample
 from tickerbook.local.warehouse import open_warehouse
-from tickerbook.panel.frames import PanelReads
 from tickerbook.prices.reads.frames import PricesReads
 from tickerbook.rates.reads.frames import RatesReads
 from tickerbook.settings import load_settings
@@ -22,13 +23,15 @@ from tickerbook.warehouse.reader import Frame, accept_infinity, noted_frame, rec
 from tickerbook.warehouse.user_sql import run_read_only
 
 
-class Book(UniverseReads, FileReads, MembersReads, FinancialsReads, FilingsReads, PricesReads, RatesReads, PanelReads):
+class Book(UniverseReads, FileReads, MembersReads, FinancialsReads, FilingsReads, PricesReads, RatesReads, FactorReads):
     """An open warehouse. An embedded server that it had to start stops when it closes, or when Python exits."""
 
     def __init__(self, url: str | None = None, *, demo: bool = False) -> None:
         settings = sample.settings() if demo else load_settings()
         with ExitStack() as stack:
-            self.conn = stack.enter_context(connect(stack.enter_context(open_warehouse(settings, url))))
+            address = stack.enter_context(open_warehouse(settings, url))
+            self.conn = stack.enter_context(connect(address))
+            self.start_run = lambda job: start_run(job, settings, address)
             accept_infinity(self.conn)
             self.close = weakref.finalize(self, stack.pop_all().close)
 

@@ -50,3 +50,8 @@ def trading_day_after(day: date) -> date:
     while not is_trading_day(day):
         day += DAY
     return day
+
+
+def month_end(day: date) -> date:
+    """The last trading day of a day's month."""
+    return trading_day_before((day.replace(day=28) + 4 * DAY).replace(day=1))

@@ -19,7 +19,7 @@ from tickerbook.errors import TickerbookError
 from tickerbook.rates.jobs.fetch import fetch_dataset
 from tickerbook.rates.jobs.land import land_dataset
 from tickerbook.rates.sources.registry import dataset_named
-from tickerbook.sandbox import history_sample, rates, story, yahoo
+from tickerbook.sandbox import french, history_sample, rates, story, yahoo
 from tickerbook.sandbox.market import Market, Row
 from tickerbook.sandbox.prices import Traded, serve_prices
 from tickerbook.sandbox.server import Sandbox
@@ -49,6 +49,7 @@ def serve_everything(sandbox):
     market.add(Row("SPY", "SPDR S&P 500 ETF Trust", "P", is_etf=True))
     registry.given["AAPL"] = registry.of(market.rows["AAPL"])._replace(figi=APPLE.figi)
     rates.serve_sample(sandbox)
+    french.serve_sample(sandbox)
     yahoo.serve_sample(sandbox)
     history_sample.serve_sample(sandbox)
     today = clock.today()

@@ -18,6 +18,7 @@ from rich.text import Text
 
 from tickerbook.clock import new_york_time
 from tickerbook.sheets.writing import as_json, as_text, csv_lines
+from tickerbook.warehouse.reader import Frame
 
 # Laying out a table takes Rich about a millisecond a row, so longer ones are aligned plainly.
 LONGEST_RICH_TABLE = 300
@@ -45,6 +46,13 @@ def show_cursor(cursor: psycopg.Cursor[Any], format: Format = "table", *, hide_e
         shown = [index for index in range(len(columns)) if any(row[index] is not None for row in rows)]
         columns, rows = [columns[index] for index in shown], [[row[index] for index in shown] for row in rows]
     show(columns, rows, format)
+
+
+def frame_cells(frame: Frame) -> Iterator[tuple[Any, ...]]:
+    for first in range(0, len(frame), 10_000):  # A Python object for each cell of a whole panel would not fit.
+        part = frame[first : first + 10_000]
+        columns = (each.dt.date if each.dtype.kind == "M" else each for _, each in part.items())
+        yield from zip(*(each.astype(object).where(each.notna(), None) for each in columns), strict=True)
 
 
 def say(message: str, style: str = "") -> None:

@@ -1,13 +1,12 @@
 """`panel`."""
 
-from collections.abc import Iterator
 from datetime import date
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
 from tickerbook.cli.options import day_option
-from tickerbook.cli.output import FormatOption, say, show
+from tickerbook.cli.output import FormatOption, frame_cells, say, show
 from tickerbook.cli.warehouse import connected
 from tickerbook.errors import TickerbookError
 from tickerbook.panel.frames import ASSUMED_LOSS, MAX_AGE
@@ -75,7 +74,7 @@ def panel(
         frame = pd.DataFrame(frame.attrs["missing"], columns=["day", "field", "rows", "missing", "dead", "no_id"])
     elif format == "table":
         frame = _for_the_eye(frame, [field.name for field in read_fields(fields)])
-    show(list(frame.columns), _cells(frame), format)
+    show(list(frame.columns), frame_cells(frame), format)
     for note in notes:
         say(note, "yellow")
 
@@ -103,10 +102,3 @@ def _as_text(values: "pd.Series[Any]", name: str) -> "pd.Series[Any]":
     else:
         spec = "{:,.2f}"
     return values.map(spec.format).astype("string")
-
-
-def _cells(frame: Frame) -> Iterator[tuple[Any, ...]]:
-    for first in range(0, len(frame), 10_000):  # A Python object for each cell of a whole panel would not fit.
-        part = frame[first : first + 10_000]
-        columns = (each.dt.date if each.dtype.kind == "M" else each for _, each in part.items())
-        yield from zip(*(each.astype(object).where(each.notna(), None) for each in columns), strict=True)

@@ -10,14 +10,14 @@ from starlette.exceptions import HTTPException
 
 from tickerbook.console.access import ForbiddenError, require_viewer
 from tickerbook.console.forms import NOT_STORABLE
-from tickerbook.console.pages import health, issues, rates, securities
+from tickerbook.console.pages import factors, health, issues, rates, securities
 from tickerbook.console.rendering import render
 from tickerbook.errors import TickerbookError
 
 STATIC = Path(__file__).parent / "static"
 
 app = FastAPI(dependencies=[Depends(require_viewer)], openapi_url=None)
-for page in (health, issues, securities, rates):
+for page in (health, issues, securities, rates, factors):
     app.include_router(page.router)
 
 

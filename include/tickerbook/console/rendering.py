@@ -15,7 +15,7 @@ import psycopg
 from fastapi.responses import HTMLResponse
 
 from tickerbook.clock import new_york_time
-from tickerbook.local.sample import FINISHED
+from tickerbook.local import sample
 
 Row = dict[str, Any]
 
@@ -63,8 +63,7 @@ def query(chosen: Mapping[str, object], **changes: object) -> str:
 
 def is_sample() -> bool:
     """Whether Airflow runs on the demo's state folder."""
-    home = Path(os.environ.get("TICKERBOOK_HOME", ""))
-    return home.name == "demo" and (home / FINISHED).exists()
+    return sample.is_home(Path(os.environ.get("TICKERBOOK_HOME", "")))
 
 
 _templates = jinja2.Environment(

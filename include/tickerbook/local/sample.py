@@ -25,6 +25,11 @@ def existing_home() -> Path:
     return home()
 
 
+def is_home(folder: Path) -> bool:
+    """Whether a state folder is the demo's."""
+    return folder.name == "demo" and (folder / FINISHED).exists()
+
+
 def settings() -> Settings:
     return load_settings().model_copy(update={"home": existing_home(), "database_url": None})
 

@@ -16,7 +16,16 @@ from tickerbook.cli.warehouse import command_run
 from tickerbook.errors import TickerbookError
 from tickerbook.local import sample
 from tickerbook.local.postgres import WAREHOUSE, EmbeddedServer
-from tickerbook.sandbox import filings_sample, history_sample, prices_sample, rates, screener_sample, story, yahoo
+from tickerbook.sandbox import (
+    filings_sample,
+    french,
+    history_sample,
+    prices_sample,
+    rates,
+    screener_sample,
+    story,
+    yahoo,
+)
 from tickerbook.sandbox.market import DIRECTORY, Market
 from tickerbook.sandbox.server import Sandbox
 from tickerbook.sandbox.vendors import serve_keyless
@@ -79,6 +88,7 @@ def serving_vendors(home: Path) -> Iterator[tuple[Market, Sandbox]]:
         market.serve(sandbox)
         serve_keyless(sandbox, market)
         rates.serve_sample(sandbox)
+        french.serve_sample(sandbox)
         yahoo.serve_sample(sandbox)
         history_sample.serve_sample(sandbox)
         filings_sample.serve_sample(sandbox)

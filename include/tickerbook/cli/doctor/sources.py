@@ -11,6 +11,7 @@ from tickerbook.cli.output import progress
 from tickerbook.core.run import Run, start_run
 from tickerbook.core.source import Probe
 from tickerbook.errors import KeyRejectedError, LeftOutError, ThrottledError, TransientError
+from tickerbook.factors import french
 from tickerbook.settings import Settings
 
 
@@ -45,7 +46,7 @@ def all_probes() -> dict[str, Probe]:
         sources = [source for table in area.tables if table.pipeline for source in table.pipeline().sources]
         for probe in [Probe(source.name, source.vendor, source.probe) for source in sources] + area.hooks().probes():
             probes.setdefault(probe.source, probe)
-    return probes
+    return probes | {french.PROBE.source: french.PROBE}
 
 
 def _probe(run: Run, probe: Probe) -> Diagnosis:

@@ -119,11 +119,8 @@ def read_countries(body: bytes, tickers: Tickers) -> dict[str, str]:
         rows = msgspec.json.decode(body, type=list[_Domicile])
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         raise SourceError(f"expected the screener's rows, got {excerpt(body)[:80]}") from None
-    return {
-        tickers.names[tickers.number_of_symbol(row.symbol)]: country
-        for row in rows
-        if row.country and (country := row.country.strip()) and (row.symbol + country).isprintable()
-    }
+    names, number_of = tickers.names, tickers.number_of_symbol
+    return {names[number_of(row.symbol)]: row.country for row in rows if row.country and "\0" not in row.country}
 
 
 def _numbers(texts: list[str]) -> Floats:

@@ -46,11 +46,16 @@ def newest_countries(conn: Connection, exchange: int) -> dict[str, str]:
 
 
 def add_file(conn: Connection, file: CountryFile, before: Mapping[str, str], countries: Mapping[str, str]) -> None:
+    ended = [ticker for ticker, country in before.items() if countries.get(ticker) != country]
     conn.execute(
         """UPDATE prices.country_spells SET valid_to = %s
            WHERE ticker = ANY(%s) AND exchange = %s AND valid_to IS NULL""",
-        [file.day, [ticker for ticker, _ in before.items() - countries.items()], file.exchange],
+        [file.day, ended, file.exchange],
     )
-    begun = [(ticker, file.exchange, file.day, country) for ticker, country in countries.items() - before.items()]
+    begun = [
+        (ticker, file.exchange, file.day, country)
+        for ticker, country in countries.items()
+        if before.get(ticker) != country
+    ]
     copy_rows(conn, "prices.country_spells", ("ticker", "exchange", "valid_from", "country"), begun)
     conn.execute("INSERT INTO prices.country_files VALUES (%s, %s, %s)", [file.exchange, file.day, file.pull_id])

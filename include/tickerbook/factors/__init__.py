@@ -1,0 +1,1 @@
+"""Ken French's factors, worked out on the panel and compared with his own."""

@@ -1,3 +1,6 @@
+import fcntl
+import subprocess
+import sys
 from datetime import timedelta
 
 import pytest
@@ -13,7 +16,7 @@ from tickerbook.prices.spec import PRICES
 from tickerbook.sandbox.identifiers import Registry
 from tickerbook.sandbox.market import Market
 from tickerbook.sandbox.prices import CHART, serve_prices
-from tickerbook.sandbox.screener import add_commits, serve_archive
+from tickerbook.sandbox.screener import ARCHIVE, add_commits, serve_archive
 from tickerbook.universe.options import Options
 
 
@@ -135,3 +138,16 @@ def build(new_run, travel):
         build_screener(new_run(), **window)
 
     return on_the_morning_after
+
+
+@pytest.fixture(scope="session")
+def screener(shared, tmp_path_factory, worker_id):
+    """The recorded archive of the screener, written out once for all workers."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base if worker_id == "master" else base.parent) / "screener"
+    with folder.with_suffix(".lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not folder.exists():
+            command = [sys.executable, shared / "tools/screener_expand.py", folder]
+            subprocess.run(command, check=True, capture_output=True)
+    return folder / ARCHIVE

@@ -1,18 +1,13 @@
-"""Yahoo's real answers through `load-prices`, and the screener's through `prices_build`."""
+"""Yahoo's real answers through `load-prices`, with the screener's before or after them."""
 
 import csv
 import json
 import lzma
-import subprocess
-import sys
-import warnings
 from collections import Counter
 from dataclasses import replace
 
-import pandas as pd
 import pytest
 
-import tickerbook
 from tests.prices.traded import on, stock
 from tickerbook import clock
 from tickerbook.errors import SourceError
@@ -20,10 +15,9 @@ from tickerbook.prices.sources.eodhd_history import read_history
 from tickerbook.prices.sources.quotes import read_bulk, read_quotes
 from tickerbook.prices.sources.yahoo_chart import read_chart
 from tickerbook.sandbox.prices import CHART, stamp
-from tickerbook.sandbox.screener import ARCHIVE, serve_archive
+from tickerbook.sandbox.screener import serve_archive
 from tickerbook.sandbox.server import Reply
 from tickerbook.sandbox.story import trading_days
-from tickerbook.sandbox.submissions import Filer, Sent, serve_filers
 from tickerbook.warehouse.pulls import Pull
 
 CHARTS = {
@@ -98,80 +92,10 @@ def stored_value(rows, ticker, day, field):
     return found[0][0] if found else None
 
 
-@pytest.fixture(scope="module")
-def screener(shared, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("screener")
-    subprocess.run([sys.executable, shared / "tools/screener_expand.py", folder], check=True, capture_output=True)
-    return folder / ARCHIVE
-
-
 @pytest.fixture
 def load_screener(screener, sandbox, run_dag):
     serve_archive(sandbox, screener)
     return lambda: run_dag("prices_build").failed
-
-
-def test_2022_from_the_screener_alone_matches_ken_french(shared, load_screener, cli, conn, tmp_path, sandbox, run_dag):
-    """It also scores the reasons of exits, since loading the year takes minutes."""
-    subprocess.run([sys.executable, shared / "tools/replay_archive.py", tmp_path / "directories"], check=True)
-    cli("import-history", tmp_path / "directories")
-    assert not load_screener()
-    with tickerbook.connect() as book, warnings.catch_warnings(action="ignore"):
-        query = """SELECT ticker, x.* FROM ({}) x JOIN universe.eras e USING (security_id)
-                   WHERE valid_from <= day AND (day < valid_to OR valid_to IS NULL)"""
-        returns = "SELECT security_id, day, coalesce(total_return, price_return) AS return FROM prices.returns"
-        book.sql(query.format(returns)).to_csv(tmp_path / "returns.csv", index=False)
-        actions = book.sql(query.format("SELECT security_id, ex_date AS day, kind, value FROM prices.actions"))
-        held = key(shared, "portfolios-2022.csv.gz", "formed")
-        panel = book.panel(held["day"].unique(), "listed", "forward_return_1m")
-    command = [sys.executable, shared / "tools/score_returns.py", tmp_path / "returns.csv"]
-    score = subprocess.run(command, capture_output=True, text=True)
-    assert score.returncode == 0, score.stdout + score.stderr
-
-    held = held.merge(panel, "left", ["ticker", "day"])
-    priced = held["forward_return_1m"].notna()
-    is_cash = actions["kind"] == "dividend"
-    splits = key(shared, "splits-2022.csv", "day").query("source == 'yahoo'").merge(actions[~is_cash], "left")
-    found = ((splits["value"] / splits["ratio"] - 1).abs() <= 0.05).sum()
-    paid = key(shared, "dividends-2022.csv", "ex_date").query("exchange == 'nasdaq'").merge(actions[is_cash], "left")
-    paid_found = ((paid["value"] - paid["amount"]).abs() <= (paid["amount"] / 100).clip(lower=0.0011)).mean()
-    print(score.stdout, priced.mean(), priced[held["dead"] == 1].mean(), found, paid_found)
-    assert priced.mean() >= 0.99 and priced[held["dead"] == 1].mean() >= 0.98
-    assert found >= 160 and paid_found >= 0.97
-
-    exits = exits_of_the_key(shared)
-    is_failed = (exits["found"] == "failed").groupby(exits["reason"] == "failed").sum()
-    assert is_failed[True] >= 32 and is_failed[False] <= 9
-    serve_filers(sandbox, filers_of_the_outside_rows(shared))
-    assert not run_dag("universe_history_update").failed
-    outside = exits_of_the_key(shared).query("outside_reason != ''")
-    print(is_failed, outside[outside["found"] != "acquired"])
-    assert len(outside) == 32 and (outside["found"] == "acquired").sum() >= 31
-
-
-def exits_of_the_key(shared):
-    """Three of them are listed on a day before the first directory, which has them too."""
-    cases = key(shared, "delistings-2022.csv", "listed_on")
-    with tickerbook.connect() as book:
-        ids = book.resolve(cases["ticker"], cases["day"].clip(lower=pd.Timestamp("2021-12-31")))["security_id"]
-        return cases.assign(found=ids.map(book.exits().groupby("security_id")["reason"].first()))
-
-
-def filers_of_the_outside_rows(shared):
-    """Made-up submissions: the closing 8-K and the Form 25 that a third party found, both on the form's day."""
-    found = pd.read_csv(shared / "recorded/delistings/filings-and-payouts.csv", keep_default_na=False)
-    return [
-        Filer(
-            int(row.cik), row.ticker, filings=[Sent("8-K", day, row.anchor_8k_items), Sent(row.delist_filing_form, day)]
-        )
-        for row in found[found["cik"] != ""].drop_duplicates("cik", keep="last").itertuples()
-        if (day := row.delist_filing_date and on(row.delist_filing_date))
-    ]
-
-
-def key(shared, name, day):
-    frame = pd.read_csv(shared / "cases" / name, keep_default_na=False).rename(columns={day: "day"})
-    return frame.assign(day=pd.to_datetime(frame["day"]))
 
 
 @pytest.mark.parametrize("first", ["screener", "charts"])

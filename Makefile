@@ -6,7 +6,7 @@ NO_PYTHON := tickerbook needs Python 3.11 to 3.14, and found none among: $(PYTHO
 BIN := .venv/bin
 INSTALLED := .venv/installed
 
-.PHONY: docs demo up test test-quick faults lint bench install pin secrets test-first-day test-celery test-install lint-docker
+.PHONY: docs demo up test test-quick faults lint bench install pin secrets test-first-day test-celery test-install test-recipes lint-docker
 
 demo: $(INSTALLED)
 	@$(BIN)/tickerbook demo
@@ -37,6 +37,10 @@ test-celery: $(INSTALLED)
 # The wheel and a git URL, each in a new environment. It needs uv.
 test-install: $(INSTALLED)
 	$(BIN)/pytest -m on_demand tests/deployment/test_install.py
+
+# The manual's recipes for alphalens-reloaded and bt, against those libraries in a new environment. It needs uv.
+test-recipes: $(INSTALLED)
+	$(BIN)/pytest -m on_demand tests/factors/test_recipes.py
 
 # It needs uv and a Compose client, and no Docker engine.
 lint-docker: $(INSTALLED)

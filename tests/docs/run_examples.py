@@ -32,6 +32,8 @@ def run_sql(block):
 
 
 def run_python(block):
+    if re.search(r"^import (alphalens|bt)$", block, re.MULTILINE):
+        return  # These need libraries that we do not install. `make test-recipes` runs them.
     with contextlib.redirect_stdout(io.StringIO()):
         exec(block.replace("demo=True", ""), {"__name__": "example"})
 

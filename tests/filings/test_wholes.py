@@ -17,6 +17,7 @@ from tests.filings.reports import (
 )
 
 RENT, COSTS, OPERATING = "OperatingLeaseLeaseIncome", "CostsAndExpenses", "OperatingIncomeLoss"
+SALES_TYPE, FINANCING = "SalesTypeLeaseLeaseIncome", "DirectFinancingLeaseLeaseIncome"
 RESEARCH, EXPENSES = "ResearchAndDevelopmentExpense", "OperatingExpenses"
 NONCURRENT, CURRENT, LONG_TERM = "LongTermDebtNoncurrent", "LongTermDebtCurrent", "LongTermDebt"
 BORROWINGS, PAPER, COMBINED = "ShortTermBorrowings", "CommercialPaper", "DebtLongtermAndShorttermCombinedAmount"
@@ -38,6 +39,11 @@ def of_the_year(concepts, item="revenue"):
         pytest.param({RENT: 980, CONTRACTS: 1000, COSTS: 800, OPERATING: 200}, 1000, id="rent inside the contracts"),
         pytest.param({RENT: 980, CONTRACTS: 1000, COSTS: 850, INCOME: 170}, 1000, id="and no operating income"),
         pytest.param({RENT: 1028, CONTRACTS: 9, REVENUE: 1040}, 1040, id="a filed total"),
+        pytest.param({RENT: 300, SALES_TYPE: 700, CONTRACTS: 30, COSTS: 300, INCOME: 700}, 1030, id="leases as sales"),
+        pytest.param({RENT: 600, FINANCING: 400, CONTRACTS: 30, COSTS: 500, INCOME: 530}, 1030, id="leases as loans"),
+        pytest.param({RENT: 300, SALES_TYPE: 500, FINANCING: 200, CONTRACTS: 30}, 1030, id="all three leases"),
+        pytest.param({"LeaseIncome": 1000, SALES_TYPE: 700, CONTRACTS: 30}, 1030, id="a total of the leases"),
+        pytest.param({RENT: 1028, CONTRACTS: 9, COSTS: 850, INCOME: 900, CASH_FLOW: 550}, 1037, id="an untagged gain"),
         pytest.param({RENT: 5, CONTRACTS: 1000}, 1000, id="a shop that sublets"),
         pytest.param(
             {"PremiumsEarnedNet": 800, "NetInvestmentIncome": 150, CONTRACTS: 50, "BenefitsLossesAndExpenses": 900}
@@ -66,6 +72,8 @@ def test_revenue_is_the_whole(concepts, revenue):
         pytest.param({CONTRACTS: 9, COSTS: 800, INCOME: 220}, id="rent under the filer's own concept"),
         pytest.param({REVENUE: 9, COSTS: 800, INCOME: 220}, id="fees as the total"),
         pytest.param({CONTRACTS: 9, COSTS: 800, INCOME: -100}, id="at a loss"),
+        pytest.param({CONTRACTS: 9, COSTS: 900, INCOME: -700, CASH_FLOW: 300}, id="a write-down"),
+        pytest.param({RENT: 300, CONTRACTS: 30, COSTS: 300, INCOME: 700}, id="some rent under its own concept"),
         pytest.param({CONTRACTS: 600, COSTS: 800, OPERATING: 200}, id="three fifths of it"),
         pytest.param({CONTRACTS: 9, "GeneralAndAdministrativeExpense": 5, OPERATING: 300}, id="no total of costs"),
         pytest.param({CONTRACTS: 9, INCOME: 220, CASH_FLOW: 555}, id="no costs"),
@@ -98,6 +106,8 @@ def test_a_part_is_no_revenue_and_gives_no_gross_profit(concepts):
         pytest.param({EXPENSES: 300, INCOME: 700, CASH_FLOW: -270}, id="a gain that brought no cash"),
         pytest.param({COSTS: 30, INCOME: 470, "IncomeLossFromEquityMethodInvestments": 500}, id="equity income"),
         pytest.param({COSTS: 30, INCOME: 470, "IncomeLossFromDiscontinuedOperationsNetOfTax": 500}, id="a sale"),
+        pytest.param({EXPENSES: 300, INCOME: -290, CASH_FLOW: 500}, id="a partner's advance"),
+        pytest.param({EXPENSES: 300, RESEARCH: 250, INCOME: -200, CASH_FLOW: 500}, id="an advance and a gain"),
         pytest.param({COSTS: 1, INCOME: 470}, id="it pays its costs"),
         pytest.param({INCOME: 470}, id="nothing to go by"),
     ],
@@ -170,6 +180,14 @@ def test_the_fourth_quarter_follows_an_amended_one(amended, day, has_totals):
     reports = [*three_quarters(has_totals=has_totals), amendment(amended, day=day), annual(420)]
     assert values(reports, "revenue", "2020-12-31") == [130]
     assert values(reports, "revenue", "2020-09-30") == [120]
+
+
+@pytest.mark.parametrize("amended", [{quarter(2020, 2): 70, to_date(2020, 2): 170}, {quarter(2020, 1): 60}])
+def test_an_amendment_after_the_annual_report_mends_the_fourth_quarter(amended):
+    late = amendment(amended, day="2021-03-10")
+    assert values([*three_quarters(), annual(420), late], "revenue", "2020-12-31") == [90, 130]
+    # This annual report has the same error as the quarter had, so the two still cancel.
+    assert values([*three_quarters(), annual(460), late], "revenue", "2020-12-31") == [130]
 
 
 def test_nine_months_that_already_had_the_correction_do_not_get_it_twice():

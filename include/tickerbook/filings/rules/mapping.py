@@ -74,6 +74,10 @@ _WITH_MINORITIES = "StockholdersEquityIncludingPortionAttributableToNoncontrolli
 _CONTRACTS = "RevenueFromContractWithCustomerExcludingAssessedTax/RevenueFromContractWithCustomerIncludingAssessedTax"
 RENTS = ("OperatingLeaseLeaseIncome", "LeaseIncome", "OperatingLeasesIncomeStatementLeaseRevenue")
 _RENT = "/".join(RENTS)
+# A lease that is booked as a sale or as a loan brings income beside the rent. Only LeaseIncome includes it.
+_SALES_TYPE = "SalesTypeLeaseLeaseIncome/SalesTypeLeaseInterestIncomeLeaseReceivable/SalesTypeAndDirectFinancingLeasesInterestIncome"
+_FINANCING = "DirectFinancingLeaseLeaseIncome/DirectFinancingLeaseInterestIncome"
+FINANCE_LEASES = (*_SALES_TYPE.split("/"), *_FINANCING.split("/"))
 
 # fmt: off
 ITEMS = (
@@ -85,7 +89,9 @@ ITEMS = (
         | ElectricUtilityRevenue | RealEstateRevenueNet | OilAndGasRevenue | ContractsRevenue | RevenueMineralSales
         | ifrs:Revenue | ifrs:RevenueFromContractsWithCustomers | ifrs:RevenueFromSaleOfGoods""",
         least_share=0.8,
-        alternatives=f"""{_RENT} + {_CONTRACTS}? | RevenueNotFromContractWithCustomer + {_CONTRACTS}
+        alternatives=f"""OperatingLeaseLeaseIncome? + {_SALES_TYPE} + DirectFinancingLeaseLeaseIncome? + {_CONTRACTS}
+        | OperatingLeaseLeaseIncome? + {_FINANCING} + {_CONTRACTS}
+        | {_RENT} + {_CONTRACTS}? | RevenueNotFromContractWithCustomer + {_CONTRACTS}
         | PremiumsEarnedNet + NetInvestmentIncome? + {_CONTRACTS}?
         | ifrs:RentalIncomeFromInvestmentProperty + ifrs:RevenueFromContractsWithCustomers?"""),
     _income("cost_of_revenue", "The cost of the goods and services sold.",
@@ -252,6 +258,7 @@ OTHER_COSTS = ("NoninterestExpense", "PolicyholderBenefitsAndClaimsIncurredNet",
 # Revenue that the standard on contracts with customers leaves out.
 RENTS_AND_PREMIUMS = (
     *RENTS,
+    *FINANCE_LEASES,
     "PremiumsEarnedNet",
     "RevenueNotFromContractWithCustomer",
     "ifrs-full:RentalIncomeFromInvestmentProperty",
@@ -302,4 +309,4 @@ WITNESSES = (
 )
 
 # Raise this with any change to the rules that this file does not show. Each filer is then worked out again.
-REVISION = 2
+REVISION = 3

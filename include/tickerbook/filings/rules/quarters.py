@@ -107,6 +107,8 @@ class YearToDate:
         if last and last.value != value and last.report.currency == report.currency:
             is_correction = formula == last.formula and _is_of_own_year(column, report)
             self._changes[item].append(_Change(filed_on, column.end, (value - last.value) / quarters, is_correction))
+            if is_correction and _is_amendment(report):
+                self._subtract_its_year_again(item, column.end)
         first_value = self._first_values.setdefault(key, value)
         moved = (value - first_value) / quarters if last else None
         unchanged_since = last.unchanged_since if last and last.value == value else filed_on
@@ -115,6 +117,12 @@ class YearToDate:
             self._to_subtract[key] = None
         if quarters < YEAR and (longer := (item, start, quarters + 1)) in self._prints:
             self._to_subtract[longer] = None
+
+    def _subtract_its_year_again(self, item: str, day: date) -> None:
+        for key, printed in self._prints.items():
+            own_item, start, quarters = key
+            if (own_item, quarters) == (item, YEAR) and start and start < day < printed.column.end:
+                self._to_subtract[key] = None
 
     def _running_total(self, item: str, start: date | None, quarters: int) -> _Print | None:
         """The year's first quarters: as printed, or added up where that figure is missing or out of date.
@@ -155,7 +163,9 @@ class YearToDate:
         if long.report is short.report:
             return True
         if last := self._subtracted.get(key):
-            return _have_moved_together(long, short, last, slack)
+            return _have_moved_together(long, short, last, slack) or self._year_had_the_correction(
+                item, long, short, last
+            )
         if long.filed_on >= short.filed_on:
             has_stood = long.unchanged_since < short.filed_on  # It was the same before the shorter one's last print.
             return has_stood or self._change_of_basis(item, short, long) * short.quarters <= slack
@@ -164,6 +174,21 @@ class YearToDate:
         # The shorter figure is a comparative by now. It stood, or it followed the recast in the longer one's filing.
         has_stood = abs(short.moved) * short.quarters <= slack
         return has_stood or _are_alike(short.moved, self._largest_recast(item, long.filed_on))
+
+    def _year_had_the_correction(self, item: str, year: _Print, short: _Print, last: _Operands) -> bool:
+        """Whether a 10-Q/A that comes after the annual report only catches up with it.
+
+        The annual report may instead be wrong too, and be amended later. Its fourth quarter was then right as it was,
+        so the new one is taken only if it is nearer to the third.
+        """
+        is_amended_since = _is_amendment(short.report) and self._is_out_of_date(item, year)
+        if year.quarters != YEAR or year.value != last.long or not is_amended_since:
+            return False
+        half = self._running_total(item, year.column.start, 2)
+        if half is None:
+            return False
+        third = short.value - half.value
+        return abs(year.value - short.value - third) < abs(last.long - last.short - third)
 
     def _change_of_basis(self, item: str, earlier: _Print, later: _Print, but_not_in: _Print | None = None) -> float:
         """How far the filings between two prints may have moved each quarter. Corrections in `but_not_in` do not count.
@@ -185,10 +210,13 @@ class YearToDate:
         return max((recast.per_quarter for recast in recasts), key=abs, default=0)
 
 
+def _is_amendment(report: Report) -> bool:
+    return report.filing.form.endswith("/A")
+
+
 def _is_of_own_year(column: ReportColumn, report: Report) -> bool:
     """Whether a column is of the year that its report is about, and not last year's comparative."""
-    is_amendment = report.filing.form.endswith("/A")
-    reports_until = max(each.end for each in report.flows) if is_amendment else report.filing.filed_on
+    reports_until = max(each.end for each in report.flows) if _is_amendment(report) else report.filing.filed_on
     return reports_until - column.end < UNDER_A_YEAR
 
 

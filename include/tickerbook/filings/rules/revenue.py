@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple
 from tickerbook.filings.rules.facts import Period
 from tickerbook.filings.rules.formulas import Column, Formula, readings
 from tickerbook.filings.rules.mapping import (
+    FINANCE_LEASES,
     GAINS,
     LENDERS_INCOME,
     NONOPERATING_INCOME,
@@ -126,11 +127,22 @@ def _that_adds_up(formula: Formula, values: Column, arithmetic: _Arithmetic, wit
 def _with_the_rent(values: Column, arithmetic: _Arithmetic) -> Formula | None:
     """Rent plus fees. They cannot overlap where the rent is far more, since a total is not less than its part."""
     for formula, revenue in readings("revenue", values).items():
-        first, *fees = formula.added
-        is_mostly_rent = first in RENTS and fees and values[first] > SIMILAR * values[fees[0]]
-        if is_mostly_rent and _judge(formula, revenue, values, arithmetic) in ("whole", "unknown"):
+        *leases, fees = formula.added
+        rent = sum(values[name] for name in leases if name in RENTS or name in FINANCE_LEASES)
+        if not rent or rent <= SIMILAR * values[fees] or _is_still_short(revenue, values, arithmetic):
+            continue
+        if _judge(formula, revenue, values, arithmetic) in ("whole", "unknown"):
             return formula
     return None
+
+
+def _is_still_short(revenue: float, values: Column, arithmetic: _Arithmetic) -> bool:
+    """A sum of our own may lack a line under the filer's own concept, so it must come near the costs and the profit.
+
+    Where the operating cash is well within the sum, the rest of the profit was a gain, as from a building's sale.
+    """
+    is_short = arithmetic.least is not None and revenue < NEARLY_ALL * arithmetic.least
+    return is_short and values.get("operating_cash_flow", revenue) >= NEARLY_ALL * revenue
 
 
 def _judge(formula: Formula, revenue: float, values: Column, arithmetic: _Arithmetic) -> Verdict:
@@ -143,6 +155,8 @@ def _judge(formula: Formula, revenue: float, values: Column, arithmetic: _Arithm
         return "unknown"
     if arithmetic.is_operating:
         return _judge_by_operating_income(revenue, arithmetic.least, arithmetic)
+    if _earns_cash_at_a_loss(revenue, arithmetic.least, arithmetic.costs, values):
+        return "part"
     return _judge_by_bottom_line(revenue, arithmetic.least, arithmetic.costs, values.get("operating_cash_flow"))
 
 
@@ -151,6 +165,16 @@ def _judge_by_operating_income(revenue: float, least: float, arithmetic: _Arithm
     pays_its_way = arithmetic.has_all_costs and revenue >= arithmetic.costs
     is_short = revenue < NEARLY_ALL * least and least - revenue > SIDELINE * arithmetic.costs
     return "part or gain" if is_short and not pays_its_way else "unknown"
+
+
+def _earns_cash_at_a_loss(revenue: float, least: float, costs: float, values: Column) -> bool:
+    """A landlord that writes buildings down has a loss, while its rent still brings far more cash than its fees could.
+
+    So can a biotech's advance from a partner, but then its small revenue accounts for its loss.
+    """
+    is_unexplained = least - revenue > max(SIDELINE * costs, abs(revenue))
+    has_more_cash = values.get("operating_cash_flow", 0) > 2 * abs(revenue)
+    return least < costs and is_unexplained and has_more_cash and "research_and_development" not in values
 
 
 def _judge_by_bottom_line(revenue: float, least: float, costs: float, cash_flow: float | None) -> Verdict:
@@ -175,7 +199,11 @@ def _leaves_out_another_kind(formula: Formula, revenue: float, values: Column, a
     """Whether the filing has rent, premiums or a lender's income that this revenue may not include."""
     if formula.tier == BANKS_TIER:
         return False
-    included = RENTS if formula.added[0] in RENTS else formula.added
+    included = set(formula.added)
+    if not included.isdisjoint(RENTS):
+        included.update(RENTS)
+    if not included.isdisjoint(("LeaseIncome", *FINANCE_LEASES)):
+        included.update(FINANCE_LEASES)
     rent_or_premiums = _largest(values, (name for name in RENTS_AND_PREMIUMS if name not in included))
     if _is_total(formula):
         return rent_or_premiums > SIMILAR * revenue > 0

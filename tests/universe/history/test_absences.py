@@ -111,3 +111,16 @@ def test_an_id_survives_when_finra_denies_the_day_that_it_was_minted_for(load, e
     assert eras("GONE") == ["2021-09-01 to 2022-05-02"]
     load(*lives)
     assert (eras("GONE"), resolve("GONE", "2022-04-01")) == (["2022-03-01 to 2022-05-02"], before)
+
+
+def test_the_days_until_it_first_fails_over_the_counter_are_no_second_listing(built, run, tmp_path, load, eras):
+    rows, filed = dict(built.rows), dict(built.filed)
+    built.add(Row("BBBY", "Bed Bath & Beyond Inc. - Common Stock", cik=886158))
+    built.archive(tmp_path / "archive", date(2021, 10, 14))
+    built.rows, built.filed = rows, filed
+    built.archive(tmp_path / "archive", date(2021, 10, 15))
+    import_history(run, tmp_path / "archive")
+    listed = Traded("SAMP04100", "BBBY", "BED BATH & BEYOND INC", FIRST, date(2021, 10, 14))
+    bankrupt = Traded("SAMP04100", "BBBYQ", "BED BATH & BEYOND INC", date(2021, 10, 21), date(2021, 11, 30), False)
+    load(listed, bankrupt)
+    assert eras("BBBY") == ["2021-09-01 to 2021-10-15"]

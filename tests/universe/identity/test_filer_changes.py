@@ -62,6 +62,37 @@ def test_a_telling_first_word_ties_two_filers():
     assert scene.lives() == ONE
 
 
+def among_others(old, new, *others, first_missed=3):
+    """With as many filers as the SEC has, which shows whether a word is rare."""
+    names = [*others, *(f"Filer{number} Inc" for number in range(1000))]
+    scene = after_a_gap(new, old, first_missed).on(43, filers={"T": 777})
+    return scene.on(0, filers={f"X{number}": (1000 + number, name) for number, name in enumerate(names)})
+
+
+@pytest.mark.parametrize("old", ["Blue Apron Holdings", "Blue Financial Group"])
+def test_a_first_word_that_other_filers_have_ties_nothing(old):
+    scene = among_others(old, "Blue Gold Limited", "Blue Bird Corp", "BLUE OWL CAPITAL INC.")
+    assert scene.lives() == TWO and "It has a new id" in scene.decided().doubts[0].question
+
+
+def test_two_businesses_are_not_tied_by_a_word_that_nothing_shows_to_be_rare():
+    assert after_a_gap("Summit Midstream Corp.", "Summit Wireless Inc.").on(43, filers={"T": 777}).lives() == TWO
+
+
+def test_a_rare_first_word_keeps_the_id_and_opens_an_issue():
+    scene = among_others("Zorvex Mobile Inc.", "Zorvex Networks Corp.")
+    (doubt,) = scene.decided().doubts
+    assert scene.lives() == ONE and "only its first word" in doubt.question
+
+
+def test_a_holding_company_with_a_common_first_word_keeps_the_id():
+    others = ("Blue Bird Corp", "Blue Owl Inc")
+    same_two_words = among_others("Blue Apron Meals Inc.", "Blue Apron Brands Inc.", *others)
+    successor = among_others("Blue Apron Inc.", "Blue Meals Inc.", *others).file(20, 777, "8-K12B")
+    overnight = among_others("Blue Apron Inc.", "Blue Meals Inc.", *others, first_missed=43)
+    assert same_two_words.lives() == successor.lives() == overnight.lives() == ONE
+
+
 def test_a_figi_ties_two_filers_unless_a_later_answer_has_another():
     scene = after_a_gap().on(43, filers={"T": NEW_FILER}).on(50).profile(0, "T", figi="BBG1")
     assert scene.lives() == TWO

@@ -88,7 +88,8 @@ def _changed_filers(evidence: Evidence, spells: Sequence[Spell]) -> Iterator[Dou
             question = f"{ticker} has an unrelated name and another CIK from {spell.start}. It has a new id."
             yield Doubt(ticker, spell.start, question, (ticker,))
         for change in filer_changes(evidence, spell) if len(spell.listings) > 1 else ():
-            question = f"{ticker} has an unrelated name and another CIK from {change.day}. It keeps its id."
+            name = "a name that shares only its first word," if change.shares_a_rare_word else "an unrelated name"
+            question = f"{ticker} has {name} and another CIK from {change.day}. It keeps its id."
             yield Doubt(ticker, change.day, question, (ticker,))
 
 

@@ -6,7 +6,7 @@ tie the two filers.
 
 from collections.abc import Iterator
 from datetime import date
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from tickerbook.trading_days import DAY, is_gap
 from tickerbook.universe.identity.abbreviations import issuer_words
@@ -22,14 +22,32 @@ _COMMONPLACE = frozenset(
     {"AMERICAN", "CAPITAL", "CENTRAL", "CHINA", "CITIZENS", "COMMUNITY", "DIGITAL", "FIRST", "GENERAL", "GLOBAL"}
     | {"GOLDEN", "GREAT", "GREEN", "INTERNATIONAL", "NATIONAL", "NEW", "NORTH", "OLD", "PACIFIC", "UNITED", "US"}
 )
+# A holding company adds, drops and swaps these words freely. Any other word may name another business.
+_CORPORATE = frozenset(
+    {"BANCORP", "BANCORPORATION", "BANCSHARES", "BANK", "BRANDS", "COMPANIES", "ENTERPRISES", "FINANCIAL", "GLOBAL"}
+    | {"GROUP", "HOLDCO", "HOLDING", "HOLDINGS", "INDUSTRIES", "INTERNATIONAL", "PARENT", "PARTNERS", "SOLUTIONS"}
+    | {"SYSTEMS", "TECHNOLOGIES", "TECHNOLOGY", "TRUST", "WORLDWIDE"}
+)
+MOST_NAMESAKES = (
+    1  # Other filers with the same first word. One may be a parent or a sister, but a dozen begin with Blue.
+)
+FEWEST_FILERS = 1000  # A shorter list cannot show that a word is rare.
+
+_Tie = Literal["sure", "doubtful", "none"]
 
 
 class FilerChange(NamedTuple):
-    """A ticker's row took an unrelated name, the SEC gave it another CIK, and nothing ties the two filers."""
+    """A ticker's row took an unrelated name, the SEC gave it another CIK, and nothing surely ties the two filers."""
 
     day: date  # The first observed day with the new name.
     looked: date  # The last with the old one.
     cik: str  # The new one.
+    shares_a_rare_word: bool
+
+    @property
+    def is_handover(self) -> bool:
+        """Otherwise the security keeps its id, and an issue says so."""
+        return self.is_in_gap and not self.shares_a_rare_word
 
     @property
     def is_in_gap(self) -> bool:
@@ -50,14 +68,15 @@ def filer_changes(evidence: Evidence, spell: Spell) -> Iterator[FilerChange]:
         ciks = _old_and_new_cik(evidence, spell, looked, day, old, new)
         if ciks is None:
             continue
+        by_name = _tie_of_names(evidence, spell, day, ciks)
         is_tied = (
-            _keeps_its_first_word(spell, day)
+            by_name == "sure"
             or _keeps_an_identifier(evidence, spell, day)
             or _is_a_successor(evidence, ciks.new, looked, day)
             or _one_filer_had_both_names(evidence, spell.ticker, ciks, day, old, new)
         )
         if not is_tied:
-            yield FilerChange(day, looked, ciks.new)
+            yield FilerChange(day, looked, ciks.new, shares_a_rare_word=by_name == "doubtful")
 
 
 class _Ciks(NamedTuple):
@@ -90,11 +109,27 @@ def _cik_on(spell: Spell, day: date) -> str | None:
     return next((cik for since, cik in reversed(spell.identifiers.get("cik", [])) if since <= day), None)
 
 
-def _keeps_its_first_word(spell: Spell, day: date) -> bool:
-    """As where Marvell Technology Group became Marvell Technology, or Ferguson plc Ferguson Enterprises."""
+def _tie_of_names(evidence: Evidence, spell: Spell, day: date, ciks: _Ciks) -> _Tie:
+    """Ferguson Group became Ferguson Enterprises, but Blue Apron has nothing to do with Blue Gold."""
     old_name = [row.name for since, row in spell.listings if since < day][-1]
-    old, new = issuer_words(old_name)[:1], issuer_words(dict(spell.listings)[day].name)[:1]
-    return bool(old) and old == new and old[0] not in _COMMONPLACE
+    old, new = _own_words(old_name), _own_words(dict(spell.listings)[day].name)
+    if not old or old[:1] != new[:1]:
+        return "none"
+    if len(old) > 1 and old[:2] == new[:2]:
+        return "sure"
+    filers = {cik: name for rows in evidence.filers.snapshot(day).values() for cik, name in rows if cik not in ciks}
+    namesakes = sum(issuer_words(name)[:1] == old[:1] for name in filers.values())
+    if old[0] in _COMMONPLACE or namesakes > MOST_NAMESAKES:
+        return "none"
+    if old == new:
+        return "sure"
+    name_two_businesses = len(old) > 1 and len(new) > 1
+    return "none" if name_two_businesses and len(filers) < FEWEST_FILERS else "doubtful"
+
+
+def _own_words(name: str) -> tuple[str, ...]:
+    words = issuer_words(name)
+    return (*words[:1], *(word for word in words[1:] if word not in _CORPORATE))
 
 
 def _keeps_an_identifier(evidence: Evidence, spell: Spell, day: date) -> bool:

@@ -209,7 +209,7 @@ def _by_filer(evidence: Evidence, spells: Spells) -> Iterator[Handover]:
     """In days that we missed, one company left and an unrelated one took its ticker."""
     for spell in (spell for group in spells.values() for spell in group if len(spell.listings) > 1):
         for change in filer_changes(evidence, spell):
-            if change.is_in_gap:
+            if change.is_handover:
                 yield spell.ticker, change.day, f"{ANOTHER_FILER} {change.cik}, after a gap from {change.looked}"
 
 

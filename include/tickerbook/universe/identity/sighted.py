@@ -176,12 +176,18 @@ class _Sighted:
         return any(row_of(era).needs_whole_directory for era in eras) if eras else is_fund
 
     def _is_denied(self, ticker: str, days: Days, blind: Days, *, is_hidden: bool) -> bool:
-        """A span that goes on past a directory which lacks it was unlisted then, and nothing says how long."""
+        """A span that goes on past a directory which lacks it was unlisted then, and nothing says how long.
+
+        Its last few days are no new listing either: BBBY's span runs on until BBBYQ first fails to deliver.
+        """
         directory, unseeing = self._evidence.directory, self._evidence.partial_days if is_hidden else ()
+        looked_before, looked_after = blind.start - DAY, blind.end
+        passed = [looked_before] if days.start + NEAR <= looked_before else []
+        if days.start + NEAR <= looked_after < days.end - NEAR:
+            passed.append(looked_after)
         return any(
             directory.day_from(day) == day and day not in unseeing and not directory.value(ticker, day)
-            for day in (blind.start - DAY, blind.end)
-            if days.start + NEAR <= day < days.end - NEAR
+            for day in passed
         )
 
 

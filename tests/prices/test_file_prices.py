@@ -251,3 +251,22 @@ def test_only_the_closes_before_a_hidden_split_are_in_dispute(ratio, travel):
     bars = added(answer(history, events={})).bars
     is_disputed = bars["marks"] & Mark.CLOSE_DISPUTED > 0
     assert is_disputed[bars["day"] < day_number(on("2024-08-26"))].all() and not is_disputed[-40:].any()
+
+
+def test_a_split_that_is_written_old_to_new_gets_that_advice(land):
+    bars = walk(50, 0.01).assign(Split="")
+    bars.loc[: on("2015-05-29"), OHLC] = walk(200, 0.01)[OHLC]
+    bars.loc[on("2015-06-01"), "Split"] = "1:4"
+    with pytest.raises(TickerbookError, match="written as old shares to new"):
+        land(bars, "no")
+
+
+def test_prices_in_billionths_are_refused(land):
+    with pytest.raises(TickerbookError, match="no share has cost"):
+        land(walk(160, 0.01).mul([1e9] * 4 + [1]).round(), "no")
+
+
+def test_a_reverse_split_after_the_files_last_day_shows_in_a_busy_stock(chart, land):
+    with pytest.raises(TickerbookError, match="reverse split"):
+        land(chart("ABEO")[0].loc["2020":"2021"], "no", layout="yahoo")
+    assert len(land(walk(50, 0.25, volume=300), "no").served.bars) == 252

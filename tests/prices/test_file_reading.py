@@ -1,5 +1,6 @@
 """A user's file of prices, however it is laid out."""
 
+import gzip
 import os
 from datetime import datetime
 
@@ -83,6 +84,7 @@ LAYOUTS = {
     "nanoseconds": "ticker,close,window_start\nAA,1234.5,1710302400000000000\nAA,1240.25,1710388800000000000",
     "dates last": "Close,Close,Price\nAA,LOW,Ticker\n,,Date\n1234.5,1,2024-03-13\n1240.25,1,2024-03-14",
     "row numbers, stacked": "Price,Date,Close\nTicker,,AA\n0,2024-03-13,1234.5\n1,2024-03-14,1240.25",
+    "in dollars": "ticker,date,Close (€),Close (USD)\nAA,2024-03-13,9,1234.5\nAA,2024-03-14,9,1240.25",
     "a total": "ticker,date,close\nAA,2024-03-13,1234.5\nAA,2024-03-14,1240.25\nTotal,,2474.75",
     "the header twice": "ticker,date,close\nAA,2024-03-13,1234.5\nticker,date,close\nAA,2024-03-14,1240.25",
 }
@@ -156,6 +158,20 @@ def test_parquet_with_an_index(columns, index, zone, tmp_path):
     assert closes(read_price_file(path, FileOptions())) == EXPECTED
 
 
+def test_a_volume_in_dollars_is_no_volume(read):
+    assert read("ticker,date,Close ($),Volume ($)\nAA,2024-03-13,1,5").unread == ["Volume ($)"]
+
+
+def test_a_gzipped_file_unless_it_is_cut_or_too_large(tmp_path, monkeypatch):
+    (path := tmp_path / "AA.csv.gz").write_bytes(packed := gzip.compress(LAYOUTS["yahoo"].encode()))
+    assert closes(read_price_file(path, FileOptions())) == EXPECTED
+    monkeypatch.setattr("tickerbook.sheets.rows.MAX_FILE_MB", 1)
+    for body, cause in ((packed[:-10], "damaged"), (gzip.compress(b"0" * (2 << 20)), "unpacks to more")):
+        path.write_bytes(body)
+        with pytest.raises(TickerbookError, match=cause):
+            read_price_file(path, FileOptions())
+
+
 def test_a_cut_parquet_file(tmp_path):
     pd.DataFrame({"Date": DAYS, "Close": CLOSES}).to_parquet(path := tmp_path / "AA.parquet")
     path.write_bytes(path.read_bytes()[:-20])
@@ -218,6 +234,7 @@ def test_a_file_that_was_saved_before_its_last_close(hour, is_unfinished, tmp_pa
         ("ticker;date;close\nAA;2024-03-13;1,5\nAA;2024-03-14;1.5", "decimal mark"),
         ("ticker,date,close,close\nAA,2024-03-13,1,2", "two columns headed close"),
         ("ticker,date,close,currency\nAA,2024-03-13,1,CAD", "in CAD"),
+        *((f"date,Close {sign}\n2024-03-13,1", "not in dollars") for sign in ("(€)", "(C$)", "EUR", "in AUD")),
         ("ticker,date,close", "no row"),
         ("", "is empty"),
     ],

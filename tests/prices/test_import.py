@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.prices.traded import on, stock, traded
+from tests.prices.traded import days, on, stock, traded
 from tickerbook.errors import TickerbookError
 from tickerbook.prices.jobs.importing import ImportOptions, import_prices
 
@@ -148,10 +148,12 @@ def test_a_folder_lands_but_for_the_files_that_it_names(renamed, file, cli, seri
     file("Date,Close\n2024-03-14,eleven", "all/more/NEW.csv")
     file("Date,Close\n2024-03-15,12", "all/more/NEW_data.csv")
     file("About these files", "all/README.md")
+    file("Prices, as downloaded on 2024-03-15.\nOne file for each ticker.", "all/README.txt")
     file("not a table", "all/.DS_Store")
     said = cli("import-prices", "all", "--adjusted", "no", "--tickers-on", "2024-03-14", code=1).stderr
     assert (len(series("GONE")), series("NEW")) == (3, {"2024-03-15": 12})
     assert "4 bars of 2 securities, from 2 of 4 files" in said and "README.md" in said and "DS_Store" not in said
+    assert "no tables of prices: README.md, README.txt." in said
     assert "all/OLD.csv: its bars are monthly" in said and "all/more/NEW.csv, line 2: 'eleven'" in said
     assert "2 files were not imported. The others have landed." in said
 
@@ -204,3 +206,78 @@ def test_one_ticker_is_not_given_the_files_of_others(renamed, file, run, series)
     paths = [file("Date,Close\n2024-03-14,5", "GONE.csv"), file("Date,Close\n2024-03-13,50", "OLD.csv")]
     report = import_prices(run, paths, ImportOptions("no", "GONE"))
     assert series("GONE") == {"2024-03-14": 5} and "has the ticker OLD" in report.refused_files[paths[1]]
+
+
+def test_a_folders_failed_download_is_refused_and_its_list_of_tickers_is_not(renamed, file, run, tmp_path):
+    failed, tickers = file("404 Not Found", "all/GONE.csv"), file("GONE\nNEW", "all/tickers.txt")
+    report = import_prices(run, tmp_path / "all", ImportOptions("no"))
+    assert (list(report.refused_files), report.passed_over) == ([failed], [tickers])
+    assert list(import_prices(run, tickers, ImportOptions("no")).refused_files) == [tickers]
+
+
+@pytest.fixture
+def payer(list_on, yahoo, file, run, travel):
+    """A stock that Yahoo knows, with three dividends. This imports its closes, with some changed."""
+    list_on("2024-03-15", "PAYS")
+    travel("2024-03-15 18:00")
+    yahoo["PAYS"] = traded(first="2023-07-03", dividends=dict.fromkeys(EX_DAYS, 0.5))
+    true = {str(day): yahoo["PAYS"].closes[day] for day in days("2023-07-03", "2024-03-14")}
+
+    def land(paid_on=EX_DAYS, closes=(), *, is_accepted=False):
+        rows = [f"{day},{close},{0.5 if day in paid_on else 0}" for day, close in (true | dict(closes)).items()]
+        options = ImportOptions("no", "PAYS", on("2024-03-15"), is_accepted=is_accepted)
+        return import_prices(run, file("\n".join(["Date,Close,Dividend", *rows])), options)
+
+    land.true = true
+    return land
+
+
+EX_DAYS, PAY_DAYS = ["2023-08-16", "2023-11-15", "2024-02-14"], ["2023-09-14", "2023-12-14", "2024-03-14"]
+DIVIDENDS = "SELECT ex_date::text FROM prices.actions ORDER BY 1"
+
+
+@pytest.mark.parametrize("paid_on", [PAY_DAYS, ["2023-08-15", "2023-11-14", "2024-02-13"]])
+def test_dividends_on_other_days_than_the_stored_are_refused(paid_on, payer, evening, rows):
+    evening("2024-03-15")
+    assert "not on their ex-days" in payer(paid_on).refused["PAYS"]
+    assert [day for (day,) in rows(DIVIDENDS)] == EX_DAYS
+
+
+def test_one_dividend_on_another_day_leaves_the_stored_unless_accepted(payer, evening, rows):
+    evening("2024-03-15")
+    paid_on = [*EX_DAYS[:2], PAY_DAYS[2]]
+    assert "is stored on 2024-02-14" in payer(paid_on).left_out["PAYS"]
+    assert [day for (day,) in rows(DIVIDENDS)] == EX_DAYS
+    payer(paid_on, is_accepted=True)
+    evening("2024-03-18")
+    assert [day for (day,) in rows(DIVIDENDS)] == paid_on
+
+
+def test_a_chart_that_comes_after_a_file_of_pay_days_counts_each_dividend_once(payer, evening, rows, doubts):
+    payer(PAY_DAYS)
+    evening("2024-03-15")
+    assert [day for (day,) in rows(DIVIDENDS)] == EX_DAYS and len(doubts()) == 1
+
+
+def test_a_mistyped_close_replaces_no_vendors_and_a_correction_is_named(payer, evening, series):
+    evening("2024-03-15")
+    slip, correction = "2023-10-10", "2024-01-10"
+    closes = {slip: round(payer.true[slip] * 1.1, 2), correction: round(payer.true[correction] * 1.01, 2)}
+    report = payer(closes=closes)
+    assert slip in report.left_out["PAYS"] and correction in report.corrected["PAYS"]
+    assert (series("PAYS")[slip], series("PAYS")[correction]) == (payer.true[slip], closes[correction])
+    payer(closes=closes, is_accepted=True)
+    assert series("PAYS")[slip] == closes[slip]
+
+
+def test_a_chart_that_comes_after_a_mistyped_close_withholds_its_returns(payer, evening, series, doubts):
+    payer(closes={"2023-10-10": round(payer.true["2023-10-10"] * 1.1, 2)})
+    evening("2024-03-15")
+    in_doubt = [day for day, reason in series("PAYS", "reason", "returns").items() if reason == "split in doubt"]
+    assert in_doubt == ["2023-10-10", "2023-10-11"] and len(doubts()) == 1
+
+
+def test_two_rows_with_the_next_days_stored_closes_overwrite_nothing(payer, evening, file, run):
+    evening("2024-03-15")
+    path = file(f"Date,Close\n2024-01-09,{payer.true['2024-01-10']}\n2024-01-10,{payer.true['2024-01-11']}")
+    assert "a day early" in import_prices(run, path, ImportOptions("no", "PAYS", on("2024-03-15"))).refused["PAYS"]

@@ -77,7 +77,12 @@ def _say_report(report: "ImportReport") -> None:
         say(f"{which} no dividends, so total returns are null on the days that no vendor has.")
     _say_skipped(report.skipped)
     if report.passed_over:
-        say(f"Passed over files of other kinds: {_some([path.name for path in report.passed_over])}.", "yellow")
+        say(
+            f"Passed over files that are no tables of prices: {_some([path.name for path in report.passed_over])}.",
+            "yellow",
+        )
+    say_each("Corrected", report.corrected)
+    say_each("Left out", report.left_out)
     say_each("Accepted", report.accepted)
     say_each("In doubt", report.doubted)
     # Each refusal is named, however many there are, so that the user knows just what is left to do.

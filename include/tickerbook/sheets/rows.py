@@ -1,6 +1,7 @@
 """The rows of a user's CSV file, workbook or Parquet file. Only cells that hold something are kept."""
 
 import csv
+import gzip
 import zipfile
 import zlib
 from collections import deque
@@ -32,8 +33,24 @@ def require_readable(path: Path) -> None:
         raise TickerbookError(f"There is no file {path}.")
     if path.stat().st_size > MAX_FILE_MB << 20:
         raise TickerbookError(f"{path.name} is larger than {MAX_FILE_MB} MB. Split it.")
-    if path.suffix.lower() in (".gz", ".bz2", ".xz", ".zst", ".zip", ".7z"):
+    if path.suffix.lower() in (".bz2", ".xz", ".zst", ".zip", ".7z"):
         raise TickerbookError(f"{path.name} is compressed. Unpack it first.")
+    if _is_gzipped(path):
+        _require_unpackable(path)
+
+
+def _is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def _require_unpackable(path: Path) -> None:
+    try:
+        with gzip.open(path) as file:
+            file.seek(MAX_FILE_MB << 20)
+            if file.read(1):
+                raise TickerbookError(f"{path.name} unpacks to more than {MAX_FILE_MB} MB. Split it.")
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise TickerbookError(f"{path.name} is damaged, or is no gzip file. Save it again.") from None
 
 
 def within_limits(path: Path, rows: Iterable[Row], most_columns: int = MAX_COLUMNS) -> Iterator[Row]:
@@ -50,7 +67,7 @@ def within_limits(path: Path, rows: Iterable[Row], most_columns: int = MAX_COLUM
 
 def text_lines(path: Path) -> Iterator[str]:
     try:
-        with path.open(encoding="utf-8-sig") as file:
+        with (gzip.open if _is_gzipped(path) else open)(path, "rt", encoding="utf-8-sig") as file:
             for line in file:
                 if "\0" in line:
                     raise TickerbookError(f"{path.name} is not UTF-8 text. {SAVE_AS}")

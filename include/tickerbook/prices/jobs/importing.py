@@ -19,11 +19,13 @@ from tickerbook.prices.jobs.answers import Answer, land_answers
 from tickerbook.prices.jobs.closes import require_catalogs
 from tickerbook.prices.jobs.file_owners import FilePart, Owners
 from tickerbook.prices.jobs.replay import follow_the_catalog
+from tickerbook.prices.rules import file_days
 from tickerbook.prices.rules.as_traded import SAME_EVENT_DAYS
 from tickerbook.prices.rules.file_prices import Adjusted
-from tickerbook.prices.rules.periods import FEWEST_ROWS_TO_JUDGE, other_period
+from tickerbook.prices.rules.file_rows import FileRows, one_a_day
+from tickerbook.prices.rules.periods import FEWEST_ROWS_TO_JUDGE, longer_period, other_period
 from tickerbook.prices.sources import imported
-from tickerbook.prices.sources.user_file import FileOptions, PriceFile, read_price_file
+from tickerbook.prices.sources.user_file import FileOptions, NoPriceFileError, PriceFile, read_price_file
 from tickerbook.prices.spec import LOCK
 from tickerbook.prices.tables.doubts import raise_doubts
 from tickerbook.prices.tables.histories import load_histories
@@ -31,7 +33,17 @@ from tickerbook.prices.tables.series import Holder, series_of
 from tickerbook.sheets.dates import DateOrder
 from tickerbook.universe.reads.holders import ticker_near
 
-SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".parquet", ".pq")  # Of the files in a folder that are read.
+SUFFIXES = (
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".csv.gz",
+    ".tsv.gz",
+    ".txt.gz",
+    ".xlsx",
+    ".parquet",
+    ".pq",
+)  # Of the files in a folder that are read.
 # Files are read until they have this many rows, and then land in one transaction. This bounds the memory.
 ROWS_AT_ONCE = 100_000
 BARS_IN_A_LANDING, SECURITIES_IN_A_LANDING = 25_000, 100
@@ -56,13 +68,15 @@ class ImportReport:
     bars: int = 0
     securities: set[int] = field(default_factory=set)
     files_landed: set[Path] = field(default_factory=set)
-    passed_over: list[Path] = field(default_factory=list)  # A folder's files of other kinds.
+    passed_over: list[Path] = field(default_factory=list)  # A folder's files that are no tables of prices.
     columns: Counter[str] = field(default_factory=Counter)  # Files, by how their columns were read.
     skipped: Counter[tuple[str, str]] = field(default_factory=Counter)  # Rows, by reason and ticker.
     refused_files: dict[Path, str] = field(default_factory=dict)  # Each with its cause.
     refused: dict[str, str] = field(default_factory=dict)
     accepted: dict[str, str] = field(default_factory=dict)  # What --accept-implausible let through.
     doubted: dict[str, str] = field(default_factory=dict)
+    corrected: dict[str, str] = field(default_factory=dict)  # Closes that took the place of a vendor's other ones.
+    left_out: dict[str, str] = field(default_factory=dict)  # Closes and dividends in whose place a vendor's stay.
     undid_dividends: list[str] = field(default_factory=list)
     lacks_volumes: list[str] = field(default_factory=list)
     lacks_dividends: bool = False
@@ -81,10 +95,11 @@ def import_prices(
 ) -> ImportReport:
     """The files land in order, so a later one corrects an earlier one. An interruption leaves only whole files."""
     report = ImportReport()
-    files = list(dict.fromkeys(_files_among([paths] if isinstance(paths, Path) else paths, report)))
+    named = [paths] if isinstance(paths, Path) else paths
+    files = list(dict.fromkeys(_files_among(named, report)))
     report.files, done = len(files), 0
     require_catalogs(run)
-    for batch in _in_batches(_read_each(files, options, report)):
+    for batch in _in_batches(_read_each(files, set(named), options, report)):
         with landing(run, LOCK) as work:
             follow_the_catalog(work)
             owners = Owners(run.conn, [each.prices for each in batch], options.tickers_on)
@@ -92,8 +107,9 @@ def import_prices(
                 _land_file(work, path, _parts(path, prices, owners, report), options, report)
             raise_doubts(run.conn)
         done += len(batch)
-        on_progress(done + len(report.refused_files), len(files))
+        on_progress(done + len(report.refused_files), len(files) - len(set(files) & set(report.passed_over)))
         batch.clear()
+    report.files = len(set(files) - set(report.passed_over))
     return report
 
 
@@ -105,10 +121,10 @@ def _files_among(paths: Iterable[Path], report: ImportReport) -> Iterator[Path]:
             yield path
             continue
         within = [each for each in sorted(path.rglob("*")) if each.is_file() and not _is_hidden(each.relative_to(path))]
-        tables = [each for each in within if each.suffix.lower() in SUFFIXES]
+        tables = [each for each in within if each.name.lower().endswith(SUFFIXES)]
         if not tables:
             raise TickerbookError(f"{path} has no file that ends in {', '.join(SUFFIXES)}.")
-        report.passed_over += [each for each in within if each.suffix.lower() not in SUFFIXES]
+        report.passed_over += [each for each in within if not each.name.lower().endswith(SUFFIXES)]
         yield from tables
 
 
@@ -117,13 +133,19 @@ def _is_hidden(path: Path) -> bool:
     return any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)
 
 
-def _read_each(files: Sequence[Path], options: ImportOptions, report: ImportReport) -> Iterator[_ReadFile]:
+def _read_each(
+    files: Sequence[Path], named: set[Path], options: ImportOptions, report: ImportReport
+) -> Iterator[_ReadFile]:
+    """A file that the user has `named` is never passed over."""
     reading = FileOptions(options.ticker, options.date_order, options.date_column, options.ticker_column)
     for path in files:
         try:
             prices = read_price_file(path, reading, is_one_of_many=len(files) > 1)
             _require_daily(path, prices, report)
         except (TickerbookError, OSError) as error:
+            if isinstance(error, NoPriceFileError) and path not in named:
+                report.passed_over.append(path)
+                continue
             cause = str(error) if isinstance(error, TickerbookError) else f"it cannot be read: {error.strerror}."
             report.refused_files[path] = cause if path.name in cause else f"{path.name}: {cause}"
         else:
@@ -132,20 +154,28 @@ def _read_each(files: Sequence[Path], options: ImportOptions, report: ImportRepo
 
 
 def _require_daily(path: Path, prices: PriceFile, report: ImportReport) -> None:
-    """Refuse a file most of whose rows are not daily. From any other, take out the tickers whose rows are not."""
-    days = {ticker: rows.days[~np.isnan(rows.values["close"])] for ticker, rows in prices.rows.items()}
-    periods = {ticker: period for ticker, own in days.items() if (period := other_period(own))}
-    if sum(len(days[ticker]) for ticker in periods) > sum(map(len, days.values())) / 2:
-        [(period, _)] = Counter(periods.values()).most_common(1)
-        raise TickerbookError(f"{_not_daily(period)}.")
-    for ticker, period in periods.items():
-        if len(days[ticker]) >= FEWEST_ROWS_TO_JUDGE:
-            report.refused[_named(path, ticker, report)] = _not_daily(period)
+    """Refuse a file most of whose rows are not each their day's bar. From any other, take out such tickers."""
+    counts = {ticker: int((rows.values["close"] > 0).sum()) for ticker, rows in prices.rows.items()}
+    faults = {ticker: fault for ticker, rows in prices.rows.items() if (fault := _fault_of_days(rows))}
+    if sum(counts[ticker] for ticker in faults) > sum(counts.values()) / 2:
+        [(fault, _)] = Counter(faults.values()).most_common(1)
+        raise TickerbookError(f"{fault}.")
+    if prices.is_stamped_in_evenings and all(file_days.may_be_eves(rows.days) for rows in prices.rows.values()):
+        raise TickerbookError(
+            f"its times are in the evening, and may be the next day's midnight in another zone. {file_days.ADVICE}."
+        )
+    for ticker, fault in faults.items():
+        if counts[ticker] >= FEWEST_ROWS_TO_JUDGE:
+            report.refused[_named(path, ticker, report)] = fault
             del prices.rows[ticker]
 
 
-def _not_daily(period: str) -> str:
-    return f"its bars are {period}, so a row's prices and volume are not those of its day. Download daily bars"
+def _fault_of_days(rows: FileRows) -> str | None:
+    daily = one_a_day(rows)
+    if period := other_period(rows.days[~np.isnan(rows.values["close"])]) or longer_period(daily.days, daily.prices):
+        return f"its bars are {period}, so a row's prices and volume are not those of its day. Download daily bars"
+    fault = file_days.misdating(daily.days, daily.values["close"])
+    return fault and f"{fault}. {file_days.ADVICE}"
 
 
 def _in_words(prices: PriceFile) -> str:
@@ -199,10 +229,14 @@ def _land_parts(work: Landing, path: Path, parts: list[FilePart], options: Impor
             report.refused[name] = str(error)
             continue
         report.skipped.update({(reason, holder.ticker): count for reason, count in judged.skipped.items()})
+        if judged.left_out:
+            report.left_out[name] = judged.left_out
         if not len(judged.served.bars):
             continue
         if judged.fault:
             report.accepted[name] = judged.fault
+        if judged.corrected:
+            report.corrected[name] = judged.corrected
         if judged.undid_dividends:
             report.undid_dividends.append(name)
         if judged.lacks_volumes:

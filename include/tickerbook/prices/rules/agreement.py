@@ -1,6 +1,7 @@
 """Whether an answer agrees with the bars that are stored. As traded, a close never changes with a later split."""
 
 from math import log
+from typing import NamedTuple
 
 import numpy as np
 
@@ -68,6 +69,33 @@ def find_disagreement(history: History, served: Served) -> tuple[Doubt, int] | N
         "those that are stored"
     )
     return Doubt(int(first), what), int(days[last]) + 1 if last + 1 < len(days) else int(served.bars["day"][-1]) + 1
+
+
+class OtherClose(NamedTuple):
+    """A day on which a user's file and a vendor differ."""
+
+    day: int
+    users: float
+    vendors: float
+    is_slip: bool  # The user's is over 2% off, and further from the closes around it than the vendor's is.
+
+    def __str__(self) -> str:
+        return f"your close of {as_date(self.day)} is {self.users:.7g}, and the vendor's is {self.vendors:.7g}"
+
+
+def other_closes(users: Bars, vendors: Bars) -> list[OtherClose]:
+    """A day or two may be the user's correction, or a slip of the hand, as 285.36 for MSFT's 258.36."""
+    days, own, theirs = np.intersect1d(users["day"], vendors["day"], assume_unique=True, return_indices=True)
+    new, old = users["close"][own], vendors["close"][theirs]
+    is_far = np.abs(np.log(new / old)) > OFF_THE_SCREENER
+    is_off = (np.abs(new - old) > np.maximum(0.0101, OFF * old)) & (is_far | (vendors["rank"][theirs] != Rank.SCREENER))
+    steady, is_slip = np.delete(vendors, theirs[is_off]), np.zeros_like(is_off)
+    if is_off.any() and len(steady):
+        around = np.interp(days, steady["day"], np.log(steady["close"]))
+        is_slip = is_far & (np.abs(np.log(new) - around) > np.abs(np.log(old) - around))
+    return [
+        OtherClose(int(days[at]), float(new[at]), float(old[at]), bool(is_slip[at])) for at in np.flatnonzero(is_off)
+    ]
 
 
 def mark_disputed(bars: Bars, other: Bars) -> Bars:

@@ -1,20 +1,33 @@
-"""Dividends that are off by a split's ratio.
+"""Dividends that are off by a split's ratio, or dated on another day than their ex-day.
 
 Yahoo divides a dividend by each later split, and we multiply it back. For a time in 2018 it left them undivided. A
 dividend of 1.50 before a 5 for 1 would then come out as 7.50.
 """
 
+from collections.abc import Collection
 from dataclasses import replace
 from itertools import combinations
 from math import log, prod
 
-from tickerbook.prices.rules.bars import Action, Actions, Doubt, Kind, Rank, Served, as_date, is_plain, ratios_of
+from tickerbook.prices.rules.bars import (
+    Action,
+    Actions,
+    Doubt,
+    History,
+    Kind,
+    Rank,
+    Served,
+    as_date,
+    is_plain,
+    ratios_of,
+)
 
 SMALLEST_RATIO = log(1.2)  # A vendor's correction of an amount can be as large as a smaller ratio.
 CENTS_FOR_DOLLARS = 100
 SAME_FACTOR = 0.02
 STEADY = log(1.25)  # A regular dividend seldom changes by more from one payment to the next.
 A_YEAR = 380
+LATEST_PAY_DAY, LONGEST_EVE = 75, 4  # Days after an ex-day, and before it.
 
 
 def without_misadjusted(stored: Actions, served: Served) -> tuple[Served, Doubt | None]:
@@ -47,6 +60,43 @@ def changed_by_a_ratio(stored: Actions, listed: Actions) -> dict[tuple[int, Kind
             what = f"the dividend of {as_date(day)} comes to {new:g}, which is {new / old:.3g} times the stored {old:g}"
             found[day, kind] = Doubt(day, what)
     return found
+
+
+def misdated_in_file(stored: History, listed: Actions, first_day: int, lowest: Rank) -> dict[int, int]:
+    """By the file's day for it, the stored ex-day of each dividend that a source from a rank up dates otherwise."""
+    theirs = {key: action for key, action in stored.actions.items() if lowest <= action.rank < Rank.USERS_FILE}
+    ranks = stored.bars["rank"]
+    known_until = stored.bars["day"][(ranks > Rank.SCREENER) & (ranks < Rank.USERS_FILE)].max(initial=-(2**30))
+    return misdated(listed, theirs, own_from=first_day, theirs_until=int(known_until))
+
+
+def misdated(own: Actions, theirs: Actions, *, own_from: int, theirs_until: int) -> dict[int, int]:
+    """By the user's day for it, the vendor's ex-day of each dividend that the two have on different days.
+
+    MSFT's 0.51 went ex on 2020-02-19 and was paid on 2020-03-12. Kept on both days, it would count twice. Where one
+    account ends before the other begins, two like amounts are two payments.
+    """
+    mine, others = (
+        {day: action.value for (day, kind), action in one.items() if kind == "dividend" and (day, kind) not in other}
+        for one, other in ((own, theirs), (theirs, own))
+    )
+    found = {}
+    for day, amount in sorted(mine.items()):
+        twins = [
+            ex_day
+            for ex_day, paid in others.items()
+            if -LONGEST_EVE <= day - ex_day <= LATEST_PAY_DAY
+            and abs(paid - amount) <= max(0.0051, SAME_FACTOR * paid)
+            and (ex_day >= own_from or day <= theirs_until)
+        ]
+        if twins:
+            found[day] = max(twins)
+            del others[found[day]]
+    return found
+
+
+def without_dividends(actions: Actions, days: Collection[int]) -> Actions:
+    return {(day, kind): action for (day, kind), action in actions.items() if kind != "dividend" or day not in days}
 
 
 def _is_worse(key: tuple[int, Kind], stored: Actions, listed: Actions) -> bool:

@@ -4,13 +4,24 @@ from datetime import date
 
 import numpy as np
 
-from tickerbook.prices.rules import ticks
+from tickerbook.prices.rules import file_days, ticks
 from tickerbook.prices.rules.as_traded import last_split_doubt, later_ratios
-from tickerbook.prices.rules.bars import PRICES, Actions, History, Served, as_date, day_number, no_bars, ratios_of
-from tickerbook.prices.rules.dividends import changed_by_a_ratio
+from tickerbook.prices.rules.bars import (
+    PRICES,
+    Actions,
+    Doubt,
+    History,
+    Rank,
+    Served,
+    as_date,
+    day_number,
+    no_bars,
+    ratios_of,
+)
+from tickerbook.prices.rules.dividends import changed_by_a_ratio, misdated_in_file
 from tickerbook.prices.rules.file_prices import Adjusted, Undoing
 from tickerbook.prices.rules.file_rows import FileRows
-from tickerbook.prices.rules.periods import FEWEST_ROWS_TO_JUDGE, other_period
+from tickerbook.prices.rules.periods import FEWEST_ROWS_TO_JUDGE, longer_period, other_period
 from tickerbook.prices.rules.screener_bars import Numbers
 from tickerbook.prices.rules.screener_rows import Flags
 from tickerbook.prices.rules.ticks import CENT, TickedBars
@@ -18,12 +29,20 @@ from tickerbook.prices.rules.ticks import CENT, TickedBars
 FRACTIONAL_SHARES_FROM = day_number(date(2026, 1, 1))  # The exchanges' tape had only whole shares before.
 SCALED_DAYS, FEWEST_SCALED_DAYS = 10, 3
 SMALLEST_SPLIT = 1.19
+HIGHEST_PRICE = 5_000_000  # The dearest share, Berkshire's class A, first passed 700,000 dollars in 2024.
+BUSY_VOLUME = 10_000  # A stock that trades so many shares a day does not keep to nickels or quarters.
 UNADJUSTED = "Download it again without that adjustment, which in yfinance is auto_adjust=False"
 
 
 def find_fault(undoing: Undoing, rows: FileRows, stored: History, adjusted: Adjusted) -> str | None:
     """The cause, and what the user can do."""
-    fault = _of_the_splits(undoing, stored, adjusted) or _of_the_dividends(undoing, stored)
+    fault = (
+        _of_the_size(undoing.bars)
+        or _of_the_dates(undoing.bars, stored)
+        or _of_the_splits(undoing, stored, adjusted)
+        or _of_the_dividends(undoing, stored)
+        or _of_the_ex_days(undoing, stored)
+    )
     if fault or "traded_close" in rows.values:
         return fault
     return (
@@ -40,8 +59,10 @@ def find_fault(undoing: Undoing, rows: FileRows, stored: History, adjusted: Adju
 def fault_of_landed(served: Served, stored: History) -> str | None:
     """The faults that still show in an import as it was archived, beside the history that it was added to."""
     days, prices = served.bars["day"], np.column_stack([served.bars[name] for name in PRICES])
-    if len(days) >= FEWEST_ROWS_TO_JUDGE and (period := other_period(days)):
+    if len(days) >= FEWEST_ROWS_TO_JUDGE and (period := other_period(days) or longer_period(days, prices)):
         return f"its bars are {period}"
+    if fault := file_days.misdating(days, prices[:, 3]):
+        return fault
     errors = ticks.rounding_of(prices) * served.scale + prices[:, 3] * ticks.SINGLE_PRECISION
     bars = TickedBars(days, prices, errors, np.where(served.bars["volume"] < 0, np.nan, served.bars["volume"]))
     # Before a split that was undone, the file's own rounding is no longer known.
@@ -72,20 +93,59 @@ def too_rounded(undoing: Undoing, rows: FileRows) -> Flags:
     return is_too_rounded
 
 
+def _of_the_size(bars: TickedBars) -> str | None:
+    place = np.argmax(bars.prices[:, 3])
+    if bars.prices[place, 3] <= HIGHEST_PRICE:
+        return None
+    return (
+        f"its close of {as_date(bars.days[place])} comes to {bars.prices[place, 3]:,.0f}, which no share has cost. "
+        "Its prices must be in dollars, and any reverse splits that they are adjusted for must be listed"
+    )
+
+
+def _of_the_dates(bars: TickedBars, stored: History) -> str | None:
+    vendors = stored.bars[stored.bars["rank"] != Rank.USERS_FILE]  # A file may correct the dates of an earlier one.
+    fault = file_days.misdating_against(vendors, bars.days, bars.prices[:, 3])
+    return fault and f"{fault}. {file_days.ADVICE}"
+
+
 def _of_the_splits(undoing: Undoing, stored: History, adjusted: Adjusted) -> str | None:
     """Closes as traded jump at a split, so with each split applied to them they must pass through it smoothly."""
     days = undoing.bars.days
     known = undoing.actions if undoing.has_splits or adjusted == "no" else {**stored.actions, **undoing.actions}
     splits: Actions = {key: action for key, action in known.items() if key[0] <= days[-1]}
-    smooth = no_bars(len(days))
-    smooth["day"], smooth["close"] = days, undoing.bars.prices[:, 3] / later_ratios(days, splits)
-    if not (doubt := last_split_doubt(smooth, splits)):
+    if not (doubt := _doubt_of_splits(undoing.bars, splits)):
         return None
+    inverted = {key: each._replace(value=1 / each.value) for key, each in splits.items() if key[1] == "ratio"}
+    if undoing.has_splits and adjusted == "no" and not _doubt_of_splits(undoing.bars, inverted):
+        return (
+            f"its split of {as_date(doubt.day)} is written as old shares to new. Write new shares for one old, such "
+            "as 4 or 4:1 where one share became four"
+        )
     if adjusted == "no" and "applied twice" in doubt.what:
         return (
             f"its closes do not move at the split of {as_date(doubt.day)}, so they are adjusted. Pass --adjusted splits"
         )
     return f"{doubt.what}. See that --adjusted is right, and that a split is given as new shares for one old"
+
+
+def _doubt_of_splits(bars: TickedBars, splits: Actions) -> Doubt | None:
+    smooth = no_bars(len(bars.days))
+    smooth["day"], smooth["close"] = bars.days, bars.prices[:, 3] / later_ratios(bars.days, splits)
+    return last_split_doubt(smooth, splits)
+
+
+def _of_the_ex_days(undoing: Undoing, stored: History) -> str | None:
+    """Where most dividends that can be checked are on other days than the stored ones, the rest will be too."""
+    misdated = misdated_in_file(stored, undoing.actions, int(undoing.bars.days[0]), Rank.SCREENER)
+    agreed = [key for key in undoing.actions.keys() & stored.actions.keys() if key[1] == "dividend"]
+    if len(misdated) <= len(agreed):
+        return None
+    day, ex_day = min(misdated.items())
+    return (
+        f"its dividends are not on their ex-days: that of {as_date(ex_day)} is on {as_date(day)}. Put each on its "
+        "ex-day, or delete that column"
+    )
 
 
 def _of_the_dividends(undoing: Undoing, stored: History) -> str | None:
@@ -194,7 +254,10 @@ def _of_a_reverse_split(bars: TickedBars, stored: History) -> str | None:
     oldest, newest = bars.take(slice(ticks.STRETCH)), bars.take(slice(-ticks.STRETCH, None))
     if not ticks.show_a_reverse_split(oldest, last_close=newest.prices[-1, 3]):
         return None
-    if ticks.are_multiplied(newest, fewest=2) or _agree_with_stored(oldest, stored).any():
+    # Such steps in the newest bars too are a thin stock's habit, or else the split came after the file's last day.
+    is_busy = len(np.unique(newest.volumes[newest.volumes >= BUSY_VOLUME])) > ticks.STRETCH / 2
+    is_a_habit = ticks.are_multiplied(newest, fewest=2) and not is_busy
+    if is_a_habit or _agree_with_stored(oldest, stored).any():
         return None
     return (
         f"its prices from {as_date(bars.days[0])} move only in steps of several cents, so they are adjusted for a "

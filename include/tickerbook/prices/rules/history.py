@@ -4,7 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from tickerbook.prices.rules.agreement import are_same, are_same_price, are_worse, find_disagreement, mark_disputed
+from tickerbook.prices.rules.agreement import (
+    are_same,
+    are_same_price,
+    are_worse,
+    find_disagreement,
+    mark_disputed,
+    other_closes,
+)
 from tickerbook.prices.rules.as_traded import SAME_EVENT_DAYS
 from tickerbook.prices.rules.bars import (
     PRICES,
@@ -20,7 +27,7 @@ from tickerbook.prices.rules.bars import (
     as_date,
     sort_of_doubt,
 )
-from tickerbook.prices.rules.dividends import without_misadjusted
+from tickerbook.prices.rules.dividends import misdated, misdated_in_file, without_dividends, without_misadjusted
 from tickerbook.prices.rules.returns import is_like_a_split, link
 from tickerbook.prices.rules.unlisted_splits import mark_closes_between_ticks
 
@@ -54,12 +61,13 @@ def add_answer(history: History, served: Served, *, is_accepted: bool = False) -
         believed, misadjusted = without_misadjusted(actions, believed)
         doubt = doubt or misadjusted
     if len(believed.bars):
+        actions, believed, paid_twice = _with_each_dividend_once(history, believed, is_accepted=is_accepted)
         bars = _with_bars(bars, believed, follows_doubt=follows_doubt, is_accepted=is_accepted)
         actions = _with_actions(actions, believed, is_accepted=is_accepted)
         bars = mark_closes_between_ticks(bars, actions)
         bars, dropped = _mark_dropped_dividends(bars, actions, believed)
         bars, contradicted = _mark_contradicted_imports(History(bars, actions), believed)
-        bars, doubt = link(bars, actions, first_day_touched(served)), doubt or contradicted or dropped
+        bars, doubt = link(bars, actions, first_day_touched(served)), doubt or contradicted or dropped or paid_twice
     if found or (is_import and is_accepted):
         bars = mark_disputed(bars, served.bars if found else history.bars)
     doubt = doubt or _last_jump(bars, first_day, last_day)
@@ -208,6 +216,31 @@ def _with_actions(stored: Actions, served: Served, *, is_accepted: bool) -> Acti
     return actions
 
 
+def _with_each_dividend_once(
+    history: History, served: Served, *, is_accepted: bool
+) -> tuple[Actions, Served, Doubt | None]:
+    """The stored actions and the answer, where a user's file and a vendor have one dividend on two days.
+
+    The vendor's day stands, whichever came first, unless the user has vouched for the file.
+    """
+    first_day, last_day = int(served.bars["day"][0]), int(served.bars["day"][-1])
+    if served.bars["rank"][0] == Rank.USERS_FILE:
+        days = {} if is_accepted else misdated_in_file(history, served.actions, first_day, Rank.HISTORY)
+        return history.actions, replace(served, actions=without_dividends(served.actions, days)), None
+    own = {key: action for key, action in history.actions.items() if action.rank == Rank.USERS_FILE}
+    imported = history.bars[history.bars["rank"] == Rank.USERS_FILE]
+    if not (own and len(imported)):
+        return history.actions, served, None
+    days = misdated(own, served.actions, own_from=int(imported["day"][0]), theirs_until=last_day)
+    vouched_for = set(imported["day"][imported["marks"] & Mark.ACCEPTED > 0].tolist()) & days.keys()
+    served = replace(served, actions=without_dividends(served.actions, [days[day] for day in vouched_for]))
+    if not (wrong := days.keys() - vouched_for):
+        return history.actions, served, None
+    day = max(wrong)
+    what = f"your file has the dividend of {as_date(days[day])} on {as_date(day)}, so the vendor's days are used"
+    return without_dividends(history.actions, wrong), served, Doubt(days[day], what)
+
+
 def _mark_dropped_dividends(bars: Bars, actions: Actions, served: Served) -> tuple[Bars, Doubt | None]:
     """The vendor has either withdrawn such a dividend or lost it for a while, and only later answers can tell."""
     first, last, source = served.bars["day"][0], served.bars["day"][-1], served.bars["source"][0]
@@ -231,11 +264,23 @@ def _mark_dropped_dividends(bars: Bars, actions: Actions, served: Served) -> tup
 def _mark_contradicted_imports(history: History, served: Served) -> tuple[Bars, Doubt | None]:
     """Where a vendor has other closes for a user's days, the step from one source's bars to the other's is false."""
     bars, is_imported = history.bars, history.bars["rank"] == Rank.USERS_FILE
-    if not (is_imported.any() and find_disagreement(history, served)):
+    if not is_imported.any():
         return bars, None
     is_vouched_for = is_imported & (bars["marks"] & Mark.ACCEPTED > 0)
+    if not find_disagreement(history, served):
+        return _mark_slips(bars, bars[is_imported & ~is_vouched_for], served)
     found = find_disagreement(replace(history, bars=bars[~is_vouched_for]), served)
     return mark_disputed(bars, served.bars), found[0] if found else None
+
+
+def _mark_slips(bars: Bars, imported: Bars, served: Served) -> tuple[Bars, Doubt | None]:
+    """Withhold the returns into and out of each imported close that the vendor's answer shows to be a slip."""
+    slips = [each for each in other_closes(imported, served.bars) if each.is_slip]
+    if not slips:
+        return bars, None
+    is_slip, marked = np.isin(bars["day"], [each.day for each in slips]), bars.copy()
+    marked["marks"][is_slip | np.append(False, is_slip[:-1])] |= Mark.SPLIT_IN_DOUBT
+    return marked, Doubt(slips[0].day, str(slips[0]))
 
 
 def _is_repeated(actions: Actions, day: int, kind: Kind) -> bool:

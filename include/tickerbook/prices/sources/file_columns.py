@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tickerbook.errors import TickerbookError
-from tickerbook.prices.sources.file_headings import LETTERS, QUANTITIES, Meaning, meaning_of
+from tickerbook.prices.sources.file_headings import LETTERS, QUANTITIES, Meaning, meaning_of, other_currency
 from tickerbook.sheets.dates import is_date
 from tickerbook.sheets.headers import Header, heading_key, looks_like_symbol
 from tickerbook.sheets.rows import Row
@@ -86,6 +86,8 @@ def ticker_in_name(path: Path, *, is_one_of_many: bool) -> str | None:
 
     A word in small letters counts only among other files, since gold.csv alone is hardly about the ticker GOLD.
     """
+    if path.suffix.lower() == ".gz":
+        path = path.with_suffix("")
     if folder := re.fullmatch(r"(?i:ticker|symbol)=(.+)", path.parent.name):
         return folder[1]
     if with_market := re.fullmatch(r"([a-z]{1,5}(?:[-_][a-z]{1,2})?)(?:\.us|_us_[dwmqy])", path.stem, re.IGNORECASE):
@@ -179,7 +181,7 @@ def _parted(text: str) -> _Heading:
     """A heading such as AAPL.Close, Close_AAPL or ('Close', 'AAPL')."""
     if pair := _PAIR.fullmatch(text):
         ways = [(pair[1], pair[2])]
-    elif meaning_of(text):
+    elif meaning_of(text) or other_currency(text):
         return _Heading(text)
     else:
         ways = [(text[: cut.start()], text[cut.end() :]) for cut in re.finditer("[._ ]", text[:40])]
@@ -200,6 +202,8 @@ def _are_tickers(headings: Mapping[int, _Heading], meanings: Mapping[int, Meanin
     """LOW and OPEN are tickers too, so only a header without a close can be one of tickers."""
     quantities = {meaning.quantity for meaning in meanings.values()}
     if not headings or not quantities.isdisjoint({*CLOSES, "adjusted_close"}) or len(meanings) > len(headings) / 2 > 1:
+        return False
+    if any(other_currency(heading.text) for heading in headings.values()):
         return False
     return all(not heading.ticker and looks_like_symbol(heading.text.upper()) for heading in headings.values())
 

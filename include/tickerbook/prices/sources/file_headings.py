@@ -56,6 +56,12 @@ _DAYS = (
 _NO_HEADING = re.compile("|t|ts|dt|index|unnamed0|indexlevel0|tickers?|symbols?")
 _NAMES = ("name|stock|security|instrument|code|company|asset|identifier",)
 _ROWS_OF_HEADINGS = 3
+_IN_DOLLARS = re.compile(r"(?:[ _,.(\[]+(?:in )?(?:USD|US ?\$|(?:US )?dollars)|[ _(\[]*\$)[)\]]?$", re.IGNORECASE)
+# A sign, or a code. Codes that are tickers too, as Nokia's NOK is, count only in brackets or after "in".
+_OTHER_CURRENCY = re.compile(
+    r"[€£¥₹₩₪₺₽¢]|\b(?:C|CA|A|AU|HK|NZ|S|R|MX|NT)\$|(?<=[ _.(\[])(?:EUR|GBP|GBp|GBX|JPY|CHF|CAD|CNY)\b"
+    r"|(?:(?<=[(\[])|(?<=in ))(?:AUD|HKD|NZD|SGD|SEK|NOK|DKK|PLN|INR|KRW|TWD|BRL|MXN|ZAR|ILS|TRY)\b"
+)
 
 
 class Meaning(NamedTuple):
@@ -65,12 +71,20 @@ class Meaning(NamedTuple):
 
 @lru_cache(maxsize=1000)
 def meaning_of(heading: str) -> Meaning | None:
-    key = re.sub(r"^\d(?=[a-z])", "", heading_key(heading))  # Some number their columns, as in "4. close".
+    """A column in another currency means nothing to us, and nor does a volume in dollars."""
+    if other_currency(heading):
+        return None
+    bare = _IN_DOLLARS.sub("", heading) if len(heading) < 100 else heading
+    key = re.sub(r"^\d(?=[a-z])", "", heading_key(bare))  # Some number their columns, as in "4. close".
     for name, quantity in QUANTITIES.items():
         for place, pattern in enumerate(quantity.headings):
             if re.fullmatch(pattern, key):
-                return Meaning(place, name)
+                return None if name == "volume" and bare != heading else Meaning(place, name)
     return None
+
+
+def other_currency(heading: str) -> str | None:
+    return found[0] if (found := _OTHER_CURRENCY.search(heading)) else None
 
 
 @dataclass(frozen=True)

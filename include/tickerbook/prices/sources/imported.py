@@ -1,5 +1,6 @@
 """One security's part of a user's file, as it lands and is archived: as traded, in JSON."""
 
+from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
@@ -7,9 +8,10 @@ import numpy as np
 import orjson
 
 from tickerbook.errors import TickerbookError
-from tickerbook.prices.rules.agreement import find_disagreement
+from tickerbook.prices.rules.agreement import OtherClose, find_disagreement, other_closes
 from tickerbook.prices.rules.as_traded import sound_bars, until
 from tickerbook.prices.rules.bars import PRICES, Action, History, Origin, Rank, Served, as_date, day_number
+from tickerbook.prices.rules.dividends import misdated_in_file
 from tickerbook.prices.rules.file_faults import find_fault, lacks_splits, too_rounded
 from tickerbook.prices.rules.file_prices import Adjusted, Undoing, exact_prices, undoings
 from tickerbook.prices.rules.file_rows import FileRows, listed_actions, one_a_day, two_closes, without_junk_rows
@@ -18,6 +20,7 @@ from tickerbook.prices.sources.source import PriceSource
 from tickerbook.warehouse.pulls import Pull
 
 ORIGIN = Origin(id=5, rank=Rank.USERS_FILE)
+MOST_NAMED = 5
 _SPLITS_UNKNOWN = (
     "the file has no column of splits, none are stored for its days, and its prices do not show that it had none. Add "
     "that column. Only if it never split, and is not adjusted for dividends either, pass --adjusted no"
@@ -30,6 +33,8 @@ class Judged(NamedTuple):
     undid_dividends: bool
     lacks_volumes: bool  # The file's may be adjusted, and nothing shows whether they are.
     skipped: dict[str, int]  # Rows, by reason.
+    corrected: str | None  # The closes that take the place of a vendor's other ones, in words.
+    left_out: str | None  # The closes and dividends in whose place a vendor's stay.
 
 
 def judge(rows: FileRows, last_day: int, stored: History, adjusted: Adjusted, *, is_accepted: bool) -> Judged:
@@ -45,8 +50,8 @@ def judge(rows: FileRows, last_day: int, stored: History, adjusted: Adjusted, *,
         likeliest = next(undoing for undoing in others if undoing.dividend_factors is None)
     if adjusted == "splits" and lacks_splits(likeliest, rows, stored):
         raise TickerbookError(fault or _SPLITS_UNKNOWN)
-    left_out = int(np.flatnonzero(too_rounded(likeliest, rows)).max(initial=-1)) + 1
-    served = until(_as_served(likeliest, stored, left_out), last_day)
+    rounded = int(np.flatnonzero(too_rounded(likeliest, rows)).max(initial=-1)) + 1
+    served = until(_as_served(likeliest, stored, rounded), last_day)
     if not fault and (disagreement := find_disagreement(stored, served)):
         advice = (
             "See that --adjusted and --tickers-on are right. If the stored ones are wrong, pass --accept-implausible"
@@ -54,14 +59,33 @@ def judge(rows: FileRows, last_day: int, stored: History, adjusted: Adjusted, *,
         fault = f"{disagreement[0].what}. {advice}"
     if fault and not is_accepted:
         raise TickerbookError(fault)
-    skipped = {"rounded too much to be undone": left_out, "a move on no volume": len(daily.days) - len(rows.days)}
+    skipped = {"rounded too much to be undone": rounded, "a move on no volume": len(daily.days) - len(rows.days)}
+    vendors = stored.bars[(stored.bars["rank"] != Rank.USERS_FILE) & ~stored.bars["is_provisional"]]
+    differing = other_closes(served.bars, vendors)
+    slips = [each for each in differing if each.is_slip and not is_accepted]
     return Judged(
-        served,
+        replace(served, bars=served.bars[~np.isin(served.bars["day"], [each.day for each in slips])]),
         fault and fault.partition(". ")[0],
         undid_dividends=likeliest.dividend_factors is not None,
         lacks_volumes=bool((np.isnan(likeliest.bars.volumes) & (rows.column("volume") > 0)).any()),
         skipped={reason: count for reason, count in skipped.items() if count},
+        corrected=None if fault else _in_words([each for each in differing if each not in slips]),
+        left_out=None if is_accepted else _left_out(slips, served, stored, int(rows.days[0])),
     )
+
+
+def _in_words(closes: list[OtherClose]) -> str | None:
+    if not closes:
+        return None
+    more = f", and {len(closes) - MOST_NAMED:,} more" if len(closes) > MOST_NAMED else ""
+    return "; ".join(map(str, closes[:MOST_NAMED])) + more
+
+
+def _left_out(slips: list[OtherClose], served: Served, stored: History, first_day: int) -> str | None:
+    misdated = misdated_in_file(stored, served.actions, first_day, Rank.HISTORY)
+    dividends = [f"your dividend of {as_date(day)} is stored on {as_date(ex_day)}" for day, ex_day in misdated.items()]
+    found = "; ".join(filter(None, [_in_words(slips), *dividends]))
+    return f"{found}. If yours is right, pass --accept-implausible" if found else None
 
 
 def _as_served(undoing: Undoing, stored: History, first: int) -> Served:

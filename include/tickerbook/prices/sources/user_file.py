@@ -15,6 +15,7 @@ import numpy as np
 from tickerbook import clock
 from tickerbook.errors import TickerbookError
 from tickerbook.prices.rules.bars import PRICES, Floats, day_number
+from tickerbook.prices.rules.file_days import are_evenings
 from tickerbook.prices.rules.file_rows import FileRows, joined
 from tickerbook.prices.rules.periods import are_unfinished
 from tickerbook.prices.sources.file_columns import (
@@ -25,7 +26,7 @@ from tickerbook.prices.sources.file_columns import (
     ticker_in_name,
     ticker_of_sheet,
 )
-from tickerbook.prices.sources.file_headings import layout_of
+from tickerbook.prices.sources.file_headings import layout_of, meaning_of, other_currency
 from tickerbook.sheets.dates import DateOrder, is_date, read_dates, time_in
 from tickerbook.sheets.headers import Header, heading_key, is_total
 from tickerbook.sheets.numbers import number_reader
@@ -35,6 +36,10 @@ from tickerbook.sheets.rows import Row
 ROWS_SAMPLED = 50
 _ACTIONS = ("dividend", "special_dividend", "capital_gain", "split", "added_shares")
 _BEYOND_CENTS = re.compile(r"[.,]\d{3,}$")
+
+
+class NoPriceFileError(TickerbookError):
+    """The file is plainly something else, such as a README or a list of tickers."""
 
 
 class FileOptions(NamedTuple):
@@ -50,6 +55,7 @@ class PriceFile:
     read_as: dict[str, str] = field(default_factory=dict)  # By heading, what its column was taken for.
     unread: list[str] = field(default_factory=list)  # Columns and sheets.
     has_ticker_column: bool = False
+    is_stamped_in_evenings: bool = False
 
 
 @dataclass
@@ -81,16 +87,32 @@ def read_price_file(path: Path, options: FileOptions, *, is_one_of_many: bool = 
     tables = [sheet for sheet in sheets if sheet.header and sheet.header.row.line]
     if not tables:
         wanted = repr(options.date_column) if options.date_column else "Date"
-        raise no_such_column(path, sheets, wanted, " Name the column of dates with --date-column.")
+        refusal = no_such_column(path, sheets, wanted, " Name the column of dates with --date-column.")
+        raise refusal if _may_be_meant_as_prices(path, sheets) else NoPriceFileError(str(refusal))
     file, cells = PriceFile(), _ByTicker()
     file.unread += [f"the sheet {sheet.name}" for sheet in sheets if not sheet.header]
     for sheet in tables:
         named = ticker_of_sheet(sheet.name) if len(tables) > 1 else None
         _collect(path, sheet, options, named or ticker_in_name(path, is_one_of_many=is_one_of_many), file, cells)
-    file.rows = _read_cells(path, cells, options.date_order)
+    stamps = {text for own in cells.values() for text in own.dates}
+    times = {text: moment for text in stamps if (moment := time_in(text))}
+    file.is_stamped_in_evenings = are_evenings(times.values())
+    file.rows = _read_cells(path, cells, times, options.date_order)
     if not file.rows:
         raise TickerbookError(f"{path.name} has no row with a date and a close.")
     return file
+
+
+def _may_be_meant_as_prices(path: Path, sheets: list[Sheet]) -> bool:
+    """A failed download leaves an empty file or an error's text under a ticker's name, and the user must hear of it."""
+    if not sheets or (path.suffix.lower() != ".txt" and ticker_in_name(path, is_one_of_many=True)):
+        return True
+    rows = (row.cells.values() for sheet in sheets for row in sheet.titles)
+    return any(
+        len(re.findall(r"\d[.,]\d", " ".join(cells))) > 2
+        or (len(cells) > 1 and any(is_date(text) or meaning_of(text) for text in cells))
+        for cells in rows
+    )
 
 
 def _collect(
@@ -150,6 +172,8 @@ def _columns(
     if options.ticker_column and columns.ticker is None:
         raise no_such_column(path, [sheet], repr(options.ticker_column))
     if not columns.groups:
+        if currency := next(filter(None, map(other_currency, header.row.cells.values())), None):
+            raise TickerbookError(f"{path.name}, line {header.row.line}: its prices are in {currency}, not in dollars.")
         has_adjusted = any("adj" in heading.lower() for heading in columns.unread)
         advice = " A close that is adjusted for dividends will not do." if has_adjusted else ""
         raise no_such_column(path, [sheet], "Close", advice)
@@ -164,13 +188,14 @@ def _columns(
     return columns
 
 
-def _read_cells(path: Path, cells: _ByTicker, order: DateOrder | None) -> dict[str, FileRows]:
+def _read_cells(
+    path: Path, cells: _ByTicker, times: Mapping[str, time], order: DateOrder | None
+) -> dict[str, FileRows]:
     first_lines: dict[str, int] = {}
     for own in cells.values():
         for text, line in zip(own.dates, own.lines, strict=True):
             first_lines.setdefault(text, line)
     days = read_dates(first_lines, order)
-    times = {text: moment for text in days if (moment := time_in(text))}
     read = number_reader(_numbers_among(cells, days))
     saved_at = datetime.fromtimestamp(path.stat().st_mtime, clock.NEW_YORK)
     parts: dict[str, list[FileRows]] = {}

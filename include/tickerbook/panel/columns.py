@@ -70,7 +70,7 @@ class Columns:
             case Plain("days_since_earnings"):
                 return self.earnings.days_since()
             case Plain("earnings_return"):
-                return self.earnings.first_days_return()
+                return self.earnings.first_days_return(self.series)
         return self.market.of_the_day(field.name)
 
     @cached_property

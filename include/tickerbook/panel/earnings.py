@@ -10,6 +10,7 @@ from tickerbook.filings.reads.earnings import announcements, filer_forms, filing
 from tickerbook.panel.column import DAY_IN_DOUBT, PRICE_ONLY, Column, Reasons
 from tickerbook.panel.rows import Rows
 from tickerbook.prices.reads.day_returns import day_returns
+from tickerbook.prices.reads.series import Series
 from tickerbook.timelines import Array, Timeline, with_blank
 from tickerbook.trading_days import is_trading_day
 from tickerbook.warehouse.connection import Connection
@@ -39,10 +40,10 @@ class Earnings:
         counts = np.searchsorted(calendar, self._rows.closes) - np.searchsorted(calendar, first_closes)
         return Column(counts.astype(float), self._reasons)
 
-    def first_days_return(self) -> Column:
+    def first_days_return(self, series: Series) -> Column:
         is_recent = self._last["first_close"] >= self._rows.closes - self._max_age
         days = np.where(is_recent, self._last["first_close"], np.datetime64("NaT"))
-        found = day_returns(self._conn, self._rows.ids, days)
+        found = day_returns(series, self._rows.ids, days)
         reasons = {**self._reasons, "no close": ~found["has_closes"], DAY_IN_DOUBT: np.isnan(found["value"])}
         return Column(np.round(found["value"], 12), reasons, bases={PRICE_ONLY: found["is_price_only"]})
 

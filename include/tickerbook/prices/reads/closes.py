@@ -125,9 +125,9 @@ class Closes:
                 ratios = self._ratios.compress(_are_of_kind(self._ratios, kind))
                 return Steps(ratios, ratios["value"])
             case "payment":
-                query = f"""SELECT series_id, day, 1 + amount / (
-                                SELECT close FROM prices.bars WHERE (series_id, day) = (p.series_id, p.day)) AS value
-                            FROM prices.payouts p WHERE {OWN} AND {_IN_THE_SPAN}"""
+                query = f"""SELECT series_id, day, 1 + amount / close AS value FROM prices.payouts p, LATERAL (
+                                SELECT close FROM prices.bars WHERE (series_id, day) = (p.series_id, p.day) LIMIT 1) b
+                            WHERE {OWN} AND {_IN_THE_SPAN}"""
                 payments = self._series.read(query, self._params, _VALUE)
                 return Steps(payments, payments["value"])
             case "null_return":

@@ -107,6 +107,11 @@ def _across_the_gap(row, world, missed):
     for column, basis in (("event_date", "date_basis"), ("valid_from", "date_basis"), ("valid_to", "end_basis")):
         if missed[0] <= (row.get(column) or date.min) <= resumed and basis in row:
             row = row | {basis: None}
+    # A security's life says when we saw it come and go, which in the gap we did not.
+    if missed[0] <= (row.get("left_on") or date.min) <= resumed:
+        row = row | {column: None for column in ("end_basis", "seen_gone_on", "listed_until") if column in row}
+    if "began_on" in row and missed[0] <= (row["first_day"] or date.min) <= resumed:
+        row = row | {"listed_on": None, "began_on": None}
     if missed[0] <= (row.get("valid_from") or date.min) <= resumed and "evidence" in row:
         row = row | {"evidence": None}
     if row.get("event_date") in missed:

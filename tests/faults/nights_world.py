@@ -18,7 +18,7 @@ from tickerbook.sandbox.market import Market, Row
 from tickerbook.sandbox.prices import CHART, NOT_FOUND, QUOTE, Traded, serve_prices
 from tickerbook.sandbox.server import Reply, Sandbox, json_reply
 from tickerbook.sandbox.story import trading_days
-from tickerbook.sandbox.submissions import SUBMISSIONS
+from tickerbook.sandbox.submissions import SUBMISSIONS, SUBMISSIONS_ZIP, Filer, Sent, serve_filers
 
 DAY = timedelta(days=1)
 DIRECTORIES, DATAMULE = "jonfriesen/symbol-list-data", "john-friedman/datamule-data"
@@ -46,7 +46,10 @@ FAULTS = {
     "FINRA fails for July": ((f"{FINRA_FOLDER}CNMSshvol202507",), Reply("", 503)),
     "GitHub refuses": (("github.com/",), Reply("", 403)),
     "GitHub refuses datamule": ((f"github.com/{DATAMULE}",), Reply("", 403)),
-    "three issuers are refused": (tuple(f"{SUBMISSIONS}CIK{row.cik:010}" for row in STOCKS[:3]), Reply("", 500)),
+    "three issuers are refused": (
+        (SUBMISSIONS_ZIP, *(f"{SUBMISSIONS}CIK{row.cik:010}" for row in STOCKS[:3])),
+        Reply("", 500),
+    ),
     "the index is empty": ((INDEX,), Reply("CIK|Company Name|Form Type|Date Filed|Filename\n----------\n")),
     "the index is stale": ((INDEX,), STALE),
     "the facts are empty": ((FACTS,), Reply("{}")),
@@ -130,13 +133,19 @@ class NightVendors(Sandbox):
         serve_filings(self, lambda: self.truth.reports)
         serve_prices(self, self._at_yahoo)
         serve_folder(self, "github.com/", self.folder)
-        for row in (FUND, UNLISTED, *STOCKS):
-            history.serve_filer(self, row.cik, row.name.partition(" - ")[0], "3571")
+        serve_filers(self, [self._filer(row) for row in (FUND, UNLISTED, *STOCKS)])
         filers = as_csv([("name", "cik", "tickers"), *((r.name, f"{r.cik:010}", f"['{r.ticker}']") for r in STOCKS)])
         Repository(self.folder / DATAMULE).commit(
             f"{ARCHIVES_SINCE}T12:00Z",
             {"data/filer_metadata/listed_filer_metadata.csv.gz": gzip.compress(filers, mtime=0)},
         )
+
+    def _filer(self, row):
+        """Each announces its results on the day of its report. The one that leaves is bought."""
+        filings = [Sent("8-K", each.filed_on, "2.02") for each in self.truth.reports if each.cik == row.cik]
+        if row == LEAVER:
+            filings.append(Sent("25-NSE", LEAVES_ON, paragraph="(a)(3)"))
+        return Filer(row.cik, row.name.partition(" - ")[0], "3571", filings=filings)
 
     def turn_to_now(self):
         now = clock.now().astimezone(clock.NEW_YORK)

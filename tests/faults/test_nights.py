@@ -67,9 +67,9 @@ def undisturbed(play):
 
 
 def lasting_rows(tables):
-    """Less the prices of the company that Yahoo has erased."""
+    """Less the prices of the company that Yahoo has erased. Its exit's `last_day` is the day of the last of them."""
     return {
-        (table, str(row))
+        (table, str(row | {"last_day": None} if table == "universe.exits" else row))
         for table, rows in tables.items()
         for row in rows
         if table not in SHOW_WHEN_WE_LOOKED
@@ -100,6 +100,8 @@ def test_undisturbed_nights_are_fresh_and_hold_the_truth(undisturbed):
     assert len(tables["prices.daily"]) == sum(len(traded.closes) for traded in TRUTH.traded.values())
     assert len(tables["prices.actions"]) == sum(len(traded.dividends) for traded in TRUTH.traded.values())
     assert {row["accession"] for row in tables["filings.reports"]} == {each.accession for each in TRUTH.reports}
+    assert [row["reason"] for row in tables["universe.exits"]] == ["acquired"]
+    assert len(tables["filings.earnings"]) == len(TRUTH.reports)
     assert len(tables["universe.cusips"]) == len(TRUTH.traded)
 
 

@@ -67,7 +67,7 @@ def test_nothing_is_built_before_the_archives_land_even_after_an_interruption(sa
     cli("airflow", "variables", "set", STARTED, " ".join(paused))
     assert cli("airflow", "config", "get-value", "execution_api", "jwt_expiration_time").stdout.endswith("604800\n")
 
-    with running_up(home, output, f"step 1 of 5, 0 of 8 tasks done. build_coverage: github.com/{DATAMULE}") as (
+    with running_up(home, output, f"step 1 of 5, 0 of 10 tasks done. build_coverage: github.com/{DATAMULE}") as (
         _,
         wait,
     ):

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from tickerbook.areas import our_schemas
 from tickerbook.local.airflow_home import SINGLE_RUNS, airflow_home
 from tickerbook.local.warehouse import open_warehouse
 from tickerbook.settings import Settings
 from tickerbook.warehouse.connection import Connection, connect
-from tickerbook.warehouse.schemas import our_schemas
 
 DOCS = Path(__file__).parent
 
@@ -32,7 +32,7 @@ def dags_page(dags: Mapping[str, Any]) -> str:
 
 def tables_page(conn: Connection) -> str:
     parts = ["# Tables", "`make docs` writes this page from the warehouse's comments, which `psql`'s `\\d+` shows too."]
-    for schema in our_schemas():
+    for schema in our_schemas().names:
         (about,) = conn.execute("SELECT obj_description(%s::regnamespace)", [schema]).fetchone() or ("",)
         parts += [f"## {schema}", about]
         functions = conn.execute(

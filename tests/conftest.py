@@ -20,6 +20,7 @@ from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
 from tickerbook import clock
+from tickerbook.areas import our_schemas
 from tickerbook.cli import main
 from tickerbook.core.garbage import rare_collections
 from tickerbook.core.run import start_run
@@ -119,7 +120,7 @@ def pytest_collection_finish(session):
 @pytest.fixture(scope="session")
 def server(pytestconfig):
     server = pytestconfig.stash[SERVER]
-    migrate.upgrade(server.ensure_database("migrated"))
+    migrate.upgrade(server.ensure_database("migrated"), our_schemas())
     return server
 
 

@@ -7,7 +7,7 @@ import zipfile
 import pytest
 from typer.testing import CliRunner
 
-from tickerbook.areas import AREAS, our_dag_ids
+from tickerbook.areas import AREAS, our_dag_ids, our_schemas
 from tickerbook.book import warehouse_health
 from tickerbook.cli.doctor import sources
 from tickerbook.cli.main import app
@@ -123,6 +123,6 @@ def test_its_doctor_export_backup_and_grants(area, run, url, conn, tmp_path):
     assert (tmp_path / "toys.csv").read_text().split() == ["name,cost", "ball,1", "kite,1"]
     manifest = json.loads(zipfile.ZipFile(tmp_path / "all.zip").read("manifest.json"))
     assert {table["name"]: table["rows"] for table in manifest["tables"]}[TOYS.name] == 2
-    roles.add_reader(conn, role := f"reader_{uuid.uuid4().hex}")
+    roles.add_reader(conn, our_schemas(), role := f"reader_{uuid.uuid4().hex}")
     query = "SELECT has_column_privilege(%s, 'play.toys', %s, 'SELECT') AND has_schema_privilege(%s, 'play', 'USAGE')"
     assert [scalar(conn, query, [role, column, role]) for column in ("name", "cost")] == [True, False]

@@ -5,6 +5,7 @@ from datetime import date
 
 from psycopg.rows import dict_row
 
+from tickerbook.areas import our_schemas
 from tickerbook.universe.changes.nasdaq_adds_deletes import ADDS_DELETES
 from tickerbook.universe.identity.evidence import FOUND
 from tickerbook.warehouse.connection import connect
@@ -50,7 +51,9 @@ def _read(conn):
                      FROM universe.eras ORDER BY security_id, valid_from) first_eras"""
         )
     )
-    queries = {table: f"SELECT * FROM {table}" for table in public_tables(conn) if table not in LOGS} | QUERIES
+    queries = {
+        table: f"SELECT * FROM {table}" for table in public_tables(conn, our_schemas()) if table not in LOGS
+    } | QUERIES
     tables = {}
     for table, query in queries.items():
         varying = VARYING_COLUMNS - {"series_id"} if table.startswith("universe.") else VARYING_COLUMNS

@@ -10,6 +10,7 @@ import pytest
 from tests.faults.comparison import differences, snapshot
 from tests.faults.play import Play
 from tests.faults.traps import PAUSE_AT_RECEIPTS, Vendors
+from tickerbook.areas import our_schemas
 from tickerbook.local.postgres import EmbeddedServer
 from tickerbook.settings import KEYED_VENDORS
 from tickerbook.warehouse import migrate
@@ -25,7 +26,7 @@ class Theatre:
         with connect(self.server.url("postgres")) as conn:
             conn.execute("ALTER SYSTEM SET fsync = off")  # Only the server crashes, never the machine.
             conn.execute("SELECT pg_reload_conf()")
-        migrate.upgrade(url := self.server.ensure_database("empty"))
+        migrate.upgrade(url := self.server.ensure_database("empty"), our_schemas())
         with connect(url) as conn:
             conn.execute(PAUSE_AT_RECEIPTS)
         self.built, self.undisturbed = cache(self._build), cache(self._play_undisturbed)

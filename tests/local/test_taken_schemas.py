@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 
+from tickerbook.areas import our_schemas
 from tickerbook.local.postgres import WAREHOUSE, EmbeddedServer
 from tickerbook.local.postgres_programs import program
 from tickerbook.warehouse import migrate
@@ -22,7 +23,7 @@ def old_warehouse(request, tmp_path, new_database, monkeypatch):
         url = server.ensure_database(WAREHOUSE)
         if request.param == "external":
             monkeypatch.setenv("TICKERBOOK_DATABASE_URL", url := new_database("template0"))
-        with connect(url) as conn, migrate.migrating(conn) as migrate_to:
+        with connect(url) as conn, migrate.migrating(conn, our_schemas()) as migrate_to:
             migrate_to("0011")
         with connect(url) as conn:
             conn.execute("CREATE SCHEMA prices; CREATE SCHEMA filings; CREATE SCHEMA my_filings")

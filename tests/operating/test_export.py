@@ -9,6 +9,7 @@ from openpyxl.utils.escape import unescape
 from pyarrow import parquet
 
 from tests.operating.conftest import invoke
+from tickerbook.areas import our_schemas
 from tickerbook.sheets import workbook
 from tickerbook.warehouse import public_tables
 
@@ -59,7 +60,7 @@ def cells(file):
 
 
 def test_every_public_table_leaves_whole_in_every_format(conn, tmp_path):
-    for table in public_tables.public_tables(conn):
+    for table in public_tables.public_tables(conn, our_schemas()):
         stored = conn.execute(f"SELECT * FROM {table}").fetchall()
         for suffix in ("csv", "parquet", "xlsx"):
             invoke("export", table, tmp_path / f"{table}.{suffix}", "--with-cusips")

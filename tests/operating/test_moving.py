@@ -9,6 +9,7 @@ import pytest
 from psycopg.conninfo import make_conninfo
 
 from tests.operating.conftest import invoke
+from tickerbook.areas import our_schemas
 from tickerbook.errors import TickerbookError
 from tickerbook.local.postgres import EmbeddedServer
 from tickerbook.local.postgres_programs import program
@@ -86,20 +87,23 @@ def test_no_url_the_warehouse_itself_and_a_database_that_is_not_utf8_are_refused
 
 def test_rows_that_change_on_the_way_leave_the_target_untouched(url, empty):
     before = contents(empty)
-    with take_snapshot(url) as snapshot, pytest.raises(TickerbookError, match=r"universe\.rulings did not arrive"):
+    with (
+        take_snapshot(url, our_schemas()) as snapshot,
+        pytest.raises(TickerbookError, match=r"universe\.rulings did not arrive"),
+    ):
 
         def garbled(table):
             yield from (bytes(row).replace(b"a ruling", b"a Ruling") for row in snapshot.read(table))
 
-        load(replace(snapshot, read=garbled), empty)
+        load(replace(snapshot, read=garbled), empty, our_schemas())
     assert contents(empty) == before
 
 
 def test_what_lands_during_a_copy_is_not_half_in_it(url, conn, empty):
     before = contents(url)
-    with take_snapshot(url) as snapshot:
+    with take_snapshot(url, our_schemas()) as snapshot:
         invoke("split", "AAPL", "--on", "2022-06-08")
-        load(snapshot, empty)
+        load(snapshot, empty, our_schemas())
     assert contents(empty) == before != contents(url)
 
 
@@ -125,7 +129,7 @@ def test_a_backup_restores_into_a_new_embedded_warehouse(url, tmp_path, monkeypa
 
 def test_a_backup_from_an_earlier_release_is_migrated_as_it_is_restored(new_database, tmp_path, monkeypatch):
     old, new = new_database("template0"), new_database("template0")
-    with connect(old) as conn, migrate.migrating(conn) as migrate_to:
+    with connect(old) as conn, migrate.migrating(conn, our_schemas()) as migrate_to:
         migrate_to(migrate.revisions()[0])
         conn.execute("INSERT INTO ops.pulls VALUES (7, 'sec', 'asked', '2022-06-01', now(), NULL, false)")
     for address, command in ((old, "backup"), (new, "restore")):

@@ -6,6 +6,7 @@ from psycopg.conninfo import make_conninfo
 
 import tickerbook
 from tests.operating.conftest import invoke
+from tickerbook.areas import our_schemas
 from tickerbook.warehouse.connection import connect, scalar
 from tickerbook.warehouse.moving.snapshots import our_tables
 from tickerbook.warehouse.public_tables import public_tables
@@ -36,7 +37,7 @@ def reader(url, role):
 
 
 def test_every_read_gives_what_it_gives_the_owner(conn, reader, monkeypatch, tmp_path):
-    queries = [("sql", f"SELECT * FROM {table}") for table in public_tables(conn)]
+    queries = [("sql", f"SELECT * FROM {table}") for table in public_tables(conn, our_schemas())]
     commands = [*(read.split() for read in READS), *queries]
     for_owner = [invoke(*command).stdout for command in commands]
     monkeypatch.setenv("TICKERBOOK_DATABASE_URL", reader)
@@ -50,7 +51,7 @@ def test_every_read_gives_what_it_gives_the_owner(conn, reader, monkeypatch, tmp
 def test_no_write_works(conn, reader):
     writes = ["CREATE TABLE universe.mine ()", "DROP VIEW universe.eras", "SELECT nextval('ops.pulls_pull_id_seq')"]
     writes.append("CALL ops.describe('ops.bodies', 'Public now.')")
-    for table, (column, *_) in our_tables(conn).items():
+    for table, (column, *_) in our_tables(conn, our_schemas()).items():
         writes += [f"INSERT INTO {table} DEFAULT VALUES", f"UPDATE {table} SET {column} = DEFAULT"]
         writes += [f"DELETE FROM {table}", f"TRUNCATE {table}"]
     with connect(reader) as analyst:

@@ -5,6 +5,7 @@ from datetime import date
 import pytest
 
 from tickerbook import clock
+from tickerbook.areas import our_schemas
 from tickerbook.sandbox.market import Row
 from tickerbook.universe.history.importing import import_history
 from tickerbook.universe.history.upgrading import rederive
@@ -46,7 +47,7 @@ def old(market, run, conn, evening, new_database, tmp_path):
     market.add(Row("ACME", "Rocket Inc. - Common Stock", cik=7))
     evening("2022-06-07")
     url = new_database("template0")
-    with connect(url) as target, migrate.migrating(target) as migrate_to:
+    with connect(url) as target, migrate.migrating(target, our_schemas()) as migrate_to:
         migrate_to("0005")
         for table in TABLES:
             rows = conn.execute(f"SELECT jsonb_agg(t)::text FROM {table} t").fetchone()

@@ -2,9 +2,11 @@ import shutil
 
 import pytest
 
+from tickerbook import areas
+from tickerbook.areas import our_schemas
 from tickerbook.core.spec import Area
 from tickerbook.errors import TickerbookError
-from tickerbook.warehouse import migrate, roles, schemas
+from tickerbook.warehouse import migrate, roles
 from tickerbook.warehouse.connection import connect, scalar
 
 
@@ -15,7 +17,7 @@ def test_every_public_table_and_column_has_a_comment(rows):
            WHERE c.relnamespace::regnamespace::text = ANY(%s) AND c.relkind IN ('r', 'v', 'p')
              AND c.relname <> 'alembic_version' AND coalesce(obj_description(c.oid), '') NOT LIKE 'Internal.%%'
              AND (obj_description(c.oid) IS NULL OR col_description(c.oid, a.attnum) IS NULL)""",
-        schemas.our_schemas(),
+        our_schemas().names,
     )
     assert uncommented == []
 
@@ -32,14 +34,14 @@ def test_somebody_elses_schema_is_refused_untouched(new_database):
     with connect(url) as conn:
         conn.execute("CREATE SCHEMA finance; CREATE TABLE finance.active_tickers (ticker text)")
         with pytest.raises(TickerbookError, match="schema finance"):
-            migrate.upgrade(url)
+            migrate.upgrade(url, our_schemas())
         assert scalar(conn, "SELECT to_regnamespace('ops')") is None
 
 
 def test_a_warehouse_from_a_newer_release_is_refused(conn, url):
     conn.execute("UPDATE ops.alembic_version SET version_num = '9999'")
     with pytest.raises(TickerbookError, match="newer tickerbook"):
-        migrate.upgrade(url)
+        migrate.upgrade(url, our_schemas())
 
 
 def test_a_changed_view_is_replaced_under_a_users_own_view(conn, url, tmp_path, monkeypatch):
@@ -48,7 +50,7 @@ def test_a_changed_view_is_replaced_under_a_users_own_view(conn, url, tmp_path, 
     (views / "99_new.sql").write_text("CREATE OR REPLACE VIEW ops.answer AS SELECT 42 AS answer;")
     monkeypatch.setattr(migrate, "VIEWS", views)
     assert not migrate.is_current(conn)
-    migrate.upgrade(url)
+    migrate.upgrade(url, our_schemas())
     assert migrate.is_current(conn)
     assert scalar(conn, "SELECT answer + (SELECT count(*) FROM public.mine) FROM ops.answer") == 42
 
@@ -61,19 +63,19 @@ def test_a_new_column_of_eras_takes_one_migration_and_one_view_file(conn, url, t
     text = eras.read_text().replace("\nFROM universe.era_rows;", ", lei FROM universe.era_rows;")
     eras.write_text(text.replace("d.is_when_issued\n    FROM", "d.is_when_issued, d.lei FROM"))
     monkeypatch.setattr(migrate, "VIEWS", eras.parent)
-    migrate.upgrade(url)
+    migrate.upgrade(url, our_schemas())
     for relation in ("eras", "listed_on('2022-01-03')", "equity_delisted"):
         assert conn.execute(f"SELECT * FROM universe.{relation}").description[-1].name == "lei"
 
 
 def test_a_reader_gains_a_schema_that_an_upgrade_adds(conn, url, tmp_path, monkeypatch):
     role = f"reader_{conn.info.dbname}"
-    roles.add_reader(conn, role)
+    roles.add_reader(conn, our_schemas(), role)
     views = shutil.copytree(migrate.VIEWS, tmp_path / "views")
     (views / "99_new.sql").write_text("CREATE SCHEMA later; CREATE VIEW later.answer AS SELECT 42;")
     monkeypatch.setattr(migrate, "VIEWS", views)
-    monkeypatch.setattr(schemas, "AREAS", [*schemas.AREAS, Area("later", ())])
-    migrate.upgrade(url)
+    monkeypatch.setattr(areas, "AREAS", [*areas.AREAS, Area("later", ())])
+    migrate.upgrade(url, our_schemas())
     conn.execute(f"SET ROLE {role}")
     assert scalar(conn, "TABLE later.answer") == 42
     assert not scalar(conn, "SELECT has_table_privilege('rates.points', 'SELECT')")

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+from tickerbook.areas import our_schemas
 from tickerbook.warehouse.connection import connect, scalar
 from tickerbook.warehouse.moving.snapshots import lines_of, next_values, our_tables
 
@@ -64,16 +65,19 @@ def test_every_row_and_id_survives(release, saved_as, new_database, cli, monkeyp
     cli("db", *(["upgrade"] if saved_as == "warehouse" else ["restore", release / "backup.zip"]))
     with connect(warehouse_of(release, new_database)) as old, connect(url) as new:
         assert scalar(old, "SELECT array_agg(DISTINCT change) FROM universe.id_changes") == ["merged", "split"]
-        for table, columns in our_tables(old).items():
+        for table, columns in our_tables(old, our_schemas()).items():
             if table not in DERIVED:
                 lines = lines_of(
                     table, [each for each in columns if (table, each) not in (MAY_BE_RAISED, MAY_BE_EMPTIED)]
                 )
                 assert set(old.execute(lines)) <= set(new.execute(lines)), table
         assert set() != set(old.execute(KEPT_PULLS)) <= set(new.execute(KEPT_PULLS))
-        for query in ANSWERS + (LATER_ANSWERS if "prices.bars" in our_tables(old) else ()):
+        for query in ANSWERS + (LATER_ANSWERS if "prices.bars" in our_tables(old, our_schemas()) else ()):
             assert set() != set(old.execute(query)) == set(new.execute(query)), query
-        assert all(next_values(new)[sequence] >= value for sequence, value in next_values(old).items())
+        assert all(
+            next_values(new, our_schemas())[sequence] >= value
+            for sequence, value in next_values(old, our_schemas()).items()
+        )
 
 
 @pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)

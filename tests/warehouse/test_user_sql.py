@@ -10,6 +10,7 @@ import pytest
 from psycopg.conninfo import make_conninfo
 
 import tickerbook
+from tickerbook.areas import our_schemas
 from tickerbook.warehouse import migrate
 from tickerbook.warehouse.connection import connect, scalar
 
@@ -51,7 +52,7 @@ def address(request, new_database):
         with connect(address) as admin:
             admin.execute(f"CREATE ROLE {role} LOGIN PASSWORD 'own' IN ROLE pg_write_server_files")
             admin.execute(f"ALTER DATABASE {admin.info.dbname} OWNER TO {role}")
-        migrate.upgrade(address := make_conninfo(address, user=role, password="own"))
+        migrate.upgrade(address := make_conninfo(address, user=role, password="own"), our_schemas())
     with connect(address) as conn:
         conn.execute(
             """CREATE SCHEMA AUTHORIZATION CURRENT_USER; CREATE SEQUENCE counter;

@@ -8,6 +8,7 @@ from typing import Annotated
 import psycopg
 import typer
 
+from tickerbook.areas import our_schemas
 from tickerbook.cli.options import Overwrite
 from tickerbook.cli.output import progress, say
 from tickerbook.core.receipts import count_receipts
@@ -55,7 +56,7 @@ def url() -> None:
 def upgrade() -> None:
     """Create the warehouse's schema, or bring it up to date."""
     with reach_warehouse(load_settings()) as address:
-        migrate.upgrade(address, rederive)
+        migrate.upgrade(address, our_schemas(), rederive)
     say(f"The warehouse is at revision {migrate.revisions()[-1]}.")
 
 
@@ -67,8 +68,8 @@ def copy(
     if not to.strip():  # As from an unset shell variable. libpq would take it for its default server.
         raise TickerbookError("--to is empty. Give it a URL such as postgresql://user@host:5432/name")
     with reach_warehouse(load_settings()) as source, connect(source) as watcher:
-        with take_snapshot(source) as snapshot, progress("Copying tables") as on_progress:
-            left_behind = load(snapshot, to, on_progress, rederive)
+        with take_snapshot(source, our_schemas()) as snapshot, progress("Copying tables") as on_progress:
+            left_behind = load(snapshot, to, our_schemas(), on_progress, rederive)
         landings = count_receipts(watcher) - snapshot.rows_in("ops.receipts")
     _report("Copied and verified", snapshot, left_behind)
     if landings:
@@ -84,7 +85,7 @@ def backup(
     with (
         whole_file(file, overwrite=overwrite, mode=0o600) as draft,
         reach_warehouse(load_settings()) as address,
-        take_snapshot(address) as snapshot,
+        take_snapshot(address, our_schemas()) as snapshot,
         progress("Saving tables") as on_progress,
     ):
         write_backup(snapshot, draft, on_progress)
@@ -99,7 +100,7 @@ def restore(file: Annotated[Path, typer.Argument(help="What `db backup` wrote.")
         reach_warehouse(load_settings()) as address,
         progress("Restoring tables") as on_progress,
     ):
-        left_behind = load(snapshot, address, on_progress, rederive)
+        left_behind = load(snapshot, address, our_schemas(), on_progress, rederive)
     _report("Restored and verified", snapshot, left_behind)
 
 
@@ -107,7 +108,7 @@ def restore(file: Annotated[Path, typer.Argument(help="What `db backup` wrote.")
 def add_reader(role: Annotated[str, typer.Argument(help="A new role, or one that exists.")]) -> None:
     """Let a role read the warehouse and change nothing. A new role gets a password, and its URL is printed."""
     with open_warehouse(load_settings()) as address, connect(address) as conn:
-        password = roles.add_reader(conn, role)
+        password = roles.add_reader(conn, our_schemas(), role)
         if password:
             print(roles.url_for(conn, role, password))
     say(f"{role} can read the warehouse." + (" Its password is shown only this once." if password else ""))

@@ -9,7 +9,7 @@ from typing import Annotated, Any, BinaryIO
 import typer
 from psycopg import sql
 
-from tickerbook.areas import AREAS
+from tickerbook.areas import AREAS, our_schemas
 from tickerbook.cli.options import Overwrite
 from tickerbook.cli.output import FormatOption, progress, say, show
 from tickerbook.cli.warehouse import connected
@@ -27,7 +27,7 @@ app = typer.Typer()
 def tables(format: FormatOption = "table") -> None:
     """The public tables and views."""
     with connected() as conn:
-        show(["table", "about"], public_tables(conn).items(), format)
+        show(["table", "about"], public_tables(conn, our_schemas()).items(), format)
 
 
 @app.command()
@@ -54,13 +54,13 @@ def export(
         one_moment(conn),
         progress("Writing rows") as on_progress,
     ):
-        table = find_public_table(conn, table)
+        table = find_public_table(conn, our_schemas(), table)
         allowed = _what_may_leave(conn, table)
         rows, comments = Rows(conn, allowed.query), column_comments(conn, table)
         if is_blanked := "cusip" in comments and not with_cusips:
             rows = rows.blanking("cusip")
         columns = [Column(name, type, comments.get(name, "")) for name, type in rows.types().items()]
-        about = public_tables(conn)[table]
+        about = public_tables(conn, our_schemas())[table]
         with closing(counted(rows)) as batches:
             write(Extract(table, about, allowed.sources, columns, batches, rows.count_up_to, rows.digits), draft)
     say(f"Wrote {written:,} rows of {table} to {file}.")

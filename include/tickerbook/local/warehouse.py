@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from tickerbook.areas import AREAS
+from tickerbook.areas import AREAS, our_schemas
 from tickerbook.local.postgres import WAREHOUSE, EmbeddedServer
 from tickerbook.settings import Settings
 from tickerbook.warehouse import migrate
@@ -23,7 +23,7 @@ def make_ready(address: str, *, is_external: bool) -> None:
         with connect(address) as conn:
             migrate.require_current(conn)
     else:
-        migrate.upgrade(address, rederive)
+        migrate.upgrade(address, our_schemas(), rederive)
 
 
 @contextmanager

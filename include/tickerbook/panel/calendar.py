@@ -2,13 +2,13 @@
 
 import calendar
 from collections.abc import Iterable
-from datetime import date, datetime, time
+from datetime import date, datetime
 from typing import Any
 
 import numpy as np
 
 from tickerbook import clock
-from tickerbook.days import Day, as_day, as_moment, require_in_order
+from tickerbook.days import Day, as_days_or_moments, require_in_order
 from tickerbook.errors import TickerbookError
 from tickerbook.panel.fields import Return
 from tickerbook.prices.rules.market_hours import last_finished_day
@@ -18,10 +18,8 @@ EARLIEST = date(1900, 1, 1)
 
 
 def read_days(days: Day | Iterable[Any]) -> list[date]:
-    given = [*map(_from_numpy, days if isinstance(days, Iterable) and not isinstance(days, str) else [days])]
-    # Midnights stand for days only if all are. Otherwise midnight in UTC is an evening in New York.
-    are_moments = any(isinstance(each, datetime) and each == each and each.time() != time.min for each in given)
-    found = sorted({_read_day(each, are_moments) for each in given})
+    given = days if isinstance(days, Iterable) and not isinstance(days, str) else [days]
+    found = sorted({_closed_day(each) for each in as_days_or_moments(map(_from_numpy, given))})
     if not found:
         raise TickerbookError("A panel needs at least one day.")
     if found[0] < EARLIEST:
@@ -37,14 +35,13 @@ def _from_numpy(given: Any) -> Any:
     return given
 
 
-def _read_day(given: Any, are_moments: bool) -> date:
-    day = as_day(given)
-    if are_moments and isinstance(given, datetime) and (given.tzinfo or given.time() != time.min):
-        day = clock.new_york_day(moment := as_moment(given))
-        if moment < closing_time(day):
-            raise TickerbookError(
-                f"{given} is before that day's close, and a panel's rows are as of the close. Give days."
-            )
+def _closed_day(given: date | datetime) -> date:
+    """A moment stands for its day in New York, but only once that day has closed."""
+    if not isinstance(given, datetime):
+        return given
+    day = clock.new_york_day(given)
+    if given < closing_time(day):
+        raise TickerbookError(f"{given} is before that day's close, and a panel's rows are as of the close. Give days.")
     return day
 
 

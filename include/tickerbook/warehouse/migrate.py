@@ -12,6 +12,7 @@ from psycopg.errors import InsufficientPrivilege
 from tickerbook.errors import TickerbookError
 from tickerbook.warehouse.connection import Connection, connect, scalar
 from tickerbook.warehouse.roles import extend_readers
+from tickerbook.warehouse.schemas import Schemas
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 VIEWS = Path(__file__).parent / "views"
@@ -57,16 +58,16 @@ def require_current(conn: Connection) -> None:
         raise TickerbookError("The warehouse's schema is missing or out of date. Run: tickerbook db upgrade")
 
 
-def upgrade(url: str, rederive: Rederive | None = None) -> None:
+def upgrade(url: str, schemas: Schemas, rederive: Rederive | None = None) -> None:
     """Migrate to the newest revision, all or nothing."""
     with connect(url) as conn:
         if not is_current(conn):
-            with migrating(conn, rederive) as migrate_to:
+            with migrating(conn, schemas, rederive) as migrate_to:
                 migrate_to(revisions()[-1])
 
 
 @contextmanager
-def migrating(conn: Connection, rederive: Rederive | None = None) -> Iterator[Callable[[str], None]]:
+def migrating(conn: Connection, schemas: Schemas, rederive: Rederive | None = None) -> Iterator[Callable[[str], None]]:
     """One transaction, in which what this yields migrates to a revision. It uses up the connection.
 
     `rederive` runs last, where that brings an older warehouse to the newest revision.
@@ -94,7 +95,7 @@ def migrating(conn: Connection, rederive: Rederive | None = None) -> Iterator[Ca
             if revision == revisions()[-1]:  # The views are written for the newest tables.
                 conn.execute(_views_script().encode())
                 conn.execute(sql.SQL("COMMENT ON TABLE ops.alembic_version IS {}").format(_views_mark()))
-                extend_readers(conn)
+                extend_readers(conn, schemas)
                 if rederive and is_older:
                     rederive(conn)
 

@@ -9,7 +9,7 @@ from psycopg.types.string import TextLoader
 
 from tickerbook.errors import TickerbookError
 from tickerbook.warehouse.connection import Connection, scalar
-from tickerbook.warehouse.schemas import our_schemas
+from tickerbook.warehouse.schemas import Schemas
 
 BATCH_ROWS = 20_000
 
@@ -22,18 +22,19 @@ class Export(NamedTuple):
     withheld: list[str]  # The datasets left out because their licence is internal.
 
 
-def public_tables(conn: Connection) -> dict[str, str]:
+def public_tables(conn: Connection, schemas: Schemas) -> dict[str, str]:
     """Each table or view whose comment does not begin with "Internal.", and that comment."""
     query = """SELECT nspname || '.' || relname, obj_description(c.oid, 'pg_class')
                FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
                WHERE nspname = ANY(%s) AND relkind IN ('r', 'v')
                  AND obj_description(c.oid, 'pg_class') NOT LIKE 'Internal.%%' ORDER BY 1"""
-    return dict(conn.execute(query, [our_schemas()]).fetchall())
+    return dict(conn.execute(query, [schemas.names]).fetchall())
 
 
-def find_public_table(conn: Connection, name: str) -> str:
+def find_public_table(conn: Connection, schemas: Schemas, name: str) -> str:
     """The table's full name. Its schema may be left off where only one has it."""
-    found = [table for table in public_tables(conn) if name.strip().lower() in (table, table.partition(".")[2])]
+    tables = public_tables(conn, schemas)
+    found = [table for table in tables if name.strip().lower() in (table, table.partition(".")[2])]
     if len(found) > 1:
         raise TickerbookError(f"{name} could be {' or '.join(found)}. Say which.")
     if not found:

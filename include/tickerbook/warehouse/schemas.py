@@ -1,12 +1,14 @@
-"""The schemas that are tickerbook's: `ops`, which all areas share, and one for each."""
+"""The schemas that are tickerbook's: `ops`, which all areas share, and one for each area.
 
-from tickerbook.areas import AREAS
+The warehouse knows no area, so whoever upgrades, copies or shares it passes these in. `areas.our_schemas` makes them.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
 
 
-def our_schemas() -> list[str]:
-    return [*(area.schema for area in AREAS), "ops"]
-
-
-def readable_columns() -> dict[str, tuple[str, ...]]:
-    """The tables that a reader's role sees only in part. A raw answer may hold data whose licence is off."""
-    return {"ops.bodies": ("sha256",)} | {table: of for area in AREAS for table, of in area.readable_columns.items()}
+@dataclass(frozen=True)
+class Schemas:
+    names: list[str]
+    # By table, the only columns that a reader's role may see. It sees all of any other table.
+    readable_columns: Mapping[str, tuple[str, ...]]

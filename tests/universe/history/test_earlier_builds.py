@@ -5,6 +5,7 @@ from datetime import date
 import pytest
 from psycopg.types.json import Jsonb
 
+from tickerbook.areas import our_schemas
 from tickerbook.warehouse import migrate, pulls
 from tickerbook.warehouse.connection import connect
 
@@ -54,10 +55,10 @@ TRACES = {
 
 @pytest.mark.parametrize(("traces", "choices"), TRACES.values(), ids=TRACES)
 def test_the_choice_is_inferred(traces, choices, new_database):
-    with connect(url := new_database("template0")) as conn, migrate.migrating(conn) as migrate_to:
+    with connect(url := new_database("template0")) as conn, migrate.migrating(conn, our_schemas()) as migrate_to:
         migrate_to("0014")
     with connect(url) as conn:
         for leave in traces:
             leave(conn)
-        migrate.upgrade(url)
+        migrate.upgrade(url, our_schemas())
         assert dict(conn.execute("SELECT source, since FROM universe.history_choices").fetchall()) == choices

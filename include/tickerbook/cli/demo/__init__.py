@@ -3,6 +3,7 @@
 import os
 import shutil
 from contextlib import suppress
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -21,6 +22,7 @@ app = typer.Typer()
 
 @app.command()
 def demo(
+    context: typer.Context,
     ui: Annotated[bool, typer.Option("--ui", help="Open Airflow's UI and the console on the sample.")] = False,
     port: Port = 8081,
 ) -> None:
@@ -40,7 +42,7 @@ def demo(
                 _serve_console(port)
         else:
             sample.enter(home)
-            tour()
+            tour(partial(context.find_root().command.main, standalone_mode=False))
 
 
 def _serve_console(port: int) -> None:

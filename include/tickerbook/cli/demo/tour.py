@@ -1,8 +1,7 @@
 """What the sample now answers, through the real commands."""
 
 import shlex
-
-import typer
+from collections.abc import Callable
 
 from tickerbook.cli.output import narrate
 from tickerbook.settings import CHECKOUT
@@ -43,13 +42,11 @@ TO_TRY = [
 ]
 
 
-def tour() -> None:
-    from tickerbook.cli.main import app
-
+def tour(run_command: Callable[[list[str]], object]) -> None:
     for point, arguments in SHOWN.items():
         narrate(f"\n{point}:", "bold")
         narrate(f"$ {COMMAND} {arguments}", "cyan")
-        typer.main.get_command(app).main(shlex.split(arguments), standalone_mode=False)
+        run_command(shlex.split(arguments))
     narrate("\nTry next, on this sample:", "bold")
     for arguments in TO_TRY:
         narrate(f"  {COMMAND} {arguments}")

@@ -7,6 +7,7 @@ from datetime import UTC, datetime, timedelta
 import psycopg
 
 from tickerbook import disk
+from tickerbook.areas import our_schemas
 from tickerbook.book import warehouse_health
 from tickerbook.cli.doctor.diagnoses import Diagnosis, first_line
 from tickerbook.core.health import FAILING
@@ -70,7 +71,7 @@ def _diagnoses(conn: Connection, kind: str) -> Iterator[Diagnosis]:
 
 
 def is_writable(conn: Connection) -> bool:
-    return roles.may_write(conn, conn.info.user) and scalar(conn, "SHOW transaction_read_only") == "off"
+    return roles.may_write(conn, our_schemas(), conn.info.user) and scalar(conn, "SHOW transaction_read_only") == "off"
 
 
 def _freshness(conn: Connection) -> Diagnosis:

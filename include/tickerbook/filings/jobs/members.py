@@ -1,26 +1,25 @@
 """Landing the zip's members, in batches, in as many processes as there are cores."""
 
-import json
 import logging
 import os
-import subprocess
 import sys
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from itertools import groupby
 
 from tickerbook import disk
+from tickerbook.core.helper_processes import helper_process
 from tickerbook.core.landing import Landing, landing
 from tickerbook.core.receipts import Counts
 from tickerbook.core.run import Run
 from tickerbook.filings.jobs.filer import LOCK, ReadAnswer, land_filer, on_its_own, read_plausible
 from tickerbook.filings.sources.company_facts import SOURCE, request_of
-from tickerbook.filings.sources.facts_zip import FactsZip, Member
+from tickerbook.filings.sources.facts_zip import FactsZip, Member, zip_download
 from tickerbook.filings.spec import STATEMENTS
 from tickerbook.filings.tables import awaited, filers
 from tickerbook.filings.tables.vocabulary import Vocabulary, load_vocabulary
-from tickerbook.settings import PACKAGE
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import lock
 
@@ -28,7 +27,7 @@ BATCH = 50
 # Each process has its own shards of the filers, and a lock on the one that it is writing.
 SHARDS = 48
 MOST_PROCESSES = 16  # Each holds a connection.
-BYTES_FOR_A_PROCESS = 100 << 20  # Less is done before another has started.
+BYTES_FOR_A_PROCESS = 100 << 20  # A process reads a smaller zip in less time than a helper takes to start.
 LOG_EVERY = 20
 
 log = logging.getLogger(__name__)
@@ -66,12 +65,20 @@ def land_all_members(run: Run, archive: FactsZip) -> dict[str, str]:
             log.info("%d of %d filers are left", len(members_due(run, archive)), len(archive.members))
 
     with ExitStack() as stack:
-        helpers = [_start_helper(run, range(number, SHARDS, processes), stack) for number in range(1, processes)]
+        helpers = []
+        for number in range(1, processes):
+            share = partial(_land_as_helper, range(number, SHARDS, processes))
+            helpers.append(stack.enter_context(helper_process(run, share)))
         faults = land_members(run, archive, range(0, SHARDS, processes), log_progress)
         for helper in helpers:
             helper.wait()
     others = [shard for shard in range(SHARDS) if shard % processes]
     return faults | land_members(run, archive, others, log_progress)
+
+
+def _land_as_helper(shards: Collection[int], run: Run, require_parent: Callable[[], None]) -> None:
+    with zip_download(run.settings).path.open("rb") as file:
+        land_members(run, FactsZip(file, run.settings.max_body_mb), shards, require_parent)
 
 
 def land_members(
@@ -113,18 +120,3 @@ def _land_batch(work: Landing, vocabulary: Vocabulary, archive: FactsZip, member
 
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
-def _start_helper(run: Run, shards: range, stack: ExitStack) -> "subprocess.Popen[bytes]":
-    """Airflow's workers are daemons, which `multiprocessing` allows no children. The URL's password stays off `ps`."""
-    paths = os.pathsep.join(filter(None, [str(PACKAGE.parent), os.environ.get("PYTHONPATH")]))
-    command = [sys.executable, "-m", "tickerbook.filings.jobs.helper"]
-    helper = stack.enter_context(
-        subprocess.Popen(command, stdin=subprocess.PIPE, env=os.environ | {"PYTHONPATH": paths})
-    )
-    stack.callback(helper.kill)
-    settings = run.settings.model_dump(mode="json", include={"home", "max_body_mb"})
-    assert helper.stdin
-    with helper.stdin as orders:
-        orders.write(json.dumps([run.job, run.run_id, run.url, settings, list(shards), os.getpid()]).encode())
-    return helper

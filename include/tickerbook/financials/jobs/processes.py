@@ -1,18 +1,17 @@
 """Running a whole sweep on this machine, in one process or in several."""
 
-import multiprocessing
 import os
-import signal
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import partial
 
 import psycopg
 
-from tickerbook.core.run import Run, start_run
-from tickerbook.errors import TickerbookError
+from tickerbook.core.helper_processes import helper_process
+from tickerbook.core.run import Run
 from tickerbook.financials.jobs.worker import OnProgress, finish, work
 from tickerbook.financials.rules.sweeps import Mode, Sweep, Tally
 from tickerbook.financials.tables import queue
-from tickerbook.settings import Settings
 
 MOST_PROCESSES = 4
 
@@ -24,12 +23,7 @@ def run_sweep(run: Run, sweep: Sweep, mode: Mode = "single", on_progress: OnProg
     with ExitStack() as stack:
         stack.callback(_abandon, run, sweep)
         for _ in range(processes - 1):
-            helper = multiprocessing.get_context("spawn").Process(
-                target=_help, args=(run.job, run.settings, run.url, run.run_id, sweep)
-            )
-            helper.start()
-            stack.callback(helper.join)
-            stack.callback(helper.kill)
+            stack.enter_context(helper_process(run, partial(_work_as_helper, sweep)))
         work(run, sweep, on_progress)
         return finish(run, sweep)
 
@@ -39,12 +33,5 @@ def _abandon(run: Run, sweep: Sweep) -> None:
         queue.drop(run.conn, sweep.sweep_id)
 
 
-def _help(job: str, settings: Settings, url: str, run_id: str, sweep: Sweep) -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the whole group, and the parent ends its helpers.
-    with suppress(TickerbookError, psycopg.OperationalError), start_run(job, settings, url, run_id) as run:
-        work(run, sweep, _stop_if_orphaned)
-
-
-def _stop_if_orphaned(*_: int) -> None:
-    if (parent := multiprocessing.parent_process()) and not parent.is_alive():
-        raise TickerbookError("The command that started this process has ended.")
+def _work_as_helper(sweep: Sweep, run: Run, require_parent: Callable[[], None]) -> None:
+    work(run, sweep, lambda *_: require_parent())

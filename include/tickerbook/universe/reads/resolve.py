@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from tickerbook import clock
+from tickerbook.days import as_day_column
 from tickerbook.errors import TickerbookError
 from tickerbook.universe.reads.coverage import LOAD_HISTORY, last_observed, maybe_off_nasdaq, unobserved
 from tickerbook.universe.reads.spans import NONE, Flags, Numbers, Spans
@@ -117,7 +118,7 @@ def _pairs(tickers: Any, days: Any) -> pd.DataFrame:
     if len(lengths) > 1:
         raise TickerbookError(f"There are {len(tickers):,} tickers but {len(days):,} days.")
     index = pd.RangeIndex(lengths.pop()) if index is None else index
-    moments = _as_days(pd.Series([days] if columns[1] is None else columns[1]))
+    moments = as_day_column(pd.Series([days] if columns[1] is None else columns[1]))
     return pd.DataFrame(
         {
             "ticker": tickers if columns[0] is None else columns[0],
@@ -126,33 +127,3 @@ def _pairs(tickers: Any, days: Any) -> pd.DataFrame:
         index=index,
         copy=False,
     )
-
-
-def _as_days(values: "pd.Series[Any]") -> "pd.Series[Any]":
-    """Times with a zone count as New York's, unless all are midnight, which is how many tools store days."""
-    if pd.api.types.is_numeric_dtype(values) and len(values):
-        values = values.astype("Int64").astype("string")  # 20220609, and not nanoseconds since 1970.
-    try:
-        moments = values if pd.api.types.is_datetime64_any_dtype(values) else pd.to_datetime(values, format="ISO8601")
-    except (ValueError, TypeError):
-        return _from_several_zones(values)
-    if moments.dt.tz is None:
-        return moments
-    local = moments.dt.tz_localize(None)
-    return local if _are_midnights(local) else moments.dt.tz_convert(clock.NEW_YORK).dt.tz_localize(None)
-
-
-def _from_several_zones(values: "pd.Series[Any]") -> "pd.Series[Any]":
-    """pandas takes one offset a column, but a year of London's midnights has two."""
-    try:
-        stamps = {value: pd.to_datetime(value, format="ISO8601") for value in values.dropna().unique()}
-    except (ValueError, TypeError):
-        raise TickerbookError("Days must be dates, or text as YYYY-MM-DD.") from None
-    local = pd.Series([stamp.tz_localize(None) for stamp in stamps.values()])
-    if not _are_midnights(local):
-        stamps = {value: stamp.tz_convert(clock.NEW_YORK) if stamp.tz else stamp for value, stamp in stamps.items()}
-    return pd.to_datetime(values.map({value: stamp.tz_localize(None) for value, stamp in stamps.items()}))
-
-
-def _are_midnights(moments: "pd.Series[Any]") -> bool:
-    return bool(moments.dt.normalize().equals(moments))

@@ -10,12 +10,17 @@ from tickerbook.warehouse import migrate
 from tickerbook.warehouse.connection import Connection, connect, scalar
 from tickerbook.warehouse.moving import snapshots
 from tickerbook.warehouse.moving.snapshots import OnProgress, SavedTable, Snapshot, listed
+from tickerbook.warehouse.schemas import Schemas
 
 UNTOUCHED = "Nothing was changed."
 
 
 def load(
-    snapshot: Snapshot, url: str, on_progress: OnProgress = lambda *_: None, rederive: migrate.Rederive | None = None
+    snapshot: Snapshot,
+    url: str,
+    schemas: Schemas,
+    on_progress: OnProgress = lambda *_: None,
+    rederive: migrate.Rederive | None = None,
 ) -> list[str]:
     """Fill a database that is empty, or newly migrated. Return the snapshot's tables that no migration makes."""
     revision = migrate.known(snapshot.manifest.revision)
@@ -23,7 +28,7 @@ def load(
         snapshots.pin_spelling(conn)
         if snapshot.held_lock and not scalar(conn, "SELECT pg_try_advisory_lock(%s::bigint)", [snapshot.held_lock]):
             raise TickerbookError(f"The target is the warehouse itself. {UNTOUCHED}")
-        with migrate.migrating(conn, rederive) as migrate_to:
+        with migrate.migrating(conn, schemas, rederive) as migrate_to:
             if found := migrate.stored_revision(conn):
                 _require_unused(conn)
             if found and found > revision:
@@ -32,9 +37,9 @@ def load(
                 )
             migrate_to(revision)
             given = {table.name: table for table in snapshot.manifest.tables}
-            tables = [given.pop(name) for name in _parents_first(conn) if name in given]
+            tables = [given.pop(name) for name in _parents_first(conn, schemas) if name in given]
             _fill(conn, snapshot, tables, on_progress, is_new=not found)
-            _continue_sequences(conn, snapshot)
+            _continue_sequences(conn, schemas, snapshot)
             migrate_to(migrate.revisions()[-1])
     return sorted(given)
 
@@ -76,9 +81,9 @@ def _lines(conn: Connection, table: SavedTable) -> set[str]:
     return {line for (line,) in conn.execute(snapshots.lines_of(table.name, table.columns))}
 
 
-def _parents_first(conn: Connection) -> list[str]:
+def _parents_first(conn: Connection, schemas: Schemas) -> list[str]:
     """An order that satisfies the foreign keys, which only a superuser could switch off."""
-    parents: dict[str, list[str]] = {name: [] for name in snapshots.our_tables(conn)}
+    parents: dict[str, list[str]] = {name: [] for name in snapshots.our_tables(conn, schemas)}
     query = """SELECT conrelid::regclass::text, confrelid::regclass::text FROM pg_constraint
                WHERE contype = 'f' AND conrelid <> confrelid AND NOT condeferred"""
     for child, parent in conn.execute(query):
@@ -87,8 +92,8 @@ def _parents_first(conn: Connection) -> list[str]:
     return list(TopologicalSorter(parents).static_order())
 
 
-def _continue_sequences(conn: Connection, snapshot: Snapshot) -> None:
+def _continue_sequences(conn: Connection, schemas: Schemas, snapshot: Snapshot) -> None:
     """Unlike setval, a restart is rolled back with the rest."""
     values = snapshot.manifest.next_values
-    for name in values.keys() & snapshots.next_values(conn).keys():
+    for name in values.keys() & snapshots.next_values(conn, schemas).keys():
         conn.execute(sql.SQL("ALTER SEQUENCE {} RESTART WITH {}").format(listed([name]), values[name]))

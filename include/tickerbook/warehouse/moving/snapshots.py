@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from tickerbook.errors import TickerbookError
 from tickerbook.warehouse import migrate
 from tickerbook.warehouse.connection import Connection, connect, one_moment, scalar
-from tickerbook.warehouse.schemas import our_schemas
+from tickerbook.warehouse.schemas import Schemas
 
 OnProgress = Callable[[int, int], None]
 
@@ -47,21 +47,21 @@ class Snapshot:
 
 
 @contextmanager
-def take_snapshot(url: str) -> Iterator[Snapshot]:
+def take_snapshot(url: str, schemas: Schemas) -> Iterator[Snapshot]:
     with connect(url) as conn:
         pin_spelling(conn)
         conn.execute("SELECT pg_advisory_lock(%s::bigint)", [held_lock := secrets.randbits(63)])
         if migrate.stored_revision(conn) is None:
             raise TickerbookError("This database holds no warehouse yet.")
-        names = list(our_tables(conn))
+        names = list(our_tables(conn, schemas))
         with one_moment(conn):
             # A snapshot does not see past TRUNCATE or ALTER TABLE, so these are shut out before it is taken.
             conn.execute(sql.SQL("LOCK {} IN ACCESS SHARE MODE").format(listed(names)))
             manifest = Manifest(
                 revision=migrate.stored_revision(conn),
-                tables=[summarise(conn, name, columns) for name, columns in our_tables(conn).items()],
-                next_values=next_values(conn),
-                others=_other_tables(conn),
+                tables=[summarise(conn, name, columns) for name, columns in our_tables(conn, schemas).items()],
+                next_values=next_values(conn, schemas),
+                others=_other_tables(conn, schemas),
             )
             yield Snapshot(manifest, partial(_read, conn), held_lock)
 
@@ -70,21 +70,21 @@ def pin_spelling(conn: Connection) -> None:
     conn.execute(_SESSION)
 
 
-def our_tables(conn: Connection) -> dict[str, list[str]]:
+def our_tables(conn: Connection, schemas: Schemas) -> dict[str, list[str]]:
     """The tables in our schemas, with their stored columns. Alembic keeps its own."""
     query = """SELECT nspname || '.' || relname, array_agg(attname::text ORDER BY attnum)
                FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace JOIN pg_attribute ON attrelid = c.oid
                WHERE nspname = ANY(%s) AND relkind = 'r' AND relname <> 'alembic_version'
                  AND attnum > 0 AND NOT attisdropped AND attgenerated = '' GROUP BY 1 ORDER BY 1"""
-    return dict(conn.execute(query, [our_schemas()]).fetchall())
+    return dict(conn.execute(query, [schemas.names]).fetchall())
 
 
-def next_values(conn: Connection) -> dict[str, int]:
+def next_values(conn: Connection, schemas: Schemas) -> dict[str, int]:
     query = "SELECT schemaname || '.' || sequencename, increment_by FROM pg_sequences WHERE schemaname = ANY(%s)"
     following = sql.SQL("SELECT last_value + is_called::int * {} FROM {}")
     return {
         name: scalar(conn, following.format(step, listed([name])))
-        for name, step in conn.execute(query, [our_schemas()]).fetchall()
+        for name, step in conn.execute(query, [schemas.names]).fetchall()
     }
 
 
@@ -119,7 +119,7 @@ def _read(conn: Connection, table: SavedTable) -> Generator[Buffer, None, None]:
         yield from rows
 
 
-def _other_tables(conn: Connection) -> list[str]:
+def _other_tables(conn: Connection, schemas: Schemas) -> list[str]:
     query = """SELECT array_agg(schemaname || '.' || tablename) FROM pg_tables
                WHERE schemaname <> ALL(%s) AND schemaname !~ '^pg_|^information_schema$'"""
-    return scalar(conn, query, [our_schemas()]) or []
+    return scalar(conn, query, [schemas.names]) or []

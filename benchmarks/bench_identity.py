@@ -19,7 +19,7 @@ import pandas as pd
 
 import tickerbook
 from benchmarks.harness import SHARED, Result, scratch_run, seconds
-from tickerbook.sandbox.market import Market, Row
+from tickerbook.sandbox.market import DirectoryRow, Market
 from tickerbook.sandbox.story import trading_days
 from tickerbook.universe.history.importing import import_history
 from tickerbook.warehouse.connection import Connection, copy_rows, scalar
@@ -107,7 +107,10 @@ def import_generated(symbols: int) -> float:
     """Each day one symbol in a thousand is renamed, and the SEC is a day late."""
     market = Market()
     market.add(
-        *(Row(f"T{number}", f"Issuer {number} Inc. - Common Stock", cik=number + 10) for number in range(symbols))
+        *(
+            DirectoryRow(f"T{number}", f"Issuer {number} Inc. - Common Stock", cik=number + 10)
+            for number in range(symbols)
+        )
     )
     with tempfile.TemporaryDirectory() as folder, scratch_run() as run:
         for day in trading_days(date(2022, 1, 3), date(2022, 1, 31)):

@@ -14,7 +14,7 @@ from tests.keyed.fmp import FMP
 from tests.keyed.vendors import serve_vendors
 from tickerbook import clock
 from tickerbook.core.run import Run
-from tickerbook.sandbox.market import Market, Row
+from tickerbook.sandbox.market import DirectoryRow, Market
 from tickerbook.sandbox.server import Call, Reply, Sandbox
 from tickerbook.universe.listed.capture import capture_directory
 from tickerbook.universe.options import Options
@@ -36,8 +36,12 @@ def measure() -> Iterator[Result]:
 def _market(stocks: int, etfs: int) -> Market:
     market = Market()
     tickers = map("".join, product(ascii_uppercase, repeat=3))
-    market.add(*(Row(t, f"{t} Industries - Common Stock", cik=n) for n, t in enumerate(islice(tickers, stocks), 10)))
-    market.add(*(Row(t, f"{t} Strategy ETF", "P", fund=n) for n, t in enumerate(islice(tickers, etfs), 100_000)))
+    market.add(
+        *(DirectoryRow(t, f"{t} Industries - Common Stock", cik=n) for n, t in enumerate(islice(tickers, stocks), 10))
+    )
+    market.add(
+        *(DirectoryRow(t, f"{t} Strategy ETF", "P", fund=n) for n, t in enumerate(islice(tickers, etfs), 100_000))
+    )
     return market
 
 
@@ -68,7 +72,9 @@ def _requests() -> Iterator[Result]:
 
         os.environ[clock.SHIFT_SETTING] = clock.shift_to(datetime.fromisoformat("2026-05-13T18:00"))
         sandbox.calls.clear()
-        market.add(*(Row(f"NEW{letter}", f"New {letter} - Common Stock") for letter in ascii_uppercase[:ARRIVALS]))
+        market.add(
+            *(DirectoryRow(f"NEW{letter}", f"New {letter} - Common Stock") for letter in ascii_uppercase[:ARRIVALS])
+        )
         capture_directory(run, Options())
         _land(run, LISTED, Options())
         method = f"{ARRIVALS} arrivals, the median day of 2022: {_by_host(sandbox)}"

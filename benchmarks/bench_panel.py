@@ -23,11 +23,11 @@ from tickerbook.core.run import Run, start_run
 from tickerbook.filings.jobs.build import build_all
 from tickerbook.panel.calendar import period_ends
 from tickerbook.prices.jobs.charts import load_due_charts
-from tickerbook.sandbox.filings import ZIP, Report, company_facts, zipped
+from tickerbook.sandbox.filings import ZIP, SampleReport, company_facts, zipped
 from tickerbook.sandbox.server import Sandbox
 from tickerbook.settings import Settings
 from tickerbook.universe.members.history import MembershipFiles
-from tickerbook.universe.members.importing import ImportOptions, import_members
+from tickerbook.universe.members.importing import MemberImportOptions, import_members
 from tickerbook.universe.members.rules import MemberSpell
 
 SECURITIES, MONTHS = 3_000, 120
@@ -114,7 +114,9 @@ def memory() -> Result:
 def on_the_recorded_market() -> Iterator[Result]:
     with recorded_2022() as run, tickerbook.connect() as book:
         spells = [MemberSpell(ticker, "", date(2022, 1, 3)) for ticker in THIRTY]
-        import_members(run, "thirty", MembershipFiles(spells), ImportOptions(through=date(2022, 12, 30), force=True))
+        import_members(
+            run, "thirty", MembershipFiles(spells), MemberImportOptions(through=date(2022, 12, 30), force=True)
+        )
         run.conn.execute("VACUUM ANALYZE")
         for field in ("close", "forward_return_1m"):
             few, whole = (server_seconds(book, "2022-06-30", universe, field) for universe in ("thirty", "listed"))
@@ -147,7 +149,9 @@ def server_seconds(book, *asked) -> float:
 def fill(run: Run) -> None:
     load_due_charts(run, 3600)
     spells = [MemberSpell(ticker, "", date(2015, 1, 2)) for ticker in tickers(SECURITIES)]
-    import_members(run, "generated", MembershipFiles(spells), ImportOptions(through=date(2025, 12, 31), force=True))
+    import_members(
+        run, "generated", MembershipFiles(spells), MemberImportOptions(through=date(2025, 12, 31), force=True)
+    )
     with Sandbox() as sec, mock.patch.dict("os.environ", TICKERBOOK_SOURCES_URL=sec.url):
         sec.serve(ZIP, zipped({cik: company_facts(cik, reports_of(cik)) for cik in range(1, SECURITIES + 1)}))
         with start_run("benchmark", Settings(), run.url) as loading:
@@ -155,7 +159,7 @@ def fill(run: Run) -> None:
     run.conn.execute("VACUUM ANALYZE")
 
 
-def reports_of(cik: int) -> Iterator[Report]:
+def reports_of(cik: int) -> Iterator[SampleReport]:
     """None restates another, since `merge_asof` alone would then take an old period for the latest."""
     chance = random.Random(cik)
     for year in range(2013, 2026):

@@ -27,7 +27,7 @@ from tickerbook import clock
 from tickerbook.core.run import Run
 from tickerbook.prices.jobs.charts import load_due_charts
 from tickerbook.prices.jobs.closes import fetch_closes, land_closes
-from tickerbook.sandbox.market import Market, Row
+from tickerbook.sandbox.market import DirectoryRow, Market
 from tickerbook.sandbox.prices import CHART, QUOTE, Traded, chart, serve_prices
 from tickerbook.sandbox.server import Reply, Sandbox
 from tickerbook.sandbox.story import trading_days
@@ -81,7 +81,9 @@ def land_directory(run: Run) -> None:
 
 def market_of(count: int) -> Market:
     market = Market()
-    market.add(*(Row(each, f"{each.title()} Inc. - Common Stock", cik=n) for n, each in enumerate(tickers(count), 1)))
+    market.add(
+        *(DirectoryRow(each, f"{each.title()} Inc. - Common Stock", cik=n) for n, each in enumerate(tickers(count), 1))
+    )
     return market
 
 

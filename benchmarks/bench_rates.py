@@ -14,7 +14,7 @@ from tickerbook import clock
 from tickerbook.core.run import Run
 from tickerbook.rates.jobs.fetch import RatesFetch, read_unstored
 from tickerbook.rates.jobs.land import land_dataset
-from tickerbook.rates.rules.spans import Span
+from tickerbook.rates.rules.day_ranges import DayRange
 from tickerbook.rates.sources.treasury import PAR
 from tickerbook.rates.tables.readings import Reading
 from tickerbook.transport.messages import Answer
@@ -22,7 +22,7 @@ from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import connect, scalar
 
 HISTORY = SHARED / "recorded/treasury/par_all_1990-01-02_2022-03-11.csv.gz"
-DAYS = Span(date(1990, 1, 2), date(2022, 3, 11))
+DAYS = DayRange(date(1990, 1, 2), date(2022, 3, 11))
 ROUNDS = 3
 
 

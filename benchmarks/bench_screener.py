@@ -22,7 +22,7 @@ from tickerbook.core.run import Run, start_run
 from tickerbook.prices.jobs.screener import build_screener, update_screener
 from tickerbook.prices.rules.screener_rows import EXCHANGES
 from tickerbook.prices.sources.screener import path_of
-from tickerbook.sandbox.market import Market, Row
+from tickerbook.sandbox.market import DirectoryRow, Market
 from tickerbook.sandbox.screener import ARCHIVE, serve_archive
 from tickerbook.sandbox.server import Sandbox
 from tickerbook.sandbox.story import trading_days
@@ -87,7 +87,7 @@ def warehouse(sandbox: Sandbox, repository: Path, commits: list[list[str]], days
     symbols = {row["symbol"] for blob in blobs for row in orjson.loads(git(repository, "cat-file", "blob", blob))}
     tickers = sorted({to_directory(symbol, "nasdaq_screener") for symbol in symbols})
     market = Market()
-    market.add(*(Row(each, f"{re.sub('[^A-Z]', 'x', each)} Inc. - Common Stock") for each in tickers))
+    market.add(*(DirectoryRow(each, f"{re.sub('[^A-Z]', 'x', each)} Inc. - Common Stock") for each in tickers))
     disabled = {"TICKERBOOK_DISABLED_SOURCES": "nasdaq_closes"}
     with tempfile.TemporaryDirectory() as directories, scratch_run(sandbox.url, **disabled) as run:
         for day in (days[0], days[-1]):

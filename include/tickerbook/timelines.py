@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]  # Days are `datetime64[D]`.
-NONE = -1  # The place of no event.
+NOT_FOUND = -1  # The place of no event.
 EVER, NEVER = np.datetime64("1900-01-01"), np.datetime64("9999-12-31")  # Before and after every event.
 _DAY_BITS = 24
 _DAY_ZERO = 1 << _DAY_BITS - 1
@@ -16,29 +16,29 @@ class Timeline:
     """Events that are sorted by owner and day. A look-up gives their places."""
 
     def __init__(self, owners: Array, days: Array) -> None:
-        self._keys = np.append(_keys(owners, days), NONE)
+        self._keys = np.append(_keys(owners, days), NOT_FOUND)
         self._is_empty = not len(owners)
 
     def last_until(self, owners: Array, days: Array) -> Array:
         if self._is_empty:
-            return np.full(len(owners), NONE)
+            return np.full(len(owners), NOT_FOUND)
         places = np.searchsorted(self._keys[:-1], _keys(owners, days), side="right") - 1
-        return np.where(self._keys[places] >> _DAY_BITS == owners, places, NONE)
+        return np.where(self._keys[places] >> _DAY_BITS == owners, places, NOT_FOUND)
 
     def first_from(self, owners: Array, days: Array) -> Array:
         places = np.searchsorted(self._keys[:-1], _keys(owners, days))
-        return np.where((self._keys[places] >> _DAY_BITS == owners) & ~np.isnat(days), places, NONE)
+        return np.where((self._keys[places] >> _DAY_BITS == owners) & ~np.isnat(days), places, NOT_FOUND)
 
     def on(self, owners: Array, days: Array) -> Array:
         places = np.searchsorted(self._keys[:-1], keys := _keys(owners, days))
-        return np.where(self._keys[places] == keys, places, NONE)
+        return np.where(self._keys[places] == keys, places, NOT_FOUND)
 
     def has_any(self, owners: Array, after: Array, until: Array) -> Array:
         """Whether an event lies after one day and on or before another. A missing first day is before them all."""
         if self._is_empty:
             return np.zeros(len(owners), bool)
         last = self._keys[np.searchsorted(self._keys[:-1], end := _keys(owners, until), side="right") - 1]
-        return np.asarray((last > _keys(owners, after)) & (last <= end) & (last != NONE))
+        return np.asarray((last > _keys(owners, after)) & (last <= end) & (last != NOT_FOUND))
 
 
 def in_order(records: Array, *fields: str) -> Array:
@@ -53,7 +53,7 @@ def in_order(records: Array, *fields: str) -> Array:
 
 
 def with_blank(records: Array) -> Array:
-    """The records and a blank one after them, which is what the place `NONE` picks."""
+    """The records and a blank one after them, which is what the place `NOT_FOUND` picks."""
     blank = np.zeros(1, records.dtype)
     for name in records.dtype.names or ():
         blank[name] = {"f": np.nan, "M": np.datetime64("NaT", "D")}.get(blank[name].dtype.kind, blank[name])

@@ -21,11 +21,11 @@ from tickerbook.financials.rules.figures import scope_of
 from tickerbook.financials.rules.sweeps import CHECK_LIMITS, LOAD_LIMITS
 from tickerbook.prices.jobs.charts import load_due_charts
 from tickerbook.prices.jobs.closes import fetch_closes, land_closes
-from tickerbook.prices.jobs.importing import ImportOptions, import_prices
+from tickerbook.prices.jobs.importing import PriceImportOptions, import_prices
 from tickerbook.prices.jobs.screener import build_screener
 from tickerbook.sandbox import yahoo
 from tickerbook.sandbox.filings import serve_filings
-from tickerbook.sandbox.market import Market, Row
+from tickerbook.sandbox.market import DirectoryRow, Market
 from tickerbook.sandbox.prices import serve_prices
 from tickerbook.sandbox.screener import Stock, add_commits, serve_archive
 from tickerbook.universe.members import importing as members
@@ -73,7 +73,10 @@ def first_match(read, text):
 
 def test_search_says_how_many_match_and_pages_through_them(list_on, read):
     tickers = [f"B{first}{second}" for first in "ABCDEF" for second in "ABCDEFGHIJ"]
-    list_on("2024-03-01", *(Row(ticker, f"{ticker} Bancorp - Common Stock", cik=int(ticker, 36)) for ticker in tickers))
+    list_on(
+        "2024-03-01",
+        *(DirectoryRow(ticker, f"{ticker} Bancorp - Common Stock", cik=int(ticker, 36)) for ticker in tickers),
+    )
     first = read("securities?q=bancorp")
     second = read(first.find("a", string="Next")["href"])
     assert [text_of(page, "main > .pager:first-child") for page in (first, second)] == [
@@ -144,7 +147,9 @@ def test_a_membership_ends_on_its_last_day(list_on, read, new_run):
     for day in ("2024-03-01", "2024-03-08"):
         list_on(day, stock("AA"), stock("BB"))
     spells = [MemberSpell("AA", "", date(2024, 3, 1), date(2024, 3, 6)), MemberSpell("BB", "", date(2024, 3, 1))]
-    members.import_members(new_run(), "sp500", MembershipFiles(spells), members.ImportOptions(through=date(2024, 3, 8)))
+    members.import_members(
+        new_run(), "sp500", MembershipFiles(spells), members.MemberImportOptions(through=date(2024, 3, 8))
+    )
     assert "Member of sp500 2024-03-01 through 2024-03-05" in text_of(read(first_match(read, "AA")), ".facts")
 
 
@@ -157,7 +162,7 @@ def test_no_line_crosses_a_null(list_on, read, sandbox, new_run, travel, tmp_pat
     land_closes(run := new_run(), fetch_closes(run))  # BB's quote jumps, and no chart has yet shown its split.
     assert "load-prices --tickers CC" in read(first_match(read, "CC")).text
     (tmp_path / "CC.csv").write_text("ticker,date,close\nCC,2024-03-01,10\nCC,2024-03-04,11\n")
-    import_prices(run, tmp_path / "CC.csv", ImportOptions(adjusted="no"))
+    import_prices(run, tmp_path / "CC.csv", PriceImportOptions(adjusted="no"))
 
     def chart(ticker, adjust):
         """The first and last day of each unbroken stretch of the line, the bands, and the breaks."""

@@ -9,7 +9,7 @@ from tickerbook.core.fetch import fetch
 from tickerbook.core.health import table_health, why_check_fails
 from tickerbook.core.issues import Issue, close_by_id, open_keys, reconcile_issues
 from tickerbook.core.landing import landing
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.core.source import Source
 from tickerbook.errors import KeyRejectedError, LeftOutError, SourceError, UnreadError
 from tickerbook.transport.messages import Answer
@@ -27,7 +27,7 @@ def failing(error):
 
 def land(run, fetched):
     with landing(run, TABLE) as work:
-        work.file_receipt(TABLE, Counts(), fetched)
+        work.file_receipt(TABLE, RowCounts(), fetched)
 
 
 def health(run):

@@ -3,7 +3,7 @@ import pytest
 from tickerbook.core.fetch import fetch
 from tickerbook.core.health import table_health
 from tickerbook.core.landing import landing
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.core.source import Source
 from tickerbook.errors import KeyRejectedError, LeftOutError, SourceError, UnreadError
 from tickerbook.transport.messages import Answer
@@ -21,7 +21,7 @@ def failing(name, error, **options):
 
 def land(run, step):
     with landing(run, TABLE) as work:
-        work.file_receipt(TABLE, Counts(added=1), step)
+        work.file_receipt(TABLE, RowCounts(added=1), step)
     return table_health(run.conn, TABLE, due=None).state
 
 
@@ -66,6 +66,6 @@ def test_only_a_fetch_newer_than_the_outage_closes_it_and_it_can_recur(run, rows
 
 def test_a_landing_is_all_or_nothing(run, rows):
     with pytest.raises(ZeroDivisionError), landing(run, TABLE) as work:
-        work.file_receipt(TABLE, Counts())
+        work.file_receipt(TABLE, RowCounts())
         raise ZeroDivisionError
     assert rows("TABLE ops.receipts") == []

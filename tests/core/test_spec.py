@@ -13,7 +13,7 @@ from tickerbook.cli.doctor import sources
 from tickerbook.cli.main import app
 from tickerbook.core.fetch import fetch
 from tickerbook.core.landing import landing
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.core.schedule import EVERY_EVENING
 from tickerbook.core.source import Source
 from tickerbook.core.spec import Area, Pipeline, TableSpec
@@ -37,7 +37,7 @@ def land(run, fetched):
     with landing(run, TOYS.name) as work:
         (names,) = (read.parsed for read in work.answers(TOYS.name, [SHOP], fetched))
         added = run.conn.execute("INSERT INTO play.toys SELECT unnest(%s::text[]) ON CONFLICT DO NOTHING", [names])
-        work.file_receipt(TOYS.name, Counts(added=added.rowcount), fetched)
+        work.file_receipt(TOYS.name, RowCounts(added=added.rowcount), fetched)
 
 
 def pipeline():

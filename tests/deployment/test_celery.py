@@ -12,7 +12,7 @@ from tickerbook import clock
 from tickerbook.local.airflow_api import AirflowApi
 from tickerbook.local.postgres import EmbeddedServer
 from tickerbook.sandbox import yahoo
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.warehouse.connection import connect, scalar
 
 pytestmark = pytest.mark.on_demand
@@ -62,7 +62,7 @@ def test_first_start_the_universe_and_a_load_that_loses_a_worker(deployment, san
         assert order[:2] == ["universe_build", "universe_changes_build"]
         assert not any(dag["is_paused"] for dag in api.dags().values())
 
-        market.add(Row("NEWC", "Newco Inc. - Common Stock", cik=77))
+        market.add(DirectoryRow("NEWC", "Newco Inc. - Common Stock", cik=77))
         for dag_id in ("listed_universe_update", "universe_delisted_build"):
             api.trigger(dag_id)
         settle()

@@ -5,7 +5,7 @@ from statistics import mean, quantiles
 
 from tests.filings.reports import report
 from tests.prices.traded import days, many, on, stock, traded
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.sandbox.screener import Stock
 
 FIRST, LAST, DEATH = "2023-06-01", "2024-08-30", "2024-07-10"
@@ -37,8 +37,11 @@ STOCKS["PIPE"] = Stock(_wandering(), "nyse", lambda _: 1e10)
 
 
 def listings(day):
-    rows = [Row(each, stock(each).name, "N" if each in ON_NYSE else "Q", cik=stock(each).cik) for each in US]
-    rows += [Row("FAR", "Far plc Common Stock", "N", cik=1), Row("PIPE", "Pipe Partners L.P. Common Units", "N", cik=2)]
+    rows = [DirectoryRow(each, stock(each).name, "N" if each in ON_NYSE else "Q", cik=stock(each).cik) for each in US]
+    rows += [
+        DirectoryRow("FAR", "Far plc Common Stock", "N", cik=1),
+        DirectoryRow("PIPE", "Pipe Partners L.P. Common Units", "N", cik=2),
+    ]
     return [row for row in rows if row.ticker != "DEAD" or day <= on(DEATH)]
 
 

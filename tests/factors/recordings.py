@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pandas as pd
 
-from tickerbook.sandbox.filings import ZIP, Report, company_facts, ranged, zipped
+from tickerbook.sandbox.filings import ZIP, SampleReport, company_facts, ranged, zipped
 from tickerbook.sandbox.french import FRENCH
 
 
@@ -30,4 +30,4 @@ def made_up_report(sheet):
     if sheet.preferred > 0:
         values["PreferredStockValue"] = sheet.preferred
     filed_on = max(sheet.published_on, sheet.period_end + timedelta(days=1))
-    return Report(int(sheet.cik), "10-K", filed_on.date(), {str(sheet.period_end.date()): values})
+    return SampleReport(int(sheet.cik), "10-K", filed_on.date(), {str(sheet.period_end.date()): values})

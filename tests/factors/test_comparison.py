@@ -9,7 +9,7 @@ from tests.console.reading import rows_of, text_of
 from tests.console.test_pages import read  # noqa: F401
 from tickerbook.errors import SourceError
 from tickerbook.factors.french import FILES, read_file
-from tickerbook.sandbox.french import FRENCH, Returns, serve_french, zipped
+from tickerbook.sandbox.french import FRENCH, SampleReturns, serve_french, zipped
 
 SPAN = ("--start", "2024-07-01")
 
@@ -18,8 +18,10 @@ SPAN = ("--start", "2024-07-01")
 def french(book, sandbox):
     """His market is ours less five points a year, his HML is ours upside down, and his files end a day sooner."""
     ours = book.factors("2024-07-01")[:-1]
-    days = {row.day.date(): Returns(row.market - 0.0002, row.smb, -row.hml, row.momentum) for row in ours.itertuples()}
-    serve_french(sandbox, days, {date(2024, 7, 31): Returns(0, 0, 0, 0)})
+    days = {
+        row.day.date(): SampleReturns(row.market - 0.0002, row.smb, -row.hml, row.momentum) for row in ours.itertuples()
+    }
+    serve_french(sandbox, days, {date(2024, 7, 31): SampleReturns(0, 0, 0, 0)})
 
 
 def test_the_scores_say_what_is_as_expected_and_the_console_draws_them(french, cli, book, sandbox, read):  # noqa: F811

@@ -12,9 +12,9 @@ from tests.keyed.vendors import serve_vendors
 from tests.universe.history.served import Repository, as_csv, serve_folder
 from tickerbook import clock
 from tickerbook.sandbox import history
-from tickerbook.sandbox.filings import FACTS, INDEX, Report, serve_filings
+from tickerbook.sandbox.filings import FACTS, INDEX, SampleReport, serve_filings
 from tickerbook.sandbox.history import FAILS_FOLDER, FINRA_FOLDER
-from tickerbook.sandbox.market import Market, Row
+from tickerbook.sandbox.market import DirectoryRow, Market
 from tickerbook.sandbox.prices import CHART, NOT_FOUND, QUOTE, Traded, serve_prices
 from tickerbook.sandbox.server import Reply, Sandbox, json_reply
 from tickerbook.sandbox.story import trading_days
@@ -27,13 +27,13 @@ ARCHIVES_SINCE, FAILS_SINCE = date(2025, 8, 11), date(2025, 6, 1)
 PUBLISHED_AFTER = 30 * DAY  # From a half month's first day, until the SEC has its fails file.
 # The last of them leaves the exchange, and Yahoo erases it two days later.
 STOCKS = [
-    Row(f"{first}{second}X", f"{name}{second.lower() * 3} Inc. - Common Stock", cik=cik)
+    DirectoryRow(f"{first}{second}X", f"{name}{second.lower() * 3} Inc. - Common Stock", cik=cik)
     for cik, ((first, name), second) in enumerate(
         product({"A": "Alder", "B": "Birch", "C": "Cedar", "Y": "Yew", "Z": "Zelkova"}.items(), "DEFGHJ"), 5000
     )
 ]
-FUND = Row("SPY", "SPDR S&P 500 ETF Trust", "P", cik=884394, fund=1)
-UNLISTED = Row("PINKQ", "Unlisted", cik=1)  # The sandbox adds it to the SEC's file of tickers.
+FUND = DirectoryRow("SPY", "SPDR S&P 500 ETF Trust", "P", cik=884394, fund=1)
+UNLISTED = DirectoryRow("PINKQ", "Unlisted", cik=1)  # The sandbox adds it to the SEC's file of tickers.
 LEAVER, LEAVES_ON = STOCKS[-1], STARTED_ON + 2 * DAY
 PAID_ON = (date(2025, 6, 10), date(2025, 8, 21))
 
@@ -103,11 +103,11 @@ class Truth:
         """Each company's last year, and then its quarter: three companies a day, of which one shows a day late."""
         year, quarter = ("2024-01-01", "2024-12-31"), ("2025-04-01", "2025-06-30")
         days = trading_days(STARTED_ON, STARTED_ON + 13 * DAY)
-        reports = [Report(row.cik, "10-K", date(2025, 2, 14), {year: {"Revenues": row.cik}}) for row in STOCKS]
+        reports = [SampleReport(row.cik, "10-K", date(2025, 2, 14), {year: {"Revenues": row.cik}}) for row in STOCKS]
         for place, row in enumerate(STOCKS):
             day = days[place // 3]
             shows_on = day + 2 * DAY if place % 3 == 0 else day
-            reports.append(Report(row.cik, "10-Q", day, {quarter: {"Revenues": place}}, shows_on=shows_on))
+            reports.append(SampleReport(row.cik, "10-Q", day, {quarter: {"Revenues": place}}, shows_on=shows_on))
         return reports
 
     def half_months(self, until):
@@ -161,7 +161,9 @@ class NightVendors(Sandbox):
         self._fails_served_on = today
         unpublished = self.truth.half_months(today)[len(self.truth.half_months(today - PUBLISHED_AFTER))]
         failing = [
-            history.Traded(f"SAMP{place:02}100", row.ticker, row.name.partition(" - ")[0].upper(), min(days), max(days))
+            history.TradedCusip(
+                f"SAMP{place:02}100", row.ticker, row.name.partition(" - ")[0].upper(), min(days), max(days)
+            )
             for place, row in enumerate([FUND, *STOCKS])
             if (days := self.truth.traded[row.ticker].closes)
         ]

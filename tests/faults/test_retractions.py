@@ -28,7 +28,7 @@ from tickerbook.rates.jobs.fetch import fetch_dataset
 from tickerbook.rates.jobs.land import land_dataset
 from tickerbook.rates.sources.registry import dataset_named
 from tickerbook.sandbox import filings, prices, rates, yahoo
-from tickerbook.sandbox.market import Market, Row
+from tickerbook.sandbox.market import DirectoryRow, Market
 from tickerbook.settings import load_settings
 from tickerbook.universe.changes.job import land_unreported_changes
 from tickerbook.universe.options import Options
@@ -36,7 +36,7 @@ from tickerbook.universe.reads.history import find_security
 from tickerbook.warehouse.connection import connect
 
 DAYS = 14
-STEADY = Row("STEADY", "Steadfast Inc. - Common Stock", cik=4242)
+STEADY = DirectoryRow("STEADY", "Steadfast Inc. - Common Stock", cik=4242)
 DIRECTORY, SEC = "nasdaq_directory", "sec_tickers"
 LISTS = {
     "fmp_symbol_changes": "symbol_changes",
@@ -134,7 +134,9 @@ class Story:
         }
         yahoo.serve_series(self._sandbox, lambda _: series)
         reports = [
-            filings.Report(7, "10-K", date(year + 1, 2, 1), {(f"{year}-01-01", f"{year}-12-31"): {"Revenues": revenue}})
+            filings.SampleReport(
+                7, "10-K", date(year + 1, 2, 1), {(f"{year}-01-01", f"{year}-12-31"): {"Revenues": revenue}}
+            )
             for year in (2010, *chance.sample(range(2011, 2021), 3))
             for revenue in [chance.choice([100, 100, 100 + day.day])]
         ]

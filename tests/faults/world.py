@@ -13,8 +13,8 @@ from tests.keyed.fred import serve_fred_api
 from tests.keyed.vendors import serve_vendors
 from tickerbook import clock
 from tickerbook.sandbox import rates, rates_sample, story, yahoo
-from tickerbook.sandbox.filings import Report, serve_filings
-from tickerbook.sandbox.market import Market, Row
+from tickerbook.sandbox.filings import SampleReport, serve_filings
+from tickerbook.sandbox.market import DirectoryRow, Market
 from tickerbook.sandbox.prices import Traded, serve_prices
 
 DAY = timedelta(days=1)
@@ -28,8 +28,8 @@ NAMES = ["Alder", "Birch", "Cedar", "Dogwood", "Elm", "Fir", "Ginkgo", "Hazel", 
 
 class Event(NamedTuple):
     day: date
-    old: Row | None  # None for a listing.
-    new: Row | None  # None for a delisting.
+    old: DirectoryRow | None  # None for a listing.
+    new: DirectoryRow | None  # None for a delisting.
     is_told: bool = True
 
 
@@ -85,7 +85,7 @@ class World:
         def report(cik, form, day, shows_on=date.min):
             flows = {"Revenues": cik * day.toordinal(), "NetIncomeLoss": cik, "GrossProfit": 2 * cik}
             years = {(f"{year}-01-01", f"{year}-12-31"): flows for year in range(2016, 2024)}
-            return Report(cik, form, day, years, shows_on=shows_on)
+            return SampleReport(cik, form, day, years, shows_on=shows_on)
 
         ciks = [320193, 789019]
         return [report(cik, "10-K", date(2024, 2, 1)) for cik in ciks] + [
@@ -112,9 +112,9 @@ class World:
 
     def rows_on(self, day):
         lasting = [
-            Row("AAPL", "Apple Inc. - Common Stock", cik=320193),
-            Row("MSFT", "Microsoft Corporation - Common Stock", cik=789019),
-            Row("SPY", "SPDR S&P 500 ETF Trust", "P", cik=884394, fund=1),
+            DirectoryRow("AAPL", "Apple Inc. - Common Stock", cik=320193),
+            DirectoryRow("MSFT", "Microsoft Corporation - Common Stock", cik=789019),
+            DirectoryRow("SPY", "SPDR S&P 500 ETF Trust", "P", cik=884394, fund=1),
         ]
         rows = [event.new if event.day <= day else event.old for event in self.events]
         return {row.ticker: row for row in (*lasting, *self.quiet, *rows) if row}
@@ -134,7 +134,7 @@ def _made_up_rows():
     for cik, words in enumerate(product(NAMES, repeat=3), 5000):
         # One long word, so that no two issuers are alike.
         name = "".join(reversed(words)).capitalize()
-        yield Row("".join(word[0] for word in words), f"{name} Inc. - Common Stock", cik=cik)
+        yield DirectoryRow("".join(word[0] for word in words), f"{name} Inc. - Common Stock", cik=cik)
 
 
 class Stage:

@@ -4,7 +4,7 @@ from datetime import date
 
 from tickerbook.filings.rules.versions import standardise
 from tickerbook.filings.sources.company_facts import read_facts
-from tickerbook.sandbox.filings import Report, company_facts
+from tickerbook.sandbox.filings import SampleReport, company_facts
 
 CIK, PADDED = 7, "0000000007"
 INCOME, REVENUE, CASH_FLOW = "NetIncomeLoss", "Revenues", "NetCashProvidedByUsedInOperatingActivities"
@@ -27,7 +27,7 @@ def quarter(year, number):
 
 def report(filed_on, values, form=None, cik=CIK, **rest):
     """A report of February is a year's."""
-    return Report(
+    return SampleReport(
         cik, form or ("10-K" if filed_on[5:7] == "02" else "10-Q"), date.fromisoformat(filed_on), values, **rest
     )
 

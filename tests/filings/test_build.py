@@ -9,7 +9,7 @@ import pytest
 from tests.filings.reports import CIK, CONTRACTS, PADDED, REVENUE, quarter, report, to_date, yearly
 from tickerbook.core.retraction import find_answers, retract
 from tickerbook.errors import LeftOutError, ParamError, UnreadError
-from tickerbook.filings.jobs import members
+from tickerbook.filings.jobs import zip_loading
 from tickerbook.filings.jobs.build import apply_new_rules, build_all, build_monthly, build_named, catch_up
 from tickerbook.filings.jobs.replay import REPLAYS
 from tickerbook.filings.sources.company_facts import SOURCE
@@ -36,10 +36,10 @@ def load(filed, sandbox, new_run):
 
 
 def test_all_cores_land_every_filer_and_a_second_load_reads_none(filed, sandbox, new_run, revenues, rows, monkeypatch):
-    monkeypatch.setattr(members, "BYTES_FOR_A_PROCESS", 1)
-    monkeypatch.setattr(members, "_cores", lambda: 3)
-    landed_here, land_filer = [], members.land_filer
-    monkeypatch.setattr(members, "land_filer", lambda *given: landed_here.append(given[2]) or land_filer(*given))
+    monkeypatch.setattr(zip_loading, "BYTES_FOR_A_PROCESS", 1)
+    monkeypatch.setattr(zip_loading, "_cores", lambda: 3)
+    landed_here, land_filer = [], zip_loading.land_filer
+    monkeypatch.setattr(zip_loading, "land_filer", lambda *given: landed_here.append(given[2]) or land_filer(*given))
     serve_zip(sandbox, zipped(MANY | {500: b"{}", 501: b'{"facts": {}}'}))
     build_all(run := new_run())
     assert revenues() == [(cik, 2020, cik) for cik in MANY]
@@ -102,8 +102,10 @@ def test_a_load_that_was_stopped_says_so_and_goes_on(
 ):
     serve_zip(sandbox, zipped(MANY))
     with monkeypatch.context() as patch, pytest.raises(SystemExit):
-        land_filer = members.land_filer
-        patch.setattr(members, "land_filer", lambda *given: land_filer(*given) if int(given[2]) != 70 else sys.exit())
+        land_filer = zip_loading.land_filer
+        patch.setattr(
+            zip_loading, "land_filer", lambda *given: land_filer(*given) if int(given[2]) != 70 else sys.exit()
+        )
         build_all(new_run())
     assert 0 < len(revenues()) < len(MANY)
     assert health()["filers"].state == "stale"

@@ -9,7 +9,7 @@ import tickerbook
 from tests.filings.reports import CIK, COVER, INCOME, PADDED, REVENUE, per_share, quarter, report, to_date, yearly
 from tests.universe.pipelines import TABLES
 from tickerbook.filings.jobs.build import build_all
-from tickerbook.sandbox.market import Market, Row
+from tickerbook.sandbox.market import DirectoryRow, Market
 from tickerbook.universe.options import Options
 
 
@@ -30,7 +30,7 @@ def list_on(sandbox, travel, new_run, monkeypatch):
     def land(day, *rows):
         travel(f"{day} 18:00")
         market.rows = market.filed = {
-            row.ticker: row for row in (Row("KEEP", "Keeper Inc. - Common Stock", cik=99), *rows)
+            row.ticker: row for row in (DirectoryRow("KEEP", "Keeper Inc. - Common Stock", cik=99), *rows)
         }
         table, run = TABLES["equity_universe"], new_run()
         table.land(run, table.fetch(run, Options(is_build=True, accept_shrink=True)))
@@ -119,7 +119,7 @@ def test_the_newest_views_are_on_one_share_basis_and_a_day_is_as_filed(load, row
 
 def test_a_securitys_history_goes_on_through_a_new_cik(load, list_on, rows, cli):
     for day, cik in (("2021-05-03", CIK), ("2021-05-04", CIK), ("2021-05-05", 8), ("2022-01-20", 8)):
-        list_on(day, Row("HOLD", "Holdco Inc. - Common Stock", cik=cik))
+        list_on(day, DirectoryRow("HOLD", "Holdco Inc. - Common Stock", cik=cik))
     _, second, _ = quarters(2021, 50, 60, 70, cik=8)
     load(
         *quarters(2020, 10, 20, 30, 40),
@@ -140,12 +140,14 @@ def test_a_securitys_history_goes_on_through_a_new_cik(load, list_on, rows, cli)
 
 
 def test_classes_share_their_figures_the_dead_stay_and_a_ticker_means_that_days_holder(load, list_on, rows, cli):
-    classes = [Row(f"TWO.{letter}", f"Twofold Inc. Class {letter} Common Stock", "N", cik=CIK) for letter in "AB"]
+    classes = [
+        DirectoryRow(f"TWO.{letter}", f"Twofold Inc. Class {letter} Common Stock", "N", cik=CIK) for letter in "AB"
+    ]
     for day in ("2021-03-01", "2021-03-02"):
-        list_on(day, *classes, Row("GONE", "Goner Inc. - Common Stock", cik=8))
+        list_on(day, *classes, DirectoryRow("GONE", "Goner Inc. - Common Stock", cik=8))
     list_on("2021-03-03", *classes)
     for day in ("2021-03-04", "2022-01-20"):
-        list_on(day, *classes, Row("GONE", "Newcomer Mining Corp. - Common Stock", cik=9))
+        list_on(day, *classes, DirectoryRow("GONE", "Newcomer Mining Corp. - Common Stock", cik=9))
     load(*(yearly(2020, cik, cik) for cik in (CIK, 8, 9)))
     query = "SELECT ticker, value FROM filings.security_statements JOIN universe.eras USING (security_id) ORDER BY 1, 2"
     assert rows(query) == [("GONE", 8), ("GONE", 9), ("TWO.A", 7), ("TWO.B", 7)]
@@ -182,7 +184,7 @@ def test_the_dags_and_the_doctor(filed, list_on, run_dag, revenues, travel, rows
 
     filed += [yearly(year, cik=cik) for year in (2020, 2021) for cik in (CIK, 320193)]
     assert set(run_dag("filings_update").states.values()) == {"skipped"}
-    list_on("2022-01-20", Row("ONE", "One Inc. - Common Stock", cik=CIK))
+    list_on("2022-01-20", DirectoryRow("ONE", "One Inc. - Common Stock", cik=CIK))
     assert "no stock 'NOPE'" in run_dag("filings_build", filers="ONE, NOPE").errors[0]
     assert not run_dag("filings_build", filers="one").failed
     assert len(revenues()) == 1

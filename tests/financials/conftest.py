@@ -7,7 +7,7 @@ from tickerbook.financials.jobs.planning import plan_check, plan_load
 from tickerbook.financials.jobs.processes import run_sweep
 from tickerbook.financials.rules.figures import HEADLINES, scope_of
 from tickerbook.financials.rules.sweeps import CHECK_LIMITS, LOAD_LIMITS
-from tickerbook.sandbox.market import Market, Row
+from tickerbook.sandbox.market import DirectoryRow, Market
 from tickerbook.sandbox.yahoo import TIMESERIES, point, serve_series, symbol_of
 from tickerbook.universe.listed.capture import capture_directory
 from tickerbook.universe.options import Options
@@ -81,11 +81,11 @@ def market(sandbox, travel):
     travel("2022-06-06T12:00")
     market = Market()
     market.add(
-        Row("AAPL", "Apple Inc. - Common Stock", cik=320193),
-        Row("FB", "Meta Platforms, Inc. - Class A Common Stock", cik=1326801),
-        Row("TWTR", "Twitter, Inc. Common Stock", "N", cik=1418091),
-        Row("BRK.B", "Berkshire Hathaway Inc. New Common Stock", "N", cik=1067983),
-        Row("GIGE", "SoFi Gig Economy ETF", fund=65096),
+        DirectoryRow("AAPL", "Apple Inc. - Common Stock", cik=320193),
+        DirectoryRow("FB", "Meta Platforms, Inc. - Class A Common Stock", cik=1326801),
+        DirectoryRow("TWTR", "Twitter, Inc. Common Stock", "N", cik=1418091),
+        DirectoryRow("BRK.B", "Berkshire Hathaway Inc. New Common Stock", "N", cik=1067983),
+        DirectoryRow("GIGE", "SoFi Gig Economy ETF", fund=65096),
     )
     market.serve(sandbox)
     return market

@@ -6,12 +6,12 @@ import pytest
 
 import tickerbook
 from tickerbook.errors import TickerbookError
-from tickerbook.financials.reads.statements import Company, find_company, read_statement
+from tickerbook.financials.reads.statements import YahooCompany, find_company, read_statement
 from tickerbook.financials.tables.undecided import HAS_LEFT
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.universe.history import rulings
 
-NEWCOMER = Row("TWTR", "Tweeter Home Entertainment - Common Stock", cik=1060390)
+NEWCOMER = DirectoryRow("TWTR", "Tweeter Home Entertainment - Common Stock", cik=1060390)
 
 
 @pytest.fixture
@@ -43,7 +43,7 @@ def test_without_a_file_the_catalogs_stocks_are_checked_and_carry_their_ids(
     assert verdicts() == {"AAPL": True, "BRK-B": True, "FB": False, "TWTR": False}
     load()
     berkshire = holder("BRK.B", "2022-06-06")
-    assert find_company(conn, "brk.b") == find_company(conn, "BRK-B") == Company(None, berkshire)
+    assert find_company(conn, "brk.b") == find_company(conn, "BRK-B") == YahooCompany(None, berkshire)
     assert revenues().keys() == {("AAPL", holder("AAPL", "2022-06-06")), ("BRK-B", berkshire)}
 
 
@@ -65,7 +65,7 @@ def test_every_spelling_loads_and_reads_one_company(has_catalog, yahoo, evening,
 
 
 def test_a_suffix_that_is_also_an_exchange_is_a_us_class_only_if_the_catalog_has_it(yahoo, market, evening, load):
-    market.add(Row("MKC.V", "McCormick & Company, Incorporated Common Stock", "N", cik=63754))
+    market.add(DirectoryRow("MKC.V", "McCormick & Company, Incorporated Common Stock", "N", cik=63754))
     evening("2022-06-06")
     yahoo.add("MKC-V", "ABC.V", "TSCO.L", "7203.T", "0522.HK", "GM", "F")
     assert load("MKC.V", "abc.v", "TSCO.L", "7203.T", "0522.HK", "GM F").with_data == 7
@@ -176,7 +176,7 @@ def test_history_loaded_before_the_catalog_joins_its_security(yahoo, evening, ch
     check(["AAPL"])
     load()
     evening("2022-06-07")
-    assert find_company(conn, "AAPL") == Company("AAPL", None)
+    assert find_company(conn, "AAPL") == YahooCompany("AAPL", None)
     yahoo.add("AAPL", years=[2020, 2021])
     load()
     assert revenues() == {("AAPL", holder("AAPL", "2022-06-07")): [2119, 2120, 2121]}

@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 from tickerbook.financials.rules.figures import HEADLINES
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.sandbox.server import Reply
 from tickerbook.sandbox.yahoo import TIMESERIES, point, timeseries
 from tickerbook.warehouse import pulls
@@ -58,7 +58,7 @@ def test_a_wrong_first_answer_gives_way_whole(yahoo, load, told, travel):
 def test_a_reverse_merger_that_the_catalog_shows_lands_at_once(market, evening, told):
     evening("2022-06-06")
     told(6, OWN)
-    market.add(Row("FB", "Quillon Robotics Corp. - Class A Common Stock", cik=1326801))
+    market.add(DirectoryRow("FB", "Quillon Robotics Corp. - Class A Common Stock", cik=1326801))
     evening("2022-06-07")
     assert told(7, OTHER) == OTHER
 

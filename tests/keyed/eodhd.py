@@ -6,7 +6,7 @@ from math import prod
 from typing import Any
 
 from tickerbook import clock
-from tickerbook.sandbox.identifiers import Registry, numbered
+from tickerbook.sandbox.identifiers import IdentifierRegistry, numbered
 from tickerbook.sandbox.prices import Traded
 from tickerbook.sandbox.server import Call, Reply, json_reply
 from tickerbook.universe.identity.spelling import from_directory
@@ -54,7 +54,7 @@ def _history(traded: Traded) -> dict[str, list[Json]]:
 
 @dataclass
 class Eodhd:
-    registry: Registry
+    registry: IdentifierRegistry
     lists: dict[str, list[Json]] = field(default_factory=_sample_lists)  # By exchange. Of the US, the delisted.
     renames: list[Json] = field(default_factory=list)
     codes: dict[str, str] = field(default_factory=dict)  # By ticker, where its code is not its ticker.

@@ -5,8 +5,8 @@ from datetime import date, timedelta
 from typing import Any
 
 from tickerbook import clock
-from tickerbook.sandbox.identifiers import Registry, is_etf, issuer
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.identifiers import IdentifierRegistry, is_etf, issuer
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.sandbox.server import Call, Reply, json_reply
 from tickerbook.universe.identity.spelling import from_directory
 
@@ -69,7 +69,7 @@ def _sample_lists() -> dict[str, list[Json]]:
 
 @dataclass
 class Fmp:
-    registry: Registry
+    registry: IdentifierRegistry
     plan: str = "ultimate"
     lists: dict[str, list[Json]] = field(default_factory=_sample_lists)  # By path.
     unscreened: set[str] = field(default_factory=set)  # Live tickers that the screener drops.
@@ -114,7 +114,7 @@ class Fmp:
             if str(is_etf(row)).lower() == call.query["isEtf"]
         ]
 
-    def _profile(self, path: str, row: Row) -> Json:
+    def _profile(self, path: str, row: DirectoryRow) -> Json:
         ids = self.registry.of(row)
         own: dict[str, Json] = {
             "profile": {"cusip": ids.cusip, "exchange": _EXCHANGES.get(row.exchange), "ipoDate": ""},
@@ -124,7 +124,7 @@ class Fmp:
         return {**_described(row), "isin": ids.isin, "cik": row.cik and f"{row.cik:010d}", **own[path]}
 
 
-def _described(row: Row) -> Json:
+def _described(row: DirectoryRow) -> Json:
     return {
         **{"symbol": from_directory(row.ticker, "fmp"), "companyName": issuer(row), "country": "US"},
         **{"sector": "Sample Sector", "industry": "Sample Industry", "marketCap": 1e9},

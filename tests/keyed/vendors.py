@@ -5,13 +5,13 @@ from typing import NamedTuple
 from tests.keyed.eodhd import EODHD, Eodhd
 from tests.keyed.fmp import FMP, Fmp
 from tickerbook.sandbox.bitstamp import Bitstamp
-from tickerbook.sandbox.identifiers import Registry
+from tickerbook.sandbox.identifiers import IdentifierRegistry
 from tickerbook.sandbox.openfigi import OpenFigi
 from tickerbook.sandbox.vendors import serve_keyless
 
 
 class Vendors(NamedTuple):
-    registry: Registry
+    registry: IdentifierRegistry
     fmp: Fmp
     eodhd: Eodhd
     openfigi: OpenFigi

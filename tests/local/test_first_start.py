@@ -14,8 +14,8 @@ from tickerbook.local.airflow_home import DAGS_FOLDER, LIVE
 from tickerbook.local.first_start import STARTED, FirstStart, Step
 from tickerbook.local.postgres import EmbeddedServer
 from tickerbook.sandbox import prices
-from tickerbook.sandbox.history import Traded, serve_fails
-from tickerbook.sandbox.market import Market, Row
+from tickerbook.sandbox.history import TradedCusip, serve_fails
+from tickerbook.sandbox.market import DirectoryRow, Market
 from tickerbook.sandbox.screener import Stock, add_commits, evening_commit, serve_archive
 from tickerbook.sandbox.server import Reply
 from tickerbook.warehouse.connection import connect, scalar
@@ -35,7 +35,7 @@ def serve_history(sandbox, folder):
     files = {"mappings/stocks/mappings.csv": as_csv(stocks), "mappings/mutual_funds/mappings.csv": as_csv(funds)}
     Repository(folder / MAPPER).commit("2025-02-27T12:00Z", files)
     serve_folder(sandbox, "github.com/", folder)
-    apple = Traded("037833100", "AAPL", "APPLE INC", date(2024, 5, 1), date(2024, 5, 14))
+    apple = TradedCusip("037833100", "AAPL", "APPLE INC", date(2024, 5, 1), date(2024, 5, 14))
     serve_fails(sandbox, [apple], apple.first_day, apple.last_day)
     meta = Stock(prices.Traded(CLOSES))
     add_commits(folder / "screener", [evening_commit(day, {DAYS[str(day)]: meta}) for day in CLOSES])
@@ -57,8 +57,11 @@ def test_nothing_is_built_before_the_archives_land_even_after_an_interruption(sa
     monkeypatch.setenv("AIRFLOW__CORE__PARALLELISM", "3")
     monkeypatch.setenv("TICKERBOOK_HTTP_TIMEOUT", "120")  # The second archive hangs until its progress has been shown.
     market = Market()
-    market.add(Row("META", "Meta Platforms, Inc. - Class A Common Stock", cik=1326801), Row("GIGE", "SoFi", fund=65096))
-    market.add(Row("AAPL", "Apple Inc. - Common Stock", cik=320193))
+    market.add(
+        DirectoryRow("META", "Meta Platforms, Inc. - Class A Common Stock", cik=1326801),
+        DirectoryRow("GIGE", "SoFi", fund=65096),
+    )
+    market.add(DirectoryRow("AAPL", "Apple Inc. - Common Stock", cik=320193))
     market.serve(sandbox)
     serve_history(sandbox, github)
     may_answer = threading.Event()

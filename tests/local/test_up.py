@@ -25,7 +25,7 @@ from tickerbook.local.ports import free_port
 from tickerbook.local.postgres import EmbeddedServer
 from tickerbook.local.processes import RECORD
 from tickerbook.sandbox import filings, filings_sample, rates, yahoo
-from tickerbook.sandbox.market import ADDS_DELETES, DIRECTORY, SEC_FUNDS, SEC_TICKERS, Market, Row
+from tickerbook.sandbox.market import ADDS_DELETES, DIRECTORY, SEC_FUNDS, SEC_TICKERS, DirectoryRow, Market
 from tickerbook.sandbox.prices import Traded, serve_prices
 from tickerbook.sandbox.story import trading_days
 from tickerbook.sandbox.vendors import WEB_SCREENER, serve_keyless
@@ -117,7 +117,10 @@ def running_up(home, output, once_it_says="schedules are running"):
 
 def test_first_start_then_an_outage_its_repair_and_a_cleared_write(home, sandbox, cli, tmp_path, monkeypatch):
     market = Market()
-    market.add(Row("FB", "Meta Platforms, Inc. - Common Stock", cik=1326801), Row("SPY", "SPDR", "P", is_etf=True))
+    market.add(
+        DirectoryRow("FB", "Meta Platforms, Inc. - Common Stock", cik=1326801),
+        DirectoryRow("SPY", "SPDR", "P", is_etf=True),
+    )
     market.serve(sandbox)
     monkeypatch.setenv("TICKERBOOK_DISABLED_SOURCES", "openfigi,bitstamp,nasdaq_screener")
     monkeypatch.setenv("AIRFLOW__CORE__PARALLELISM", "3")
@@ -150,7 +153,7 @@ def test_first_start_then_an_outage_its_repair_and_a_cleared_write(home, sandbox
 def test_a_first_start_on_the_real_directory_while_fred_and_the_screener_hang(home, sandbox, cli, tmp_path, recorded):
     market = Market()
     for ticker, (name, _, is_etf) in read_directory([recorded(REAL_DIRECTORY)]).listings.items():
-        market.add(Row(ticker, name, is_etf=is_etf))
+        market.add(DirectoryRow(ticker, name, is_etf=is_etf))
     market.serve(sandbox)
     serve_keyless(sandbox, market)
     rates.serve_sample(sandbox)
@@ -190,7 +193,7 @@ def play_an_outage(api, warehouse, airflow, sandbox, market, wait):
         return scalar(airflow, query, [dag_id, task_id])
 
     warehouse.execute("UPDATE ops.receipts SET fetch_began_at = fetch_began_at - interval '7 days'")
-    market.add(Row("NEWC", "Newco Inc. - Common Stock", cik=77))
+    market.add(DirectoryRow("NEWC", "Newco Inc. - Common Stock", cik=77))
     sandbox.fail(ADDS_DELETES)
     api.unpause("universe_changes_update")
     wait(lambda: state("universe_changes_update", "land_listings") == "skipped")

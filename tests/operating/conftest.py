@@ -20,7 +20,7 @@ from tickerbook.rates.jobs.fetch import fetch_dataset
 from tickerbook.rates.jobs.land import land_dataset
 from tickerbook.rates.sources.registry import dataset_named
 from tickerbook.sandbox import french, history_sample, rates, story, yahoo
-from tickerbook.sandbox.market import Market, Row
+from tickerbook.sandbox.market import DirectoryRow, Market
 from tickerbook.sandbox.prices import Traded, serve_prices
 from tickerbook.sandbox.server import Sandbox
 from tickerbook.settings import load_settings
@@ -46,7 +46,7 @@ def serve_everything(sandbox):
     vendors = serve_vendors(sandbox, market)
     registry = vendors.registry
     # The doctor asks about these two.
-    market.add(Row("SPY", "SPDR S&P 500 ETF Trust", "P", is_etf=True))
+    market.add(DirectoryRow("SPY", "SPDR S&P 500 ETF Trust", "P", is_etf=True))
     registry.given["AAPL"] = registry.of(market.rows["AAPL"])._replace(figi=APPLE.figi)
     rates.serve_sample(sandbox)
     french.serve_sample(sandbox)

@@ -14,7 +14,7 @@ from tickerbook.areas import our_dag_ids
 from tickerbook.clock import NEW_YORK
 from tickerbook.core.fetch import FetchResult
 from tickerbook.core.landing import landing
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.core.schedule import is_repair_time
 from tickerbook.local.airflow_home import DAGS_FOLDER
 from tickerbook.orchestration.pools import POOLS
@@ -75,7 +75,7 @@ def test_only_a_scheduled_evening_waits_and_only_for_a_fresh_fetch(dags, run, mo
 
     def land(fetched):
         with landing(run, "test") as work:
-            work.file_receipt("universe.listings", Counts(), fetched)
+            work.file_receipt("universe.listings", RowCounts(), fetched)
 
     assert (passes(friday), passes(friday, "manual"), passes(friday.replace(hour=8))) == (False, True, True)
     land(FetchResult(began_at=friday - timedelta(seconds=1)))

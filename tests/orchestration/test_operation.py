@@ -11,7 +11,7 @@ import pytest
 
 from tests.keyed.vendors import serve_vendors
 from tickerbook.book import warehouse_health
-from tickerbook.sandbox.market import ADDS_DELETES, Market, Row
+from tickerbook.sandbox.market import ADDS_DELETES, DirectoryRow, Market
 from tickerbook.sandbox.rates import serve_sample
 from tickerbook.warehouse.connection import connect
 
@@ -22,7 +22,10 @@ OPEN = "SELECT table_name FROM ops.issues WHERE kind = 'unread' AND closed_at IS
 def market(sandbox, travel):
     travel("2022-06-06T18:00")
     market = Market()
-    market.add(Row("FB", "Meta Platforms, Inc. - Class A Common Stock", cik=1), Row("GIGE", "Gig ETF", fund=2))
+    market.add(
+        DirectoryRow("FB", "Meta Platforms, Inc. - Class A Common Stock", cik=1),
+        DirectoryRow("GIGE", "Gig ETF", fund=2),
+    )
     market.serve(sandbox)
     serve_vendors(sandbox, market)
     return market

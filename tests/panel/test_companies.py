@@ -10,7 +10,7 @@ from tests.prices.conftest import archive, build  # noqa: F401
 from tests.prices.traded import evenings, on, stock, traded
 from tickerbook.filings.jobs.build import build_all
 from tickerbook.prices.jobs.screener import update_screener
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.sandbox.screener import Stock
 
 FIRST, LAST = "2024-01-02", "2024-03-08"
@@ -29,14 +29,14 @@ def market(list_on, archive):  # noqa: F811
     archive(evenings(FIRST, "2024-02-09", steady | {"FB": of(US), "RE": of("China")}))
     archive(evenings("2024-02-12", "2024-02-16", steady | {"META": of(US)}))
     archive(evenings("2024-02-20", LAST, steady | {"META": of(US), "RE": of("China", first="2024-02-20")}))
-    rows = [*steady.keys() - {"ADR"}, Row("ADR", "Far Away Ltd - American Depositary Shares", cik=3)]
+    rows = [*steady.keys() - {"ADR"}, DirectoryRow("ADR", "Far Away Ltd - American Depositary Shares", cik=3)]
     meta = replace(stock("FB"), ticker="META")
     list_on(FIRST, *rows, "FB", "RE")
     list_on("2024-02-09", *rows, "FB", "RE")
     list_on("2024-02-12", *rows, meta)
     list_on("2024-02-16", *rows, meta)
     for day in ("2024-02-20", LAST):
-        list_on(day, *rows, meta, Row("RE", "Zenith Mining - Common Stock", cik=7))
+        list_on(day, *rows, meta, DirectoryRow("RE", "Zenith Mining - Common Stock", cik=7))
 
 
 def countries(book, day):

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from tests.prices.traded import days, on, stock, traded
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.sandbox.submissions import SUBMISSIONS, Filer, Sent, serve_filers
 
 FIELDS = ["last_earnings", "days_since_earnings", "earnings_return"]
@@ -84,7 +84,9 @@ def test_the_recorded_announcements_match_the_vendors_and_none_is_early(shared, 
             sandbox.serve(SUBMISSIONS + path.stem, unpack(path.read_bytes()))
     key = pd.read_csv(shared / "cases/earnings-dates.csv", parse_dates=["day"]).query("doubt != 'day'")
     filers = key.drop_duplicates("ticker").itertuples()
-    listed = [Row(each.ticker, f"{each.ticker.title()}ward Inc. - Common Stock", cik=each.cik) for each in filers]
+    listed = [
+        DirectoryRow(each.ticker, f"{each.ticker.title()}ward Inc. - Common Stock", cik=each.cik) for each in filers
+    ]
     for day in ("2005-01-03", "2026-09-30"):
         list_on(day, *listed)
     conn.execute("DELETE FROM universe.coverage; INSERT INTO universe.coverage VALUES ('2005-01-03', '2026-09-30', 2)")

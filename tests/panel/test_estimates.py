@@ -11,8 +11,8 @@ from tests.prices.test_checks import answer
 from tests.prices.traded import evenings, stock, traded
 from tickerbook import disk
 from tickerbook.errors import UnreadError
-from tickerbook.prices.jobs.importing import ImportOptions, import_prices
-from tickerbook.sandbox.market import Row
+from tickerbook.prices.jobs.importing import PriceImportOptions, import_prices
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.sandbox.prices import CHART
 from tickerbook.sandbox.screener import Stock
 from tickerbook.sandbox.server import json_reply
@@ -51,15 +51,15 @@ def test_only_the_spans_that_touch_a_file_without_dividends_are_price_only(load,
     load([FIRST, LAST], "AA")
     lines = [f"{day},{close}" for day, close in whole.closes.items() if str(day) < "2024-02-01"]
     (path := tmp_path / "own.csv").write_text("\n".join(["Date,Close", *lines]))
-    import_prices(run, path, ImportOptions("no", "AA"))
+    import_prices(run, path, PriceImportOptions("no", "AA"))
     frame = book.panel(["2024-01-10", "2024-01-30", "2024-01-31", "2024-03-01"], "listed", "forward_return_5d")
     assert bases(frame, "forward_return_5d") == {"01-10": "price only", "01-30": "price only"}
     assert frame["forward_return_5d"].notna().all() and not any("crashes" in note for note in frame.attrs["notes"])
 
 
 def test_the_screeners_count_stands_in_once_for_each_company(load, filed, archive, build, book):  # noqa: F811
-    berkshire = [Row(f"BRK.{each}", f"Berkshire Class {each} Common Stock", "N", cik=5) for each in "AB"]
-    depositary = Row("TSM", "Taiwan Semiconductor - American Depositary Shares", "N", cik=6)
+    berkshire = [DirectoryRow(f"BRK.{each}", f"Berkshire Class {each} Common Stock", "N", cik=5) for each in "AB"]
+    depositary = DirectoryRow("TSM", "Taiwan Semiconductor - American Depositary Shares", "N", cik=6)
     stocks = {ticker: Stock(traded(), shares=lambda _: 5e7) for ticker in ("AA", "NONE", "SLIP", "TSM")}
     stocks["BRK/A"] = Stock(traded(450_000), "nyse", lambda _: 1.5e6)
     stocks["BRK/B"] = Stock(traded(300), "nyse", lambda _: 1.5e6 * 1500)
@@ -121,7 +121,7 @@ def test_each_tracking_stock_of_an_issuer_has_its_own_value(list_on, archive, bu
     counts = {"ONEA": 2e8, "ONEK": 2e8, "TWOA": 3e8, "TWOK": 3e8}
     archive(evenings(FIRST, LAST, {each: Stock(traded(), shares=lambda _, n=n: n) for each, n in counts.items()}))
     for day in (FIRST, LAST):
-        list_on(day, *(Row(each, f"Liberty Series {each} Common Stock", cik=5) for each in counts))
+        list_on(day, *(DirectoryRow(each, f"Liberty Series {each} Common Stock", cik=5) for each in counts))
     build(LAST)
     minor = "counted under another class"
     assert cells(book.panel("2024-03-15", "listed", "market_value"), "market_value") == pytest.approx(

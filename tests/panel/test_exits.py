@@ -11,8 +11,8 @@ from tests.prices.conftest import archive, build  # noqa: F401
 from tests.prices.traded import days, evenings, many, on, stock, traded
 from tickerbook.book import warehouse_health
 from tickerbook.errors import ParamError
-from tickerbook.sandbox.history import Traded, serve_fails
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.history import TradedCusip, serve_fails
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.sandbox.screener import Stock
 from tickerbook.sandbox.server import Reply
 from tickerbook.sandbox.submissions import DOCUMENTS, SUBMISSIONS, Filer, Sent, serve_filers
@@ -115,7 +115,7 @@ def test_without_a_filing_the_price_decides_and_a_filing_outranks_it(market, boo
     fall = {"2024-02-05": 0.6, "2024-02-08": 0.7}
     sunk, shell = (
         traded(4, last=LAST_TRADE, moves=fall),
-        Row("SPAC", "Shell Acquisition Corp - Class A Ordinary Shares", cik=5),
+        DirectoryRow("SPAC", "Shell Acquisition Corp - Class A Ordinary Shares", cik=5),
     )
     histories = {
         "SUNK": sunk,
@@ -126,7 +126,11 @@ def test_without_a_filing_the_price_decides_and_a_filing_outranks_it(market, boo
         "SPAC": traded(10, last=LAST_TRADE),
         "SUNKW": sunk,
     }
-    market(histories, {"SOLD": [sent("8-K", 0, DEAL)]}, rows=[shell, Row("SUNKW", "Sunkward Inc. - Warrant", cik=6)])
+    market(
+        histories,
+        {"SOLD": [sent("8-K", 0, DEAL)]},
+        rows=[shell, DirectoryRow("SUNKW", "Sunkward Inc. - Warrant", cik=6)],
+    )
     exits = book.exits().set_index("ticker")
     assert exits["reason"].to_dict() == {
         **{"SUNK": "failed", "HIDE": "failed", "SOLD": "acquired", "SPAC": "redeemed"},
@@ -155,7 +159,7 @@ def test_a_failure_ends_at_its_first_other_price_over_the_counter(market, sandbo
     }
     market(histories, {"BUST": [sent("8-K", -1, "1.03")], "DEAL": [sent("8-K", 0, DEAL)]})
     listed = [
-        Traded(
+        TradedCusip(
             f"{ticker}00100",
             ticker,
             f"{ticker}WARD INC",
@@ -167,7 +171,7 @@ def test_a_failure_ends_at_its_first_other_price_over_the_counter(market, sandbo
     ]
     later = {"BUST": ("BUSTQ", 0.5), "BANK": ("BANK", 0.14), "DEAL": ("DEAL", 101)}
     unlisted = [
-        Traded(f"{ticker}00100", symbol, f"{ticker}WARD INC", on("2024-02-22"), on("2024-02-22"), False, price)
+        TradedCusip(f"{ticker}00100", symbol, f"{ticker}WARD INC", on("2024-02-22"), on("2024-02-22"), False, price)
         for ticker, (symbol, price) in later.items()
     ]
     serve_fails(sandbox, [*listed, *unlisted], on("2024-01-03"), on("2024-03-28"), with_finra=False)
@@ -192,9 +196,9 @@ def test_a_penny_stocks_next_price_is_not_picked_for_having_risen(
     penny.closes = dict.fromkeys(penny.closes, close)
     penny.volumes = {day: 10**6 * (2 + number % 2) for number, day in enumerate(penny.closes)}
     market({"BUST": penny}, {"BUST": [sent("8-K", -1, "1.03")]})
-    seen = [Traded("BUST00100", "BUST", "BUSTWARD INC", on(FIRST), on("2024-02-09"), price=0.5)]
+    seen = [TradedCusip("BUST00100", "BUST", "BUSTWARD INC", on(FIRST), on("2024-02-09"), price=0.5)]
     for day, price in zip(("2024-02-16", "2024-02-21", "2024-02-23"), prices, strict=True):
-        seen.append(Traded("BUST00100", "BUSTQ", "BUSTWARD INC", on(day), on(day), False, price))
+        seen.append(TradedCusip("BUST00100", "BUSTQ", "BUSTWARD INC", on(day), on(day), False, price))
     serve_fails(sandbox, seen, on("2024-01-04"), on("2024-03-28"), with_finra=False)
     read_sec("cusips", "exits")
     query = "SELECT round(delisting_return::numeric, 3)::float8, delisting_return_basis FROM prices.exit_returns"
@@ -323,7 +327,8 @@ def test_four_recorded_filers(recorded, list_on, sandbox, read_sec, book):
     """Their Forms 25 are not recorded. The days of leaving are those of their suspensions."""
     filers = {"SUNE": 945436, "CGI": 865941, "NKLA": 1731289, "HRI": 1364479}
     listed = {
-        ticker: Row(ticker, f"{ticker.title()}ward Inc. Common Stock", "N", cik=cik) for ticker, cik in filers.items()
+        ticker: DirectoryRow(ticker, f"{ticker.title()}ward Inc. Common Stock", "N", cik=cik)
+        for ticker, cik in filers.items()
     }
     for cik in filers.values():
         body = lzma.decompress(recorded(f"delistings/submissions/CIK{cik:010d}.json.xz"))

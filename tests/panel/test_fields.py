@@ -17,9 +17,9 @@ from tickerbook.rates.jobs.fetch import fetch_dataset
 from tickerbook.rates.jobs.land import land_dataset
 from tickerbook.rates.sources.registry import dataset_named
 from tickerbook.sandbox import rates
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.universe.members.history import MembershipFiles
-from tickerbook.universe.members.importing import ImportOptions, import_members
+from tickerbook.universe.members.importing import MemberImportOptions, import_members
 from tickerbook.universe.members.rules import MemberSpell
 
 SPRING = ["2024-01-02", "2024-03-01", "2024-05-01", "2024-06-28"]
@@ -140,7 +140,7 @@ def test_an_issuer_counts_once_and_not_where_its_classes_are_unlike(load, filed,
     def classes(name, cik, **prices):
         yahoo.update({ticker: traded(price, first="2022-06-01") for ticker, price in prices.items() if price})
         filed.append(year(cik))
-        return [Row(ticker, f"{name} Inc. - Class {ticker[-1]} Common Stock", cik=cik) for ticker in prices]
+        return [DirectoryRow(ticker, f"{name} Inc. - Class {ticker[-1]} Common Stock", cik=cik) for ticker in prices]
 
     stocks = classes("Like", 1, LKC=101, LKA=100) + classes("Apart", 2, APA=1500, APB=100)
     load(SPRING, *stocks, *classes("Blind", 3, BLA=None, BLB=100), *classes("Tiny", 4, TNA=None, TNB=0.05))
@@ -148,7 +148,7 @@ def test_an_issuer_counts_once_and_not_where_its_classes_are_unlike(load, filed,
     assert {ticker for ticker, value in found.items() if isinstance(value, float)} == {"LKA", "BLB", "TNB"}
     assert (found["LKC"], found["APB"]) == ("counted under another class", "classes differ in price")
     spells = [MemberSpell(ticker, "", on(SPRING[0])) for ticker in ("LKC", "APB")]
-    import_members(new_run(), "mine", MembershipFiles(spells), ImportOptions(through=on(SPRING[-1])))
+    import_members(new_run(), "mine", MembershipFiles(spells), MemberImportOptions(through=on(SPRING[-1])))
     assert cells(book.panel("2024-03-01", "mine", "market_value"), "market_value") == {
         "APB": "classes differ in price",
         "LKC": pytest.approx(1000 * yahoo["LKC"].closes[on("2024-03-01")]),
@@ -161,7 +161,7 @@ def test_a_thin_second_class_costs_a_company_no_market_value(load, filed, yahoo,
         yahoo[main] = traded(30, first="2022-06-01")
         yahoo[thin] = traded(thin_price, first="2022-06-01", volumes={"2024-03-01": thin_volume})
         filed.append(year(cik, shares))
-        return [Row(ticker, f"{name} Inc. - Common Stock", cik=cik) for ticker in (main, thin)]
+        return [DirectoryRow(ticker, f"{name} Inc. - Common Stock", cik=cik) for ticker in (main, thin)]
 
     # The last one counts itself in its dear class, so its count is absurd at the cheap class's price.
     stocks = [*company("Cable", 1, 90, 300), *company("Busy", 2, 90, 10**5), *company("Dear", 3, 2000, 0, shares=10)]
@@ -219,7 +219,9 @@ def test_the_dead_and_the_unknown_keep_their_rows_and_are_counted(load, yahoo, b
     spells = [
         MemberSpell(ticker, "", on("2024-02-01")) for ticker in ("AA", "NOPX", "SOLD", "HALT", "GONE", "XX", "YY")
     ]
-    import_members(new_run(), "mine", MembershipFiles(spells), ImportOptions(through=on("2024-03-14"), force=True))
+    import_members(
+        new_run(), "mine", MembershipFiles(spells), MemberImportOptions(through=on("2024-03-14"), force=True)
+    )
     frame = book.panel("2024-02-29", "mine", ["close", "forward_return_1m"])
     closes = yahoo["SOLD"].closes
     assert cells(frame, "forward_return_1m") == {
@@ -335,9 +337,12 @@ def test_counts_that_would_mislead(load, filed, yahoo, book):
 def test_classes_are_compared_before_our_history_too(load, filed, yahoo, book, new_run):
     yahoo |= {"APA": traded(1500, first="2022-06-01"), "APB": traded(first="2022-06-01")}
     filed.append(year(2))
-    load(["2024-05-01"], *(Row(ticker, f"Apart Inc. - Class {ticker[-1]} Common Stock", cik=2) for ticker in yahoo))
+    load(
+        ["2024-05-01"],
+        *(DirectoryRow(ticker, f"Apart Inc. - Class {ticker[-1]} Common Stock", cik=2) for ticker in yahoo),
+    )
     spells = [MemberSpell("APB", "", on("2024-01-02"))]
-    import_members(new_run(), "mine", MembershipFiles(spells), ImportOptions(through=on("2024-05-01")))
+    import_members(new_run(), "mine", MembershipFiles(spells), MemberImportOptions(through=on("2024-05-01")))
     assert cells(book.panel("2024-04-30", "mine", "market_value"), "market_value") == {"APB": "classes differ in price"}
 
 

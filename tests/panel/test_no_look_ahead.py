@@ -10,7 +10,7 @@ import pytest
 from tests.filings.reports import COVER, EPS, INCOME, REVENUE, SHARES, quarter, report, to_date
 from tests.prices.traded import on, stock, traded
 from tickerbook.edgar_days import business_days
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.sandbox.story import trading_days
 from tickerbook.sandbox.submissions import Filer, Sent, serve_filers
 
@@ -53,7 +53,7 @@ def change_the_listings(listed, yahoo, chance, number):
     renamed, issuer, gone = chance.sample(sorted(listed), 3)
     new, added = f"N{renamed[-2:]}{'ABCDE'[number]}", f"C{issuer[-2:]}{'ABCDE'[number]}"
     listed[new] = replace(listed.pop(renamed), ticker=new)
-    listed[added] = Row(
+    listed[added] = DirectoryRow(
         added,
         listed[issuer].name.partition(" - ")[0] + f" - Class {'ABCDE'[number]} Common Stock",
         cik=listed[issuer].cik,

@@ -8,19 +8,19 @@ import pytest
 from tests.filings.recordings import recorded_filers
 from tickerbook.filings.jobs.build import build_all
 from tickerbook.sandbox.filings import ZIP, zipped
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.sandbox.prices import CHART
 from tickerbook.sandbox.story import trading_days
 from tickerbook.universe.members.history import MembershipFiles
-from tickerbook.universe.members.importing import ImportOptions, import_members
+from tickerbook.universe.members.importing import MemberImportOptions, import_members
 from tickerbook.universe.members.rules import MemberSpell
 
 KNOWN = [
-    Row("AAPL", "Apple Inc. - Common Stock", cik=320193),
-    Row("NVDA", "NVIDIA Corporation - Common Stock", cik=1045810),
-    Row("GOOGL", "Alphabet Inc. - Class A Common Stock", cik=1652044),
-    Row("GOOG", "Alphabet Inc. - Class C Capital Stock", cik=1652044),
-    Row("TSM", "Taiwan Semiconductor Manufacturing Company Ltd.", cik=1046179),
+    DirectoryRow("AAPL", "Apple Inc. - Common Stock", cik=320193),
+    DirectoryRow("NVDA", "NVIDIA Corporation - Common Stock", cik=1045810),
+    DirectoryRow("GOOGL", "Alphabet Inc. - Class A Common Stock", cik=1652044),
+    DirectoryRow("GOOG", "Alphabet Inc. - Class C Capital Stock", cik=1652044),
+    DirectoryRow("TSM", "Taiwan Semiconductor Manufacturing Company Ltd.", cik=1046179),
 ]
 CHARTS = {"AAPL": "AAPL_1980_2023-09", "NVDA": "NVDA_2019_2023_asked_2024-05", "GOOGL": "GOOGL_2019_2023_asked_2024-04"}
 ITEMS = ["revenue", "net_income", "operating_cash_flow"]
@@ -31,13 +31,13 @@ def test_the_panel_agrees_with_the_sql_of_one_day_and_with_known_market_values(
 ):
     filers = recorded_filers(shared)
     stocks = KNOWN + [
-        Row(f"X{chr(65 + n // 26)}{chr(65 + n % 26)}", f"Filer{cik} Inc. - Common Stock", cik=cik)
+        DirectoryRow(f"X{chr(65 + n // 26)}{chr(65 + n % 26)}", f"Filer{cik} Inc. - Common Stock", cik=cik)
         for n, cik in enumerate(filers.keys() - {each.cik for each in KNOWN})
     ]
     list_on("2026-06-01", *stocks)
     first, last = pd.Timestamp("2012-01-03").date(), pd.Timestamp("2026-06-01").date()
     spells = [MemberSpell(each.ticker, "", first) for each in stocks]
-    import_members(new_run(), "recorded", MembershipFiles(spells), ImportOptions(through=last, force=True))
+    import_members(new_run(), "recorded", MembershipFiles(spells), MemberImportOptions(through=last, force=True))
     sandbox.serve(ZIP, zipped(filers))
     build_all(new_run())
     for ticker, name in CHARTS.items():

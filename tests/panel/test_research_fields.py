@@ -13,12 +13,12 @@ from tests.prices.conftest import archive, build  # noqa: F401
 from tests.prices.traded import days, evenings, on, stock, traded
 from tickerbook.core.source import Window
 from tickerbook.errors import TickerbookError
-from tickerbook.prices.reads.series import Series
+from tickerbook.prices.reads.series import OwnedSeries
 from tickerbook.rates.jobs.fetch import fetch_dataset
 from tickerbook.rates.jobs.land import land_dataset
 from tickerbook.rates.sources.registry import dataset_named
 from tickerbook.sandbox import rates
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.sandbox.screener import Stock
 from tickerbook.sandbox.submissions import serve_filer
 
@@ -125,7 +125,7 @@ def test_the_sector_is_that_of_the_day(load, sandbox, read_sec, book, rows):
 
 
 def test_tickers_and_ids_as_the_universe(load, list_on, yahoo, book, cli):
-    old, fund = stock("OLD"), Row("FUND", "A Broad Index ETF", is_etf=True)
+    old, fund = stock("OLD"), DirectoryRow("FUND", "A Broad Index ETF", is_etf=True)
     yahoo.update(dict.fromkeys(("NEW", "FUND", "IPO", "GONE"), traded(first="2023-01-03")))
     load(LISTED_ON[:2], old, fund, "GONE")
     load(LISTED_ON[2:], replace(old, ticker="NEW"), fund, "IPO")
@@ -142,7 +142,7 @@ def test_tickers_and_ids_as_the_universe(load, list_on, yahoo, book, cli):
 
 def test_pieces_and_lists_give_the_rows_of_the_whole(load, filed, yahoo, book, conn, monkeypatch):
     chance, listed = random.Random(0), [stock(ticker) for ticker in ("AA", "BB", "CC", "DD", "EE")]
-    listed += [Row("ZZ", "Aaward Inc. - Class B Common Stock", cik=stock("AA").cik)]
+    listed += [DirectoryRow("ZZ", "Aaward Inc. - Class B Common Stock", cik=stock("AA").cik)]
     for seed, row in enumerate(listed):
         yahoo[row.ticker] = wandering(seed, dividends={"2024-03-14": 1})
     for row in listed[:-1]:
@@ -158,6 +158,6 @@ def test_pieces_and_lists_give_the_rows_of_the_whole(load, filed, yahoo, book, c
     some = book.panel(asked[0], ["CC", "AA", "ZZ"], asked[2], any_currency=True)
     pd.testing.assert_frame_equal(some, whole[whole["ticker"].isin(["AA", "CC", "ZZ"])].reset_index(drop=True))
 
-    spans = Series(conn, whole["security_id"].unique().tolist()).spans[["series_id", "security_id", "last_day"]]
+    spans = OwnedSeries(conn, whole["security_id"].unique().tolist()).spans[["series_id", "security_id", "last_day"]]
     query = "SELECT series_id, security_id, least(last_day, '9999-12-31') FROM prices.spans ORDER BY 1"
     assert np.sort(spans).tolist() == conn.execute(query).fetchall()

@@ -13,7 +13,7 @@ from tickerbook.prices.jobs.charts import load_due_charts
 from tickerbook.prices.jobs.closes import fetch_closes, land_closes
 from tickerbook.prices.jobs.screener import build_screener
 from tickerbook.prices.spec import PRICES
-from tickerbook.sandbox.identifiers import Registry
+from tickerbook.sandbox.identifiers import IdentifierRegistry
 from tickerbook.sandbox.market import Market
 from tickerbook.sandbox.prices import CHART, serve_prices
 from tickerbook.sandbox.screener import ARCHIVE, add_commits, serve_archive
@@ -116,7 +116,7 @@ def outages(rows):
 @pytest.fixture
 def eodhd(sandbox, monkeypatch):
     monkeypatch.setenv("EODHD_API_KEY", "secret-eodhd-key")
-    sandbox.serve(EODHD, vendor := Eodhd(Registry(Market()), traded=lambda: by_code))
+    sandbox.serve(EODHD, vendor := Eodhd(IdentifierRegistry(Market()), traded=lambda: by_code))
     vendor.by_code = by_code = {}
     return vendor
 

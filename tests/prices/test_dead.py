@@ -7,7 +7,7 @@ from tests.prices.traded import closes_of, traded
 from tests.universe.pipelines import TABLES
 from tickerbook.errors import LeftOutError
 from tickerbook.prices.jobs.histories import load_due_histories
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.sandbox.prices import QUOTE
 from tickerbook.sandbox.server import Reply
 from tickerbook.universe.options import Options
@@ -39,7 +39,7 @@ def test_the_dead_come_by_their_own_codes_and_never_by_their_tickers_new_holders
     list_on(
         "2024-03-05",
         "KEEP",
-        *(Row(ticker, f"Zenith {ticker} Mining Corp. - Common Stock", cik=77) for ticker in ("BB", "CC")),
+        *(DirectoryRow(ticker, f"Zenith {ticker} Mining Corp. - Common Stock", cik=77) for ticker in ("BB", "CC")),
     )
     eodhd.lists["US"] = [symbol("BB_old", "Bbward Inc"), symbol("LEH", "Lehman Brothers Holdings Inc")]
     table = TABLES["equity_delisted"]

@@ -6,8 +6,8 @@ import pytest
 
 from tests.prices.traded import days
 from tickerbook.errors import TickerbookError
-from tickerbook.prices.jobs.importing import ImportReport, _require_daily
-from tickerbook.prices.sources.user_file import FileOptions, read_price_file
+from tickerbook.prices.jobs.importing import PriceImportReport, _require_daily
+from tickerbook.prices.sources.user_file import PriceFileOptions, read_price_file
 
 WHOLE_BAR = {"Open": "first", "High": "max", "Low": "min", "Close": "last"}
 
@@ -41,8 +41,8 @@ def in_groups(count):
 def check(tmp_path):
     def of(bars):
         bars.to_csv(path := tmp_path / "AA.csv")
-        prices = read_price_file(path, FileOptions())
-        _require_daily(path, prices, ImportReport())
+        prices = read_price_file(path, PriceFileOptions())
+        _require_daily(path, prices, PriceImportReport())
         return len(prices.rows["AA"].days)
 
     return of

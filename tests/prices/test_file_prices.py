@@ -18,7 +18,7 @@ from tickerbook.prices.rules.bars import PRICES, History, Mark, day_number
 from tickerbook.prices.rules.history import add_answer
 from tickerbook.prices.rules.periods import other_period
 from tickerbook.prices.sources.imported import judge
-from tickerbook.prices.sources.user_file import FileOptions, read_price_file
+from tickerbook.prices.sources.user_file import PriceFileOptions, read_price_file
 from tickerbook.prices.sources.yahoo_chart import read_chart
 from tickerbook.sandbox.prices import Traded
 from tickerbook.warehouse.pulls import Pull
@@ -49,7 +49,7 @@ def land(tmp_path):
             path = layouts.save(layout, made, "AA", tmp_path)
         else:
             (path := tmp_path / "AA.csv").write_text(made if isinstance(made, str) else made.to_csv())
-        rows = read_price_file(path, FileOptions()).rows["AA"]
+        rows = read_price_file(path, PriceFileOptions()).rows["AA"]
         assert other_period(rows.days) is None
         return judge(rows, int(rows.days.max()), stored, adjusted, is_accepted=is_accepted)
 
@@ -145,7 +145,7 @@ def test_a_file_may_be_older_or_newer_than_a_split_after_its_last_day(chart, lan
 def test_longer_bars_are_told_from_daily_ones(rule, period, dated_at_start, chart, tmp_path):
     frame = chart("MSFT_1986_2025")[0].loc["2020":]
     (path := tmp_path / "AA.csv").write_text(layouts.in_periods(frame, rule, dated_at_start=dated_at_start))
-    assert other_period(read_price_file(path, FileOptions()).rows["AA"].days) == period
+    assert other_period(read_price_file(path, PriceFileOptions()).rows["AA"].days) == period
 
 
 def numbers(dates):

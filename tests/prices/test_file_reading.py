@@ -13,7 +13,7 @@ from tickerbook import clock
 from tickerbook.errors import TickerbookError
 from tickerbook.prices.rules.bars import as_date
 from tickerbook.prices.sources.file_columns import ticker_in_name
-from tickerbook.prices.sources.user_file import FileOptions, read_price_file
+from tickerbook.prices.sources.user_file import PriceFileOptions, read_price_file
 
 DAYS, CLOSES = [on("2024-03-13"), on("2024-03-14")], [1234.5, 1240.25]
 LAYOUTS = {
@@ -95,7 +95,7 @@ NAME_NO_TICKER = ("yahoo", "nasdaq", "investing", "a company under Name")
 def read(tmp_path):
     def of(text, **options):
         (tmp_path / "bars.csv").write_text(text + "\n")
-        return read_price_file(tmp_path / "bars.csv", FileOptions(**options))
+        return read_price_file(tmp_path / "bars.csv", PriceFileOptions(**options))
 
     return of
 
@@ -145,7 +145,7 @@ def test_a_workbook_with_a_sheet_for_each_ticker(tmp_path):
         for row in (["Trade Date", "Close"], *EXPECTED.items()):
             sheet.append(row)
     book.save(tmp_path / "bars.xlsx")
-    file = read_price_file(tmp_path / "bars.xlsx", FileOptions())
+    file = read_price_file(tmp_path / "bars.xlsx", PriceFileOptions())
     assert closes(file) == closes(file, "BB") == EXPECTED and file.unread == ["the sheet Sheet"]
 
 
@@ -155,7 +155,7 @@ def test_a_workbook_with_a_sheet_for_each_ticker(tmp_path):
 def test_parquet_with_an_index(columns, index, zone, tmp_path):
     days = pd.DatetimeIndex(DAYS, name=index).tz_localize(zone)
     pd.DataFrame(CLOSES, days, columns, dtype="float32").to_parquet(path := tmp_path / "AA.parquet")
-    assert closes(read_price_file(path, FileOptions())) == EXPECTED
+    assert closes(read_price_file(path, PriceFileOptions())) == EXPECTED
 
 
 def test_a_volume_in_dollars_is_no_volume(read):
@@ -164,19 +164,19 @@ def test_a_volume_in_dollars_is_no_volume(read):
 
 def test_a_gzipped_file_unless_it_is_cut_or_too_large(tmp_path, monkeypatch):
     (path := tmp_path / "AA.csv.gz").write_bytes(packed := gzip.compress(LAYOUTS["yahoo"].encode()))
-    assert closes(read_price_file(path, FileOptions())) == EXPECTED
+    assert closes(read_price_file(path, PriceFileOptions())) == EXPECTED
     monkeypatch.setattr("tickerbook.sheets.rows.MAX_FILE_MB", 1)
     for body, cause in ((packed[:-10], "damaged"), (gzip.compress(b"0" * (2 << 20)), "unpacks to more")):
         path.write_bytes(body)
         with pytest.raises(TickerbookError, match=cause):
-            read_price_file(path, FileOptions())
+            read_price_file(path, PriceFileOptions())
 
 
 def test_a_cut_parquet_file(tmp_path):
     pd.DataFrame({"Date": DAYS, "Close": CLOSES}).to_parquet(path := tmp_path / "AA.parquet")
     path.write_bytes(path.read_bytes()[:-20])
     with pytest.raises(TickerbookError, match="damaged Parquet"):
-        read_price_file(path, FileOptions())
+        read_price_file(path, PriceFileOptions())
 
 
 @pytest.mark.parametrize(
@@ -218,7 +218,7 @@ def test_a_last_row_from_the_middle_of_its_day(times, is_unfinished, read):
 def test_a_file_that_was_saved_before_its_last_close(hour, is_unfinished, tmp_path):
     (path := tmp_path / "AA.csv").write_text(LAYOUTS["long"])
     os.utime(path, (0, datetime(2024, 3, 14, hour, tzinfo=clock.NEW_YORK).timestamp()))
-    assert read_price_file(path, FileOptions()).rows["AA"].is_unfinished.tolist() == [False, is_unfinished]
+    assert read_price_file(path, PriceFileOptions()).rows["AA"].is_unfinished.tolist() == [False, is_unfinished]
 
 
 @pytest.mark.parametrize(

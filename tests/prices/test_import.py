@@ -6,7 +6,7 @@ import pytest
 
 from tests.prices.traded import days, on, stock, traded
 from tickerbook.errors import TickerbookError
-from tickerbook.prices.jobs.importing import ImportOptions, import_prices
+from tickerbook.prices.jobs.importing import PriceImportOptions, import_prices
 
 DAYS = [on("2024-03-13"), on("2024-03-14")]
 
@@ -58,13 +58,13 @@ def test_rows_go_to_each_days_holder_and_the_rest_are_counted(renamed, file, cli
 def test_split_adjusted_prices_are_undone_by_the_files_splits_or_the_stored_ones(
     renamed, file, run, series, yahoo, evening
 ):
-    options = ImportOptions("splits", "GONE")
+    options = PriceImportOptions("splits", "GONE")
     assert "no column of splits" in import_prices(run, file("Date,Close\n2024-03-13,5"), options).refused["GONE"]
     import_prices(run, file("Date,Close,Stock Splits\n2024-03-13,5,0\n2024-03-14,5.1,2"), options)
     assert series("GONE") == {"2024-03-13": 10, "2024-03-14": 5.1}
     yahoo["NEW"] = traded(first="2024-03-12", splits={"2024-03-15": 4})
     evening("2024-03-15")
-    import_prices(run, file("Date,Close\n2024-03-14,25.1"), ImportOptions("splits", "NEW"))
+    import_prices(run, file("Date,Close\n2024-03-14,25.1"), PriceImportOptions("splits", "NEW"))
     assert series("NEW", "close, source")["2024-03-14"] == (100.4, "import")
     assert series("NEW", "reason", "returns")["2024-03-14"] is None  # Yahoo knows its dividends.
 
@@ -75,7 +75,7 @@ def test_a_file_that_disagrees_with_what_is_stored_changes_nothing_unless_accept
     yahoo["NEW"] = traded(first="2024-03-12")
     evening("2024-03-15")
     before, path = series("NEW"), file("Date,Close\n2024-03-12,50\n2024-03-13,50\n2024-03-14,50\n2024-03-15,50")
-    options = ImportOptions("no", "NEW", on("2024-03-15"))
+    options = PriceImportOptions("no", "NEW", on("2024-03-15"))
     assert "--adjusted" in import_prices(run, path, options).refused["NEW"] and series("NEW") == before
     import_prices(run, path, replace(options, is_accepted=True))
     evening("2024-03-18")
@@ -86,7 +86,10 @@ def test_a_file_that_disagrees_with_what_is_stored_changes_nothing_unless_accept
 def test_a_file_that_yahoo_later_contradicts_gives_no_return_at_its_end(
     renamed, file, run, series, yahoo, evening, rows, doubts
 ):
-    path, options = file("Date,Close\n2024-03-12,80\n2024-03-13,80\n2024-03-14,80"), ImportOptions("no", "NEW", DAYS[1])
+    path, options = (
+        file("Date,Close\n2024-03-12,80\n2024-03-13,80\n2024-03-14,80"),
+        PriceImportOptions("no", "NEW", DAYS[1]),
+    )
     import_prices(run, path, options)
     yahoo["NEW"] = traded(first="2024-03-12")
     evening("2024-03-15")
@@ -100,7 +103,7 @@ def test_a_file_that_yahoo_later_contradicts_gives_no_return_at_its_end(
 
 def test_a_corrected_file_corrects_the_actions_that_it_has_columns_for(renamed, file, run, rows):
     def kinds_after(headings, values):
-        import_prices(run, file(f"Date,Close,{headings}\n2024-03-13,100,{values}"), ImportOptions("no", "GONE"))
+        import_prices(run, file(f"Date,Close,{headings}\n2024-03-13,100,{values}"), PriceImportOptions("no", "GONE"))
         return rows("SELECT kind FROM prices.actions ORDER BY 1")
 
     assert kinds_after("Dividends,Splits", "3,1.1") == [("dividend",), ("split",)]
@@ -112,7 +115,7 @@ def test_holes_holidays_and_days_after_a_delisting(renamed, file, run, series, t
     travel("2024-03-19 18:00")
     days = ("2020-01-02", "2020-01-06", "2024-01-12", "2024-01-15", "2024-03-18")
     path = file("Date,Close,closeunadj,Dividends\n" + "".join(f"{day},5,10,0\n" for day in days))
-    report = import_prices(run, path, ImportOptions("splits", "GONE", DAYS[1]))
+    report = import_prices(run, path, PriceImportOptions("splits", "GONE", DAYS[1]))
     assert report.skipped == {("no trading day", "GONE"): 1, ("after it left", "GONE"): 1}
     assert series("GONE", "price_return", "returns") == {"2020-01-02": None, "2020-01-06": 0, "2024-01-12": None}
     assert set(series("GONE").values()) == {10}
@@ -121,7 +124,7 @@ def test_holes_holidays_and_days_after_a_delisting(renamed, file, run, series, t
 def test_two_closes_for_one_day_are_refused_and_a_second_import_changes_nothing(renamed, file, run, rows):
     text = "ticker,date,close\nGONE,2024-03-13,5\nGONE,2024-03-13,6\nNEW,2024-03-14,7\nNEW,2024-03-14,7"
     for _ in range(2):
-        assert import_prices(run, file(text), ImportOptions("no")).refused == {
+        assert import_prices(run, file(text), PriceImportOptions("no")).refused == {
             "GONE": "2024-03-13 has two different closes, one on line 2"
         }
     assert rows("SELECT close FROM prices.versions") == [(7,)]
@@ -167,7 +170,7 @@ def test_columns_can_be_named(renamed, file, cli, series):
 
 def test_a_path_that_does_not_exist_stops_the_import_before_it_begins(renamed, file, run, series, tmp_path):
     with pytest.raises(TickerbookError, match="no file or folder"):
-        import_prices(run, [file(YAHOO, "GONE.csv"), tmp_path / "typo"], ImportOptions("no"))
+        import_prices(run, [file(YAHOO, "GONE.csv"), tmp_path / "typo"], PriceImportOptions("no"))
     assert series("GONE") == {}
 
 
@@ -179,8 +182,8 @@ def test_a_history_that_runs_through_another_holders_days_needs_tickers_on(list_
     list_on("2024-03-07", renamed_to_it)
     rows = [f"META,2024-03-0{day},20{day}" for day in (1, 4, 5, 6, 7)]
     path = file("\n".join(["Name,Date,Close", *rows]))
-    assert "--tickers-on" in import_prices(run, path, ImportOptions("no")).refused["META"]
-    import_prices(run, path, ImportOptions("no", tickers_on=on("2024-03-07")))
+    assert "--tickers-on" in import_prices(run, path, PriceImportOptions("no")).refused["META"]
+    import_prices(run, path, PriceImportOptions("no", tickers_on=on("2024-03-07")))
     assert list(series("META").values()) == [201, 204, 205, 206, 207]
 
 
@@ -191,28 +194,28 @@ def test_crsps_splits_midpoints_and_payments(renamed, file, run, series, rows):
 1,20240313,GONE,1232,0.5,0,38.5,39.5,-39,0
 1,20240313,GONE,1272,0.5,0,38.5,39.5,-39,0
 1,20240314,GONE,3763,9,0.3,29,31,30,100"""
-    import_prices(run, file(text), ImportOptions("no", tickers_on=DAYS[1]))
+    import_prices(run, file(text), PriceImportOptions("no", tickers_on=DAYS[1]))
     assert list(series("GONE", "total_return", "returns").values())[1:] == pytest.approx([0, 0, 0])
     assert series("GONE", "close, high, volume")["2024-03-13"] == (39, None, 0)
 
 
 def test_a_live_last_row_is_no_close_but_its_split_counts(renamed, file, run, series):
     text = "Date,Close,Stock Splits\n2024-03-12 00:00:00-04:00,5,0\n2024-03-13 00:00:00-04:00,5.5,0\n"
-    report = import_prices(run, file(text + "2024-03-14 14:46:02-04:00,5.6,2"), ImportOptions("splits", "GONE"))
+    report = import_prices(run, file(text + "2024-03-14 14:46:02-04:00,5.6,2"), PriceImportOptions("splits", "GONE"))
     assert (series("GONE"), report.skipped) == ({"2024-03-12": 10, "2024-03-13": 11}, {("not finished", "GONE"): 1})
 
 
 def test_one_ticker_is_not_given_the_files_of_others(renamed, file, run, series):
     paths = [file("Date,Close\n2024-03-14,5", "GONE.csv"), file("Date,Close\n2024-03-13,50", "OLD.csv")]
-    report = import_prices(run, paths, ImportOptions("no", "GONE"))
+    report = import_prices(run, paths, PriceImportOptions("no", "GONE"))
     assert series("GONE") == {"2024-03-14": 5} and "has the ticker OLD" in report.refused_files[paths[1]]
 
 
 def test_a_folders_failed_download_is_refused_and_its_list_of_tickers_is_not(renamed, file, run, tmp_path):
     failed, tickers = file("404 Not Found", "all/GONE.csv"), file("GONE\nNEW", "all/tickers.txt")
-    report = import_prices(run, tmp_path / "all", ImportOptions("no"))
+    report = import_prices(run, tmp_path / "all", PriceImportOptions("no"))
     assert (list(report.refused_files), report.passed_over) == ([failed], [tickers])
-    assert list(import_prices(run, tickers, ImportOptions("no")).refused_files) == [tickers]
+    assert list(import_prices(run, tickers, PriceImportOptions("no")).refused_files) == [tickers]
 
 
 @pytest.fixture
@@ -225,7 +228,7 @@ def payer(list_on, yahoo, file, run, travel):
 
     def land(paid_on=EX_DAYS, closes=(), *, is_accepted=False):
         rows = [f"{day},{close},{0.5 if day in paid_on else 0}" for day, close in (true | dict(closes)).items()]
-        options = ImportOptions("no", "PAYS", on("2024-03-15"), is_accepted=is_accepted)
+        options = PriceImportOptions("no", "PAYS", on("2024-03-15"), is_accepted=is_accepted)
         return import_prices(run, file("\n".join(["Date,Close,Dividend", *rows])), options)
 
     land.true = true
@@ -280,4 +283,4 @@ def test_a_chart_that_comes_after_a_mistyped_close_withholds_its_returns(payer, 
 def test_two_rows_with_the_next_days_stored_closes_overwrite_nothing(payer, evening, file, run):
     evening("2024-03-15")
     path = file(f"Date,Close\n2024-01-09,{payer.true['2024-01-10']}\n2024-01-10,{payer.true['2024-01-11']}")
-    assert "a day early" in import_prices(run, path, ImportOptions("no", "PAYS", on("2024-03-15"))).refused["PAYS"]
+    assert "a day early" in import_prices(run, path, PriceImportOptions("no", "PAYS", on("2024-03-15"))).refused["PAYS"]

@@ -8,7 +8,7 @@ import pytest
 from tests.prices.test_dividends import PAID, chart
 from tests.prices.traded import closes_of, on, traded
 from tickerbook.core.landing import landing
-from tickerbook.prices.jobs.answers import Answer, land_answers
+from tickerbook.prices.jobs.answers import HistoryAnswer, land_answers
 from tickerbook.prices.jobs.charts import load_named_charts
 from tickerbook.prices.jobs.replay import follow_the_catalog
 from tickerbook.prices.rules.bars import Served, day_number
@@ -51,7 +51,9 @@ def test_a_misread_file_is_retracted_and_the_vendors_bars_come_back(fault, secur
     days = np.array([day_number(day) for day in closes])
     served = Served(bars_from(days, {"close": list(closes.values())}, imported.ORIGIN, 0), {}, has_dividends=False)
     with landing(run, LOCK) as work:
-        answer = Answer(Holder(security_id, "AA", on("2025-01-02")), "AA.csv: AA", imported.as_body(served), served)
+        answer = HistoryAnswer(
+            Holder(security_id, "AA", on("2025-01-02")), "AA.csv: AA", imported.as_body(served), served
+        )
         land_answers(work, imported.IMPORT, [answer])
     assert (series("AA") == closes_of(TRUE, LAST)) == (fault == "sound")
     upgrade_and_run(run)

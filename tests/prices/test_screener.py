@@ -10,9 +10,9 @@ from tickerbook import disk
 from tickerbook.core.health import area_health
 from tickerbook.errors import ParamError, UnreadError
 from tickerbook.prices.spec import PRICES
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.sandbox.prices import CHART, QUOTE
-from tickerbook.sandbox.screener import ARCHIVE, Commit, Stock, evening_commit, files_of, serve_live
+from tickerbook.sandbox.screener import ARCHIVE, SampleCommit, Stock, evening_commit, files_of, serve_live
 from tickerbook.sandbox.vendors import WEB_SCREENER
 
 FIRST, LAST = "2024-01-02", "2024-02-09"
@@ -39,7 +39,7 @@ def screener_health(conn):
 
 def from_mid_day(commit):
     """Other prices, with the same bases, on a fifth of the volume."""
-    return Commit(
+    return SampleCommit(
         commit.committed_at,
         {
             exchange: [
@@ -56,7 +56,7 @@ def from_mid_day(commit):
 def a_day_late(commits, first, last):
     """From the commit after `first` to that of `last`, each holds the day before."""
     start, end = (days(FIRST, LAST).index(on(day)) for day in (first, last))
-    late = [Commit(commits[place].committed_at, commits[place - 1].files) for place in range(start + 1, end + 1)]
+    late = [SampleCommit(commits[place].committed_at, commits[place - 1].files) for place in range(start + 1, end + 1)]
     return [*commits[:start], from_mid_day(commits[start]), *late, *commits[end + 1 :]]
 
 
@@ -67,13 +67,15 @@ def test_the_dag_loads_each_row_under_that_days_holder_the_dead_included(
     renamed, before = traded(30), {"RE": Stock(old), "DEAD": Stock(dead), "BRK/B ": Stock(traded(400), "nyse")}
     archive(evenings(FIRST, "2024-01-26", MARKET | before | {"FB": Stock(renamed)}))
     archive(evenings("2024-01-29", LAST, MARKET | before | {"META": Stock(renamed), "RE": Stock(new)}))
-    steady = [*MARKET, Row("BRK.B", "Berkshire Class B Common Stock", "N", cik=5)]
+    steady = [*MARKET, DirectoryRow("BRK.B", "Berkshire Class B Common Stock", "N", cik=5)]
     for day in (FIRST, "2024-01-19"):
         list_on(day, *steady, "RE", "DEAD", "FB")
     for day in ("2024-01-22", "2024-01-26"):
         list_on(day, *steady, "FB")
     for day in ("2024-01-29", LAST):
-        list_on(day, *steady, replace(stock("FB"), ticker="META"), Row("RE", "Zenith Mining - Common Stock", cik=7))
+        list_on(
+            day, *steady, replace(stock("FB"), ticker="META"), DirectoryRow("RE", "Zenith Mining - Common Stock", cik=7)
+        )
     travel("2024-02-10 08:00")
     assert run_dag("prices_build").states == {"build_from_screener": "success"}
     assert series("DEAD") == closes_of(dead, LAST) and series("RE") == closes_of(new, LAST)
@@ -137,7 +139,9 @@ def test_a_lone_mid_day_file_a_holidays_repeat_and_a_broken_file_give_no_wrong_c
     listed, archive, build, series, rows
 ):
     commits = {str(each.committed_at.date()): each for each in evenings(FIRST, LAST, MARKET)}
-    commits["2024-01-15"] = Commit(commits["2024-01-12"].committed_at + timedelta(days=3), commits["2024-01-12"].files)
+    commits["2024-01-15"] = SampleCommit(
+        commits["2024-01-12"].committed_at + timedelta(days=3), commits["2024-01-12"].files
+    )
     commits["2024-01-18"] = from_mid_day(commits["2024-01-18"])
     commits["2024-01-25"] = commits["2024-01-25"]._replace(files={"nasdaq": {"error": "no rows"}})
     at_noon = from_mid_day(commits["2024-02-01"])

@@ -7,7 +7,7 @@ import pytest
 from tests.prices.test_checks import added, answer, nulls, split_on
 from tests.prices.traded import closes_of, evenings, many, on, traded
 from tickerbook.prices.jobs.charts import load_named_charts
-from tickerbook.prices.jobs.importing import ImportOptions, import_prices
+from tickerbook.prices.jobs.importing import PriceImportOptions, import_prices
 from tickerbook.sandbox.prices import CHART
 from tickerbook.sandbox.screener import Stock
 from tickerbook.sandbox.server import json_reply
@@ -199,7 +199,7 @@ def test_a_file_without_dividends_keeps_the_screeners_and_claims_to_know_none(
         list_on(day, "AA")
     lines = [f"{day},{close}" for day, close in closes_of(history, "2024-02-28").items()]
     (path := tmp_path / "own.csv").write_text("\n".join(["Date,Close", *lines]))
-    steps = [lambda: build(LAST), lambda: import_prices(new_run(), path, ImportOptions("no", "AA"))]
+    steps = [lambda: build(LAST), lambda: import_prices(new_run(), path, PriceImportOptions("no", "AA"))]
     for step in steps if first == "the screener" else reversed(steps):
         step()
     assert rows("SELECT value, is_inferred FROM prices.actions") == [(10, True)]

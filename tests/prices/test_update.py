@@ -7,7 +7,7 @@ from tests.prices.traded import closes_of, on, stock, traded
 from tickerbook.prices.jobs.charts import load_due_charts
 from tickerbook.prices.jobs.closes import fetch_closes, land_closes
 from tickerbook.prices.tables import due
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.sandbox.prices import CHART, QUOTE
 from tickerbook.sandbox.server import Reply
 
@@ -42,8 +42,11 @@ def test_the_backfill_takes_new_and_large_ones_first_and_resumes(
     list_on, yahoo, new_run, asked, health, monkeypatch, sandbox, rows
 ):
     monkeypatch.setattr("tickerbook.prices.jobs.charts.THREADS", 1)
-    others = [Row("BRK.B", "Berkshire Class B Common Stock", "N", cik=5), Row("SPY", "SPDR ETF", "P", is_etf=True)]
-    listed = ["ZZ", "AA", *others, Row("AAW", "Aaward Inc. - Warrant", cik=370)]
+    others = [
+        DirectoryRow("BRK.B", "Berkshire Class B Common Stock", "N", cik=5),
+        DirectoryRow("SPY", "SPDR ETF", "P", is_etf=True),
+    ]
+    listed = ["ZZ", "AA", *others, DirectoryRow("AAW", "Aaward Inc. - Warrant", cik=370)]
     yahoo.update({symbol: traded() for symbol in ("ZZ", "AA", "BRK-B", "SPY", "NEW")})
     list_on("2024-02-29", *listed)
     list_on("2024-03-01", *listed, "NEW")
@@ -138,7 +141,7 @@ def test_a_departure_is_asked_about_at_once_and_its_last_bar_stands_beside_its_e
 
 def test_a_late_merge_gives_one_series_at_once_and_is_joined_by_the_next_run(list_on, yahoo, evening, series, rows):
     yahoo.update(KEEP=traded(5), OLD=(history := traded(dividends={"2024-01-10": 1})))
-    old, new = stock("OLD"), Row("NEW", "Quite Another Corp. - Common Stock", cik=stock("OLD").cik)
+    old, new = stock("OLD"), DirectoryRow("NEW", "Quite Another Corp. - Common Stock", cik=stock("OLD").cik)
     list_on("2024-03-01", "KEEP", old)
     evening("2024-03-01")
     yahoo["NEW"] = yahoo.pop("OLD")
@@ -163,7 +166,7 @@ def test_a_reused_ticker_has_two_series_and_bars_before_a_listing_are_marked(lis
     evening("2024-03-01")
     list_on("2024-03-04", "KEEP")
     yahoo["AA"] = traded(50)
-    list_on("2024-03-05", "KEEP", Row("AA", "Zenith Mining Corp. - Common Stock", cik=77))
+    list_on("2024-03-05", "KEEP", DirectoryRow("AA", "Zenith Mining Corp. - Common Stock", cik=77))
     evening("2024-03-05")
     assert rows("SELECT min(close), max(day) FROM prices.daily WHERE close >= 10 GROUP BY security_id ORDER BY 1") == [
         (10, on("2024-03-01")),

@@ -7,7 +7,7 @@ import numpy as np
 from tickerbook import clock
 from tickerbook.prices.rules.bars import Origin, Rank, Served, day_number
 from tickerbook.prices.sources.columns import bars_from
-from tickerbook.prices.sources.source import Histories, PriceSource, Subject
+from tickerbook.prices.sources.source import AskedSecurity, HistoryAsking, PriceSource
 from tickerbook.transport.client import Vendor
 from tickerbook.transport.messages import parse_json
 
@@ -16,7 +16,7 @@ ORIGIN = Origin(id=99, rank=Rank.HISTORY - 1)
 
 def subjects(conn):
     listed = conn.execute("SELECT security_id, ticker FROM universe.eras WHERE is_active")
-    return [Subject(security_id, ticker, clock.today(), ticker.lower()) for security_id, ticker in listed]
+    return [AskedSecurity(security_id, ticker, clock.today(), ticker.lower()) for security_id, ticker in listed]
 
 
 def ask(run, code):
@@ -36,6 +36,6 @@ TOY = PriceSource(
     "toy",
     "Toy Data",
     read,
-    Histories(subjects, ask, again_after=timedelta(hours=12)),
+    HistoryAsking(subjects, ask, again_after=timedelta(hours=12)),
     probe=lambda run: f"{len(parse_json(ask(run, 'aa')))} closes",
 )

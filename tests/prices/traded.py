@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.sandbox.prices import Traded
 from tickerbook.sandbox.screener import evening_commit
 from tickerbook.sandbox.story import trading_days
@@ -11,7 +11,7 @@ on = date.fromisoformat
 
 
 def stock(ticker):
-    return Row(ticker, f"{ticker.title()}ward Inc. - Common Stock", cik=int(ticker, 36))
+    return DirectoryRow(ticker, f"{ticker.title()}ward Inc. - Common Stock", cik=int(ticker, 36))
 
 
 def traded(price=100, first="2024-01-02", last="2024-12-31", splits=None, dividends=None, moves=None, volumes=None):

@@ -8,15 +8,15 @@ import pytest
 from tickerbook.core.health import area_health
 from tickerbook.rates.rules.calendars import Calendar
 from tickerbook.rates.rules.compounding import SOFR, Growth
+from tickerbook.rates.rules.day_ranges import DayRange, bridged
 from tickerbook.rates.rules.oracle import check_family
-from tickerbook.rates.rules.spans import Span, bridged
 from tickerbook.rates.spec import RATES
 from tickerbook.sandbox.rates import serve_values
 from tickerbook.sandbox.rates_sample import sample
 
 
 def span(first, last):
-    return Span(date.fromisoformat(first), date.fromisoformat(last))
+    return DayRange(date.fromisoformat(first), date.fromisoformat(last))
 
 
 @pytest.fixture
@@ -59,7 +59,7 @@ def status(conn):
 
 def test_an_empty_answer_is_asked_again_though_its_sibling_was_whole(omitted, poll, days_of, status):
     compounded = ("ESTR_INDEX", "ESTR_1W", "ESTR_1M", "ESTR_3M", "ESTR_6M", "ESTR_12M")
-    omitted.update(dict.fromkeys(compounded, Span(date.min, date.max)))
+    omitted.update(dict.fromkeys(compounded, DayRange(date.min, date.max)))
     poll("ecb_estr", "2022-02-17 12:00")
     assert "to ask again: ESTR_INDEX and 5 more for 2022-01-03 to 2022-02-16" in status("ecb_estr").note
     omitted.clear()
@@ -132,6 +132,6 @@ def test_consecutive_bad_fixings_are_one_mismatch_for_each_series(fault, read_fr
     stored["SOFR"] = {day: rate for day, rate in fixings.items() if not bad.holds(day)}
     if fault == "wrong":
         stored["SOFR"] |= {day: rate + 1 for day, rate in fixings.items() if bad.holds(day)}
-    checks = check_family(SOFR, stored, calendar, [Span(read_from, until)])
+    checks = check_family(SOFR, stored, calendar, [DayRange(read_from, until)])
     spoiled = ["SOFR"] * (fault == "missing") + ["SOFR_INDEX", "SOFR_30D"]
     assert [check.name for check in checks for _ in check.mismatches] == spoiled

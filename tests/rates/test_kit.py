@@ -13,7 +13,7 @@ from pydantic import ValidationError
 from tickerbook.errors import TickerbookError
 from tickerbook.rates.jobs.plan import plan
 from tickerbook.rates.kit import MONEY_MARKET, Convention, DatasetDeclaration, Feed, index_level, tenor
-from tickerbook.rates.rules.spans import Span, gaps
+from tickerbook.rates.rules.day_ranges import DayRange, gaps
 from tickerbook.rates.sources import nyfed
 from tickerbook.rates.sources.registry import registry
 from tickerbook.rates.tables.subjects import add_subject, find_subject
@@ -24,7 +24,7 @@ GUIDE = Path(__file__).resolve().parents[2] / "docs/adding-a-publisher.md"
 
 @pytest.fixture
 def feed(conn):
-    return Feed(nyfed.DECLARATION, Span(DAY, DAY), lambda identifier: find_subject(conn, identifier))
+    return Feed(nyfed.DECLARATION, DayRange(DAY, DAY), lambda identifier: find_subject(conn, identifier))
 
 
 def test_tenor_labels():
@@ -79,7 +79,7 @@ def test_a_wrong_declaration_is_refused(change):
         DatasetDeclaration(**dict(nyfed.DECLARATION) | change)
 
 
-SPANS = st.builds(Span, *[st.dates(date(2022, 1, 1), date(2022, 2, 1))] * 2)
+SPANS = st.builds(DayRange, *[st.dates(date(2022, 1, 1), date(2022, 2, 1))] * 2)
 
 
 @given(SPANS, st.lists(SPANS, max_size=4))

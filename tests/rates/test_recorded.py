@@ -8,19 +8,19 @@ from decimal import Decimal
 
 import pytest
 
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.rates.jobs.fetch import read_unstored
 from tickerbook.rates.jobs.verify import verify
 from tickerbook.rates.rules.calendars import Calendar
 from tickerbook.rates.rules.compounding import ESTR, SOFR, SONIA
+from tickerbook.rates.rules.day_ranges import DayRange
 from tickerbook.rates.rules.oracle import check_family
-from tickerbook.rates.rules.spans import Span
 from tickerbook.rates.sources.registry import dataset_named
 from tickerbook.sandbox.rates import serve_values
 from tickerbook.sandbox.server import Reply
 from tickerbook.transport.messages import Answer
 
-EVER = Span(date(1990, 1, 1), date(2026, 12, 1))
+EVER = DayRange(date(1990, 1, 1), date(2026, 12, 1))
 EXPORTS = [
     ("nyfed/sofr_2018-04-02_2026-04-09.csv", "%m/%d/%Y", {"SOFR": 2}),
     (
@@ -115,7 +115,7 @@ def test_the_histories_load_through_the_dag_and_agree_with_their_publishers(
     assert rows("SELECT count(*) FROM ops.issues") == [(1,)]
 
     for key in stored:
-        assert update(key, start="1962-01-01") == Counts()
+        assert update(key, start="1962-01-01") == RowCounts()
 
 
 @pytest.mark.parametrize(

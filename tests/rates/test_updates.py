@@ -6,7 +6,7 @@ from decimal import Decimal
 import pytest
 
 from tickerbook.cli.doctor.sources import all_probes
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.errors import SourceError, UnreadError
 from tickerbook.rates.jobs.land import land_dataset
 from tickerbook.rates.jobs.verify import verify
@@ -74,7 +74,7 @@ def test_only_a_changed_value_adds_a_version(sandbox, travel, update):
     for rate in ("4.2", "4.20", "4.21", "4.2"):
         sandbox.serve(NYFED, sofr(("2022-03-01", rate)))
         counts.append(update("nyfed", "2022-03-01"))
-    assert counts == [Counts(added=1), Counts(), Counts(changed=1), Counts(changed=1)]
+    assert counts == [RowCounts(added=1), RowCounts(), RowCounts(changed=1), RowCounts(changed=1)]
 
 
 def test_a_revision_of_an_old_day_is_seen_after_ninety_days(publishers, travel, update, versions, conn):
@@ -96,7 +96,7 @@ def test_an_older_pull_undoes_nothing_and_still_lands_its_other_days(sandbox, tr
     older = fetch("nyfed", "2022-02-01")
     sandbox.serve(NYFED, sofr(("2022-03-01", "0.07")))
     update("nyfed", "2022-03-01")
-    assert [land("nyfed", older), land("nyfed", older)] == [Counts(added=1), Counts()]
+    assert [land("nyfed", older), land("nyfed", older)] == [RowCounts(added=1), RowCounts()]
     assert [row[:2] for row in versions("SOFR", "2022-03-01")] == [(1, Decimal("0.07"))]
 
 
@@ -118,7 +118,7 @@ def test_a_landing_is_all_or_nothing(publishers, travel, fetch, land, conn, rows
         land("boc", step)
     assert rows("SELECT (SELECT count(*) FROM rates.points), (SELECT count(*) FROM rates.readings)") == [(0, 0)]
     conn.execute("ALTER TABLE rates.points DROP CONSTRAINT fault")
-    assert (land("boc", step), publishers.calls) == (Counts(added=20), [])
+    assert (land("boc", step), publishers.calls) == (RowCounts(added=20), [])
 
 
 def test_history_is_loaded_once_and_an_outage_leaves_no_gap(publishers, travel, update, rows):
@@ -181,7 +181,7 @@ def test_a_first_load_without_any_value_is_unread(sandbox, update):
 def test_an_unknown_column_opens_one_issue_and_stops_nothing(sandbox, travel, update, rows):
     travel("2022-03-03 09:00")
     sandbox.serve(TREASURY, 'Date,"1 Mo","2.5 Month","30 Yr"\n03/01/2022,0.11,0.2,2.11')
-    assert [update("ust_par", "2022-03-01") for _ in range(2)] == [Counts(added=2), Counts()]
+    assert [update("ust_par", "2022-03-01") for _ in range(2)] == [RowCounts(added=2), RowCounts()]
     assert rows("SELECT kind, key FROM ops.issues") == [("unknown_column", "ust_par:2.5 Month")]
 
 

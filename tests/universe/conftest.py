@@ -2,7 +2,7 @@ import pytest
 
 from tests.keyed.vendors import serve_vendors
 from tests.universe.pipelines import TABLES
-from tickerbook.sandbox.market import Market, Row
+from tickerbook.sandbox.market import DirectoryRow, Market
 from tickerbook.universe.changes import job as changes
 from tickerbook.universe.listed.capture import capture_directory
 from tickerbook.universe.options import Options
@@ -14,12 +14,14 @@ def market(sandbox, travel):
     travel("2022-06-06T18:00")
     market = Market()
     market.add(
-        Row("AAPL", "Apple Inc. - Common Stock", cik=320193),
-        Row("FB", "Meta Platforms, Inc. - Class A Common Stock", cik=1326801),
-        Row("TWTR", "Twitter, Inc. Common Stock", "N", cik=1418091),
-        Row("BRK.B", "Berkshire Hathaway Inc. New Common Stock", "N", cik=1067983),
-        Row("ABR$D", "Arbor Realty Trust 6.375% Series D Cumulative Redeemable Preferred Stock", "N", cik=1253986),
-        Row("GIGE", "SoFi Gig Economy ETF", fund=65096),
+        DirectoryRow("AAPL", "Apple Inc. - Common Stock", cik=320193),
+        DirectoryRow("FB", "Meta Platforms, Inc. - Class A Common Stock", cik=1326801),
+        DirectoryRow("TWTR", "Twitter, Inc. Common Stock", "N", cik=1418091),
+        DirectoryRow("BRK.B", "Berkshire Hathaway Inc. New Common Stock", "N", cik=1067983),
+        DirectoryRow(
+            "ABR$D", "Arbor Realty Trust 6.375% Series D Cumulative Redeemable Preferred Stock", "N", cik=1253986
+        ),
+        DirectoryRow("GIGE", "SoFi Gig Economy ETF", fund=65096),
     )
     market.serve(sandbox)
     serve_vendors(sandbox, market).openfigi.knows_listings = False  # Identity then rests on the SEC alone.

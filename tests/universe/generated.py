@@ -4,7 +4,7 @@ import random
 from dataclasses import replace
 from datetime import date
 
-from tickerbook.sandbox.market import Market, Row
+from tickerbook.sandbox.market import DirectoryRow, Market
 from tickerbook.sandbox.story import trading_days
 
 # Few enough that tickers are often used again.
@@ -21,7 +21,7 @@ def generate(seed, day_count=30):
 
     def arrive(ticker):
         cik = rng.randrange(10, 10**9)
-        rows[ticker] = Row(ticker, f"Issuer{cik} Inc. - Common Stock", cik=cik)
+        rows[ticker] = DirectoryRow(ticker, f"Issuer{cik} Inc. - Common Stock", cik=cik)
 
     for _ in range(10):
         arrive(vacant())

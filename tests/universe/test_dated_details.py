@@ -7,7 +7,7 @@ from datetime import date
 import pytest
 
 import tickerbook
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 
 
 @pytest.fixture
@@ -20,8 +20,8 @@ def test_a_kind_is_dated_like_the_name(market, land, evening, book, conn, rows, 
     from tickerbook.console.pages.securities import security
 
     market.add(
-        Row("AZN", "Azn PLC - American Depositary Shares", cik=901832),
-        Row("ACME", "Acme Acquisition Corp. - Common Stock", cik=7),
+        DirectoryRow("AZN", "Azn PLC - American Depositary Shares", cik=901832),
+        DirectoryRow("ACME", "Acme Acquisition Corp. - Common Stock", cik=7),
     )
     land("etf_universe", "equity_universe", is_build=True)
     for ticker, name in {"AZN": "Azn PLC Ordinary Shares", "ACME": "Rocket Inc. - Common Stock"}.items():
@@ -42,19 +42,19 @@ def test_a_kind_is_dated_like_the_name(market, land, evening, book, conn, rows, 
 
 
 def test_a_corrected_etf_flag_corrects_the_kind_of_every_day(market, land, evening, rows):
-    market.add(Row("EURO", "Acme Short Euro"))
+    market.add(DirectoryRow("EURO", "Acme Short Euro"))
     land("etf_universe", "equity_universe", is_build=True)
-    market.add(Row("EURO", "Acme Short Euro", is_etf=True))
+    market.add(DirectoryRow("EURO", "Acme Short Euro", is_etf=True))
     evening("2022-06-07")
     assert rows("SELECT kind FROM universe.era_details WHERE ticker = 'EURO'") == [("fund",)]
 
 
 def test_operating_companies_stock(built, evening, book, cli):
     built.add(
-        Row("ACME", "Acme Acquisition Corp. - Common Stock"),
-        Row("SPUNV", "Spun Inc. - Common Stock When-Issued"),
-        Row("FAR", "Far PLC - American Depositary Shares"),
-        Row("HPI", "Acme Preferred Income Fund", "N"),
+        DirectoryRow("ACME", "Acme Acquisition Corp. - Common Stock"),
+        DirectoryRow("SPUNV", "Spun Inc. - Common Stock When-Issued"),
+        DirectoryRow("FAR", "Far PLC - American Depositary Shares"),
+        DirectoryRow("HPI", "Acme Preferred Income Fund", "N"),
     )
     evening("2022-06-07")
     expected = ["AAPL", "BRK.B", "FAR", "FB", "TWTR"]

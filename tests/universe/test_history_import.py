@@ -10,7 +10,7 @@ import pytest
 import tickerbook
 from tests.universe.generated import generate, write_archive
 from tickerbook import clock
-from tickerbook.sandbox.market import Market, Row
+from tickerbook.sandbox.market import DirectoryRow, Market
 from tickerbook.universe.history.importing import import_history
 
 ERAS = "SELECT * FROM universe.eras ORDER BY 1, valid_from"
@@ -59,7 +59,7 @@ def test_a_dry_run_reports_what_a_real_one_does(url, cli, rows, tmp_path):
 
 def test_bad_days_are_reported_and_skipped(run, rows, tmp_path):
     market = Market()
-    market.add(*(Row(f"T{number}", f"Issuer {number}", cik=number + 10) for number in range(200)))
+    market.add(*(DirectoryRow(f"T{number}", f"Issuer {number}", cik=number + 10) for number in range(200)))
     for number in range(3, 8):
         market.archive(tmp_path, date(2022, 1, number))
     Market(dict(list(market.rows.items())[:20])).archive(tmp_path, date(2022, 1, 10))
@@ -97,7 +97,7 @@ def test_an_interrupted_import_resumes(run, rows, tmp_path):
 def test_history_joins_on_to_a_live_warehouse(built, run, rows, resolve, tmp_path):
     apple = resolve("AAPL", "2022-06-06")
     old = Market()
-    old.add(Row("APPL", "Apple Computer - Common Stock", cik=320193), Row("GONE", "Gone Inc.", cik=5))
+    old.add(DirectoryRow("APPL", "Apple Computer - Common Stock", cik=320193), DirectoryRow("GONE", "Gone Inc.", cik=5))
     old.archive(tmp_path, date(2022, 6, 3))
     assert import_history(run, tmp_path).files["joined on"] == 3
     assert resolve("APPL", "2022-06-03") == resolve("AAPL", "2022-06-06") == apple
@@ -107,12 +107,12 @@ def test_history_joins_on_to_a_live_warehouse(built, run, rows, resolve, tmp_pat
 
 def test_overlapping_archives_are_judged_per_source(run, resolve, tmp_path):
     market = Market()
-    market.add(Row("OLD", "Old Inc.", cik=5))
+    market.add(DirectoryRow("OLD", "Old Inc.", cik=5))
     for number in (3, 7):
         market.archive(tmp_path / "first", date(2022, 1, number))
     (tmp_path / "first/2022-01-07/nasdaqtraded.txt").unlink()
     import_history(run, tmp_path / "first")
-    market.add(Row("NEW", "New Inc.", cik=6))
+    market.add(DirectoryRow("NEW", "New Inc.", cik=6))
     market.archive(tmp_path / "second", date(2022, 1, 4))
     assert import_history(run, tmp_path / "second").files == {"already held": 0, "imported": 1, "joined on": 2}
     assert resolve("NEW", "2022-01-04", "2022-01-08T00:00Z") is not None

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from tickerbook.sandbox.market import ADDS_DELETES, DIRECTORY, SEC_FUNDS, SEC_TICKERS, Row
+from tickerbook.sandbox.market import ADDS_DELETES, DIRECTORY, SEC_FUNDS, SEC_TICKERS, DirectoryRow
 
 OPEN_UNREAD = "SELECT table_name FROM ops.issues WHERE kind = 'unread' AND closed_at IS NULL ORDER BY 1"
 ALL_ERAS = "SELECT * FROM universe.eras WHERE catalog IN ('equity', 'etf') ORDER BY security_id, valid_from"
@@ -22,7 +22,7 @@ def test_a_night_from_build_to_issues(market, run_dag, travel, rows, resolve):
     travel("2022-06-07T18:00")
     market.rename("FB", "META")
     market.remove("TWTR")
-    market.add(Row("NEWC", "Newco Inc. - Common Stock", cik=77))
+    market.add(DirectoryRow("NEWC", "Newco Inc. - Common Stock", cik=77))
     market.adds_deletes.append((date(2022, 6, 7), "NEWC", "Add"))
     assert not run_dag("universe_changes_update").failed
     assert set(run_dag("listed_universe_update").states.values()) == {"success"}
@@ -91,7 +91,7 @@ def test_the_listed_repair_captures_but_lands_only_after_the_changes(
 
 def test_the_morning_saves_the_adds_and_deletes_that_the_evening_cannot_read(built, run_dag, land, travel, rows):
     travel("2022-06-07T08:30")
-    built.add(Row("NEWC", "Newco Inc. - Common Stock", cik=77))
+    built.add(DirectoryRow("NEWC", "Newco Inc. - Common Stock", cik=77))
     built.adds_deletes.append((date(2022, 6, 7), "NEWC", "Add"))
     assert not run_dag("listed_universe_update").failed
     travel("2022-06-08T02:00")  # The file is the next day's by now.
@@ -159,11 +159,11 @@ def test_the_update_explains_ten_weeks_of_real_changes(market, sandbox, recorded
 
 
 def test_a_ticker_that_passed_to_a_stranger_while_the_machine_was_off(market, land, run_dag, travel, rows, resolve):
-    market.add(Row("OLDB", "Old Biotech Inc. - Common Stock", cik=11))
+    market.add(DirectoryRow("OLDB", "Old Biotech Inc. - Common Stock", cik=11))
     land("etf_universe", "equity_universe", is_build=True)
     old = resolve("OLDB", "2022-06-06")
     travel("2022-07-18T18:00")
-    market.add(Row("OLDB", "Quite Other Mining Corp. - Common Stock", cik=777))
+    market.add(DirectoryRow("OLDB", "Quite Other Mining Corp. - Common Stock", cik=777))
     assert not run_dag("listed_universe_update").failed
     new = resolve("OLDB", "2022-07-18")
     details = "SELECT security_id, cik::int FROM universe.era_details WHERE ticker = 'OLDB' ORDER BY valid_from"

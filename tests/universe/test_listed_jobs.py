@@ -8,7 +8,7 @@ import pytest
 from tests.universe.pipelines import TABLES
 from tickerbook import clock
 from tickerbook.errors import UnreadError
-from tickerbook.sandbox.market import ADDS_DELETES, DIRECTORY, SEC_TICKERS, STATUS_PAGE, Row
+from tickerbook.sandbox.market import ADDS_DELETES, DIRECTORY, SEC_TICKERS, STATUS_PAGE, DirectoryRow
 from tickerbook.sandbox.server import Reply
 from tickerbook.universe.changes import job as changes
 from tickerbook.universe.history import rulings
@@ -45,7 +45,7 @@ def test_a_late_rename_retires_the_younger_id_and_its_false_events(built, evenin
 def test_a_late_handover_splits_the_era(built, evening, rows, resolve):
     twitter = resolve("TWTR", "2022-06-06")
     built.rename("TWTR", "X", name="X Corp", is_filed=False)
-    built.add(Row("TWTR", "Twitter Spinco Common Stock", "N", cik=9), is_filed=False)
+    built.add(DirectoryRow("TWTR", "Twitter Spinco Common Stock", "N", cik=9), is_filed=False)
     evening("2022-06-07")
     assert resolve("TWTR", "2022-06-07") == twitter
     built.sec_catches_up()
@@ -59,7 +59,7 @@ def test_a_late_handover_splits_the_era(built, evening, rows, resolve):
 
 def test_a_ruling_survives_a_rebuild_and_can_be_undone(built, evening, land, run, cli, resolve):
     built.remove("TWTR")
-    built.add(Row("X", "X Corp", cik=9))
+    built.add(DirectoryRow("X", "X Corp", cik=9))
     evening("2022-06-07")
     twitter, x = resolve("TWTR", "2022-06-06"), resolve("X", "2022-06-07")
     assert "Ruling 1: from 2022-06-07" in cli("link", "twtr", "x").stderr
@@ -77,11 +77,11 @@ def test_captures_land_in_order_and_the_later_footer_wins(built, run, land, trav
         travel(moment)
         capture_directory(run, Options())
 
-    built.add(Row("BRIEF", "Brief Inc."))
+    built.add(DirectoryRow("BRIEF", "Brief Inc."))
     capture("2022-06-07T18:00")
     built.remove("BRIEF")
     capture("2022-06-08T21:00")
-    built.add(Row("EARLY", "Early Inc."))
+    built.add(DirectoryRow("EARLY", "Early Inc."))
     built.created_at = datetime(2022, 6, 8, 8, tzinfo=clock.NEW_YORK)
     capture("2022-06-08T22:00")
     land("equity_universe")
@@ -111,7 +111,7 @@ def test_changes_on_the_day_of_the_first_build_count(built, evening, run, rows, 
     built.archive(tmp_path, date(2022, 6, 5))
     built.rename("FB", "META", name="Metaverse Corp")
     built.remove("TWTR")
-    built.add(Row("NEWC", "Newco Inc.", cik=77))
+    built.add(DirectoryRow("NEWC", "Newco Inc.", cik=77))
     built.created_at = datetime(2022, 6, 6, 21, tzinfo=clock.NEW_YORK)
     evening("2022-06-06")
     assert [resolve(ticker, "2022-06-06") for ticker in ("META", "FB", "TWTR")] == [meta, None, None]
@@ -130,7 +130,7 @@ def test_changes_on_the_day_of_the_first_build_count(built, evening, run, rows, 
 
 
 def test_earlier_captures_land_beside_an_unread_one_and_close_nothing(built, sandbox, run, land, travel, rows, resolve):
-    built.add(Row("NEWC", "Newco Inc."))
+    built.add(DirectoryRow("NEWC", "Newco Inc."))
     travel("2022-06-07T18:00")
     capture_directory(run, Options())
     sandbox.fail(DIRECTORY, "html")
@@ -143,7 +143,7 @@ def test_earlier_captures_land_beside_an_unread_one_and_close_nothing(built, san
 
 
 def test_a_shrunken_directory_needs_an_operator(built, evening, rows):
-    built.add(*(Row(f"T{number}", f"Issuer {number}") for number in range(51)))
+    built.add(*(DirectoryRow(f"T{number}", f"Issuer {number}") for number in range(51)))
     for day in ("2022-06-07", "2022-06-08", "2022-06-09"):
         evening(day)
     built.remove(*(f"T{number}" for number in range(51)))
@@ -160,7 +160,7 @@ def test_a_directory_dated_far_ahead_is_unread(built, evening):
 
 
 def test_an_arrival_that_the_evening_withdraws_is_no_event(built, evening, rows):
-    built.add(Row("BRIEF", "Brief Inc."))
+    built.add(DirectoryRow("BRIEF", "Brief Inc."))
     evening("2022-06-07")
     built.remove("BRIEF")
     evening("2022-06-07")
@@ -177,7 +177,7 @@ def test_an_event_ahead_is_announced_until_its_day(built, evening, rows):
 
 def test_a_corrected_etf_flag_is_no_event(built, evening, rows, resolve):
     apple = resolve("AAPL", "2022-06-06")
-    built.add(Row("AAPL", "Apple Inc. - Common Stock", cik=320193, is_etf=True))
+    built.add(DirectoryRow("AAPL", "Apple Inc. - Common Stock", cik=320193, is_etf=True))
     evening("2022-06-07")
     assert rows("SELECT security_id, catalog FROM universe.eras WHERE ticker = 'AAPL'") == [(apple, "etf")]
     assert rows(EVENTS) == rows(OPEN) == []
@@ -215,7 +215,7 @@ def test_a_source_replaces_only_its_own_lines_in_its_window(built, sandbox, even
         (date(2025, 6, 3), "ONE", "Security Additions"),
         (date(2025, 1, 2), "OLD", "Security Additions"),
     ]
-    built.add(Row("FOUND", "Found Inc."))
+    built.add(DirectoryRow("FOUND", "Found Inc."))
     travel("2025-06-02T17:00")
     land("listings", is_build=True)
     evening("2025-06-02")

@@ -10,9 +10,9 @@ import pytest
 import tickerbook
 from tests.prices.conftest import list_on  # noqa: F401
 from tickerbook.errors import TickerbookError
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.universe.members.file import read_membership
-from tickerbook.universe.members.importing import ImportOptions, import_members
+from tickerbook.universe.members.importing import MemberImportOptions, import_members
 
 DOW = [f"T{number}" for number in range(30)]
 SPELLS = "ticker,start_date,end_date\n"
@@ -26,7 +26,7 @@ def load(run, tmp_path):
         for path, text in zip(paths, texts, strict=True):
             path.write_text(text, encoding="utf-8")
         since = since and date.fromisoformat(since)
-        return import_members(run, index, read_membership(paths, since=since), ImportOptions(since, force=force))
+        return import_members(run, index, read_membership(paths, since=since), MemberImportOptions(since, force=force))
 
     return import_texts
 
@@ -146,7 +146,7 @@ def test_real_files_of_each_form(recorded, load, members):
 
 def test_a_dated_list_means_its_own_days_holders_and_two_meanings_are_named(list_on, cli, rows, tmp_path):  # noqa: F811
     def named(ticker, cik):
-        return Row(ticker, f"Issuer{cik} Inc. - Common Stock", cik=cik)
+        return DirectoryRow(ticker, f"Issuer{cik} Inc. - Common Stock", cik=cik)
 
     def imported(text, *options):
         (tmp_path / "list.csv").write_text(text)

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import tickerbook
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.universe.reads.history import find_securities, try_securities
 
 
@@ -20,7 +20,11 @@ def book(built, evening, conn):
     )
     built.rename("FB", "META")
     built.remove("TWTR")
-    built.add(Row("BRK$B", "Berkshire 5% Series B Preferred Stock", "N"), Row("NA", "Nano Labs"), Row("TRUE", "=1+1"))
+    built.add(
+        DirectoryRow("BRK$B", "Berkshire 5% Series B Preferred Stock", "N"),
+        DirectoryRow("NA", "Nano Labs"),
+        DirectoryRow("TRUE", "=1+1"),
+    )
     evening("2022-06-07")
     with tickerbook.connect() as book:
         yield book

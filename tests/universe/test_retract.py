@@ -6,7 +6,7 @@ import pytest
 
 from tests.keyed.vendors import serve_vendors
 from tickerbook.errors import UnreadError
-from tickerbook.sandbox.market import DIRECTORY, Row
+from tickerbook.sandbox.market import DIRECTORY, DirectoryRow
 
 ERAS = "SELECT security_id, ticker, valid_from, valid_to FROM universe.eras ORDER BY 1, 3"
 LAST_DIRECTORY = "SELECT max(pull_id) FROM ops.pulls WHERE source = 'nasdaq_directory'"
@@ -100,7 +100,7 @@ def test_a_look_up_can_be_retracted_after_its_body_is_pruned(market, sandbox, la
 def test_growth_lands_across_a_gap_or_once_it_has_lasted(market, land, evening, rows):
     def add(first, last):
         tickers = ("".join(chr(65 + number // 26**place % 26) for place in range(3)) for number in range(first, last))
-        market.add(*(Row(f"Z{ticker}", f"Issuer{ticker.lower()} Inc. - Warrant") for ticker in tickers))
+        market.add(*(DirectoryRow(f"Z{ticker}", f"Issuer{ticker.lower()} Inc. - Warrant") for ticker in tickers))
 
     add(0, 1000)
     land("etf_universe", "equity_universe", is_build=True)

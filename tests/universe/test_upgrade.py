@@ -6,7 +6,7 @@ import pytest
 
 from tickerbook import clock
 from tickerbook.areas import our_schemas
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.universe.history.importing import import_history
 from tickerbook.universe.history.upgrading import rederive
 from tickerbook.warehouse import migrate
@@ -40,11 +40,14 @@ READS = (
 @pytest.fixture
 def old(market, run, conn, evening, new_database, tmp_path):
     """An archived day and a live one, in the tables of revision 0005. `conn` has the same under the present rules."""
-    market.add(Row("HPI", "Acme Preferred Income Fund", "N"), Row("ACME", "Acme Acquisition Corp. - ADS", cik=7))
+    market.add(
+        DirectoryRow("HPI", "Acme Preferred Income Fund", "N"),
+        DirectoryRow("ACME", "Acme Acquisition Corp. - ADS", cik=7),
+    )
     market.archive(tmp_path / "archive", date(2022, 1, 3))
     import_history(run, tmp_path / "archive")
     market.remove("TWTR")
-    market.add(Row("ACME", "Rocket Inc. - Common Stock", cik=7))
+    market.add(DirectoryRow("ACME", "Rocket Inc. - Common Stock", cik=7))
     evening("2022-06-07")
     url = new_database("template0")
     with connect(url) as target, migrate.migrating(target, our_schemas()) as migrate_to:
@@ -75,7 +78,7 @@ def test_the_present_rules_hold_straight_after_an_upgrade(is_restored, old, conn
 def test_an_upgrade_parts_two_companies_that_shared_an_id(built, evening, conn, rows, resolve, monkeypatch):
     with monkeypatch.context() as earlier_rules:
         earlier_rules.setattr("tickerbook.universe.identity.handovers.filer_changes", lambda *_: ())
-        built.add(Row("TWTR", "Quite Other Mining Corp. Common Stock", "N", cik=777))
+        built.add(DirectoryRow("TWTR", "Quite Other Mining Corp. Common Stock", "N", cik=777))
         evening("2022-07-18")
     shared_id = resolve("TWTR", "2022-06-06")
     assert resolve("TWTR", "2022-07-18") == shared_id

@@ -14,7 +14,7 @@ from tickerbook.universe.reads.history import find_security
 
 app = typer.Typer()
 
-On = Annotated[date | None, day_option("--on", help="The ticker means its holder on this day.")]
+HeldOn = Annotated[date | None, day_option("--on", help="The ticker means its holder on this day.")]
 
 
 @app.command()
@@ -23,7 +23,7 @@ def exits(
     start: Annotated[date | None, day_option(help="The earliest last day.")] = None,
     end: Annotated[date | None, day_option(help="The latest.")] = None,
     reason: Annotated[Reason | None, typer.Option(help="Only these.", case_sensitive=False)] = None,
-    on: On = None,
+    on: HeldOn = None,
     format: FormatOption = "table",
 ) -> None:
     """Show why securities left, the evidence, and what their holders got."""
@@ -41,7 +41,7 @@ def rule_exit(
     reason: Annotated[
         Reason | None, typer.Argument(help="Why it left.", case_sensitive=False, show_default=False)
     ] = None,
-    on: On = None,
+    on: HeldOn = None,
     note: Annotated[str, typer.Option(help="Your evidence.", show_default=False)] = "",
     undo: Annotated[int | None, typer.Option(help="Take back the ruling with this number.", metavar="RULING")] = None,
 ) -> None:

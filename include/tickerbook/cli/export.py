@@ -15,10 +15,10 @@ from tickerbook.cli.output import FormatOption, progress, say, show
 from tickerbook.cli.warehouse import connected
 from tickerbook.errors import TickerbookError
 from tickerbook.local.files import whole_file
-from tickerbook.sheets.extract import Column, Extract
+from tickerbook.sheets.extract import Extract, ExtractColumn
 from tickerbook.sheets.writing import csv_lines
 from tickerbook.warehouse.connection import Connection, one_moment
-from tickerbook.warehouse.public_tables import Export, Rows, column_comments, find_public_table, public_tables
+from tickerbook.warehouse.public_tables import Export, QueryRows, column_comments, find_public_table, public_tables
 
 app = typer.Typer()
 
@@ -42,7 +42,7 @@ def export(
     """Write a public table as CSV, Parquet or a workbook."""
     write, written = _writer_for(file), 0
 
-    def counted(rows: Rows) -> Generator[Sequence[Sequence[Any]], None, None]:
+    def counted(rows: QueryRows) -> Generator[Sequence[Sequence[Any]], None, None]:
         nonlocal written
         for batch in rows.batches():
             yield batch
@@ -56,10 +56,10 @@ def export(
     ):
         table = find_public_table(conn, our_schemas(), table)
         allowed = _what_may_leave(conn, table)
-        rows, comments = Rows(conn, allowed.query), column_comments(conn, table)
+        rows, comments = QueryRows(conn, allowed.query), column_comments(conn, table)
         if is_blanked := "cusip" in comments and not with_cusips:
             rows = rows.blanking("cusip")
-        columns = [Column(name, type, comments.get(name, "")) for name, type in rows.types().items()]
+        columns = [ExtractColumn(name, type, comments.get(name, "")) for name, type in rows.types().items()]
         about = public_tables(conn, our_schemas())[table]
         with closing(counted(rows)) as batches:
             write(Extract(table, about, allowed.sources, columns, batches, rows.count_up_to, rows.digits), draft)

@@ -11,8 +11,8 @@ from tickerbook.cli.output import Format, FormatOption, say, show, show_cursor
 from tickerbook.cli.warehouse import connected
 from tickerbook.errors import TickerbookError
 from tickerbook.filings.reads.companies import as_cik, find_company
-from tickerbook.filings.reads.statements import Figure, Frequency, Statement, read_statement
-from tickerbook.filings.rules.mapping import Statement as Table
+from tickerbook.filings.reads.statements import FiledFigure, FiledFrequency, FiledStatement, read_statement
+from tickerbook.filings.rules.mapping import StatementName as Table
 
 app = typer.Typer()
 
@@ -27,7 +27,8 @@ def filings(
     security_id: Annotated[int | None, typer.Option("--id", help="A security id, in place of a ticker.")] = None,
     table: Annotated[Table, typer.Option(help="Which statement.", case_sensitive=False)] = "income_stmt",
     frequency: Annotated[
-        Frequency, typer.Option(help="Years, quarters, or the twelve months to each quarter.", case_sensitive=False)
+        FiledFrequency,
+        typer.Option(help="Years, quarters, or the twelve months to each quarter.", case_sensitive=False),
     ] = "annual",
     on: Annotated[date | None, day_option("--on", help="Only what had been filed by the end of this day.")] = None,
     first_reported: Annotated[bool, typer.Option("--first-reported", help="Each figure as first filed.")] = False,
@@ -51,7 +52,7 @@ def filings(
     say(who, "bold")
     if sources:
         show(
-            Figure._fields,
+            FiledFigure._fields,
             [(item, end, _digits(value), *rest) for item, end, value, *rest in statement.figures],
             format,
         )
@@ -86,7 +87,7 @@ def earnings(
         say(note, "yellow")
 
 
-def _show_across(statement: Statement, format: Format) -> None:
+def _show_across(statement: FiledStatement, format: Format) -> None:
     periods, lines = statement.periods, statement.lines()
     cells = [[_cell(line.get(period), format) for period in periods] for line in lines.values()]
     if format == "table":
@@ -98,7 +99,7 @@ def _show_across(statement: Statement, format: Format) -> None:
         say("r: restated since it was first filed. *: derived. --sources shows how.", "dim")
 
 
-def _cell(figure: Figure | None, format: Format) -> object:
+def _cell(figure: FiledFigure | None, format: Format) -> object:
     if format != "table":
         return figure and _digits(figure.value)
     if figure is None:

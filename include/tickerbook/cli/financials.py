@@ -13,9 +13,9 @@ from tickerbook.core.run import Run
 from tickerbook.errors import TickerbookError
 from tickerbook.financials.jobs.named import report_named
 from tickerbook.financials.jobs.planning import plan_check, plan_load
-from tickerbook.financials.reads.statements import Company, Statement, find_company, read_statement
+from tickerbook.financials.reads.statements import YahooCompany, YahooStatement, find_company, read_statement
 from tickerbook.financials.rules import sweeps
-from tickerbook.financials.rules.figures import Frequency, StatementTable, scope_of
+from tickerbook.financials.rules.figures import StatementTable, YahooFrequency, scope_of
 from tickerbook.financials.rules.sweeps import CHECK_LIMITS, LOAD_LIMITS, Limits, Mode, Sweep
 from tickerbook.financials.rules.tickers import named_tickers
 
@@ -48,7 +48,7 @@ def check_tickers(
 @app.command()
 def load_financials(
     table: Annotated[StatementTable | None, typer.Option(help="Only this statement.", case_sensitive=False)] = None,
-    frequency: Annotated[Frequency | None, typer.Option(help="Only this frequency.", case_sensitive=False)] = None,
+    frequency: Annotated[YahooFrequency | None, typer.Option(help="Only this frequency.", case_sensitive=False)] = None,
     tickers: Annotated[
         str | None, typer.Option(help="Just these, due or not: AAPL,BRK.B. They then stay refreshed.")
     ] = None,
@@ -74,7 +74,7 @@ def statements(
     ticker: Annotated[str | None, typer.Argument(help="Such as AAPL, BRK.B or 7203.T.", show_default=False)] = None,
     security_id: Annotated[int | None, typer.Option("--id", help="A security id, in place of a ticker.")] = None,
     table: Annotated[StatementTable, typer.Option(help="Which statement.", case_sensitive=False)] = "income_stmt",
-    frequency: Annotated[Frequency, typer.Option(help="Years or quarters.", case_sensitive=False)] = "annual",
+    frequency: Annotated[YahooFrequency, typer.Option(help="Years or quarters.", case_sensitive=False)] = "annual",
     on: Annotated[date | None, day_option("--on", help="Only what had been seen by this day.")] = None,
     lag_days: Annotated[
         int | None,
@@ -86,7 +86,7 @@ def statements(
     if (ticker is None) == (security_id is None):
         raise TickerbookError("Give a ticker or --id, and not both.")
     with connected() as conn:
-        company = Company(None, security_id) if ticker is None else find_company(conn, ticker, on)
+        company = YahooCompany(None, security_id) if ticker is None else find_company(conn, ticker, on)
         statement = read_statement(conn, company, table, frequency, on, lag_days)
     if not statement.lines:
         when = f"had been seen by {on}. --lag-days lets in figures seen later" if on else "is stored"
@@ -115,7 +115,7 @@ def _sweep(run: Run, sweep: Sweep, mode: Mode, verb: str) -> None:
         say(advice, "yellow")
 
 
-def _cells(statement: Statement, format: Format) -> list[list[object]]:
+def _cells(statement: YahooStatement, format: Format) -> list[list[object]]:
     """Every digit, and no exponent. For the eye, digits are grouped and set flush right."""
     rows: list[list[object]] = [
         [Decimal(repr(cell)).normalize() if isinstance(cell, float) else cell for cell in row] for row in statement.rows

@@ -15,7 +15,7 @@ from tickerbook.warehouse.connection import scalar
 app = typer.Typer()
 
 Ticker = Annotated[str | None, typer.Argument(help="A ticker, in any spelling.", show_default=False)]
-On = Annotated[
+RulingDay = Annotated[
     date | None, day_option(help="The first day on which the ruling holds. By default, when the ticker last arrived.")
 ]
 Note = Annotated[str, typer.Option(help="Why.", show_default=False)]
@@ -54,7 +54,7 @@ def import_archive(
 
 @app.command()
 def link(
-    old_ticker: Ticker = None, new_ticker: Ticker = None, on: On = None, note: Note = "", undo: Undo = None
+    old_ticker: Ticker = None, new_ticker: Ticker = None, on: RulingDay = None, note: Note = "", undo: Undo = None
 ) -> None:
     """Rule that NEW_TICKER is the security that was OLD_TICKER. It outranks the rules and survives a rebuild."""
     if (undo is None) != bool(old_ticker and new_ticker):
@@ -63,7 +63,7 @@ def link(
 
 
 @app.command()
-def split(ticker: Ticker = None, on: On = None, note: Note = "", undo: Undo = None) -> None:
+def split(ticker: Ticker = None, on: RulingDay = None, note: Note = "", undo: Undo = None) -> None:
     """Rule that TICKER is a new security from a day on. It outranks the rules. This is not for stock splits."""
     if (undo is None) != bool(ticker):
         raise TickerbookError("Give either a ticker or --undo.")

@@ -14,7 +14,7 @@ from tickerbook.cli.warehouse import command_run
 from tickerbook.errors import TickerbookError
 
 if TYPE_CHECKING:
-    from tickerbook.prices.jobs.importing import ImportReport
+    from tickerbook.prices.jobs.importing import PriceImportReport
 
 app = typer.Typer()
 
@@ -47,7 +47,7 @@ def import_prices(
             "Say whether the prices are adjusted: --adjusted no, or --adjusted splits. "
             "Yahoo's Close is adjusted for splits."
         )
-    options = importing.ImportOptions(
+    options = importing.PriceImportOptions(
         adjusted, ticker, tickers_on, date_order, accept_implausible, date_column, ticker_column
     )
     with command_run("import-prices") as run, progress("Importing") as on_progress:
@@ -62,7 +62,7 @@ def import_prices(
         raise TickerbookError("No row was imported.")
 
 
-def _say_report(report: "ImportReport") -> None:
+def _say_report(report: "PriceImportReport") -> None:
     are_several = report.files > 1
     for columns, count in report.columns.most_common(MOST_NAMED):
         say(f"Read in {count:,} of the files: {columns}." if are_several else f"Read {columns}.")

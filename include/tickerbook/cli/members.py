@@ -47,12 +47,12 @@ def members(
         raise TickerbookError("--import goes with none of --on, --known-at and --forget-import.")
     if files:
         from tickerbook.universe.members.file import read_membership
-        from tickerbook.universe.members.importing import ImportOptions, import_members
+        from tickerbook.universe.members.importing import MemberImportOptions, import_members
         from tickerbook.universe.members.tables import ambiguous_tickers
 
         read = read_membership(files, date_order, since)
         with command_run("members") as run:
-            history = import_members(run, index_code, read, ImportOptions(since, through, force))
+            history = import_members(run, index_code, read, MemberImportOptions(since, through, force))
             notes = ambiguous_tickers(run.conn, history)
         covering = f"covering {history.first_day} to {history.last_day}"
         say(f"Imported {len(history.spells):,} spells of {history.index_code}, {covering}.")

@@ -24,7 +24,7 @@ app = typer.Typer()
 issues = typer.Typer()
 app.add_typer(issues, name="issues")
 
-Kind = Annotated[str | None, typer.Option(help="Only this kind, such as unread or new_listing.")]
+IssueKindOption = Annotated[str | None, typer.Option(help="Only this kind, such as unread or new_listing.")]
 TableName = Annotated[str | None, typer.Option("--table", help="Only this table's.")]
 
 
@@ -46,7 +46,7 @@ def status(
 @issues.callback(invoke_without_command=True)
 def list_issues(
     context: typer.Context,
-    kind: Kind = None,
+    kind: IssueKindOption = None,
     table: TableName = None,
     everything: Annotated[bool, typer.Option("--all", help="Also info issues, such as new listings.")] = False,
     closed: Annotated[bool, typer.Option("--closed", help="Also closed issues.")] = False,
@@ -62,7 +62,7 @@ def list_issues(
 @issues.command()
 def close(
     ids: Annotated[list[int] | None, typer.Argument(help="The issues' ids.", show_default=False)] = None,
-    kind: Kind = None,
+    kind: IssueKindOption = None,
     table: TableName = None,
     before: Annotated[datetime | None, moment_option(help="Only those opened before this time.")] = None,
     note: Annotated[str, typer.Option(help="Why.")] = "",

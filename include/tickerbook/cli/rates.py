@@ -27,10 +27,10 @@ from tickerbook.rates.tables.datasets import configure as configure_dataset
 
 app = typer.Typer(no_args_is_help=True)
 
-Subject = Annotated[str, typer.Argument(help="A symbol, FIGI or ISIN. `rates subjects` lists them.")]
+SubjectArgument = Annotated[str, typer.Argument(help="A symbol, FIGI or ISIN. `rates subjects` lists them.")]
 Start = Annotated[date | None, day_option("--start", help="The first day.")]
 End = Annotated[date | None, day_option("--end", help="The last day.")]
-Kind = Annotated[str | None, typer.Option(help="Only this kind, such as zero or discount.")]
+RateKindOption = Annotated[str | None, typer.Option(help="Only this kind, such as zero or discount.")]
 DatasetKey = Annotated[str | None, typer.Option(help="Only this dataset, whatever the source priority.")]
 SideBySide = Annotated[bool, typer.Option("--side-by-side", help="Every dataset's value, not just the first's.")]
 AsOf = Annotated[datetime | None, moment_option("--as-of", help="As recorded here at this time.")]
@@ -49,7 +49,7 @@ def series(
     start: Start = None,
     end: End = None,
     tenor: Annotated[str | None, typer.Option(help="One point of a curve, such as 10Y.")] = None,
-    kind: Kind = None,
+    kind: RateKindOption = None,
     dataset: DatasetKey = None,
     side_by_side: SideBySide = False,
     as_of: AsOf = None,
@@ -58,7 +58,7 @@ def series(
     format: FormatOption = "table",
 ) -> None:
     """Rates, indexes or a curve's points, day by day."""
-    choice = values.Choice(dataset, as_of, published_as_of, side_by_side, all_versions)
+    choice = values.VersionChoice(dataset, as_of, published_as_of, side_by_side, all_versions)
     with connected() as conn:
         found = values.series(conn, subjects, Window(start, end), tenor, kind, choice)
     _show_found(found, format, names_subjects=len(subjects) > 1)
@@ -66,9 +66,9 @@ def series(
 
 @app.command()
 def curve(
-    subject: Subject = "UST_PAR",
+    subject: SubjectArgument = "UST_PAR",
     on: Annotated[date | None, day_option("--on", help="The day. Without it, the newest curve.")] = None,
-    kind: Kind = None,
+    kind: RateKindOption = None,
     dataset: DatasetKey = None,
     side_by_side: SideBySide = False,
     as_of: AsOf = None,
@@ -76,17 +76,17 @@ def curve(
     format: FormatOption = "table",
 ) -> None:
     """A curve on a day. On a holiday, the last one published."""
-    choice = values.Choice(dataset, as_of, published_as_of, side_by_side)
+    choice = values.VersionChoice(dataset, as_of, published_as_of, side_by_side)
     with connected() as conn:
         _show_found(values.curve(conn, subject, on, kind=kind, choice=choice), format)
 
 
 @app.command()
 def curve_history(
-    subject: Subject = "UST_PAR",
+    subject: SubjectArgument = "UST_PAR",
     start: Start = None,
     end: End = None,
-    kind: Kind = None,
+    kind: RateKindOption = None,
     dataset: DatasetKey = None,
     as_of: AsOf = None,
     published_as_of: PublishedAsOf = None,
@@ -94,7 +94,7 @@ def curve_history(
 ) -> None:
     """A curve day by day, with its tenors across."""
     with connected() as conn:
-        choice = values.Choice(dataset, as_of, published_as_of)
+        choice = values.VersionChoice(dataset, as_of, published_as_of)
         history = read_curve_history(conn, subject, Window(start, end), kind, choice)
     if not history.values:
         raise _nothing_matches(history.notes)
@@ -104,7 +104,7 @@ def curve_history(
 
 @app.command()
 def accrue(
-    subject: Subject,
+    subject: SubjectArgument,
     start: Annotated[date, day_option("--start", help="The first day that earns interest.")],
     end: Annotated[date, day_option("--end", help="The day of repayment, which earns none.")],
     notional: Annotated[str, typer.Option(metavar="AMOUNT", help="The principal, such as 25,000,000.")] = "1000000",
@@ -124,7 +124,7 @@ def accrue(
     least = None if floor is None else as_percent("floor", floor)
     principal, margin = as_notional(notional), as_percent("spread", spread)
     loan = Loan(start, end, principal, compounded, lookback, shift, least, margin)
-    choice = values.Choice(as_of=as_of, published_as_of=published_as_of)
+    choice = values.VersionChoice(as_of=as_of, published_as_of=published_as_of)
     with connected() as conn:
         accrual, sources = accruals.accrue(conn, subject, loan, choice=choice, closed_days=map(as_day, closed or ()))
     show(AccrualLine._fields, accrual.lines, format)

@@ -20,7 +20,7 @@ from tickerbook.universe.identity.spelling import VENDORS
 from tickerbook.universe.reads.coverage import LOAD_HISTORY, last_observed
 
 if TYPE_CHECKING:
-    from tickerbook.universe.holdings.resolve_file import FileOptions
+    from tickerbook.universe.holdings.resolve_file import HoldingsOptions
 
 app = typer.Typer()
 
@@ -45,12 +45,12 @@ def resolve(
     format: FormatOption = "table",
 ) -> None:
     """The id of the US stock or ETF that held each ticker on a day, or why there is none."""
-    from tickerbook.universe.holdings.resolve_file import FileOptions
+    from tickerbook.universe.holdings.resolve_file import HoldingsOptions
 
     if bool(file) == bool(tickers):
         raise TickerbookError("Give either tickers or --file.")
     if file:
-        options = FileOptions(on, known_at, spelling, date_order, ticker_column, date_column)
+        options = HoldingsOptions(on, known_at, spelling, date_order, ticker_column, date_column)
         _resolve_file(file, options, format, ask_openfigi=ask_openfigi)
     elif ticker_column or date_column or date_order or ask_openfigi:
         raise TickerbookError("--ticker-column, --date-column, --date-order and --ask-openfigi go with --file.")
@@ -60,7 +60,7 @@ def resolve(
         _resolve_tickers(tickers, on, known_at, spelling, format)
 
 
-def _resolve_file(file: Path, options: "FileOptions", format: Format, *, ask_openfigi: bool) -> None:
+def _resolve_file(file: Path, options: "HoldingsOptions", format: Format, *, ask_openfigi: bool) -> None:
     from tickerbook.universe.holdings.resolve_file import resolve_file
 
     if ask_openfigi:

@@ -16,7 +16,7 @@ from tickerbook.cli.options import day_option
 from tickerbook.cli.output import Format, FormatOption, say, show, show_cursor
 from tickerbook.cli.warehouse import command_run
 from tickerbook.core import retraction
-from tickerbook.core.retraction import Change, Replay, StoredAnswer
+from tickerbook.core.retraction import Replay, RowChange, StoredAnswer
 from tickerbook.core.run import Run
 from tickerbook.errors import TickerbookError
 from tickerbook.filings.reads import companies
@@ -133,7 +133,7 @@ def _show_answers(found: list[StoredAnswer], format: Format) -> None:
     return say(f"The newest {MOST_SHOWN} of {len(found):,}. --format csv gives all.") if found[MOST_SHOWN:] else None
 
 
-def _show_changes(changes: list[Change], format: Format) -> None:
+def _show_changes(changes: list[RowChange], format: Format) -> None:
     tables = [list(rows) for _, rows in groupby(changes, attrgetter("table"))]
     shown = [row for rows in tables for row in (rows[:MOST_SHOWN] if format == "table" else rows)]
     if shown or format != "table":

@@ -22,7 +22,7 @@ from tickerbook.warehouse.connection import connect
 
 
 @dataclass(frozen=True)
-class Report:
+class RunReport:
     states: dict[str, str]
     failed: list[str]
     errors: list[str]  # Why tasks failed, where no unread table says so.
@@ -36,7 +36,7 @@ class Runner:
     logs: Path
     is_verbose: bool
 
-    def run(self, dag_id: str, conf: Mapping[str, Any] = {}) -> Report:
+    def run(self, dag_id: str, conf: Mapping[str, Any] = {}) -> RunReport:
         log = self.logs / f"{Path(dag_id).name}.log"
         with nullcontext() if self.is_verbose else _output_to(log, f"Running {dag_id}"):
             from tickerbook.orchestration.single_run import run_dag
@@ -47,7 +47,7 @@ class Runner:
             logging.getLogger("tickerbook").setLevel(logging.WARNING)
         with connect(self.warehouse_url) as conn:
             unread = unread_in_run(conn, dag_id, outcome.run_id)
-        return Report(outcome.states, outcome.failed, [] if unread else outcome.errors, unread, log)
+        return RunReport(outcome.states, outcome.failed, [] if unread else outcome.errors, unread, log)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from tickerbook.console.axes import Axis
 
 
-class Point(NamedTuple):
+class ChartPoint(NamedTuple):
     x: float
     y: float | None  # None is not drawn, and breaks the line.
     title: str
@@ -17,7 +17,7 @@ class Point(NamedTuple):
 
 class Line(NamedTuple):
     label: str
-    points: Sequence[Point]
+    points: Sequence[ChartPoint]
 
 
 class Flag(NamedTuple):

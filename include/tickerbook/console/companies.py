@@ -4,7 +4,7 @@ from typing import Any
 
 import psycopg
 
-from tickerbook.console.rendering import Row, records
+from tickerbook.console.rendering import ShownRow, records
 from tickerbook.errors import TickerbookError
 from tickerbook.filings.reads.companies import as_cik
 from tickerbook.universe.reads.search import name_matches, patterns_of, words_matched
@@ -32,7 +32,7 @@ def search_companies(conn: Connection, text: str, limit: int, offset: int) -> ps
     )
 
 
-def company_named(conn: Connection, ticker: str, cik: str) -> Row:
+def company_named(conn: Connection, ticker: str, cik: str) -> ShownRow:
     query = f"SELECT * FROM {_COMPANIES} WHERE ticker = %s OR cik = %s"
     if not (found := records(conn.execute(query, [ticker.upper(), as_cik(cik)]))):
         raise TickerbookError(f"We know no company {ticker or cik!r} outside the catalogs. Try the search.")

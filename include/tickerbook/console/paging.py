@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import psycopg
 
-from tickerbook.console.rendering import Row, records
+from tickerbook.console.rendering import ShownRow, records
 
 SIZE = 50
 _MOST_PAGES = 1_000_000
 
 
 class Page(NamedTuple):
-    rows: list[Row]
+    rows: list[ShownRow]
     number: int
     total: int  # The rows of all pages.
 

@@ -17,7 +17,7 @@ from fastapi.responses import HTMLResponse
 from tickerbook.clock import new_york_time
 from tickerbook.local import sample
 
-Row = dict[str, Any]
+ShownRow = dict[str, Any]
 
 # The stylesheet is behind the login too, so the page that asks for a login carries its own style.
 _BARE_STYLE = ":root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; padding: 8px 20px; }"
@@ -82,6 +82,6 @@ def render(template: str, status: int = 200, **values: Any) -> HTMLResponse:
     return HTMLResponse(_templates.get_template(f"{template}.html").render(values), status, HEADERS)
 
 
-def records(cursor: psycopg.Cursor[Any]) -> list[Row]:
+def records(cursor: psycopg.Cursor[Any]) -> list[ShownRow]:
     names = [column.name for column in cursor.description or []]
     return [dict(zip(names, row, strict=True)) for row in cursor]

@@ -21,14 +21,13 @@ import psycopg
 from tickerbook import disk
 from tickerbook.core import asks
 from tickerbook.core.asks import Ask, Result
-from tickerbook.core.progress import Progress
 from tickerbook.core.run import Run
 from tickerbook.errors import AllowanceSpentError, KeyRejectedError, NoRoomError, SourceError, ThrottledError
+from tickerbook.progress import OnProgress, Progress
 from tickerbook.warehouse import pulls
 
 Item = TypeVar("Item")
 Parsed = TypeVar("Parsed")
-OnProgress = Callable[[int, int], None]
 
 MISSES_IN_A_ROW = 10  # After these, a canary shows whether the fault is the items' or the vendor's.
 CANARIES = 3  # Of each kind: those that the caller knows to be sound, and those from further down the queue.
@@ -40,7 +39,7 @@ FAULTS_OF_AN_ITEM = (SourceError, ArithmeticError, ValueError, psycopg.DataError
 log = logging.getLogger(__name__)
 
 
-class Reply(NamedTuple, Generic[Item, Parsed]):
+class ItemReply(NamedTuple, Generic[Item, Parsed]):
     item: Item
     body: bytes = b""
     parsed: Parsed | None = None  # None where the vendor has nothing, or the request failed.
@@ -55,7 +54,7 @@ class Asking(Generic[Item, Parsed]):
     ask: Callable[[Item], bytes]  # It raises `SourceError` for a failure, and gives no bytes for "no such item".
     read: Callable[[Item, bytes], Parsed | None]  # It refuses an answer that is not whole. None means an empty one.
     # It gets the replies that did not fail, inside a transaction. If it raises, it gets them again one by one.
-    store: Callable[[Sequence[Reply[Item, Parsed]]], None]
+    store: Callable[[Sequence[ItemReply[Item, Parsed]]], None]
     key: Callable[[Item], str] = str
     canaries: Callable[[], Sequence[Item]] = tuple  # Items that the vendor must have.
     threads: int = 1
@@ -144,8 +143,8 @@ class _Loop(Generic[Item, Parsed]):
     tally: Tally
     on_progress: OnProgress
     logged: Progress
-    _batch: list[Reply[Item, Parsed]] = field(default_factory=list)
-    _misses: list[Reply[Item, Parsed]] = field(
+    _batch: list[ItemReply[Item, Parsed]] = field(default_factory=list)
+    _misses: list[ItemReply[Item, Parsed]] = field(
         default_factory=list
     )  # In a row, and not yet known to be the items' own.
     _last_answered: list[Item] = field(default_factory=list)  # At most one.
@@ -170,13 +169,13 @@ class _Loop(Generic[Item, Parsed]):
         self._batch += self._misses
         self._store_batch()
 
-    def _replies(self, deadline: float) -> Generator[Reply[Item, Parsed], None, None]:
+    def _replies(self, deadline: float) -> Generator[ItemReply[Item, Parsed], None, None]:
         """In the queue's order. Only a few are asked ahead, so that memory is bounded and a stop wastes little."""
         waiting = takewhile(lambda _: time.monotonic() < deadline, self.queue)
         if self.asking.threads == 1:
             yield from map(self._ask, waiting)
             return
-        ahead, under_way = max(self.asking.batch, self.asking.threads), deque[AsyncResult[Reply[Item, Parsed]]]()
+        ahead, under_way = max(self.asking.batch, self.asking.threads), deque[AsyncResult[ItemReply[Item, Parsed]]]()
         # Unlike an executor's, this pool's threads do not hold up Ctrl-C while they wait out a throttle.
         with ThreadPool(self.asking.threads) as pool:
             while True:
@@ -185,15 +184,15 @@ class _Loop(Generic[Item, Parsed]):
                     return
                 yield under_way.popleft().get()
 
-    def _ask(self, item: Item) -> Reply[Item, Parsed]:
+    def _ask(self, item: Item) -> ItemReply[Item, Parsed]:
         body = b""
         try:
             body = self.asking.ask(item)
-            return Reply(item, body, self.asking.read(item, body) if body else None)
+            return ItemReply(item, body, self.asking.read(item, body) if body else None)
         except FAULTS_OF_AN_ITEM as error:
-            return Reply(item, body, error=error)
+            return ItemReply(item, body, error=error)
 
-    def _take(self, reply: Reply[Item, Parsed], asked: int) -> None:
+    def _take(self, reply: ItemReply[Item, Parsed], asked: int) -> None:
         """Add a reply to the batch, unless it is a miss that may yet prove to be the vendor's."""
         if reply.parsed is not None:
             self._batch += [*self._misses, reply]
@@ -248,7 +247,7 @@ class _Loop(Generic[Item, Parsed]):
             self.on_progress(self.tally.done, self.tally.due)
             self.logged.show(self.tally.done, self.tally.due)
 
-    def _store(self, replies: Sequence[Reply[Item, Parsed]]) -> None:
+    def _store(self, replies: Sequence[ItemReply[Item, Parsed]]) -> None:
         results = [
             Result(self.asking.key(reply.item), "empty" if reply.parsed is None else "answered") for reply in replies
         ]
@@ -266,7 +265,7 @@ class _Loop(Generic[Item, Parsed]):
             self.tally.answered += [result.key for result in results if result.outcome == "answered"]
             self.tally.empty += [result.key for result in results if result.outcome == "empty"]
 
-    def _fail(self, reply: Reply[Item, Parsed], cause: str, *, is_vendors_fault: bool = False) -> None:
+    def _fail(self, reply: ItemReply[Item, Parsed], cause: str, *, is_vendors_fault: bool = False) -> None:
         key = self.asking.key(reply.item)
         if reply.body:  # It shows what the vendor now sends.
             pulls.archive(self.run.conn, self.asking.source, key + UNREADABLE, reply.body)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
-from tickerbook.core.asking import CANARIES, UNREADABLE, Asking, Reply, Tally, ask_each
+from tickerbook.core.asking import CANARIES, UNREADABLE, Asking, ItemReply, Tally, ask_each
 from tickerbook.core.fetch import FetchResult
 from tickerbook.core.run import Run
 from tickerbook.errors import AbsentError, LeftOutError
@@ -15,7 +15,7 @@ from tickerbook.warehouse.connection import Connection
 
 
 @dataclass(frozen=True)
-class Files:
+class FileSource:
     """A source whose files are each named by a request.
 
     `ask` raises `AbsentError` where there is no such file, and `check` raises `SourceError` for one that is not whole.
@@ -36,7 +36,7 @@ def archived_requests(conn: Connection, source: str) -> dict[str, int]:
 
 
 def collect(
-    run: Run, files: Files, missing: Sequence[str], fetched: FetchResult, seconds: float, *, insists: bool = False
+    run: Run, files: FileSource, missing: Sequence[str], fetched: FetchResult, seconds: float, *, insists: bool = False
 ) -> Tally:
     """Ask for the missing files until the time is up. The source is degraded while any fails or is left over."""
     if run.settings.is_disabled(files.name):
@@ -60,19 +60,19 @@ def collect(
     return tally
 
 
-def _ask(run: Run, files: Files, request: str) -> bytes:
+def _ask(run: Run, files: FileSource, request: str) -> bytes:
     try:
         return files.ask(run, request).body
     except AbsentError:
         return b""
 
 
-def _checked(files: Files, request: str, body: bytes) -> bytes:
+def _checked(files: FileSource, request: str, body: bytes) -> bytes:
     files.check(request, body)
     return body
 
 
-def _archive(conn: Connection, files: Files, replies: Sequence[Reply[str, bytes]]) -> None:
+def _archive(conn: Connection, files: FileSource, replies: Sequence[ItemReply[str, bytes]]) -> None:
     for reply in replies:
         if reply.parsed is None:
             continue

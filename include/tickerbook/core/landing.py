@@ -13,7 +13,7 @@ from tickerbook.core import receipts
 from tickerbook.core.fetch import FetchResult
 from tickerbook.core.garbage import MANY_OBJECTS, rare_collections
 from tickerbook.core.issues import DEGRADED, Issue, end_issues, end_unread, open_issues
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.core.run import Run
 from tickerbook.core.source import Parsed, Source, Window
 from tickerbook.errors import PrunedError
@@ -62,14 +62,14 @@ class Landing:
         read_at = receipts.last_read_at(self.run.conn, table, source)
         return read_at is not None and read_at > fetched.began_at
 
-    def file_receipt(self, table: str, counts: Counts, fetched: FetchResult | None = None) -> None:
+    def file_receipt(self, table: str, counts: RowCounts, fetched: FetchResult | None = None) -> None:
         """Record what landed. A landing that asked no source makes no table fresher, and ends no outage."""
         receipts.write_receipt(self.run, table, counts, fetched, self._duration)
         log.info("%s: %s", table, counts)
         if fetched:
             self._settle_outages(table, fetched)
 
-    def file_changes(self, counts: Mapping[str, Counts], *, is_logged: bool = True) -> None:
+    def file_changes(self, counts: Mapping[str, RowCounts], *, is_logged: bool = True) -> None:
         """Receipts for those tables that have changed, though no source was asked for them."""
         for table, count in counts.items():
             if count and is_logged:

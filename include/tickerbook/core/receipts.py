@@ -16,13 +16,13 @@ from tickerbook.warehouse.connection import Connection, scalar
 
 
 @dataclass
-class Counts:
+class RowCounts:
     added: int = 0
     changed: int = 0
     ended: int = 0
 
-    def __add__(self, other: "Counts") -> "Counts":
-        return Counts(self.added + other.added, self.changed + other.changed, self.ended + other.ended)
+    def __add__(self, other: "RowCounts") -> "RowCounts":
+        return RowCounts(self.added + other.added, self.changed + other.changed, self.ended + other.ended)
 
     def __bool__(self) -> bool:
         return bool(self.added or self.changed or self.ended)
@@ -48,7 +48,7 @@ class LandedAnswer(NamedTuple):
     pull_ids: list[int]
 
 
-def write_receipt(run: Run, table: str, counts: Counts, fetched: FetchResult | None, duration: timedelta) -> None:
+def write_receipt(run: Run, table: str, counts: RowCounts, fetched: FetchResult | None, duration: timedelta) -> None:
     sources = fetched or FetchResult()
     run.conn.execute(
         """INSERT INTO ops.receipts (table_name, job, run_id, fetch_began_at, landed_at, window_start, window_end,
@@ -118,7 +118,7 @@ def landed_answers(conn: Connection, source: str, tables: Sequence[str]) -> list
     return [LandedAnswer(began_at, Window(start, end), pull_ids) for began_at, start, end, pull_ids in rows]
 
 
-def changed_by(run: Run, since: datetime | None = None) -> dict[str, Counts]:
+def changed_by(run: Run, since: datetime | None = None) -> dict[str, RowCounts]:
     """The tables in which this run has changed rows: so far, or since a moment."""
     rows = run.conn.execute(
         """SELECT table_name, sum(rows_added), sum(rows_changed), sum(rows_ended) FROM ops.receipts
@@ -126,7 +126,7 @@ def changed_by(run: Run, since: datetime | None = None) -> dict[str, Counts]:
              AND rows_added + rows_changed + rows_ended > 0 GROUP BY 1""",
         [run.job, run.run_id, since],
     )
-    return {table: Counts(added, changed, ended) for table, added, changed, ended in rows}
+    return {table: RowCounts(added, changed, ended) for table, added, changed, ended in rows}
 
 
 def count_receipts(conn: Connection, schema: str = "") -> int:

@@ -32,7 +32,7 @@ class StoredAnswer(NamedTuple):
     retracted: str | None  # The note, while it is retracted.
 
 
-class Change(NamedTuple):
+class RowChange(NamedTuple):
     table: str
     row: str
     change: str  # goes or comes
@@ -57,7 +57,7 @@ def find_answers(
 
 def retract(
     run: Run, replay: Replay, pull_ids: Sequence[int], note: str | None, *, dry_run: bool = False
-) -> list[Change]:
+) -> list[RowChange]:
     """Retract one source's pulls with a note, or without one restore them. A dry run is the same work, rolled back."""
     conn = run.conn
     with conn.transaction(force_rollback=dry_run), landing(run, replay.lock) as work:
@@ -74,7 +74,7 @@ def retract(
         replay.apply(work, pull_ids)
         after = _rows(conn, replay, pull_ids)
     return sorted(
-        [*(Change(*row, "goes") for row in before - after), *(Change(*row, "comes") for row in after - before)]
+        [*(RowChange(*row, "goes") for row in before - after), *(RowChange(*row, "comes") for row in after - before)]
     )
 
 

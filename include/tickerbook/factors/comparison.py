@@ -9,7 +9,7 @@ from tickerbook import clock
 from tickerbook.core.run import Run
 from tickerbook.errors import TickerbookError
 from tickerbook.factors.french import fetch_factors
-from tickerbook.factors.saved import Comparison, Pair, Score, save_comparison
+from tickerbook.factors.saved import ComparedDay, Comparison, Score, save_comparison
 from tickerbook.factors.table import FACTORS, read_factors
 from tickerbook.local import sample
 from tickerbook.panel.frames import PanelReads
@@ -28,12 +28,12 @@ WHERE_TO_LOOK = {
 }
 
 
-class Frequency(NamedTuple):
+class Sampling(NamedTuple):
     in_a_year: int
     fewest_to_judge: int
 
 
-FREQUENCIES = {"day": Frequency(252, 40), "month": Frequency(12, 12)}
+FREQUENCIES = {"day": Sampling(252, 40), "month": Sampling(12, 12)}
 
 
 def compare(book: PanelReads, run: Run, start: date | None, end: date | None, every: str) -> Comparison:
@@ -56,7 +56,7 @@ def compare(book: PanelReads, run: Run, start: date | None, end: date | None, ev
         compared_at=clock.now(),
         scores=[_score(name, shared[name], ours[f"{name}_reason"], every) for name in FACTORS],
         pairs={
-            name: list(map(Pair, own.index, own["ours"].tolist(), own["french"].tolist()))
+            name: list(map(ComparedDay, own.index, own["ours"].tolist(), own["french"].tolist()))
             for name, own in shared.items()
         },
         notes=[*notes, *ours.attrs["notes"]],

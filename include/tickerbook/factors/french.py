@@ -21,7 +21,7 @@ SOURCE = "french_factors"
 LARGEST_MB = 20  # Unzipped. A century of days is about one.
 MISSING = (-99.99, -999)
 
-Returns = dict[str, dict[date, float]]  # By factor and day, as fractions. A month's day is its last close.
+FactorReturns = dict[str, dict[date, float]]  # By factor and day, as fractions. A month's day is its last close.
 
 
 class FrenchFile(NamedTuple):
@@ -39,9 +39,9 @@ FILES = (
 )
 
 
-def fetch_factors(run: Run, *, by_month: bool) -> tuple[Returns, list[str]]:
+def fetch_factors(run: Run, *, by_month: bool) -> tuple[FactorReturns, list[str]]:
     """His returns, and a note for each file that could not be read. It raises only where there is no copy of any."""
-    returns, notes = Returns(), []
+    returns, notes = FactorReturns(), []
     for file in (each for each in FILES if each.by_month == by_month):
         try:
             returns |= _fetch(run, file)
@@ -58,7 +58,7 @@ def fetch_factors(run: Run, *, by_month: bool) -> tuple[Returns, list[str]]:
     return returns, notes
 
 
-def _fetch(run: Run, file: FrenchFile) -> Returns:
+def _fetch(run: Run, file: FrenchFile) -> FactorReturns:
     if run.settings.is_disabled(SOURCE):
         raise LeftOutError(f"{SOURCE} is switched off")
     body = french.ask(run, file.name).body
@@ -68,9 +68,9 @@ def _fetch(run: Run, file: FrenchFile) -> Returns:
     return returns
 
 
-def read_file(body: bytes, file: FrenchFile) -> Returns:
+def read_file(body: bytes, file: FrenchFile) -> FactorReturns:
     """Prose comes before the table, and in a monthly file a table of years after it. So rows go by their first cell."""
-    returns: Returns = {factor: {} for factor in file.factors}
+    returns: FactorReturns = {factor: {} for factor in file.factors}
     header: list[str] = []
     try:
         for first, *cells in filter(None, csv.reader(_unzipped(body).splitlines(), quoting=csv.QUOTE_NONE)):

@@ -25,7 +25,7 @@ class Score:
     verdict: str
 
 
-class Pair(NamedTuple):
+class ComparedDay(NamedTuple):
     day: date
     ours: float
     french: float
@@ -36,7 +36,7 @@ class Comparison:
     every: str
     compared_at: datetime
     scores: list[Score]
-    pairs: dict[str, list[Pair]]  # By factor.
+    pairs: dict[str, list[ComparedDay]]  # By factor.
     notes: list[str]
 
 

@@ -11,7 +11,7 @@ from tickerbook.core.issues import outages
 from tickerbook.core.receipts import Receipt, has_landed, newest_fetch
 from tickerbook.errors import TickerbookError
 from tickerbook.filings.spec import FILERS
-from tickerbook.filings.tables.progress import Progress, load_progress
+from tickerbook.filings.tables.progress import LoadProgress, load_progress
 from tickerbook.local.airflow_api import AirflowApi
 from tickerbook.local.watching import Watch
 from tickerbook.prices.sources.screener import ARCHIVE
@@ -150,7 +150,7 @@ def has_catalogs(warehouse_url: str) -> bool:
 def has_filings(warehouse_url: str) -> bool:
     """Whether any load of them has begun."""
     with connect(warehouse_url) as conn:
-        return load_progress(conn) != Progress()
+        return load_progress(conn) != LoadProgress()
 
 
 def are_parsed(api: AirflowApi, dag_ids: set[str]) -> bool:

@@ -21,7 +21,7 @@ from tickerbook.local.airflow_home import DAGS_FOLDER
 
 
 @dataclass(frozen=True)
-class Outcome:
+class DagRunOutcome:
     run_id: str
     states: dict[str, str]  # By task id. A mapped task's instances are `task_id[label]`.
     errors: list[str]
@@ -83,7 +83,7 @@ def _undoing_side_effects(dag: DAG) -> Iterator[None]:
             param.value = default
 
 
-def run_dag(dag_id: str, conf: Mapping[str, Any] = {}) -> Outcome:
+def run_dag(dag_id: str, conf: Mapping[str, Any] = {}) -> DagRunOutcome:
     dags = dag_bag().dags
     if dag_id not in dags:
         raise TickerbookError(f"There is no DAG {dag_id!r}. Choose from: {', '.join(sorted(dags))}")
@@ -99,7 +99,7 @@ def run_dag(dag_id: str, conf: Mapping[str, Any] = {}) -> Outcome:
     with _undoing_side_effects(dag):
         dag_run = dag.test(run_conf=dict(conf))
     instances = sorted(dag_run.get_task_instances(), key=lambda ti: (ti.end_date is None, ti.end_date, ti.task_id))
-    return Outcome(
+    return DagRunOutcome(
         dag_run.run_id,
         {ti.task_id + (f"[{ti.rendered_map_index}]" if ti.map_index >= 0 else ""): str(ti.state) for ti in instances},
         list(_errors),

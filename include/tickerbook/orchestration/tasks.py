@@ -16,7 +16,7 @@ from tickerbook.errors import LeftOutError, ParamError, PrunedError, TickerbookE
 from tickerbook.orchestration.alerts import send_alert
 
 if TYPE_CHECKING:
-    from tickerbook.core.receipts import Counts
+    from tickerbook.core.receipts import RowCounts
     from tickerbook.core.run import Run
 
 
@@ -92,7 +92,7 @@ def table_asset(table: str) -> Asset:
     return Asset(name=table, uri=f"tickerbook://{table.replace('.', '/')}")
 
 
-def emit_changed(changed: Mapping[str, Counts]) -> None:
+def emit_changed(changed: Mapping[str, RowCounts]) -> None:
     """Of the running task's outlets, emit those whose tables have changed, each with its counts."""
     context = get_current_context()
     assets = [asset for asset in context["outlets"] if asset.name in changed]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from tickerbook.timelines import NONE, Array
+from tickerbook.timelines import NOT_FOUND, Array
 
 
 class Assembly:
@@ -36,4 +36,4 @@ class Assembly:
     def _coded(self, name: str, values: pd.Categorical) -> Array:
         words = self._words.setdefault(name, {})
         codes = [words.setdefault(word, len(words)) for word in values.categories]
-        return np.take(np.array([*codes, NONE], "int16"), values.codes)
+        return np.take(np.array([*codes, NOT_FOUND], "int16"), values.codes)

@@ -3,11 +3,11 @@
 import numpy as np
 
 from tickerbook.panel.column import Column
-from tickerbook.panel.fields import Filed
+from tickerbook.panel.fields import FiledField
 from tickerbook.panel.filed import Filings
 from tickerbook.timelines import Array
 
-EQUITY = Filed("book_equity", "equity", "annual")
+EQUITY = FiledField("book_equity", "equity", "annual")
 ITEMS = {"equity", "deferred_taxes", "preferred_stock"}
 
 

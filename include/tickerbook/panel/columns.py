@@ -12,20 +12,20 @@ from tickerbook.filings.rules.formulas import BY_NAME
 from tickerbook.panel import book_equity, domicile, shares
 from tickerbook.panel.column import Column
 from tickerbook.panel.earnings import Earnings
-from tickerbook.panel.fields import Field, Filed, Plain, Rate, Return, Window
+from tickerbook.panel.fields import Field, FiledField, Plain, RateField, Return, WindowField
 from tickerbook.panel.filed import Filings
 from tickerbook.panel.industry import read_industry
-from tickerbook.panel.market import Market
+from tickerbook.panel.market import MarketColumns
 from tickerbook.panel.request import PanelRequest
-from tickerbook.panel.rows import Rows
+from tickerbook.panel.rows import PanelRows
 from tickerbook.panel.windows import Windows
-from tickerbook.prices.reads.series import Series
+from tickerbook.prices.reads.series import OwnedSeries
 from tickerbook.warehouse.connection import Connection
 
 
 def items_of(fields: Sequence[Field]) -> set[str]:
     """The filed items that some fields need."""
-    items = {field.item for field in fields if isinstance(field, Filed)}
+    items = {field.item for field in fields if isinstance(field, FiledField)}
     if Plain("market_value") in fields or not all(BY_NAME[item].is_amount for item in items):
         items |= shares.ITEMS
     if Plain("book_equity") in fields:
@@ -36,22 +36,22 @@ def items_of(fields: Sequence[Field]) -> set[str]:
 @dataclasses.dataclass
 class Columns:
     conn: Connection
-    rows: Rows
+    rows: PanelRows
     request: PanelRequest
 
     def of(self, field: Field) -> Column:
         match field:
-            case Filed():
+            case FiledField():
                 return self._filed(field)
             case Return():
                 return self.market.returns(field)
-            case Rate():
+            case RateField():
                 return self._rate(field)
-            case Window(measure="dollar_volume"):
+            case WindowField(measure="dollar_volume"):
                 return self._windows.dollar_volume(field.length)
-            case Window(measure="volatility"):
+            case WindowField(measure="volatility"):
                 return self._windows.volatility(field.length)
-            case Window(measure="beta"):
+            case WindowField(measure="beta"):
                 return self._windows.beta(field.length, self.request.market_returns)
         return self._plain(field)
 
@@ -74,12 +74,12 @@ class Columns:
         return self.market.of_the_day(field.name)
 
     @cached_property
-    def series(self) -> Series:
-        return Series(self.conn, self.rows.securities)
+    def series(self) -> OwnedSeries:
+        return OwnedSeries(self.conn, self.rows.securities)
 
     @cached_property
-    def market(self) -> Market:
-        return Market(self.series, self.rows, self.request)
+    def market(self) -> MarketColumns:
+        return MarketColumns(self.series, self.rows, self.request)
 
     @cached_property
     def earnings(self) -> Earnings:
@@ -93,7 +93,7 @@ class Columns:
     def countries(self) -> pd.Categorical:
         return domicile.read_countries(self.conn, self.rows)
 
-    def _filed(self, field: Filed) -> Column:
+    def _filed(self, field: FiledField) -> Column:
         item, filings = BY_NAME[field.item], self._filings
         if item.kind == "per_share" and field.frequency == "ttm":
             figures, basis = filings.trailing_eps()
@@ -114,7 +114,7 @@ class Columns:
             reasons |= {**self._shares.unlike_the_traded, "split in doubt": is_unclear}
         return Column(values, reasons, beside)
 
-    def _rate(self, field: Rate) -> Column:
+    def _rate(self, field: RateField) -> Column:
         found = self.request.rates[field.name]
         values = self.rows.spread([each.value for each in found], "f8")
         days = self.rows.spread([each.business_date for each in found])
@@ -131,4 +131,6 @@ class Columns:
 
     @cached_property
     def _windows(self) -> Windows:
-        return Windows(self.series, self.rows, [field for field in self.request.fields if isinstance(field, Window)])
+        return Windows(
+            self.series, self.rows, [field for field in self.request.fields if isinstance(field, WindowField)]
+        )

@@ -8,9 +8,9 @@ import pandas as pd
 
 from tickerbook.filings.reads.earnings import announcements, filer_forms, filing_coverage
 from tickerbook.panel.column import DAY_IN_DOUBT, PRICE_ONLY, Column, Reasons
-from tickerbook.panel.rows import Rows
+from tickerbook.panel.rows import PanelRows
 from tickerbook.prices.reads.day_returns import day_returns
-from tickerbook.prices.reads.series import Series
+from tickerbook.prices.reads.series import OwnedSeries
 from tickerbook.timelines import Array, Timeline, with_blank
 from tickerbook.trading_days import is_trading_day
 from tickerbook.warehouse.connection import Connection
@@ -21,7 +21,7 @@ LONGEST_UNREAD = 7  # Days.
 
 
 class Earnings:
-    def __init__(self, conn: Connection, rows: Rows, max_age: int) -> None:
+    def __init__(self, conn: Connection, rows: PanelRows, max_age: int) -> None:
         self._conn, self._rows, self._max_age = conn, rows, max_age
         self._filers = list(rows.details["cik"].dropna().unique())
         known = announcements(conn, rows.securities)
@@ -40,7 +40,7 @@ class Earnings:
         counts = np.searchsorted(calendar, self._rows.closes) - np.searchsorted(calendar, first_closes)
         return Column(counts.astype(float), self._reasons)
 
-    def first_days_return(self, series: Series) -> Column:
+    def first_days_return(self, series: OwnedSeries) -> Column:
         is_recent = self._last["first_close"] >= self._rows.closes - self._max_age
         days = np.where(is_recent, self._last["first_close"], np.datetime64("NaT"))
         found = day_returns(series, self._rows.ids, days)

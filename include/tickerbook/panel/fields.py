@@ -35,7 +35,7 @@ _USUAL_NAMES = {
     r".*return_\d+[ywq]": "A return is over months or trading days, as in return_12m or forward_return_5d.",
 }
 
-Frequency = Literal["ttm", "quarterly", "annual"]
+FieldFrequency = Literal["ttm", "quarterly", "annual"]
 
 
 class Plain(NamedTuple):
@@ -44,10 +44,10 @@ class Plain(NamedTuple):
     name: str
 
 
-class Filed(NamedTuple):
+class FiledField(NamedTuple):
     name: str
     item: str
-    frequency: Frequency
+    frequency: FieldFrequency
 
 
 class Return(NamedTuple):
@@ -59,7 +59,7 @@ class Return(NamedTuple):
     skipped: int = 0  # The last months or trading days of a trailing one that it leaves out.
 
 
-class Window(NamedTuple):
+class WindowField(NamedTuple):
     """A measure of each of the last so many trading days."""
 
     name: str
@@ -67,23 +67,23 @@ class Window(NamedTuple):
     length: int
 
 
-class Rate(NamedTuple):
+class RateField(NamedTuple):
     name: str
     subject: str
 
 
-Field = Plain | Filed | Return | Window | Rate
+Field = Plain | FiledField | Return | WindowField | RateField
 YEAR = Return("", -12, is_in_months=True, has_dividends=True)  # The span of a dividend yield.
 
 
-def _filed_fields() -> Iterable[Filed]:
+def _filed_fields() -> Iterable[FiledField]:
     for item in BY_NAME.values():
         if item.has_trailing:
-            yield Filed(f"{item.name}_ttm", item.name, "ttm")
-        yield Filed(f"{item.name}_quarterly", item.name, "quarterly")
-        yield Filed(f"{item.name}_annual", item.name, "annual")
+            yield FiledField(f"{item.name}_ttm", item.name, "ttm")
+        yield FiledField(f"{item.name}_quarterly", item.name, "quarterly")
+        yield FiledField(f"{item.name}_annual", item.name, "annual")
         if item.is_instant:
-            yield Filed(item.name, item.name, "quarterly")
+            yield FiledField(item.name, item.name, "quarterly")
 
 
 _NAMED: dict[str, Field] = {name: Plain(name) for name in _PLAIN}
@@ -98,9 +98,9 @@ def read_fields(names: str | Iterable[str] | None) -> list[Field]:
 
 def needs_prices(field: Field) -> bool:
     """A filed count or per-share figure needs them too, for the splits since its filing."""
-    if isinstance(field, Filed):
+    if isinstance(field, FiledField):
         return not BY_NAME[field.item].is_amount
-    return isinstance(field, Return | Window) or field.name in MARKET
+    return isinstance(field, Return | WindowField) or field.name in MARKET
 
 
 def _field(name: str) -> Field:
@@ -117,11 +117,11 @@ def _field(name: str) -> Field:
     if match := _WINDOW.fullmatch(name):
         if match[1] != "dollar_volume" and int(match[2]) < 2:
             raise ParamError(f"{name} is too short: it needs at least two days.")
-        return Window(name, match[1], int(match[2]))
+        return WindowField(name, match[1], int(match[2]))
     if name.startswith("rate_"):
-        return Rate(name, name.removeprefix("rate_"))
+        return RateField(name, name.removeprefix("rate_"))
     if name in BY_NAME:
-        choices = [each.name for each in _NAMED.values() if isinstance(each, Filed) and each.item == name]
+        choices = [each.name for each in _NAMED.values() if isinstance(each, FiledField) and each.item == name]
         raise ParamError(f"{name} is over a period. Say which: {', '.join(choices)}")
     if beside := next((each for each in _NAMED if re.fullmatch(f"{each}_({_BESIDE})", name)), None):
         raise ParamError(f"{name} is not asked for by itself: it comes with {beside}.")

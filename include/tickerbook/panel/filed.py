@@ -5,10 +5,10 @@ from datetime import timedelta
 
 import numpy as np
 
-from tickerbook.filings.reads.histories import Histories
-from tickerbook.filings.rules.as_of import Figures, newer, trailing
-from tickerbook.panel.fields import Frequency
-from tickerbook.panel.rows import Rows
+from tickerbook.filings.reads.histories import FilingHistories
+from tickerbook.filings.rules.as_of import ItemFigures, newer, trailing
+from tickerbook.panel.fields import FieldFrequency
+from tickerbook.panel.rows import PanelRows
 from tickerbook.timelines import Array, Timeline, with_blank
 from tickerbook.warehouse.connection import Connection
 
@@ -16,12 +16,12 @@ _A_YEAR_AND_MORE = 400  # Days. A trailing figure needs the quarters before its 
 
 
 class Filings:
-    def __init__(self, conn: Connection, rows: Rows, items: Collection[str], longest_age: int) -> None:
+    def __init__(self, conn: Connection, rows: PanelRows, items: Collection[str], longest_age: int) -> None:
         self._rows, self._oldest = rows, rows.closes - longest_age
         first = rows.days[0] - timedelta(days=longest_age + _A_YEAR_AND_MORE)
-        histories = Histories(conn, rows.securities)
+        histories = FilingHistories(conn, rows.securities)
         self._versions = histories.versions(sorted(items), first, rows.days[-1])
-        self._figures: dict[tuple[str, bool], Figures] = {}
+        self._figures: dict[tuple[str, bool], ItemFigures] = {}
         reports = histories.forms()
         self._reports = Timeline(reports["security_id"], reports["known_from"])
         self.has_filed = self.had_filed(rows.closes)
@@ -40,7 +40,7 @@ class Filings:
     def has_any(self, item: str) -> bool:
         return bool(len(self._versions[item]))
 
-    def latest(self, item: str, frequency: Frequency) -> Array:
+    def latest(self, item: str, frequency: FieldFrequency) -> Array:
         ids, days = self._rows.ids, self._rows.closes
         if frequency == "ttm":
             years, quarters = self._figures_of(item, is_annual=True), self._figures_of(item, is_annual=False)
@@ -63,8 +63,8 @@ class Filings:
         is_newer = (count["period_end"] >= figures["period_start"]) & ~(figures["period_end"] <= year["period_end"])
         return np.where(is_newer & ~misleads, figures, year), np.where(is_newer & ~misleads, count, year)
 
-    def _figures_of(self, item: str, *, is_annual: bool) -> Figures:
+    def _figures_of(self, item: str, *, is_annual: bool) -> ItemFigures:
         if (item, is_annual) not in self._figures:
             versions = self._versions[item]
-            self._figures[item, is_annual] = Figures(versions.compress(versions["is_annual"] == is_annual))
+            self._figures[item, is_annual] = ItemFigures(versions.compress(versions["is_annual"] == is_annual))
         return self._figures[item, is_annual]

@@ -3,19 +3,19 @@
 import numpy as np
 import pandas as pd
 
-from tickerbook.panel.rows import Rows
-from tickerbook.timelines import EVER, NONE, Timeline
+from tickerbook.panel.rows import PanelRows
+from tickerbook.timelines import EVER, NOT_FOUND, Timeline
 from tickerbook.universe.reads.spells import industry_codes
 from tickerbook.warehouse.connection import Connection
 
 
-def read_industry(conn: Connection, rows: Rows) -> pd.DataFrame:
+def read_industry(conn: Connection, rows: PanelRows) -> pd.DataFrame:
     """The SEC dates no code, so before the first one that we read, that one stands. A fund has no sector."""
     codes = industry_codes(conn, list(rows.details["cik"].dropna().unique()))
     ciks = codes["cik"].to_numpy("int64")
     known_from = np.where(codes["cik"].duplicated(), codes["known_from"].to_numpy("M8[D]"), EVER)
     places = Timeline(ciks, known_from).last_until(rows.ciks, rows.closes)
-    of_the_field = {"sic": places, "sector": np.where(rows.details["kind"] == "fund", NONE, places)}
+    of_the_field = {"sic": places, "sector": np.where(rows.details["kind"] == "fund", NOT_FOUND, places)}
     return pd.DataFrame(
         {
             name: pd.Categorical(codes[name].astype("string")).take(own, allow_fill=True)

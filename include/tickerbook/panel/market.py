@@ -20,19 +20,19 @@ from tickerbook.panel.column import (
 )
 from tickerbook.panel.fields import OF_A_BAR, YEAR, Return
 from tickerbook.panel.request import PanelRequest
-from tickerbook.panel.rows import Rows
+from tickerbook.panel.rows import PanelRows
 from tickerbook.prices.reads.closes import Closes
 from tickerbook.prices.reads.endings import LONGEST_USUAL_HALT, Endings
-from tickerbook.prices.reads.series import Series
+from tickerbook.prices.reads.series import OwnedSeries
 from tickerbook.prices.rules.bars import Mark
-from tickerbook.timelines import EVER, NONE, Array
+from tickerbook.timelines import EVER, NOT_FOUND, Array
 from tickerbook.universe.reads.exits import REASONS
 
 NO_LAST_CLOSE = "no close at the end"
 
 
-class Market:
-    def __init__(self, series: Series, rows: Rows, request: PanelRequest) -> None:
+class MarketColumns:
+    def __init__(self, series: OwnedSeries, rows: PanelRows, request: PanelRequest) -> None:
         self._series, self._rows, self._request = series, rows, request
         names = {field.name for field in request.fields}
         extras = {name for name in OF_A_BAR if name in names and name != "close"}
@@ -111,7 +111,7 @@ class Market:
         bases = in_all_rows(exits.bases)
         is_last_trade = bases.pop(LAST_TRADE) | is_first_idle | is_last_idle
         bases |= {**(held.bases or {}), LAST_TRADE: is_last_trade}
-        why_it_left = np.full(len(end), NONE, "i1")
+        why_it_left = np.full(len(end), NOT_FOUND, "i1")
         why_it_left[leaving] = endings["reason"]
         beside = {"until": end, "exit": pd.Categorical.from_codes(why_it_left, pd.Index(REASONS, dtype="str"))}
         return Column(held.values - 1, {**reasons, **held.reasons}, beside, bases)
@@ -134,7 +134,7 @@ class Market:
         So a loss after a halt falls in the span in which the halt began: SIVB's in March 2023.
         """
         places = self._endings.first_from(self._rows.ids, self._rows.closes)
-        candidates = np.flatnonzero(places != NONE)
+        candidates = np.flatnonzero(places != NOT_FOUND)
         endings, until = self._endings.records[places[candidates]], end[candidates]
         # A bar after the ending is from over the counter or from a relisting. After a failure it is not the holders'.
         has_ended = (endings["day"] < until) & (~has_bar[candidates] | (endings["reason"] == REASONS.index("failed")))

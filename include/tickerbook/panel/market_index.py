@@ -12,7 +12,7 @@ import pandas as pd
 from tickerbook.errors import TickerbookError
 from tickerbook.panel.calendar import close_of
 from tickerbook.prices.reads.daily_grid import read_grid
-from tickerbook.prices.reads.series import Series
+from tickerbook.prices.reads.series import OwnedSeries
 from tickerbook.trading_days import DAY, trading_day_after
 from tickerbook.universe.reads.spells import require_all_observed
 from tickerbook.warehouse.connection import Connection
@@ -53,7 +53,7 @@ def _of_one_month(conn: Connection, formed_on: date, held: pd.DataFrame, last_da
     while (day := trading_day_after(days[-1])).month == month and day <= last_day:
         days.append(day)
     ids = held["security_id"].to_numpy("int64")
-    returns = read_grid(Series(conn, ids.tolist()), ids, days).returns
+    returns = read_grid(OwnedSeries(conn, ids.tolist()), ids, days).returns
     worth = held["market_value"].to_numpy()[:, None] * np.nancumprod(1 + returns, axis=1)
     weights = np.where(np.isnan(returns[:, 1:]), 0, worth[:, :-1])
     gains, totals = np.nansum(weights * returns[:, 1:], axis=0), weights.sum(axis=0)

@@ -9,12 +9,12 @@ import pandas as pd
 
 from tickerbook.panel.column import NOT_YET, Column, Reasons
 from tickerbook.panel.columns import Columns
-from tickerbook.panel.fields import DETAILS, EARNINGS, INDUSTRY, Field, Rate, Return
+from tickerbook.panel.fields import DETAILS, EARNINGS, INDUSTRY, Field, RateField, Return
 from tickerbook.panel.request import PanelRequest
 from tickerbook.panel.roster import NO_ID
-from tickerbook.panel.rows import Rows
+from tickerbook.panel.rows import PanelRows
 from tickerbook.prices.reads.loaded import first_provisional_day
-from tickerbook.timelines import EVER, NONE, Array
+from tickerbook.timelines import EVER, NOT_FOUND, Array
 from tickerbook.universe.reads.spells import last_departures
 from tickerbook.warehouse.connection import Connection
 from tickerbook.warehouse.reader import DAY_DTYPE
@@ -39,7 +39,7 @@ class Piece(NamedTuple):
     counts: PieceCounts
 
 
-def work_out(conn: Connection, request: PanelRequest, rows: Rows) -> Piece:
+def work_out(conn: Connection, request: PanelRequest, rows: PanelRows) -> Piece:
     columns, cells = Columns(conn, rows, request), Cells()
     has_no_id, is_dead = rows.ids == NO_ID, _have_since_left(conn, rows)
     counted: dict[tuple[str, str], Array] = {("", "rows"): rows.is_asked_for}
@@ -47,7 +47,9 @@ def work_out(conn: Connection, request: PanelRequest, rows: Rows) -> Piece:
         own = _cells_of(field, columns, rows)
         is_missing = np.asarray(pd.isna(own[field.name] if own else rows.details[field.name]))
         # A missing rate, or a return that is still to come, is missing for the living and the dead alike.
-        is_a_bias = is_missing & np.asarray(own.get(f"{field.name}_reason") != NOT_YET) & (not isinstance(field, Rate))
+        is_a_bias = (
+            is_missing & np.asarray(own.get(f"{field.name}_reason") != NOT_YET) & (not isinstance(field, RateField))
+        )
         counted[field.name, "missing"] = is_missing
         counted[field.name, "dead"], counted[field.name, "no_id"] = is_a_bias & is_dead, is_a_bias & has_no_id
         if isinstance(bases := own.get(f"{field.name}_basis"), pd.Categorical):
@@ -68,13 +70,15 @@ def work_out(conn: Connection, request: PanelRequest, rows: Rows) -> Piece:
     return Piece(rows.places[asked], asked_cells, PieceCounts(by_day, provisional_day))
 
 
-def _have_since_left(conn: Connection, rows: Rows) -> Array:
+def _have_since_left(conn: Connection, rows: PanelRows) -> Array:
     left_on = pd.Series(last_departures(conn, rows.securities), dtype=DAY_DTYPE).reindex(rows.securities)
     places = np.searchsorted(rows.securities, rows.ids)
     return np.asarray(left_on.to_numpy("M8[D]")[places] > rows.closes)
 
 
-def _of_the_closes(columns: Columns, request: PanelRequest, rows: Rows, is_gone: Array) -> dict[tuple[str, str], Array]:
+def _of_the_closes(
+    columns: Columns, request: PanelRequest, rows: PanelRows, is_gone: Array
+) -> dict[tuple[str, str], Array]:
     market = columns.market
     has_begun = market.closes.steps("first_bar").has_any(rows.ids, np.full(len(rows.ids), EVER), rows.closes)
     is_expected = has_begun & (rows.closes <= np.datetime64(request.loaded_until or date.min))
@@ -86,7 +90,7 @@ def _of_the_closes(columns: Columns, request: PanelRequest, rows: Rows, is_gone:
     }
 
 
-def _cells_of(field: Field, columns: Columns, rows: Rows) -> Cells:
+def _cells_of(field: Field, columns: Columns, rows: PanelRows) -> Cells:
     """The field's own column, and then those beside it. A detail has none here, since the roster has it."""
     if field.name in DETAILS:
         return {}
@@ -95,14 +99,14 @@ def _cells_of(field: Field, columns: Columns, rows: Rows) -> Cells:
     if field.name == "country":
         return {field.name: columns.countries}
     column = columns.of(field)
-    if not isinstance(field, Rate):
+    if not isinstance(field, RateField):
         column = column._replace(reasons={"no id": rows.ids == NO_ID, **column.reasons})
     return _with_reasons(field.name, column)
 
 
 def _with_reasons(name: str, column: Column) -> Cells:
     reasons = _first_that_holds(column.reasons, len(column.values))
-    lacking = np.flatnonzero(reasons.codes != NONE)
+    lacking = np.flatnonzero(reasons.codes != NOT_FOUND)
     cells = {name: _blanked(column.values, lacking)}
     cells |= {f"{name}_{suffix}": _blanked(values, lacking) for suffix, values in column.beside.items()}
     if column.bases is not None:
@@ -111,7 +115,7 @@ def _with_reasons(name: str, column: Column) -> Cells:
 
 
 def _first_that_holds(kinds: Reasons, row_count: int) -> pd.Categorical:
-    codes = np.full(row_count, NONE, "int8")
+    codes = np.full(row_count, NOT_FOUND, "int8")
     for code, holds in reversed(list(enumerate(kinds.values()))):
         codes[holds] = code
     return pd.Categorical.from_codes(codes, pd.Index(list(kinds), dtype=object), validate=False)
@@ -121,7 +125,7 @@ def _blanked(values: Array | pd.Categorical, places: Array) -> Array | pd.Catego
     """A copy, as the frame will have it, with nulls at some places."""
     if isinstance(values, pd.Categorical):
         codes = values.codes.copy()
-        codes[places] = NONE
+        codes[places] = NOT_FOUND
         return pd.Categorical.from_codes(codes, dtype=values.dtype, validate=False)
     is_a_day = values.dtype.kind == "M"
     cells = values.astype(DAY_DTYPE if is_a_day else float)

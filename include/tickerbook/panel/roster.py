@@ -10,7 +10,7 @@ import pandas as pd
 
 from tickerbook.errors import ParamError, TickerbookError
 from tickerbook.panel.calendar import EARLIEST, close_of
-from tickerbook.timelines import NONE, Array, Timeline
+from tickerbook.timelines import NOT_FOUND, Array, Timeline
 from tickerbook.universe.members.rules import ALL_STOCKS, index_named
 from tickerbook.universe.reads.history import find_securities
 from tickerbook.universe.reads.spells import listed_details, member_spells, require_all_observed
@@ -40,7 +40,7 @@ class Roster:
     notes: list[str]
 
 
-class _Chosen(NamedTuple):
+class _ChosenUniverse(NamedTuple):
     """A universe, before it is spread over the days."""
 
     spells: pd.DataFrame  # Each has a security_id, valid_from, valid_to, and the ticker that the universe calls it by.
@@ -65,7 +65,7 @@ def read_roster(conn: Connection, universe: Universe, days: Sequence[date], on: 
     return Roster(days, rows, details, classes[["security_id", "cik"]], chosen.notes)
 
 
-def _choose(conn: Connection, universe: Universe, closes: Sequence[date], on: date | None) -> _Chosen:
+def _choose(conn: Connection, universe: Universe, closes: Sequence[date], on: date | None) -> _ChosenUniverse:
     if not isinstance(universe, str):
         return _named(conn, universe, on)
     if "," in universe:
@@ -73,16 +73,16 @@ def _choose(conn: Connection, universe: Universe, closes: Sequence[date], on: da
     if (code := index_named(universe)) in ALL_STOCKS:
         notes, details = require_all_observed(conn, closes), listed_details(conn)
         is_in = details["is_stock"] & ~(details["is_spac"] & (code == "operating"))
-        return _Chosen(details[is_in.to_numpy(bool)], details, notes)
+        return _ChosenUniverse(details[is_in.to_numpy(bool)], details, notes)
     try:
         spells, sources, notes = member_spells(conn, code, closes)
     except TickerbookError as error:
         hint = "To take all stocks, pass listed or operating. Some tickers go in a list, or have commas: AAPL,MSFT"
         raise TickerbookError(f"{error}\n{hint}") from None
-    return _Chosen(spells, listed_details(conn, spells["security_id"].unique().tolist()), notes, sources)
+    return _ChosenUniverse(spells, listed_details(conn, spells["security_id"].unique().tolist()), notes, sources)
 
 
-def _named(conn: Connection, securities: Iterable[str | int], on: date | None) -> _Chosen:
+def _named(conn: Connection, securities: Iterable[str | int], on: date | None) -> _ChosenUniverse:
     """Each is in the panel while it is listed, and before our history too if we did not see it begin."""
     given = list(securities) if isinstance(securities, Iterable) else [securities]
     if not given or any(map(pd.isna, given)):
@@ -91,7 +91,7 @@ def _named(conn: Connection, securities: Iterable[str | int], on: date | None) -
     details = listed_details(conn, ids)
     if odd := [each for each, found in zip(given, np.isin(ids, details["security_id"]), strict=True) if not found]:
         raise ParamError(f"A panel has stocks and ETFs with known days of listing, and {odd[0]} is none.")
-    return _Chosen(_reaching_back(details[details["security_id"].isin(ids)]), details, [])
+    return _ChosenUniverse(_reaching_back(details[details["security_id"].isin(ids)]), details, [])
 
 
 def _reaching_back(details: pd.DataFrame) -> pd.DataFrame:
@@ -124,12 +124,12 @@ def _once_each(rows: Array, day_count: int) -> Array:
     """In order, with the first row of each security and day. Members without an id all stay."""
     keys = rows["security_id"] * day_count + rows["day_number"]
     order = np.argsort(keys, kind="stable")
-    is_first = np.diff(keys[order], prepend=NONE) != 0
+    is_first = np.diff(keys[order], prepend=NOT_FOUND) != 0
     kept: Array = order[is_first | (rows["security_id"][order] == NO_ID)]
     return np.take(rows, kept)
 
 
-def _describe(rows: Array, chosen: _Chosen, closes: Array) -> pd.DataFrame:
+def _describe(rows: Array, chosen: _ChosenUniverse, closes: Array) -> pd.DataFrame:
     """Point each row at its details, and return those. Until now, a row that is asked for points at its spell.
 
     A row has the last details that had begun. One from before our history has the ticker that the universe calls it by,
@@ -139,9 +139,9 @@ def _describe(rows: Array, chosen: _Chosen, closes: Array) -> pd.DataFrame:
     owners = chosen.details["security_id"].to_numpy("int64")
     began = Timeline(owners, chosen.details["valid_from"].to_numpy("M8[D]"))
     places = began.last_until(ids, closes[rows["day_number"]])
-    early = np.flatnonzero(places == NONE)
+    early = np.flatnonzero(places == NOT_FOUND)
     pairs = [began.first_from(ids[early], closes[rows["day_number"][early]]), rows["details"][early]]
-    pairs[1] = np.where(rows["is_asked_for"][early], pairs[1], NONE)
+    pairs[1] = np.where(rows["is_asked_for"][early], pairs[1], NOT_FOUND)
     distinct, numbers = np.unique((pairs[0] + 1 << 32) + pairs[1] + 1, return_inverse=True)
     first_details, spells = (distinct >> 32) - 1, (distinct & 0xFFFFFFFF) - 1
     places[early] = len(known) + numbers
@@ -155,5 +155,5 @@ def _describe(rows: Array, chosen: _Chosen, closes: Array) -> pd.DataFrame:
     )
     before_history["ticker"] = chosen.spells["ticker"].astype("string").array.take(spells, allow_fill=True)
     details = pd.concat([known, before_history], ignore_index=True)
-    issuers = pd.to_numeric(details["cik"], errors="coerce").fillna(NONE).astype("int64")
+    issuers = pd.to_numeric(details["cik"], errors="coerce").fillna(NOT_FOUND).astype("int64")
     return details.astype(dict.fromkeys(_TEXTS, "category")).assign(issuer=issuers)

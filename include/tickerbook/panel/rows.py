@@ -17,7 +17,7 @@ PIECES = 16  # With this many, a piece's bars stay in the server's cache from on
 
 
 @dataclass(frozen=True)
-class Rows:
+class PanelRows:
     """By security and day. An issuer's classes are all in one piece."""
 
     roster: Roster
@@ -68,12 +68,12 @@ class Rows:
         return np.take(np.array(by_day, dtype), self.day_numbers)
 
 
-def pieces_of(roster: Roster, most_securities: int) -> Iterator[Rows]:
+def pieces_of(roster: Roster, most_securities: int) -> Iterator[PanelRows]:
     """There is always one, which may be empty. No security is cut in two."""
     ids = roster.rows["security_id"]
     size = np.clip(len(ids) // PIECES, FEWEST_IN_A_PIECE, MOST_IN_A_PIECE)
     if len(ids) <= size and len(pd.unique(ids)) <= most_securities:
-        yield Rows(roster, np.arange(len(ids)))
+        yield PanelRows(roster, np.arange(len(ids)))
         return
     starts = np.flatnonzero(np.diff(ids, prepend=-1))
     ends, groups = np.append(starts[1:], len(ids)), _group_classes(roster, ids[starts])
@@ -85,7 +85,7 @@ def pieces_of(roster: Roster, most_securities: int) -> Iterator[Rows]:
         is_last = place + 1 == len(order)
         is_full = row_count >= size or len(members) >= most_securities
         if is_last or (is_full and groups[order[place + 1]] != groups[security]):
-            yield Rows(roster, np.concatenate([np.arange(starts[each], ends[each]) for each in sorted(members)]))
+            yield PanelRows(roster, np.concatenate([np.arange(starts[each], ends[each]) for each in sorted(members)]))
             members, row_count = [], 0
 
 

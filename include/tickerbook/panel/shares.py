@@ -11,10 +11,10 @@ from tickerbook.filings.rules.as_of import VERSION
 from tickerbook.filings.rules.reports import COVER
 from tickerbook.filings.rules.share_counts import EPS_OF, ON_THE_SHEET
 from tickerbook.panel.column import SCREENER, Column, Reasons
-from tickerbook.panel.fields import Frequency
+from tickerbook.panel.fields import FieldFrequency
 from tickerbook.panel.filed import Filings
-from tickerbook.panel.market import Market
-from tickerbook.panel.rows import Rows
+from tickerbook.panel.market import MarketColumns
+from tickerbook.panel.rows import PanelRows
 from tickerbook.prices.reads.loaded import loaded_until
 from tickerbook.timelines import EVER, NEVER, Array, Timeline, with_blank
 from tickerbook.warehouse.connection import Connection
@@ -22,7 +22,7 @@ from tickerbook.warehouse.connection import Connection
 
 class Count(NamedTuple):
     item: str
-    frequency: Frequency
+    frequency: FieldFrequency
     lag: int  # The days before its period's end that it speaks for. An average is of its period's middle.
 
 
@@ -57,7 +57,7 @@ _ONE_STOCK = [*_ONE_ISSUER, "stock"]
 
 
 class Shares:
-    def __init__(self, conn: Connection, rows: Rows, filings: Filings, market: Market) -> None:
+    def __init__(self, conn: Connection, rows: PanelRows, filings: Filings, market: MarketColumns) -> None:
         self._conn, self._rows, self._filings, self._market = conn, rows, filings, market
         self._has_close = ~np.isnan(market.bars["close"])
 

@@ -12,7 +12,17 @@ import pandas as pd
 from tickerbook.days import Day
 from tickerbook.panel.assembly import Assembly
 from tickerbook.panel.calendar import close_of, closing_time, read_days, span_of
-from tickerbook.panel.fields import DETAILS, INDUSTRY, YEAR, Field, Rate, Return, Window, needs_prices, read_fields
+from tickerbook.panel.fields import (
+    DETAILS,
+    INDUSTRY,
+    YEAR,
+    Field,
+    RateField,
+    Return,
+    WindowField,
+    needs_prices,
+    read_fields,
+)
 from tickerbook.panel.market_index import market_returns
 from tickerbook.panel.notes import count_estimates, count_missing, write_notes
 from tickerbook.panel.piece import Piece, PieceCounts, work_out
@@ -75,7 +85,7 @@ def _prepare(conn: Connection, days: Sequence[date], fields: Sequence[Field], op
     """Read once what is the same for every security."""
     price_days = _price_days(days, fields)
     closing_times = [closing_time(day) for day in days]
-    betas = [field for field in fields if isinstance(field, Window) and field.measure == "beta"]
+    betas = [field for field in fields if isinstance(field, WindowField) and field.measure == "beta"]
 
     def read_values(month_ends: list[date]) -> pd.DataFrame:
         return _read(conn, month_ends, "operating", read_fields("kind market_value"), options)
@@ -86,7 +96,9 @@ def _prepare(conn: Connection, days: Sequence[date], fields: Sequence[Field], op
         price_days,
         loaded_until=loaded_until(conn, price_days[-1]) if price_days else None,
         rates={
-            each.name: last_published(conn, each.subject, closing_times) for each in fields if isinstance(each, Rate)
+            each.name: last_published(conn, each.subject, closing_times)
+            for each in fields
+            if isinstance(each, RateField)
         },
         risk_free=RiskFree(conn, price_days)
         if any(isinstance(each, Return) and each.is_excess for each in fields)
@@ -115,7 +127,7 @@ def _by_day_and_ticker(roster: Roster) -> Array:
 
 def _pieces(conn: Connection, request: PanelRequest, roster: Roster) -> Iterator[Piece]:
     """Only as many are under way as there are threads, which is what bounds the memory."""
-    windows = [field for field in request.fields if isinstance(field, Window)]
+    windows = [field for field in request.fields if isinstance(field, WindowField)]
     most_securities = MOST_DAYS_IN_A_GRID // len(days_of_windows(roster.days, windows)) if windows else len(roster.rows)
     under_way = deque[Future[Piece]]()
     with ThreadPoolExecutor(THREADS) as pool:

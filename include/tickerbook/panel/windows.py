@@ -7,23 +7,23 @@ import numpy as np
 
 from tickerbook.panel.calendar import close_of, trading_days_until
 from tickerbook.panel.column import DAY_IN_DOUBT, PRICE_ONLY, Column
-from tickerbook.panel.fields import Window
-from tickerbook.panel.rows import Rows
+from tickerbook.panel.fields import WindowField
+from tickerbook.panel.rows import PanelRows
 from tickerbook.prices.reads.daily_grid import read_grid
-from tickerbook.prices.reads.series import Series
+from tickerbook.prices.reads.series import OwnedSeries
 from tickerbook.timelines import Array
 
 TRADING_DAYS_IN_A_YEAR = 252
 TOO_FEW_DAYS = "too few days"
 
 
-def days_of_windows(days: Sequence[date], windows: Sequence[Window]) -> list[date]:
+def days_of_windows(days: Sequence[date], windows: Sequence[WindowField]) -> list[date]:
     """The trading days that the windows of a panel's days reach over, and the eve of the first."""
     return trading_days_until(close_of(days[0]), close_of(days[-1]), max(window.length for window in windows))
 
 
 class Windows:
-    def __init__(self, series: Series, rows: Rows, windows: Sequence[Window]) -> None:
+    def __init__(self, series: OwnedSeries, rows: PanelRows, windows: Sequence[WindowField]) -> None:
         self._days, securities = days_of_windows(rows.days, windows), np.array(rows.securities, "int64")
         self._grid = read_grid(series, securities, self._days)
         self._securities = np.searchsorted(securities, rows.ids)

@@ -12,7 +12,7 @@ from typing import Any
 from psycopg.rows import dict_row
 
 from tickerbook import clock
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.core.run import Run, start_run
 from tickerbook.local.warehouse import open_warehouse
 from tickerbook.rates.jobs.fetch import RatesFetch
@@ -20,9 +20,9 @@ from tickerbook.rates.jobs.land import land_dataset
 from tickerbook.rates.jobs.plan import why_left_out
 from tickerbook.rates.reads.exports import export_of
 from tickerbook.rates.rules.calendars import DAY
+from tickerbook.rates.rules.day_ranges import DayRange
 from tickerbook.rates.rules.polling import REREAD
 from tickerbook.rates.rules.rows import Selection
-from tickerbook.rates.rules.spans import Span
 from tickerbook.rates.sources.dataset import Dataset
 from tickerbook.rates.tables import datasets, subjects, wants
 from tickerbook.rates.tables.readings import Reading
@@ -34,7 +34,7 @@ from tickerbook.warehouse.connection import scalar
 __all__ = ["CASES", "NotPresented", "Sample", "Suite", "add_subject", "scratch_warehouse"]
 
 FEED_DELAY = "reports-its-feed-delay"
-Row = dict[str, Any]
+StoredRate = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -102,21 +102,21 @@ class _Trial:
         self.run, self.conn, self.dataset, self.sample = run, run.conn, dataset, sample
         self.subject: str = sample.expect["subject"]
 
-    def land(self, body: bytes | None = None) -> Counts:
+    def land(self, body: bytes | None = None) -> RowCounts:
         key, began_at = self.dataset.key, clock.now()
         pull_id = pulls.archive(self.conn, key, "sample", body or self.sample.body)
         # The cases try the reader, so a sample's figures need not be plausible.
-        reading = Reading(pull_id, Span(self.sample.day - REREAD, self.sample.day), began_at, is_waived=True)
+        reading = Reading(pull_id, DayRange(self.sample.day - REREAD, self.sample.day), began_at, is_waived=True)
         want_ids = tuple(want.want_id for want in wants.open_wants(self.conn, key))
         fetched = RatesFetch(began_at=began_at, pulls={key: [pull_id]}, readings=(reading,), want_ids=want_ids)
         return land_dataset(self.run, self.dataset, fetched)
 
-    def rows(self, day: date | None = None, view: str = "observations") -> list[Row]:
+    def rows(self, day: date | None = None, view: str = "observations") -> list[StoredRate]:
         query = f"SELECT * FROM rates.{view} WHERE (dataset, subject, business_date) = (%s, %s, %s) ORDER BY version"
         with self.conn.cursor(row_factory=dict_row) as cursor:
             return cursor.execute(query, [self.dataset.key, self.subject, day or self.sample.day]).fetchall()
 
-    def expected_row(self) -> Row:
+    def expected_row(self) -> StoredRate:
         """Land the sample, and find its row."""
         self.land()
         expect, rows = self.sample.expect, self.rows()

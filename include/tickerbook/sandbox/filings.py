@@ -19,14 +19,16 @@ INDEX = "www.sec.gov/Archives/edgar/full-index/"
 INDEX_HEADER = f"CIK|Company Name|Form Type|Date Filed|Filename\n{'-' * 80}\n"
 FUNDS = (1000001, 999001)  # The index's first and last filers. Each files a prospectus a day, and no statements.
 
-Period = tuple[str, str] | str  # A flow's first and last day, or a balance's day.
+SamplePeriod = tuple[str, str] | str  # A flow's first and last day, or a balance's day.
 
 
-class Report(NamedTuple):
+class SampleReport(NamedTuple):
     cik: int
     form: str
     filed_on: date
-    values: Mapping[Period, Mapping[str, float]]  # By concept, with its taxonomy before a colon unless that is US GAAP.
+    values: Mapping[
+        SamplePeriod, Mapping[str, float]
+    ]  # By concept, with its taxonomy before a colon unless that is US GAAP.
     currency: str = "USD"
     shows_on: date = date.min  # The facts can lag the filing.
 
@@ -35,7 +37,7 @@ class Report(NamedTuple):
         return f"{self.cik:010d}-{self.filed_on:%y}-{self.filed_on:%j}{zlib.crc32(self.form.encode()) % 1000:03d}"
 
 
-def company_facts(cik: int, reports: Iterable[Report], name: str = "") -> bytes:
+def company_facts(cik: int, reports: Iterable[SampleReport], name: str = "") -> bytes:
     facts: dict[str, Any] = {}
     for report in reports:
         for period, values in report.values.items():
@@ -68,12 +70,12 @@ def ranged(call: Call, body: bytes) -> Reply:
     return Reply(body[start:], 206, headers | {"Content-Range": f"bytes {start}-{len(body) - 1}/{len(body)}"})
 
 
-def quarter_index(call: Call, reports: Iterable[Report], made_on: date) -> str:
+def quarter_index(call: Call, reports: Iterable[SampleReport], made_on: date) -> str:
     """The file as it stood on a morning. As in EDGAR, it is in order of CIK, and every business day has a filing."""
     year, quarter, _ = call.path.removeprefix(INDEX).split("/")
     first = date(int(year), 3 * int(quarter.removeprefix("QTR")) - 2, 1)
     days = business_days(first, first + timedelta(days=92))
-    prospectuses = [Report(cik, "497", day, {}) for cik in FUNDS for day in days]
+    prospectuses = [SampleReport(cik, "497", day, {}) for cik in FUNDS for day in days]
     rows = [
         f"{each.cik}|Filer {each.cik}|{each.form}|{each.filed_on}|edgar/data/{each.cik}/{each.accession}.txt\n"
         for each in (*reports, *prospectuses)
@@ -82,7 +84,9 @@ def quarter_index(call: Call, reports: Iterable[Report], made_on: date) -> str:
     return "".join([INDEX_HEADER, *sorted(rows)])
 
 
-def serve_filings(sandbox: Sandbox, reports: Callable[[], Sequence[Report]], names: Mapping[int, str] = {}) -> None:
+def serve_filings(
+    sandbox: Sandbox, reports: Callable[[], Sequence[SampleReport]], names: Mapping[int, str] = {}
+) -> None:
     def answers() -> dict[int, bytes]:
         shown = [each for each in reports() if max(each.filed_on, each.shows_on) <= clock.today()]
         ciks = sorted({each.cik for each in shown})

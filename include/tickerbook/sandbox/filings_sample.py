@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import date, timedelta
 
-from tickerbook.sandbox.filings import Period, Report, serve_filings
+from tickerbook.sandbox.filings import SamplePeriod, SampleReport, serve_filings
 from tickerbook.sandbox.prices_sample import MICROSOFT, SPLIT_ON
 from tickerbook.sandbox.server import Sandbox
 
@@ -24,10 +24,10 @@ _ENDS = ("03-31", "06-30", "09-30", "12-31")
 
 def serve_sample(sandbox: Sandbox) -> None:
     reports = [each for cik in _FILERS for each in _reports(cik) if each.filed_on <= _LAST_FILED.get(cik, date.max)]
-    restated: dict[Period, dict[str, float]] = {
+    restated: dict[SamplePeriod, dict[str, float]] = {
         ("2021-01-01", "2021-12-31"): _flows(TWITTER, 2021, range(4), margin=0.05)
     }
-    reports.append(Report(TWITTER, "10-K/A", RESTATED_ON, restated))
+    reports.append(SampleReport(TWITTER, "10-K/A", RESTATED_ON, restated))
     serve_filings(sandbox, lambda: reports, {cik: name for cik, (name, _, _) in _FILERS.items()})
 
 
@@ -35,13 +35,13 @@ def report_days(cik: int) -> list[date]:
     return [each.filed_on for each in _reports(cik) if each.filed_on <= _LAST_FILED.get(cik, date.max)]
 
 
-def _reports(cik: int) -> Iterator[Report]:
+def _reports(cik: int) -> Iterator[SampleReport]:
     for year in range(2019, 2023):
         for quarter, end in enumerate(f"{year}-{day}" for day in _ENDS):
             filed_on = date.fromisoformat(end) + timedelta(days=41 if quarter == 3 else 26)
             filed_on += timedelta(days={5: 2, 6: 1}.get(filed_on.weekday(), 0))
             to_date = _flows(cik, year, range(quarter + 1))
-            values: dict[Period, dict[str, float]] = {
+            values: dict[SamplePeriod, dict[str, float]] = {
                 end: _balances(cik, year, quarter),
                 str(filed_on - timedelta(days=7)): {
                     "dei:EntityCommonStockSharesOutstanding": _shares(cik, year, quarter)
@@ -55,7 +55,7 @@ def _reports(cik: int) -> Iterator[Report]:
                 last_year = (f"{year - 1}-{3 * quarter + 1:02d}-01", f"{year - 1}-{_ENDS[quarter]}")
                 # A filing shows a split by reprinting an earlier period in the new shares.
                 values[last_year] = _flows(cik, year - 1, range(quarter, quarter + 1), shares=shares)
-            yield Report(cik, "10-K" if quarter == 3 else "10-Q", filed_on, values)
+            yield SampleReport(cik, "10-K" if quarter == 3 else "10-Q", filed_on, values)
 
 
 def _revenue(cik: int, year: int, quarter: int) -> float:

@@ -13,7 +13,7 @@ FRENCH = BASE.removeprefix("https://")
 RISK_FREE = 0.01  # In percent, for each day or month.
 
 
-class Returns(NamedTuple):
+class SampleReturns(NamedTuple):
     """As fractions. `market` is the whole return."""
 
     market: float
@@ -22,7 +22,7 @@ class Returns(NamedTuple):
     momentum: float
 
 
-def serve_french(sandbox: Sandbox, days: Mapping[date, Returns], months: Mapping[date, Returns]) -> None:
+def serve_french(sandbox: Sandbox, days: Mapping[date, SampleReturns], months: Mapping[date, SampleReturns]) -> None:
     for suffix, label, periods in (("_daily", "%Y%m%d", days), ("", "%Y%m", months)):
         three, momentum = [",Mkt-RF,SMB,HML,RF"], [",Mom"]
         for day, own in periods.items():
@@ -42,5 +42,5 @@ def zipped(name: str, lines: list[str]) -> bytes:
 
 def serve_sample(sandbox: Sandbox) -> None:
     """Enough for the doctor. The sample's few stocks are compared with nothing."""
-    flat = {date(2022, 8, 31): Returns(0, 0, 0, 0)}
+    flat = {date(2022, 8, 31): SampleReturns(0, 0, 0, 0)}
     serve_french(sandbox, flat, flat)

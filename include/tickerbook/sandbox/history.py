@@ -15,7 +15,7 @@ FAILS_PAGE, FAILS_FOLDER = f"www.sec.gov/{PAGE}", "www.sec.gov/files/data/fails-
 FINRA_FOLDER = "cdn.finra.org/equity/regsho/daily/"
 
 
-class Traded(NamedTuple):
+class TradedCusip(NamedTuple):
     """One made-up CUSIP under one symbol, from a first day to a last."""
 
     cusip: str
@@ -28,7 +28,7 @@ class Traded(NamedTuple):
 
 
 def serve_fails(
-    sandbox: Sandbox, traded: Sequence[Traded], first_day: date, last_day: date, *, with_finra: bool = True
+    sandbox: Sandbox, traded: Sequence[TradedCusip], first_day: date, last_day: date, *, with_finra: bool = True
 ) -> None:
     """Each security fails on every trading day, at a price that moves by a cent."""
     rows: dict[str, list[str]] = defaultdict(list)

@@ -3,7 +3,7 @@
 from datetime import date, time
 
 from tickerbook.sandbox.filings_sample import report_days
-from tickerbook.sandbox.history import Traded, serve_fails
+from tickerbook.sandbox.history import TradedCusip, serve_fails
 from tickerbook.sandbox.server import Sandbox
 from tickerbook.sandbox.submissions import Filer, Sent, serve_filers
 from tickerbook.trading_days import trading_day_after
@@ -44,11 +44,12 @@ _BOUGHT_ON = {1418091: date(2022, 10, 28), 21510: date(2022, 7, 1)}
 
 def serve_sample(sandbox: Sandbox) -> None:
     traded = [
-        Traded(f"SAMP{number:02}100", *each, FIRST_DAY, LAST_DAY) for number, each in enumerate(_FROM_THE_START.items())
+        TradedCusip(f"SAMP{number:02}100", *each, FIRST_DAY, LAST_DAY)
+        for number, each in enumerate(_FROM_THE_START.items())
     ]
     traded += [
-        Traded("SAMP90100", "META", "ROUNDHILL BALL METAVERSE ETF", date(2021, 6, 30), LAST_DAY),
-        Traded("SAMP91100", "WORK", "SLACK TECHNOLOGIES INC CL A", FIRST_DAY, SLACK_LAST_DAY),
+        TradedCusip("SAMP90100", "META", "ROUNDHILL BALL METAVERSE ETF", date(2021, 6, 30), LAST_DAY),
+        TradedCusip("SAMP91100", "WORK", "SLACK TECHNOLOGIES INC CL A", FIRST_DAY, SLACK_LAST_DAY),
     ]
     serve_fails(sandbox, [each for first in traded for each in _with_its_end(first)], FIRST_DAY, LAST_DAY)
     serve_filers(sandbox, [filer._replace(filings=_filings_of(filer.cik)) for filer in _FILERS])
@@ -62,7 +63,7 @@ def _filings_of(cik: int) -> list[Sent]:
     return filings
 
 
-def _with_its_end(traded: Traded) -> list[Traded]:
+def _with_its_end(traded: TradedCusip) -> list[TradedCusip]:
     if traded.symbol not in _ENDS:
         return [traded]
     last_day, new_symbol = _ENDS[traded.symbol]

@@ -4,7 +4,7 @@ import zlib
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from tickerbook.sandbox.market import Market, Row
+from tickerbook.sandbox.market import DirectoryRow, Market
 from tickerbook.universe.identity.names import read_listing
 from tickerbook.universe.identity.spelling import from_directory, to_directory
 
@@ -22,26 +22,26 @@ def numbered(serial: int) -> Identifiers:
 
 
 @dataclass
-class Registry:
+class IdentifierRegistry:
     """A row's identifiers follow from its issuer, kind and class, so that a rename leaves them alone."""
 
     market: Market
     given: dict[str, Identifiers] = field(default_factory=dict)  # By ticker, where a caller wants others.
 
-    def of(self, row: Row) -> Identifiers:
+    def of(self, row: DirectoryRow) -> Identifiers:
         reading = read_listing(row.ticker, row.name, is_etf(row))
         essence = (row.fund or row.cik or reading.issuer, reading.family, *reading.share_class)
         return self.given.get(row.ticker) or numbered(zlib.crc32(repr(essence).encode()))
 
-    def row_spelt(self, symbol: str, vendor: str) -> Row | None:
+    def row_spelt(self, symbol: str, vendor: str) -> DirectoryRow | None:
         """A vendor knows a symbol in its own spelling alone."""
         row = self.market.rows.get(to_directory(symbol, vendor))
         return row if row and from_directory(row.ticker, vendor) == symbol else None
 
 
-def is_etf(row: Row) -> bool:
+def is_etf(row: DirectoryRow) -> bool:
     return bool(row.is_etf or row.fund)
 
 
-def issuer(row: Row) -> str:
+def issuer(row: DirectoryRow) -> str:
     return row.name.partition(" - ")[0].removesuffix(" Common Stock")

@@ -19,7 +19,7 @@ SEC_FUNDS = "www.sec.gov/files/company_tickers_mf.json"
 
 
 @dataclass(frozen=True)
-class Row:
+class DirectoryRow:
     ticker: str
     name: str
     exchange: str = "Q"
@@ -32,13 +32,13 @@ class Row:
 class Market:
     """The directory lists `rows`. The SEC knows `filed`, which a caller leaves behind to make the SEC late."""
 
-    rows: dict[str, Row] = field(default_factory=dict)
-    filed: dict[str, Row] = field(default_factory=dict)
+    rows: dict[str, DirectoryRow] = field(default_factory=dict)
+    filed: dict[str, DirectoryRow] = field(default_factory=dict)
     status_updates: list[tuple[date, str, str]] = field(default_factory=list)  # Day, symbol and issue event.
     adds_deletes: list[tuple[date, str, str]] = field(default_factory=list)  # Day, symbol and action.
     created_at: datetime | None = None  # The footer's time. None means now.
 
-    def add(self, *rows: Row, is_filed: bool = True) -> None:
+    def add(self, *rows: DirectoryRow, is_filed: bool = True) -> None:
         self.rows |= {row.ticker: row for row in rows}
         self.filed |= {row.ticker: row for row in rows if is_filed}
 

@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass, field
 from typing import Any
 
-from tickerbook.sandbox.identifiers import Identifiers, Registry, is_etf, issuer, numbered
+from tickerbook.sandbox.identifiers import IdentifierRegistry, Identifiers, is_etf, issuer, numbered
 from tickerbook.sandbox.server import Call, Reply, json_reply
 
 OPENFIGI = "api.openfigi.com/v3/mapping"
@@ -18,7 +18,7 @@ def _sample_coins() -> dict[str, dict[str, str]]:
 
 @dataclass
 class OpenFigi:
-    registry: Registry
+    registry: IdentifierRegistry
     coins: dict[str, dict[str, str]] = field(default_factory=_sample_coins)  # By code, each FIGI's name.
     unlisted: list[Identifiers] = field(default_factory=lambda: [numbered(1), numbered(2), numbered(3)])
     knows_listings: bool = True

@@ -6,7 +6,7 @@ from functools import cache
 
 from tickerbook import clock
 from tickerbook.sandbox import story
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.sandbox.prices import Traded, serve_prices
 from tickerbook.sandbox.server import Sandbox
 
@@ -28,7 +28,7 @@ def serve_sample(sandbox: Sandbox) -> None:
     serve_prices(sandbox, traded_as)
 
 
-def traded_by(row: Row, day: date) -> Traded:
+def traded_by(row: DirectoryRow, day: date) -> Traded:
     """All the bars of the security that has this row of the directory on a day."""
     listed_on = _LISTED_ON.get(row.ticker, date.max)
     return _traded(row.cik, row.fund or row.ticker.partition(".")[2], listed_on if listed_on <= day else FIRST_DAY)

@@ -14,8 +14,8 @@ from tickerbook.sandbox.rates_sample import is_marked_revised, sample
 from tickerbook.sandbox.server import Call, Reply, Sandbox, json_reply
 
 # A dataset's values of a subject, or of one of its tenors, from a first to a last day.
-Values = Callable[[str, str, str | None, date, date], Mapping[date, Decimal]]
-Columns = Mapping[str, Mapping[date, Decimal]]
+RateValues = Callable[[str, str, str | None, date, date], Mapping[date, Decimal]]
+RatesBySeries = Mapping[str, Mapping[date, Decimal]]
 
 _TREASURY_CURVES = {
     "daily_treasury_yield_curve": (
@@ -35,7 +35,7 @@ def serve_sample(sandbox: Sandbox) -> None:
     serve_values(sandbox, sample)
 
 
-def serve_values(sandbox: Sandbox, values: Values) -> None:
+def serve_values(sandbox: Sandbox, values: RateValues) -> None:
     sandbox.serve("home.treasury.gov/", partial(_treasury, values))
     sandbox.serve("markets.newyorkfed.org/api/rates/all/search.json", partial(_nyfed, values))
     sandbox.serve("data-api.ecb.europa.eu/service/data/", partial(_ecb, values))
@@ -44,7 +44,7 @@ def serve_values(sandbox: Sandbox, values: Values) -> None:
     sandbox.serve("fred.stlouisfed.org/graph/fredgraph.csv", partial(_fred, values))
 
 
-def _treasury(values: Values, call: Call) -> Reply:
+def _treasury(values: RateValues, call: Call) -> Reply:
     year = int(call.query["field_tdr_date_value"])
     days = date(year, 1, 1), date(year, 12, 31)
     if call.query["type"] in _TREASURY_CURVES:
@@ -60,7 +60,7 @@ def _treasury(values: Values, call: Call) -> Reply:
     return Reply("\n".join([header, *reversed(lines)]) if lines else "")
 
 
-def _nyfed(values: Values, call: Call) -> Reply:
+def _nyfed(values: RateValues, call: Call) -> Reply:
     days = _days(call, "startDate", "endDate")
     layouts = {name: {"percentRate": name} for name in (*nyfed.SECURED, *nyfed.UNSECURED)}
     layouts["EFFR"] |= nyfed.TARGETS
@@ -80,7 +80,7 @@ def _nyfed(values: Values, call: Call) -> Reply:
     return Reply(re.sub(r'"(-?[\d.]+)"', r"\1", json.dumps({"refRates": entries}, default=str)))
 
 
-def _ecb(values: Values, call: Call) -> Reply:
+def _ecb(values: RateValues, call: Call) -> Reply:
     days, (flow, key) = _days(call, "startPeriod", "endPeriod"), call.path.split("/")[-2:]
     prefix, _, last_part = key.rpartition(".")
     if flow == "YC":
@@ -93,7 +93,7 @@ def _ecb(values: Values, call: Call) -> Reply:
     return Reply(_crlf(["KEY,FREQ,TIME_PERIOD,OBS_VALUE", *lines]) if lines else "")
 
 
-def _boe(values: Values, call: Call) -> Reply:
+def _boe(values: RateValues, call: Call) -> Reply:
     first, last = (
         date(int(year), boe.MONTHS.index(month) + 1, int(day))
         for day, month, year in (call.query[name].split("/") for name in ("Datefrom", "Dateto"))
@@ -103,13 +103,13 @@ def _boe(values: Values, call: Call) -> Reply:
     return Reply(_crlf(_wide("DATE", columns, lambda day: f"{day.day:02} {boe.MONTHS[day.month - 1]} {day.year}")))
 
 
-def _boc(values: Values, call: Call) -> Reply:
+def _boc(values: RateValues, call: Call) -> Reply:
     fixings = values("boc", "CORRA", None, *_days(call, "start_date", "end_date"))
     observations = [{"d": str(day), boc.RATE: {"v": f"{rate:.4f}"}} for day, rate in fixings.items()]
     return json_reply({"terms": {"url": "https://www.bankofcanada.ca/terms/"}, "observations": observations})
 
 
-def _fred(values: Values, call: Call) -> Reply:
+def _fred(values: RateValues, call: Call) -> Reply:
     code = call.query["id"]
     cells = values("fred", "UST_PAR", fred.TENORS[code], *_days(call, "cosd", "coed"))
     return Reply("\n".join(_wide("observation_date", {code: cells}, str)) + "\n")
@@ -119,7 +119,7 @@ def _days(call: Call, first: str, last: str) -> tuple[date, date]:
     return date.fromisoformat(call.query[first]), date.fromisoformat(call.query[last])
 
 
-def _wide(first_column: str, columns: Columns, spell: Callable[[date], str]) -> list[str]:
+def _wide(first_column: str, columns: RatesBySeries, spell: Callable[[date], str]) -> list[str]:
     days = sorted({day for cells in columns.values() for day in cells})
     lines = [[spell(day), *(str(cells.get(day, "")) for cells in columns.values())] for day in days]
     return [",".join(line) for line in ([first_column, *columns], *lines)]

@@ -16,7 +16,7 @@ from tickerbook.settings import Settings
 
 ARCHIVE = f"github.com/{Settings.model_fields['screener_archive'].default}/"
 
-Rows = list[dict[str, str]]
+SampleRows = list[dict[str, str]]
 
 
 class Stock(NamedTuple):
@@ -26,25 +26,25 @@ class Stock(NamedTuple):
     country: Callable[[date], str] = lambda _: "United States"
 
 
-class Commit(NamedTuple):
+class SampleCommit(NamedTuple):
     committed_at: datetime
-    files: Mapping[str, Rows]  # By exchange.
+    files: Mapping[str, SampleRows]  # By exchange.
 
 
-def files_of(day: date, stocks: Mapping[str, Stock]) -> dict[str, Rows]:
+def files_of(day: date, stocks: Mapping[str, Stock]) -> dict[str, SampleRows]:
     """Each exchange's rows on a day's evening. A stock that did not trade repeats its last row, as the real ones do."""
-    files: dict[str, Rows] = {exchange: [] for exchange in EXCHANGES}
+    files: dict[str, SampleRows] = {exchange: [] for exchange in EXCHANGES}
     for symbol, stock in stocks.items():
         if days := [each for each in stock.traded.closes if each <= day]:
             files[stock.exchange].append(_row(symbol, stock, days[-1], days[-2] if len(days) > 1 else None))
     return {exchange: rows for exchange, rows in files.items() if rows}
 
 
-def evening_commit(day: date, stocks: Mapping[str, Stock]) -> Commit:
-    return Commit(datetime.combine(day, time(20), NEW_YORK), files_of(day, stocks))
+def evening_commit(day: date, stocks: Mapping[str, Stock]) -> SampleCommit:
+    return SampleCommit(datetime.combine(day, time(20), NEW_YORK), files_of(day, stocks))
 
 
-def add_commits(folder: Path, commits: Iterable[Commit]) -> None:
+def add_commits(folder: Path, commits: Iterable[SampleCommit]) -> None:
     """Add to a bare repository that any file server can serve, and make it where there is none."""
     git, script = ["git", f"--git-dir={folder}"], bytearray()
     parent = b"from refs/heads/main^0\n" if (folder / "refs/heads/main").exists() else b""
@@ -71,7 +71,7 @@ def serve_archive(sandbox: Sandbox, folder: Path) -> None:
     sandbox.serve(ARCHIVE, answer)
 
 
-def serve_live(sandbox: Sandbox, files: Callable[[], Mapping[str, Rows]]) -> None:
+def serve_live(sandbox: Sandbox, files: Callable[[], Mapping[str, SampleRows]]) -> None:
     sandbox.serve(WEB_SCREENER, lambda call: json_reply({"data": {"rows": files().get(call.query["exchange"], [])}}))
 
 

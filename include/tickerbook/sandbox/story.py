@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from datetime import date, timedelta
 
-from tickerbook.sandbox.market import Market, Row
+from tickerbook.sandbox.market import DirectoryRow, Market
 from tickerbook.trading_days import is_trading_day
 from tickerbook.universe.members.rules import MemberSpell
 
@@ -11,22 +11,22 @@ FIRST_DAY = date(2022, 1, 3)
 SEC_DELAY = timedelta(days=6)
 
 _OPENING = [
-    Row("AAPL", "Apple Inc. - Common Stock", cik=320193),
-    Row("MSFT", "Microsoft Corporation - Common Stock", cik=789019),
-    Row("FB", "Meta Platforms, Inc. - Class A Common Stock", cik=1326801),
-    Row("TWTR", "Twitter, Inc. Common Stock", "N", cik=1418091),
-    Row("BRK.A", "Berkshire Hathaway Inc. Class A Common Stock", "N", cik=1067983),
-    Row("BRK.B", "Berkshire Hathaway Inc. Class B Common Stock", "N", cik=1067983),
-    Row("ABR$D", "Arbor Realty Trust 6.375% Series D Preferred Stock", "N", cik=1253986),
-    Row("ANTM", "Anthem, Inc. Common Stock", "N", cik=1156039),
-    Row("COHR", "Coherent, Inc. - Common Stock", cik=21510),
-    Row("IIVI", "II-VI Incorporated - Common Stock", cik=820318),
-    Row("XPER", "Xperi Holding Corporation - Common Stock", cik=1803696),
-    Row("CFVI", "CF Acquisition Corp. VI - Class A Common Stock", cik=1830081),
-    Row("CFVIU", "CF Acquisition Corp. VI - Unit", cik=1830081),
-    Row("CFVIW", "CF Acquisition Corp. VI - Warrant", cik=1830081),
-    Row("META", "Roundhill Ball Metaverse ETF", "P", cik=1683471, fund=72321),
-    Row("DWPP", "First Trust Dorsey Wright People's Portfolio ETF", cik=1329377, fund=35456),
+    DirectoryRow("AAPL", "Apple Inc. - Common Stock", cik=320193),
+    DirectoryRow("MSFT", "Microsoft Corporation - Common Stock", cik=789019),
+    DirectoryRow("FB", "Meta Platforms, Inc. - Class A Common Stock", cik=1326801),
+    DirectoryRow("TWTR", "Twitter, Inc. Common Stock", "N", cik=1418091),
+    DirectoryRow("BRK.A", "Berkshire Hathaway Inc. Class A Common Stock", "N", cik=1067983),
+    DirectoryRow("BRK.B", "Berkshire Hathaway Inc. Class B Common Stock", "N", cik=1067983),
+    DirectoryRow("ABR$D", "Arbor Realty Trust 6.375% Series D Preferred Stock", "N", cik=1253986),
+    DirectoryRow("ANTM", "Anthem, Inc. Common Stock", "N", cik=1156039),
+    DirectoryRow("COHR", "Coherent, Inc. - Common Stock", cik=21510),
+    DirectoryRow("IIVI", "II-VI Incorporated - Common Stock", cik=820318),
+    DirectoryRow("XPER", "Xperi Holding Corporation - Common Stock", cik=1803696),
+    DirectoryRow("CFVI", "CF Acquisition Corp. VI - Class A Common Stock", cik=1830081),
+    DirectoryRow("CFVIU", "CF Acquisition Corp. VI - Unit", cik=1830081),
+    DirectoryRow("CFVIW", "CF Acquisition Corp. VI - Warrant", cik=1830081),
+    DirectoryRow("META", "Roundhill Ball Metaverse ETF", "P", cik=1683471, fund=72321),
+    DirectoryRow("DWPP", "First Trust Dorsey Wright People's Portfolio ETF", cik=1329377, fund=35456),
 ]
 
 
@@ -34,7 +34,7 @@ def _rename(old: str, new: str, name: str | None = None) -> Callable[[Market], N
     return lambda market: market.rename(old, new, is_filed=False, name=name or market.rows[old].name)
 
 
-def _list(row: Row) -> Callable[[Market], None]:
+def _list(row: DirectoryRow) -> Callable[[Market], None]:
     return lambda market: market.add(row, is_filed=False)
 
 
@@ -55,11 +55,11 @@ _EVENTS = {
     ],
     date(2022, 10, 3): [
         _rename("XPER", "ADEA", "Adeia Inc. - Common Stock"),
-        _list(Row("XPER", "Xperi Inc. Common Stock", "N", cik=1788999)),
+        _list(DirectoryRow("XPER", "Xperi Inc. Common Stock", "N", cik=1788999)),
     ],
     date(2022, 10, 27): [
         _delist("DWPP"),
-        _list(Row("FTGS", "First Trust Growth Strength ETF", cik=1329377, fund=77796)),
+        _list(DirectoryRow("FTGS", "First Trust Growth Strength ETF", cik=1329377, fund=77796)),
     ],
     date(2022, 10, 28): [_delist("TWTR")],
 }
@@ -92,7 +92,7 @@ def trading_days(first: date, last: date) -> list[date]:
     return [day for day in days if is_trading_day(day)]
 
 
-def rows_on(day: date) -> dict[str, Row]:
+def rows_on(day: date) -> dict[str, DirectoryRow]:
     market = Market()
     market.add(*_OPENING)
     for change in (change for on, changes in _EVENTS.items() if on <= day for change in changes):

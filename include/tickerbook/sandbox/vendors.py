@@ -1,7 +1,7 @@
 """The vendors that describe a market and need no key: OpenFIGI, Bitstamp and Nasdaq's web screener."""
 
 from tickerbook.sandbox.bitstamp import BITSTAMP, Bitstamp
-from tickerbook.sandbox.identifiers import Registry, is_etf
+from tickerbook.sandbox.identifiers import IdentifierRegistry, is_etf
 from tickerbook.sandbox.market import Market
 from tickerbook.sandbox.openfigi import OPENFIGI, OpenFigi
 from tickerbook.sandbox.server import Reply, Sandbox, json_reply
@@ -13,7 +13,7 @@ SAMPLE_PROFILE = {"sector": "Sample", "industry": "Sample", "country": "United S
 
 def serve_keyless(sandbox: Sandbox, market: Market) -> tuple[OpenFigi, Bitstamp]:
     """Each describes the market as it stands when asked."""
-    sandbox.serve(OPENFIGI, openfigi := OpenFigi(Registry(market)))
+    sandbox.serve(OPENFIGI, openfigi := OpenFigi(IdentifierRegistry(market)))
     sandbox.serve(BITSTAMP, bitstamp := Bitstamp())
     sandbox.serve(WEB_SCREENER, lambda _: _web_screener(market))
     return openfigi, bitstamp

@@ -14,14 +14,14 @@ CODES_SINCE = date(2026, 11, 1)
 CODES = {"TotalRevenue": "EQ2CG", "DilutedEPS": "EQ4P8", "DilutedAverageShares": "EQAFC"}
 PUBLISHED_AFTER = timedelta(days=30)
 
-Series = Mapping[str, list[Any]]  # The points of each type.
+YahooSeries = Mapping[str, list[Any]]  # The points of each type.
 
 
 def point(day: date | str, raw: float, currency: str = "USD", *, key: str = "reportedValue") -> dict[str, Any]:
     return {"asOfDate": str(day), "currencyCode": currency, key: {"raw": raw, "fmt": f"{raw:,.2f}"}}
 
 
-def timeseries(call: Call, series: Series) -> Reply:
+def timeseries(call: Call, series: YahooSeries) -> Reply:
     """An entry for each type asked. One without points has only `meta`, and so has all of an unknown symbol."""
     entries = [
         {"meta": {"symbol": [symbol_of(call)], "type": [name]}} | ({name: series[name]} if series.get(name) else {})
@@ -34,7 +34,7 @@ def symbol_of(call: Call) -> str:
     return call.path.removeprefix(TIMESERIES).strip("/")
 
 
-def serve_series(sandbox: Sandbox, series_of: Callable[[str], Series | None]) -> None:
+def serve_series(sandbox: Sandbox, series_of: Callable[[str], YahooSeries | None]) -> None:
     sandbox.serve(TIMESERIES, lambda call: timeseries(call, series_of(symbol_of(call)) or {}))
 
 
@@ -84,7 +84,7 @@ def serve_sample(sandbox: Sandbox) -> None:
     serve_series(sandbox, lambda symbol: sample_series(symbol, clock.today()))
 
 
-def sample_series(symbol: str, today: date) -> Series:
+def sample_series(symbol: str, today: date) -> YahooSeries:
     """The last four years and five quarters that had been published by `today`."""
     company = SAMPLE.get(symbol)
     if company is None or not company.served_from <= today < company.served_until:

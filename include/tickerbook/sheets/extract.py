@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 
-class Column(NamedTuple):
+class ExtractColumn(NamedTuple):
     name: str
     type: str  # As PostgreSQL names it.
     comment: str
@@ -16,7 +16,7 @@ class Extract:
     table: str
     comment: str
     sources: Sequence[str]  # The attributions that must go with the rows.
-    columns: Sequence[Column]
+    columns: Sequence[ExtractColumn]
     batches: Iterable[Sequence[Sequence[Any]]]
     # Each of these costs a pass over the table, so only the formats that need them ask.
     count_up_to: Callable[[int], int]

@@ -9,7 +9,7 @@ from typing import Any
 from tickerbook.errors import SourceError
 from tickerbook.transport.messages import excerpt, parse_json
 
-Row = Mapping[str, Any]
+VendorRow = Mapping[str, Any]
 # Vendors write the start of Unix time, in one zone or another, for a date that they do not know.
 _UNKNOWN_DAYS = (date(1969, 12, 31), date(1970, 1, 1))
 _SHAPES = {
@@ -20,7 +20,7 @@ _SHAPES = {
 }
 
 
-def rows_of(body: bytes, *fields: str, under: tuple[str, ...] = ()) -> list[Row]:
+def rows_of(body: bytes, *fields: str, under: tuple[str, ...] = ()) -> list[VendorRow]:
     """A JSON array of objects that all have the fields, found `under` some keys. Other fields are ignored."""
     rows = parse_json(body)
     for key in under:
@@ -32,7 +32,7 @@ def rows_of(body: bytes, *fields: str, under: tuple[str, ...] = ()) -> list[Row]
     return rows
 
 
-def some_rows_of(body: bytes, *fields: str, under: tuple[str, ...] = ()) -> list[Row]:
+def some_rows_of(body: bytes, *fields: str, under: tuple[str, ...] = ()) -> list[VendorRow]:
     """As `rows_of`, for a list that is never empty."""
     if rows := rows_of(body, *fields, under=under):
         return rows

@@ -52,7 +52,7 @@ def ask_raw(run: Run, path: str) -> Answer:
     return run.http.get(vendor, url)
 
 
-class Version(NamedTuple):
+class FileVersion(NamedTuple):
     committed_at: datetime
     blob: str
 
@@ -116,7 +116,7 @@ class Clone:
         lines = (line.partition("\t") for line in listed.split("\0"))
         return {path: about.split()[2] for about, _, path in lines if " blob " in about}
 
-    def versions(self, path: str) -> Iterator[Version]:
+    def versions(self, path: str) -> Iterator[FileVersion]:
         """Those that the main line gave a file, oldest first."""
         commits = ("--first-parent", "--reverse", "--format=%ct")
         changes = ("--raw", "--no-abbrev", "--no-renames", "--diff-merges=first-parent", "--diff-filter=AM")
@@ -124,7 +124,7 @@ class Clone:
             if line.isdecimal():
                 committed_at = datetime.fromtimestamp(int(line), UTC)
             elif line.startswith(":"):
-                yield Version(committed_at, line.split()[3])
+                yield FileVersion(committed_at, line.split()[3])
 
     def read(self, blobs: Sequence[str]) -> Generator[bytes | SourceError, None, None]:
         """Each file, or why it cannot be had. One git reads them all, since each is stored as a change to another."""

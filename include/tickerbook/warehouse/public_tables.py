@@ -49,7 +49,7 @@ def column_comments(conn: Connection, table: str) -> dict[str, str]:
 
 
 @dataclass(frozen=True)
-class Rows:
+class QueryRows:
     """A query's rows, which never all lie in memory. Use it inside `one_moment`."""
 
     conn: Connection
@@ -60,13 +60,13 @@ class Rows:
         described = self.conn.execute(sql.SQL("SELECT * FROM ({}) found LIMIT 0").format(self.query)).description
         return {column.name: column.type_display.partition("(")[0] for column in described or []}
 
-    def blanking(self, column: str) -> "Rows":
+    def blanking(self, column: str) -> "QueryRows":
         """The same rows, with a column of text left null."""
         cells = [
             sql.SQL("NULL::text AS {}" if name == column else "{}").format(sql.Identifier(name))
             for name in self.types()
         ]
-        return Rows(self.conn, sql.SQL("SELECT {} FROM ({}) found").format(sql.SQL(", ").join(cells), self.query))
+        return QueryRows(self.conn, sql.SQL("SELECT {} FROM ({}) found").format(sql.SQL(", ").join(cells), self.query))
 
     def count_up_to(self, most: int) -> int:
         query = sql.SQL("SELECT count(*) FROM (SELECT FROM ({}) found LIMIT {}) counted").format(self.query, most)

@@ -10,14 +10,14 @@ from datetime import datetime
 from urllib.parse import urlencode
 
 from tickerbook.sandbox.history import FINRA_FOLDER, serve_fails_files
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.sandbox.server import Reply
 from tickerbook.sandbox.submissions import SUBMISSIONS
 from tickerbook.universe.members.public_files import FIRST_YEAR, LATER_CHANGES, SPELLS, YEARLY
 
 RAW = "raw.githubusercontent.com/"
 DIRECTORIES, MAPPER, DATAMULE = "jonfriesen/symbol-list-data", "jadchaar/sec-cik-mapper", "john-friedman/datamule-data"
-SPY = Row("SPY", "SPDR S&P 500 ETF Trust", "P", is_etf=True)
+SPY = DirectoryRow("SPY", "SPDR S&P 500 ETF Trust", "P", is_etf=True)
 
 
 def serve_folder(sandbox, prefix, folder):

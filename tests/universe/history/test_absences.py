@@ -4,19 +4,19 @@ from datetime import date
 
 import pytest
 
-from tickerbook.sandbox.history import FINRA_FOLDER, Traded, serve_fails
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.history import FINRA_FOLDER, TradedCusip, serve_fails
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.sandbox.server import Reply
 from tickerbook.trading_days import DAY
 from tickerbook.universe.history.importing import import_history
 
 FIRST, LAST = date(2021, 9, 1), date(2022, 5, 31)
 WINTER = date(2022, 1, 3), date(2022, 2, 28)
-APPLE = Traded("SAMP01100", "AAPL", "APPLE INC", FIRST, LAST)
+APPLE = TradedCusip("SAMP01100", "AAPL", "APPLE INC", FIRST, LAST)
 
 
 def twitter(first, last, symbol="TWTR", cusip="SAMP02100", *, is_listed=True):
-    return Traded(cusip, symbol, "TWITTER INC", first, last, is_listed)
+    return TradedCusip(cusip, symbol, "TWITTER INC", first, last, is_listed)
 
 
 @pytest.fixture
@@ -72,7 +72,7 @@ def test_a_few_files_before_a_daily_run_date_a_listing(load, eras):
 
 
 def test_a_thin_preferred_is_not_denied_by_a_few_weeks(load, eras):
-    thin = Traded("SAMP03200", "ABRpD", "ARBOR RLTY TR PFD", FIRST, LAST, is_listed=False)
+    thin = TradedCusip("SAMP03200", "ABRpD", "ARBOR RLTY TR PFD", FIRST, LAST, is_listed=False)
     load(thin, finra=(date(2022, 1, 3), date(2022, 1, 31)))
     assert eras("ABR$D") == ["2021-09-01"]
 
@@ -93,7 +93,7 @@ def test_a_stock_that_is_halted_between_two_directories_stays_listed(autumn, loa
 
 
 def test_another_name_after_an_unseen_absence_is_another_security(autumn, load, resolve, rows):
-    autumn(Row("TWTR", "Odeo Corp. Common Stock", "N"))
+    autumn(DirectoryRow("TWTR", "Odeo Corp. Common Stock", "N"))
     joined = resolve("TWTR", "2021-10-01")
     assert joined == resolve("TWTR", "2022-06-06")
     load()
@@ -104,7 +104,7 @@ def test_another_name_after_an_unseen_absence_is_another_security(autumn, load, 
 
 def test_an_id_survives_when_finra_denies_the_day_that_it_was_minted_for(load, eras, resolve):
     listed_on = date(2022, 3, 1)
-    gone = Traded("SAMP04100", "GONE", "GONE CORP", FIRST, date(2022, 4, 29))
+    gone = TradedCusip("SAMP04100", "GONE", "GONE CORP", FIRST, date(2022, 4, 29))
     lives = gone._replace(last_day=listed_on - DAY, is_listed=False), gone._replace(first_day=listed_on)
     load(*lives, finra=(listed_on, LAST))
     before = resolve("GONE", "2022-04-01")
@@ -115,12 +115,12 @@ def test_an_id_survives_when_finra_denies_the_day_that_it_was_minted_for(load, e
 
 def test_the_days_until_it_first_fails_over_the_counter_are_no_second_listing(built, run, tmp_path, load, eras):
     rows, filed = dict(built.rows), dict(built.filed)
-    built.add(Row("BBBY", "Bed Bath & Beyond Inc. - Common Stock", cik=886158))
+    built.add(DirectoryRow("BBBY", "Bed Bath & Beyond Inc. - Common Stock", cik=886158))
     built.archive(tmp_path / "archive", date(2021, 10, 14))
     built.rows, built.filed = rows, filed
     built.archive(tmp_path / "archive", date(2021, 10, 15))
     import_history(run, tmp_path / "archive")
-    listed = Traded("SAMP04100", "BBBY", "BED BATH & BEYOND INC", FIRST, date(2021, 10, 14))
-    bankrupt = Traded("SAMP04100", "BBBYQ", "BED BATH & BEYOND INC", date(2021, 10, 21), date(2021, 11, 30), False)
+    listed = TradedCusip("SAMP04100", "BBBY", "BED BATH & BEYOND INC", FIRST, date(2021, 10, 14))
+    bankrupt = TradedCusip("SAMP04100", "BBBYQ", "BED BATH & BEYOND INC", date(2021, 10, 21), date(2021, 11, 30), False)
     load(listed, bankrupt)
     assert eras("BBBY") == ["2021-09-01 to 2021-10-15"]

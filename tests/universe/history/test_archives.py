@@ -13,8 +13,8 @@ from tests.universe.pipelines import TABLES
 from tickerbook.core.health import table_health
 from tickerbook.core.run import start_run
 from tickerbook.errors import LeftOutError, SourceError, UnreadError
-from tickerbook.sandbox.history import Traded, serve_fails
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.history import TradedCusip, serve_fails
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.settings import load_settings
 from tickerbook.universe.history.probes import probes
 from tickerbook.universe.history.upgrading import rederive
@@ -95,7 +95,7 @@ def test_running_it_again_fills_missed_days_and_our_own_outrank_theirs(
 
 def test_an_etf_that_moves_off_nasdaq_has_not_left(archives, github, market, history, land, travel, rows):
     github(DIRECTORIES).commit("2022-06-06T11:00Z", {"data/2022-06-06.csv": directory().replace(b"GIGE", b"")})
-    market.add(Row("GIGE", "SoFi Gig Economy ETF", "P", fund=65096))
+    market.add(DirectoryRow("GIGE", "SoFi Gig Economy ETF", "P", fund=65096))
     travel("2022-06-07T18:00")
     history("coverage")
     build(land)
@@ -105,7 +105,7 @@ def test_an_etf_that_moves_off_nasdaq_has_not_left(archives, github, market, his
 
 
 def test_an_upgrade_marks_the_partial_directories_that_were_imported(market, cli, conn, rows, reasons, tmp_path):
-    market.add(*(Row("".join(letters), "Filler Inc.") for letters in product("JKLMNOPQRS", repeat=3)))
+    market.add(*(DirectoryRow("".join(letters), "Filler Inc.") for letters in product("JKLMNOPQRS", repeat=3)))
     market.rows = {ticker: row for ticker, row in market.rows.items() if not row.is_etf}
     market.archive(tmp_path / "archive", date(2022, 6, 2))
     market.add(SPY)
@@ -180,7 +180,7 @@ def test_from_2025_the_secs_file_comes_from_another_archive_once_a_week(github, 
 
 
 def test_the_other_sources_go_on_and_the_night_tries_again(github, market, run_dag, rows, request, monkeypatch, conn):
-    serve_fails(request.getfixturevalue("sandbox"), [Traded("SAMP01100", "AAPL", "APPLE INC", *MAY)], *MAY)
+    serve_fails(request.getfixturevalue("sandbox"), [TradedCusip("SAMP01100", "AAPL", "APPLE INC", *MAY)], *MAY)
     outcome = run_dag("universe_history_build", sources=["archives", "fails"], since="2022-05-01")
     assert (outcome.states["build_coverage"], outcome.states["build_index_coverage"]) == ("skipped", "skipped")
     assert rows("SELECT ticker FROM universe.cusips") == [("AAPL",)]

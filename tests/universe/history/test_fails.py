@@ -9,8 +9,8 @@ import pytest
 import tickerbook
 from tickerbook.core.health import table_health
 from tickerbook.errors import TickerbookError, UnreadError
-from tickerbook.sandbox.history import FAILS_FOLDER, FAILS_PAGE, Traded, serve_fails
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.history import FAILS_FOLDER, FAILS_PAGE, TradedCusip, serve_fails
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.sandbox.server import Reply
 from tickerbook.sandbox.submissions import SUBMISSIONS, serve_filer
 from tickerbook.universe.fails import files, finra
@@ -20,7 +20,7 @@ from tickerbook.universe.issuers.submissions import read_answer
 from tickerbook.universe.reads.search import search
 
 FIRST, MARCH, LAST = date(2022, 1, 3), date(2022, 3, 15), date(2022, 5, 31)
-APPLE = Traded("SAMP01100", "AAPL", "APPLE INC", FIRST, LAST)
+APPLE = TradedCusip("SAMP01100", "AAPL", "APPLE INC", FIRST, LAST)
 EVE = MARCH - timedelta(days=1)
 
 
@@ -44,8 +44,8 @@ def lives(rows):
 def test_a_span_extends_the_era_that_it_runs_into_and_keeps_its_id(built, load, lives, rows, reasons):
     ids = rows("SELECT ticker, security_id FROM universe.eras ORDER BY 1")
     load(
-        Traded("SAMP02100", "BRK/B", "BERKSHIRE HATHAWAY INC CL B", FIRST, LAST),
-        Traded("SAMP03200", "ABRpD", "ARBOR RLTY TR", FIRST, LAST),
+        TradedCusip("SAMP02100", "BRK/B", "BERKSHIRE HATHAWAY INC CL B", FIRST, LAST),
+        TradedCusip("SAMP03200", "ABRpD", "ARBOR RLTY TR", FIRST, LAST),
     )
     assert rows("SELECT ticker, security_id FROM universe.eras ORDER BY 1") == ids
     assert lives("AAPL") + lives("BRK.B") + lives("ABR$D") == ["AAPL 01-03", "BRK.B 01-03", "ABR$D 01-03"]
@@ -58,10 +58,10 @@ def test_a_span_extends_the_era_that_it_runs_into_and_keeps_its_id(built, load, 
 def test_a_rename_is_linked_by_the_filers_former_name_and_never_by_price(load, sandbox, lives, rows):
     serve_filer(sandbox, 1326801, "Meta Platforms, Inc.", "7370", {"Thefacebook Holdings Inc": MARCH})
     load(
-        Traded("SAMP04100", "TFB", "THEFACEBOOK HLDGS INC CL A", FIRST, EVE),
-        Traded("SAMP05100", "FB", "META PLATFORMS INC CL A", MARCH, LAST),
-        Traded("SAMP06100", "BIRD", "ODEO CORP", FIRST, EVE),
-        Traded("SAMP07100", "TWTR", "TWITTER INC COM", MARCH, LAST),
+        TradedCusip("SAMP04100", "TFB", "THEFACEBOOK HLDGS INC CL A", FIRST, EVE),
+        TradedCusip("SAMP05100", "FB", "META PLATFORMS INC CL A", MARCH, LAST),
+        TradedCusip("SAMP06100", "BIRD", "ODEO CORP", FIRST, EVE),
+        TradedCusip("SAMP07100", "TWTR", "TWITTER INC COM", MARCH, LAST),
     )
     assert lives("TFB") == ["TFB 01-03 03-15", "FB 03-15"]
     assert (lives("BIRD"), lives("TWTR", LAST)) == (["BIRD 01-03 03-15"], ["TWTR 03-15"])
@@ -70,10 +70,10 @@ def test_a_rename_is_linked_by_the_filers_former_name_and_never_by_price(load, s
 
 
 def test_a_price_links_under_one_symbol_unless_there_are_two_filers(built, load, sandbox, lives, travel):
-    built.add(Row("ODEO", "Odeo Corp", cik=5))
+    built.add(DirectoryRow("ODEO", "Odeo Corp", cik=5))
     old, new = (
-        Traded("SAMP06100", "TWTR", "ODEO CORP", FIRST, EVE),
-        Traded("SAMP07100", "TWTR", "TWITTER INC", MARCH, LAST),
+        TradedCusip("SAMP06100", "TWTR", "ODEO CORP", FIRST, EVE),
+        TradedCusip("SAMP07100", "TWTR", "TWITTER INC", MARCH, LAST),
     )
     load(old, new)
     assert lives("TWTR") == ["TWTR 01-03"]
@@ -85,10 +85,10 @@ def test_a_price_links_under_one_symbol_unless_there_are_two_filers(built, load,
 
 def test_a_buyer_that_takes_a_ticker_and_its_name_stays_apart_from_the_seller(load, lives):
     load(
-        Traded("SAMP06100", "TWTR", "TWITTER PLC", FIRST, EVE),
-        Traded("SAMP06100", "NEST", "NEST PLC", MARCH, LAST),
-        Traded("SAMP07100", "ODEO", "ODEO CORP", FIRST, EVE),
-        Traded("SAMP07100", "TWTR", "TWITTER INC", MARCH, LAST, price=99),
+        TradedCusip("SAMP06100", "TWTR", "TWITTER PLC", FIRST, EVE),
+        TradedCusip("SAMP06100", "NEST", "NEST PLC", MARCH, LAST),
+        TradedCusip("SAMP07100", "ODEO", "ODEO CORP", FIRST, EVE),
+        TradedCusip("SAMP07100", "TWTR", "TWITTER INC", MARCH, LAST, price=99),
     )
     assert lives("TWTR") == ["TWTR 01-03 03-15", "NEST 03-15 06-01"]
     assert lives("ODEO") == ["ODEO 01-03 03-15", "TWTR 03-15"]
@@ -96,23 +96,27 @@ def test_a_buyer_that_takes_a_ticker_and_its_name_stays_apart_from_the_seller(lo
 
 def test_a_stay_over_the_counter_is_not_bridged_by_the_name(load, lives):
     load(
-        Traded("SAMP06100", "TWTR", "TWITTER INC", FIRST, EVE),
-        Traded("SAMP06100", "TWTRQ", "TWITTER INC", MARCH, LAST, is_listed=False),
+        TradedCusip("SAMP06100", "TWTR", "TWITTER INC", FIRST, EVE),
+        TradedCusip("SAMP06100", "TWTRQ", "TWITTER INC", MARCH, LAST, is_listed=False),
     )
     assert (lives("TWTR"), lives("TWTR", "2022-06-06")) == (["TWTR 01-03 03-15"], ["TWTR 06-06"])
 
 
 def test_finra_fills_the_first_days_on_which_nothing_failed(built, sandbox, history, lives):
-    serve_fails(sandbox, [APPLE, Traded("SAMP07100", "TWTR", "TWITTER INC;COM", FIRST, LAST)], FIRST, LAST)
+    serve_fails(sandbox, [APPLE, TradedCusip("SAMP07100", "TWTR", "TWITTER INC;COM", FIRST, LAST)], FIRST, LAST)
     serve_fails(
-        sandbox, [APPLE, Traded("SAMP07100", "TWTR", "TWITTER INC;COM", MARCH, LAST)], FIRST, LAST, with_finra=False
+        sandbox,
+        [APPLE, TradedCusip("SAMP07100", "TWTR", "TWITTER INC;COM", MARCH, LAST)],
+        FIRST,
+        LAST,
+        with_finra=False,
     )
     history("cusips", since=FIRST)
     assert lives("TWTR") == ["TWTR 01-03"]
 
 
 def test_sighted_days_have_no_exchange_and_no_fund_among_their_stocks(load, reasons):
-    load(Traded("SAMP08100", "JKD", "ISHARES TR", FIRST, EVE), last=date(2022, 4, 29))
+    load(TradedCusip("SAMP08100", "JKD", "ISHARES TR", FIRST, EVE), last=date(2022, 4, 29))
     with tickerbook.connect() as book, pytest.warns(UserWarning, match="from sightings"):
         stocks = book.listed("2022-02-01", operating=True)
         assert list(stocks["ticker"]) == ["AAPL"] and stocks["exchange"].isna().all()
@@ -125,8 +129,8 @@ def test_sighted_days_have_no_exchange_and_no_fund_among_their_stocks(load, reas
 
 def test_a_member_is_its_tickers_holder_of_the_day(load, cli, rows, tmp_path):
     load(
-        Traded("SAMP06100", "TWTR", "ODEO CORP", FIRST, EVE),
-        Traded("SAMP07100", "TWTR", "TWITTER INC", MARCH, LAST, price=99),
+        TradedCusip("SAMP06100", "TWTR", "ODEO CORP", FIRST, EVE),
+        TradedCusip("SAMP07100", "TWTR", "TWITTER INC", MARCH, LAST, price=99),
     )
     (tmp_path / "mine.csv").write_text("ticker,start_date,end_date\nTWTR,2022-01-03,\n")
     cli("members", "mine", "--import", "mine.csv", "--through", "2022-06-06")
@@ -139,11 +143,13 @@ def test_a_member_is_its_tickers_holder_of_the_day(load, cli, rows, tmp_path):
 
 def test_only_what_is_shown_as_listed_becomes_an_era(load, lives, rows):
     load(
-        Traded("SAMP08100", "PINK", "NEVER LISTED INC", FIRST, LAST, is_listed=False),
-        Traded("SAMP09100", "BUST", "BUST CORP", FIRST, EVE),
-        Traded("SAMP09100", "BSTX", "BUST CORP", MARCH, LAST, is_listed=False),  # Over the counter, with its CUSIP.
-        Traded("SAMP10100", "TWTR", "TWITTER INC", FIRST, EVE, is_listed=False),
-        Traded("SAMP10100", "TWTR", "TWITTER INC", MARCH, LAST),
+        TradedCusip("SAMP08100", "PINK", "NEVER LISTED INC", FIRST, LAST, is_listed=False),
+        TradedCusip("SAMP09100", "BUST", "BUST CORP", FIRST, EVE),
+        TradedCusip(
+            "SAMP09100", "BSTX", "BUST CORP", MARCH, LAST, is_listed=False
+        ),  # Over the counter, with its CUSIP.
+        TradedCusip("SAMP10100", "TWTR", "TWITTER INC", FIRST, EVE, is_listed=False),
+        TradedCusip("SAMP10100", "TWTR", "TWITTER INC", MARCH, LAST),
     )
     assert (lives("PINK"), lives("BUST"), lives("TWTR"), lives("TWTR", LAST)) == (
         [],
@@ -157,9 +163,9 @@ def test_only_what_is_shown_as_listed_becomes_an_era(load, lives, rows):
 
 def test_without_finra_a_linked_span_counts_and_listed_refuses(load, lives):
     load(
-        Traded("SAMP05100", "TFB", "META PLATFORMS INC", FIRST, EVE),
-        Traded("SAMP05100", "FB", "META PLATFORMS INC", MARCH, LAST),
-        Traded("SAMP09100", "BUST", "BUST CORP", FIRST, EVE),
+        TradedCusip("SAMP05100", "TFB", "META PLATFORMS INC", FIRST, EVE),
+        TradedCusip("SAMP05100", "FB", "META PLATFORMS INC", MARCH, LAST),
+        TradedCusip("SAMP09100", "BUST", "BUST CORP", FIRST, EVE),
         with_finra=False,
     )
     assert (lives("TFB"), lives("BUST")) == (["TFB 01-03 03-15", "FB 03-15"], [])
@@ -172,14 +178,16 @@ def test_a_directory_always_wins(market, land, sandbox, history, evening, rows, 
     chance, tickers = random.Random(7), [a + b for a in "KLMN" for b in "PQRS"]
     days = [date(2022, 6, 6), date(2022, 7, 5), date(2022, 7, 6), date(2022, 11, 1)]
     for day in days:
-        market.rows = {t: Row(t, f"{t}{chance.choice('ab')}xyz Inc. - Common Stock") for t in chance.sample(tickers, 9)}
+        market.rows = {
+            t: DirectoryRow(t, f"{t}{chance.choice('ab')}xyz Inc. - Common Stock") for t in chance.sample(tickers, 9)
+        }
         evening(day) if day > days[0] else land("etf_universe", "equity_universe", is_build=True)
     held = "SELECT d, ticker FROM unnest(%s::date[]) d, universe.listed_on(d) ORDER BY 1, 2"
     before, traded = rows(held, days), []
     for number in range(60):
         first, ticker = FIRST + timedelta(chance.randrange(300)), chance.choice(tickers)
         name, last = f"{ticker}{chance.choice('ABC')}XYZ INC", first + timedelta(chance.randrange(5, 120))
-        traded.append(Traded(f"SAMP{number % 40:02}100", ticker, name, first, last, chance.random() < 0.8))
+        traded.append(TradedCusip(f"SAMP{number % 40:02}100", ticker, name, first, last, chance.random() < 0.8))
     serve_fails(sandbox, [APPLE._replace(last_day=date(2022, 11, 30)), *traded], FIRST, date(2022, 11, 30))
     travel("2022-12-20")
     history("cusips")
@@ -192,7 +200,8 @@ def test_a_directory_always_wins(market, land, sandbox, history, evening, rows, 
 
 def test_cusips_are_dated_and_exported_only_when_asked(load, cli, tmp_path):
     load(
-        Traded("SAMP11100", "TWTR", "TWITTER INC", FIRST, EVE), Traded("SAMP11200", "TWTR", "TWITTER INC", MARCH, LAST)
+        TradedCusip("SAMP11100", "TWTR", "TWITTER INC", FIRST, EVE),
+        TradedCusip("SAMP11200", "TWTR", "TWITTER INC", MARCH, LAST),
     )
     cli("export", "universe.cusips", "plain.csv"), cli("export", "cusips", "asked.csv", "--with-cusips")
     assert "SAMP" not in (tmp_path / "plain.csv").read_text()
@@ -227,7 +236,7 @@ def test_a_page_without_links_is_unread(built, sandbox, history):
 
 
 def test_issuers_give_sectors_former_names_and_the_main_class(market, sandbox, land, conn, rows, travel):
-    market.add(Row("BRK.A", "Berkshire Hathaway Inc. Common Stock", "N", cik=1067983))
+    market.add(DirectoryRow("BRK.A", "Berkshire Hathaway Inc. Common Stock", "N", cik=1067983))
     land("etf_universe", "equity_universe", is_build=True)
     serve_filer(sandbox, 1326801, "Meta Platforms, Inc.", "7370", {"Facebook Inc": date(2022, 6, 8)})
     serve_filer(sandbox, 1067983, "BERKSHIRE HATHAWAY INC", "6331")

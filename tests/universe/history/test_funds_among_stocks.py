@@ -6,7 +6,7 @@ from datetime import date
 import pytest
 
 import tickerbook
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.sandbox.submissions import Sent, serve_filer
 
 YEAR_END, CONVERSION = date(2022, 2, 25), date(2022, 6, 8)
@@ -26,7 +26,7 @@ COMPANIES = {"REIT", "BANK", "FAR"}
 @pytest.fixture
 def listed(market, sandbox, land, evening):
     for cik, (ticker, (name, filings)) in enumerate(FILERS.items(), 101):
-        market.add(Row(ticker, f"{name} Common Stock", "N", cik=cik))
+        market.add(DirectoryRow(ticker, f"{name} Common Stock", "N", cik=cik))
         serve_filer(sandbox, cik, name, filings=filings)
     land("etf_universe", "equity_universe", is_build=True)
     evening("2022-06-10")

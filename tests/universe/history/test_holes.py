@@ -8,7 +8,7 @@ import pytest
 from tests.universe.history.served import DATAMULE, DIRECTORIES, MAPPER, RAW, directory, filers_file
 from tickerbook.errors import SourceError, UnreadError
 from tickerbook.local.first_start import HISTORY_STEPS
-from tickerbook.sandbox.history import FAILS_FOLDER, FINRA_FOLDER, Traded, serve_fails
+from tickerbook.sandbox.history import FAILS_FOLDER, FINRA_FOLDER, TradedCusip, serve_fails
 from tickerbook.sandbox.server import Reply
 from tickerbook.sandbox.submissions import serve_filer
 from tickerbook.universe.listed import copies
@@ -27,7 +27,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:The directory of .* is partial")
 @pytest.fixture
 def fails(built, sandbox):
     """Twelve files."""
-    serve_fails(sandbox, [Traded("SAMP01100", "AAPL", "APPLE INC", FIRST, LAST)], FIRST, LAST)
+    serve_fails(sandbox, [TradedCusip("SAMP01100", "AAPL", "APPLE INC", FIRST, LAST)], FIRST, LAST)
 
 
 @pytest.mark.parametrize("refusal", [THROTTLE, Reply("", 429)], ids=["403", "429"])

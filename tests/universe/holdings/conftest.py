@@ -4,25 +4,25 @@ import pandas as pd
 import pytest
 
 import tickerbook
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 
 
 @pytest.fixture
 def book(market, land, evening):
     """META is an ETF on Monday 2022-06-06, and the company that was FB on Thursday."""
     market.add(
-        Row("T", "AT&T Inc.", "N", cik=732717),
-        Row("COP", "ConocoPhillips Common Stock", "N", cik=1163165),
-        Row("MRK", "Merck & Company, Inc. Common Stock (new)", "N", cik=310158),
-        Row("AZN", "AstraZeneca PLC - American Depositary Shares", cik=901832),
-        Row("ACN", "Accenture plc Class A Ordinary Shares (Ireland)", "N", cik=1467373),
-        Row("CASH", "Meta Financial Group, Inc. - Common Stock", cik=907471),
-        Row("SYM", "Symbotic Inc. - Class A Common Stock", cik=1837240),
-        Row("ABR", "Arbor Realty Trust Common Stock", "N", cik=1253986),
-        Row("BND", "Vanguard Total Bond Market ETF", fund=1),
-        Row("QYLD", "Global X NASDAQ 100 Covered Call ETF", fund=2),
-        Row("USD", "ProShares Ultra Semiconductors", fund=3),
-        Row("META", "Roundhill Ball Metaverse ETF", fund=4),
+        DirectoryRow("T", "AT&T Inc.", "N", cik=732717),
+        DirectoryRow("COP", "ConocoPhillips Common Stock", "N", cik=1163165),
+        DirectoryRow("MRK", "Merck & Company, Inc. Common Stock (new)", "N", cik=310158),
+        DirectoryRow("AZN", "AstraZeneca PLC - American Depositary Shares", cik=901832),
+        DirectoryRow("ACN", "Accenture plc Class A Ordinary Shares (Ireland)", "N", cik=1467373),
+        DirectoryRow("CASH", "Meta Financial Group, Inc. - Common Stock", cik=907471),
+        DirectoryRow("SYM", "Symbotic Inc. - Class A Common Stock", cik=1837240),
+        DirectoryRow("ABR", "Arbor Realty Trust Common Stock", "N", cik=1253986),
+        DirectoryRow("BND", "Vanguard Total Bond Market ETF", fund=1),
+        DirectoryRow("QYLD", "Global X NASDAQ 100 Covered Call ETF", fund=2),
+        DirectoryRow("USD", "ProShares Ultra Semiconductors", fund=3),
+        DirectoryRow("META", "Roundhill Ball Metaverse ETF", fund=4),
     )
     land("etf_universe", "equity_universe", is_build=True)
     market.rename("META", "METV")

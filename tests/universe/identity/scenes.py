@@ -3,7 +3,7 @@
 from datetime import date, timedelta
 
 from tickerbook.universe.identity.decide import decide
-from tickerbook.universe.identity.evidence import EventLine, Evidence, Filing, Listing, Profile, Ruling
+from tickerbook.universe.identity.evidence import EventLine, Evidence, Listing, Profile, Ruling, SeenFiling
 
 START = date(2022, 1, 3)
 
@@ -34,7 +34,7 @@ class Scene:
         return self
 
     def file(self, number, cik, form, items=""):
-        self.filings.setdefault(f"{cik:010d}", []).append(Filing(day(number), form, items=items))
+        self.filings.setdefault(f"{cik:010d}", []).append(SeenFiling(day(number), form, items=items))
         return self
 
     def rule(self, number, ticker, old_ticker=None):

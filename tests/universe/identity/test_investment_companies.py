@@ -3,13 +3,13 @@ from datetime import date
 import pytest
 
 from tests.universe.identity.scenes import Scene, day
-from tickerbook.universe.identity.evidence import Filing
+from tickerbook.universe.identity.evidence import SeenFiling
 from tickerbook.universe.identity.investment_companies import fund_days, with_funds
 
 
 def years_as_a_fund(filings):
     """Each filing is its year, its form and perhaps its file number."""
-    days = fund_days([Filing(date(year, 1, 1), *rest) for year, *rest in filings])
+    days = fund_days([SeenFiling(date(year, 1, 1), *rest) for year, *rest in filings])
     return [tuple(None if edge in (date.min, date.max) else edge.year for edge in each) for each in days]
 
 
@@ -49,10 +49,10 @@ def kinds(scene, *filings):
 def test_only_the_common_stock_changes_its_kind_and_only_on_those_days():
     listings = {"T": "Acme Capital Corporation Common Stock", "T$A": "Acme Capital Corporation Preferred Stock"}
     scene = Scene(listings, dict.fromkeys(listings, 1)).on(60)
-    found = kinds(scene, Filing(day(-9), "10-K"), Filing(day(10), "N-54A"), Filing(day(40), "N-54C"))
+    found = kinds(scene, SeenFiling(day(-9), "10-K"), SeenFiling(day(10), "N-54A"), SeenFiling(day(40), "N-54C"))
     assert found == {"T": [(day(10), "common"), (day(40), "fund"), "common"], "T$A": ["preferred"]}
 
 
 def test_a_bdc_that_is_taken_over_is_a_fund_to_its_end():
     scene = Scene({"T": "Acme Capital Corporation Common Stock"}, {"T": 1}).on(42, {"T": None})
-    assert kinds(scene, Filing(day(-9), "N-54A"), Filing(day(40), "N-54C")) == {"T": ["fund"]}
+    assert kinds(scene, SeenFiling(day(-9), "N-54A"), SeenFiling(day(40), "N-54C")) == {"T": ["fund"]}

@@ -8,7 +8,7 @@ from tests.keyed import eodhd, fmp
 from tests.universe.pipelines import TABLES
 from tickerbook.errors import TickerbookError
 from tickerbook.sandbox.identifiers import numbered
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.sandbox.openfigi import OPENFIGI
 from tickerbook.universe.history.importing import import_history
 
@@ -83,7 +83,7 @@ def test_what_we_hold_is_not_doubled(vendors, market, tell, build_delisted, upda
     apple = vendors.registry.of(market.rows["AAPL"]).isin
     market.remove("TWTR")
     market.rename("FB", "META")
-    market.add(Row("WTW", "Willis Towers Watson plc", cik=1140536))
+    market.add(DirectoryRow("WTW", "Willis Towers Watson plc", cik=1140536))
     update_listed("2022-06-09")
     land("symbol_changes")
     before = rows("SELECT DISTINCT security_id FROM universe.eras ORDER BY 1")
@@ -158,7 +158,7 @@ def test_an_archive_loaded_later_joins_a_former_listing_under_its_id(
 ):
     build_delisted()
     xilinx = resolve("XLNX", "2022-02-11")
-    market.add(Row("XLNX", "Xilinx, Inc. - Common Stock", cik=743988))
+    market.add(DirectoryRow("XLNX", "Xilinx, Inc. - Common Stock", cik=743988))
     market.archive(tmp_path, date(2022, 2, 11))
     market.remove("XLNX")
     market.archive(tmp_path, date(2022, 2, 14))

@@ -9,7 +9,7 @@ from tests.keyed import fmp
 from tickerbook.core.health import needs_repair
 from tickerbook.errors import UnreadError
 from tickerbook.sandbox.bitstamp import BITSTAMP
-from tickerbook.sandbox.market import STATUS_PAGE, Row
+from tickerbook.sandbox.market import STATUS_PAGE, DirectoryRow
 from tickerbook.sandbox.server import FAULTS
 from tickerbook.sandbox.vendors import WEB_SCREENER
 from tickerbook.universe.spec import CATALOGS
@@ -68,7 +68,7 @@ def test_a_screener_that_never_answered_is_left_out_and_tried_weekly(build_liste
 def test_fmps_dates_of_a_reuse_and_equal_dates_are_not_trusted(
     market, vendors, keys, build_listed, land, rows, resolve
 ):
-    market.add(Row("CAM", "AB California Intermediate Municipal ETF", "P", is_etf=True))
+    market.add(DirectoryRow("CAM", "AB California Intermediate Municipal ETF", "P", is_etf=True))
     vendors.fmp.lists["delisted-companies"] = [
         fmp.delisting("2021-10-06", "CAM", "Cameron International Corporation", "1995-07-05"),
         fmp.delisting("2019-05-08", "GIGE", "SoFi Gig Economy ETF", "2019-05-08", "NASDAQ"),

@@ -9,7 +9,7 @@ import pytest
 from tests.keyed.eodhd import EODHD
 from tests.keyed.fmp import FMP
 from tickerbook.sandbox.identifiers import numbered
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.sandbox.openfigi import OPENFIGI
 from tickerbook.sandbox.server import Reply, json_reply
 from tickerbook.sandbox.vendors import WEB_SCREENER
@@ -59,7 +59,10 @@ def test_an_update_asks_only_about_what_changed(market, sandbox, all_keys, build
     update_listed("2022-06-07")
     assert {call.path.partition("/")[0] for call in sandbox.calls} == {"www.nasdaqtrader.com", "www.sec.gov"}
     market.rename("FB", "META")
-    market.add(Row("NEWC", "Newco Inc. - Common Stock"), Row("TWTR", "X Corp. Common Stock", "N", cik=1418091))
+    market.add(
+        DirectoryRow("NEWC", "Newco Inc. - Common Stock"),
+        DirectoryRow("TWTR", "X Corp. Common Stock", "N", cik=1418091),
+    )
     update_listed("2022-06-08")
     assert asked() == ["META", "NEWC", "TWTR"]
 
@@ -118,7 +121,7 @@ def test_one_failing_symbol_sinks_no_other(
 
 def test_an_outage_stops_the_asking(market, keys, sandbox, build_listed, asked):
     keys("fmp")
-    market.add(*(Row(f"T{n}", f"Company {n} - Common Stock") for n in range(60)))
+    market.add(*(DirectoryRow(f"T{n}", f"Company {n} - Common Stock") for n in range(60)))
     sandbox.fail(f"{FMP}profile", "html")
     build_listed()
     assert len(asked()) <= 15
@@ -147,7 +150,7 @@ def test_the_free_plan_keeps_to_its_day_and_says_what_it_lacks(
     keys("fmp")
     monkeypatch.setenv("FMP_PLAN", "free")
     vendors.fmp.plan, vendors.fmp.refused = "free", {"GIGE"}
-    market.add(*(Row(f"T{n}", f"Company {n} - Common Stock") for n in range(200)))
+    market.add(*(DirectoryRow(f"T{n}", f"Company {n} - Common Stock") for n in range(200)))
     build_listed()
     assert 90 < len(sandbox.calls_to(FMP)) < 200
     note = status("etf_universe").note
@@ -180,7 +183,7 @@ def test_a_figi_that_two_listings_share_is_asked_for_again(vendors, market, buil
     update_listed("2022-06-07")
     vendors.registry.given["FB"] = vendors.registry.of(market.rows["FB"])
     market.rename("FB", "META")
-    market.add(Row("FB", "Falcon Bank", cik=5))
+    market.add(DirectoryRow("FB", "Falcon Bank", cik=5))
     update_listed("2022-06-08")
     vendors.registry.given.clear()
     update_listed("2022-06-09")
@@ -199,7 +202,7 @@ def test_a_new_holder_never_takes_a_dead_profile(vendors, keys, sandbox, build_l
 
 
 def test_an_isin_that_two_listings_share_is_not_asked_by(vendors, market, all_keys, build_listed, rows):
-    market.add(Row("TWTR.W", "Twitter, Inc. Warrants", "N"))
+    market.add(DirectoryRow("TWTR.W", "Twitter, Inc. Warrants", "N"))
     vendors.registry.given["TWTR.W"] = vendors.registry.of(market.rows["TWTR"])._replace(figi="")
     build_listed()
     assert rows("SELECT figi, eodhd_code FROM universe.equity_universe WHERE ticker = 'TWTR.W'") == [(None, None)]
@@ -248,7 +251,7 @@ def test_a_listing_that_arrived_during_missed_days_is_asked_about_again(
     market, vendors, build_listed, update_listed, rows
 ):
     build_listed()
-    market.add(Row("NEWC", "Newco Inc. - Common Stock", cik=77))
+    market.add(DirectoryRow("NEWC", "Newco Inc. - Common Stock", cik=77))
     vendors.openfigi.knows_listings = False
     update_listed("2022-06-13")
     vendors.openfigi.knows_listings = True

@@ -8,9 +8,9 @@ import pytest
 import tickerbook
 from tests.keyed.fmp import FMP, delisting, index_change, rename
 from tickerbook.errors import TickerbookError, UnreadError
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.universe.members.file import read_membership
-from tickerbook.universe.members.importing import ImportOptions, import_members, withdraw_import
+from tickerbook.universe.members.importing import MemberImportOptions, import_members, withdraw_import
 from tickerbook.universe.members.reads import members_on
 from tickerbook.universe.members.rules import Member, Move, replay
 
@@ -41,7 +41,7 @@ def tell(vendors, keys, land):
 def load(run, tmp_path):
     def spells(*lines, index="sp500", through=None):
         (tmp_path / "spells.csv").write_text("\n".join(["ticker,start_date,end_date", *lines]))
-        options = ImportOptions(through=through and date.fromisoformat(through), force=True)
+        options = MemberImportOptions(through=through and date.fromisoformat(through), force=True)
         return import_members(run, index, read_membership([tmp_path / "spells.csv"]), options)
 
     return spells
@@ -72,7 +72,7 @@ def test_the_recorded_dow(vendors, keys, sandbox, recorded, travel, land, member
 def test_a_rename_is_no_change_of_membership(
     added_as, market, build_listed, update_listed, tell, members, rows, resolve
 ):
-    market.add(Row("META", "Roundhill Ball Metaverse ETF", fund=72321))
+    market.add(DirectoryRow("META", "Roundhill Ball Metaverse ETF", fund=72321))
     build_listed()
     market.rename("META", "METV")
     update_listed("2022-06-07")
@@ -108,7 +108,10 @@ def test_an_unknown_or_departed_member_is_still_returned(
 def test_a_ticker_that_passes_between_two_members_is_cut(
     told_on, market, build_listed, update_listed, load, members, rows, resolve
 ):
-    market.add(Row("IR", "Ingersoll-Rand plc", "N", cik=1466258), Row("GDI", "Gardner Denver", "N", cik=1699150))
+    market.add(
+        DirectoryRow("IR", "Ingersoll-Rand plc", "N", cik=1466258),
+        DirectoryRow("GDI", "Gardner Denver", "N", cik=1699150),
+    )
     build_listed()
     market.rename("IR", "TT", name="Trane Technologies plc")
     market.rename("GDI", "IR", name="Ingersoll Rand Inc.")
@@ -134,7 +137,10 @@ def test_a_failed_member_is_found_under_its_later_otc_ticker(vendors, keys, buil
 
 def test_a_member_is_never_its_tickers_later_holder(market, build_listed, update_listed, load, members, rows, resolve):
     build_listed()
-    market.add(Row("GM", "General Motors Company Common Stock", "N"), Row("Q", "Qnity Inc. Common Stock", "N"))
+    market.add(
+        DirectoryRow("GM", "General Motors Company Common Stock", "N"),
+        DirectoryRow("Q", "Qnity Inc. Common Stock", "N"),
+    )
     update_listed("2022-06-07")
     load("GM,1996-01-02,", "Q,2000-07-06,2011-04-01", through="2022-06-07")
     assert (members("2005-01-03"), members("2022-06-07")) == (

@@ -14,7 +14,7 @@ from tickerbook.core.fetch import fetch as fetch_sources
 from tickerbook.core.source import ALL_DAYS, Source
 from tickerbook.errors import LeftOutError, UnreadError
 from tickerbook.sandbox.bitstamp import BITSTAMP
-from tickerbook.sandbox.market import Row
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.sandbox.openfigi import OPENFIGI
 from tickerbook.sandbox.server import FAULTS, Reply, json_reply
 from tickerbook.sandbox.vendors import WEB_SCREENER
@@ -204,7 +204,7 @@ def test_bitstamp_keeps_only_enabled_dollar_spot_coins_and_falls_back_to_its_old
 
 
 def test_probes_reach_every_source_and_store_nothing(vendors, market, keys, new_run, rows):
-    market.add(Row("SPY", "SPDR S&P 500 ETF Trust", "P", is_etf=True))
+    market.add(DirectoryRow("SPY", "SPDR S&P 500 ETF Trust", "P", is_etf=True))
     vendors.registry.given["AAPL"] = vendors.registry.of(market.rows["AAPL"])._replace(figi="BBG000B9XRY4")
     with pytest.raises(LeftOutError, match="FMP_API_KEY"):
         all_probes()["fmp_profile"].ask(new_run())

@@ -7,7 +7,7 @@ import pytest
 from tests.keyed import eodhd, fmp
 from tests.keyed.fmp import FMP
 from tickerbook.errors import TickerbookError, UnreadError
-from tickerbook.sandbox.market import DIRECTORY, Row
+from tickerbook.sandbox.market import DIRECTORY, DirectoryRow
 
 CHANGES = ("symbol_changes", "listings", "delistings")
 SPANS = "SELECT ticker, valid_from::text, valid_to::text FROM universe.eras WHERE security_id = %s ORDER BY 2"
@@ -23,7 +23,7 @@ def test_two_vendors_tell_one_rename_and_it_extends_the_eras_back(
     vendors, lists, market, travel, build_listed, land, rows, resolve
 ):
     travel("2022-12-01T18:00")
-    market.add(Row("ADEA", "Adeia Inc. - Common Stock", cik=1803696))
+    market.add(DirectoryRow("ADEA", "Adeia Inc. - Common Stock", cik=1803696))
     lists["symbol-change"] = [fmp.rename("2022-10-03", "XPER", "ADEA")]
     lists["ipos-calendar"] = [fmp.ipo("2020-06-02", "XPER")]
     lists["delisted-companies"].append(fmp.delisting("2022-10-03", "XPER"))
@@ -108,7 +108,7 @@ def test_a_screener_that_cannot_be_believed_lists_nothing(vendors, market, keys,
     with pytest.raises(TickerbookError, match="FMP_API_KEY"):
         build_listed(listing_source="fmp")
     keys("fmp")
-    market.add(*(Row(f"T{n}", f"Company {n} - Common Stock", "A") for n in range(12)))
+    market.add(*(DirectoryRow(f"T{n}", f"Company {n} - Common Stock", "A") for n in range(12)))
     build_listed(listing_source="fmp", lookup_minutes=0)
     vendors.fmp.unscreened = {f"T{n}" for n in range(12)}
     with pytest.raises(UnreadError, match="12 rows of NYSE American to 0"):

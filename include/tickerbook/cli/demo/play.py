@@ -32,7 +32,7 @@ from tickerbook.sandbox.vendors import serve_keyless
 from tickerbook.settings import load_settings
 from tickerbook.universe.history.importing import import_history
 from tickerbook.universe.members.history import MembershipFiles
-from tickerbook.universe.members.importing import ImportOptions, import_members
+from tickerbook.universe.members.importing import MemberImportOptions, import_members
 from tickerbook.warehouse.connection import connect
 
 STATEMENTS = ("active_tickers_check", "financial_data_etl")
@@ -129,5 +129,5 @@ def _scenes(stage: Stage, sandbox: Sandbox) -> None:
     )
     stage.run("2022-10-29 07:30", "Prices of the dead, from an archive of Nasdaq's screener.", "prices_build")
     with command_run("members") as run:
-        import_members(run, "sp500", MembershipFiles(story.SP500_SPELLS), ImportOptions(through=clock.today()))
+        import_members(run, "sp500", MembershipFiles(story.SP500_SPELLS), MemberImportOptions(through=clock.today()))
     narrate(f"{'':18}members --import: a few members of the S&P 500", "dim")

@@ -7,14 +7,14 @@ from typing import Annotated
 
 import typer
 
-from tickerbook.cli.doctor.diagnoses import Diagnosis, State
+from tickerbook.cli.doctor.diagnoses import Diagnosis, DiagnosisState
 from tickerbook.cli.output import FormatOption, narrate, say, show
 from tickerbook.errors import TickerbookError
 from tickerbook.settings import load_settings
 
 app = typer.Typer()
 
-STYLES: dict[State, str] = {"ok": "", "off": "dim", "warning": "yellow", "failed": "red"}
+STYLES: dict[DiagnosisState, str] = {"ok": "", "off": "dim", "warning": "yellow", "failed": "red"}
 Part = tuple[str, Iterable[Diagnosis]]
 
 

@@ -2,12 +2,12 @@
 
 from typing import Literal, NamedTuple
 
-State = Literal["ok", "off", "warning", "failed"]
+DiagnosisState = Literal["ok", "off", "warning", "failed"]
 
 
 class Diagnosis(NamedTuple):
     check: str
-    state: State
+    state: DiagnosisState
     detail: str
     advice: str = ""
 

@@ -8,9 +8,9 @@ from fastapi import APIRouter, Response
 
 from tickerbook.console.access import Warehouse
 from tickerbook.console.axes import day_axis, value_axis
-from tickerbook.console.charts import Chart, Line, Point
+from tickerbook.console.charts import Chart, ChartPoint, Line
 from tickerbook.console.rendering import render
-from tickerbook.factors.saved import CREDIT, Pair, for_the_eye, saved_comparisons
+from tickerbook.factors.saved import CREDIT, ComparedDay, for_the_eye, saved_comparisons
 
 router = APIRouter()
 TITLES = {"market": "Market", "smb": "SMB: small less big", "hml": "HML: value less growth", "momentum": "Momentum"}
@@ -30,7 +30,7 @@ def factors(conn: Warehouse, every: Literal["day", "month"] | None = None) -> Re
     )
 
 
-def _chart(pairs: Sequence[Pair]) -> Chart:
+def _chart(pairs: Sequence[ComparedDay]) -> Chart:
     """What 100 grew to, over the days that both have."""
     ours, his = _grown([pair.ours for pair in pairs]), _grown([pair.french for pair in pairs])
     titles = [
@@ -38,7 +38,8 @@ def _chart(pairs: Sequence[Pair]) -> Chart:
     ]
     places = [pair.day.toordinal() for pair in pairs]
     lines = [
-        Line(label, list(map(Point, places, values, titles))) for label, values in (("Ours", ours), ("French's", his))
+        Line(label, list(map(ChartPoint, places, values, titles)))
+        for label, values in (("Ours", ours), ("French's", his))
     ]
     return Chart(day_axis(pairs[0].day, pairs[-1].day), value_axis([*ours, *his]), lines)
 

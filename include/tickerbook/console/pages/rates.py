@@ -13,9 +13,9 @@ from fastapi import APIRouter, Response
 from tickerbook import clock
 from tickerbook.console.access import Warehouse
 from tickerbook.console.axes import Tick, day_axis, label_axis, value_axis
-from tickerbook.console.charts import Chart, Line, Point
+from tickerbook.console.charts import Chart, ChartPoint, Line
 from tickerbook.console.forms import attempt, typed_day
-from tickerbook.console.rendering import Row, records, render
+from tickerbook.console.rendering import ShownRow, records, render
 from tickerbook.core.source import Window
 from tickerbook.rates.reads import values
 from tickerbook.rates.rules import tenors
@@ -23,26 +23,26 @@ from tickerbook.warehouse.connection import Connection
 
 router = APIRouter()
 # Looking at a page must not set the next run to work.
-LOOKING = values.Choice(files_wants=False)
+LOOKING = values.VersionChoice(files_wants=False)
 YEAR, QUARTER = timedelta(days=365), timedelta(days=91)
 USUAL_TENOR = "10Y"
 
 
 class Curves(NamedTuple):
-    chosen: Row  # The form's fields, with their defaults filled in.
+    chosen: ShownRow  # The form's fields, with their defaults filled in.
     kinds: list[str]
     chart: Chart | None
     days: list[object]
-    by_tenor: list[tuple[str, list[Row | None]]]
+    by_tenor: list[tuple[str, list[ShownRow | None]]]
     notes: list[str]
     sources: list[str]
 
 
-class Series(NamedTuple):
-    chosen: Row
+class ShownSeries(NamedTuple):
+    chosen: ShownRow
     kinds: list[str]
     chart: Chart | None
-    revised: list[list[Row]]
+    revised: list[list[ShownRow]]
     notes: list[str]
     sources: list[str]
 
@@ -84,7 +84,7 @@ def _read_curves(conn: Connection, subject: str, kind: str, day: str, against: s
     found = [values.curve(conn, subject, each, choice=LOOKING) for each in days]
     kinds, kind = _kinds((row for each in found for row in _rows(each)), kind)
     shown = [[row for row in _rows(each) if row["kind"] == kind] for each in found]
-    by_tenor: dict[str, list[Row | None]] = {}
+    by_tenor: dict[str, list[ShownRow | None]] = {}
     for side, rows in enumerate(shown):
         for row in rows:
             by_tenor.setdefault(_tenor(row), [None, None])[side] = row
@@ -100,8 +100,8 @@ def _read_curves(conn: Connection, subject: str, kind: str, day: str, against: s
 
 
 def _read_series(
-    conn: Connection, subjects: dict[str, Row], subject: str, tenor: str, kind: str, start: str, end: str
-) -> Series:
+    conn: Connection, subjects: dict[str, ShownRow], subject: str, tenor: str, kind: str, start: str, end: str
+) -> ShownSeries:
     last = typed_day(end) or clock.today()
     first = typed_day(start) or last - YEAR
     tenor, notes = _choose_tenor(subjects.get(subject), tenor)
@@ -111,7 +111,7 @@ def _read_series(
     kinds, kind = _kinds(_rows(found), kind)
     rows = [row for row in _rows(found) if row["kind"] == kind]
     days = [list(versions) for _, versions in groupby(rows, lambda row: row["business_date"])]
-    return Series(
+    return ShownSeries(
         chosen={"subject": subject, "tenor": tenor, "kind": kind, "start": first, "end": last},
         kinds=kinds,
         chart=_series_chart(days) if days else None,
@@ -121,7 +121,7 @@ def _read_series(
     )
 
 
-def _subjects(conn: Connection) -> dict[str, Row]:
+def _subjects(conn: Connection) -> dict[str, ShownRow]:
     query = """SELECT subject, name, type, ARRAY(
                    SELECT tenor FROM rates.series_keys k WHERE k.subject = s.subject AND tenor IS NOT NULL
                    GROUP BY tenor ORDER BY min(tenor_days), tenor) AS tenors
@@ -129,7 +129,7 @@ def _subjects(conn: Connection) -> dict[str, Row]:
     return {row["subject"]: row for row in records(conn.execute(query))}
 
 
-def _choose_tenor(subject: Row | None, typed: str) -> tuple[str, list[str]]:
+def _choose_tenor(subject: ShownRow | None, typed: str) -> tuple[str, list[str]]:
     """The nearest stored tenor, and a note if that is not the typed one. A form keeps its tenor for another curve."""
     if not subject or subject["type"] != "rate_curve":
         return "", []
@@ -140,26 +140,26 @@ def _choose_tenor(subject: Row | None, typed: str) -> tuple[str, list[str]]:
     return nearest, [f"No {subject['subject']} {wanted} is stored, so this is {nearest}."] if typed else []
 
 
-def _rows(found: values.Found) -> list[Row]:
+def _rows(found: values.Found) -> list[ShownRow]:
     return [dict(zip(found.columns, row, strict=True)) for row in found.rows]
 
 
-def _kinds(rows: Iterable[Row], wanted: str) -> tuple[list[str], str]:
+def _kinds(rows: Iterable[ShownRow], wanted: str) -> tuple[list[str], str]:
     kinds = sorted({row["kind"] for row in rows})
     return kinds, wanted if wanted in kinds else next(iter(kinds), "")
 
 
-def _tenor(row: Row) -> str:
+def _tenor(row: ShownRow) -> str:
     return str(row["tenor"] or row["maturity_date"])
 
 
-def _curve_chart(curves: list[list[Row]]) -> Chart:
-    def place(row: Row) -> float:
+def _curve_chart(curves: list[list[ShownRow]]) -> Chart:
+    def place(row: ShownRow) -> float:
         return math.sqrt(row["tenor_days"])  # Gives the short end room.
 
-    def point(row: Row) -> Point:
+    def point(row: ShownRow) -> ChartPoint:
         title = f"{_tenor(row)} on {row['business_date']}: {row['value']:f}"
-        return Point(place(row), float(row["value"]), title, row["version"] > 1)
+        return ChartPoint(place(row), float(row["value"]), title, row["version"] > 1)
 
     rows = [row for curve in curves for row in curve]
     lines = [Line(str(curve[0]["business_date"]), [*map(point, sorted(curve, key=place))]) for curve in curves if curve]
@@ -167,16 +167,18 @@ def _curve_chart(curves: list[list[Row]]) -> Chart:
     return Chart(x, value_axis(float(row["value"]) for row in rows), lines)
 
 
-def _series_chart(days: list[list[Row]]) -> Chart:
+def _series_chart(days: list[list[ShownRow]]) -> Chart:
     """The line breaks where values are missing for far longer than the series' usual step, or any holiday."""
     newest = [versions[-1] for versions in days]
     steps = [(later["business_date"] - earlier["business_date"]).days for earlier, later in pairwise(newest)]
     longest_step = max(10, 3 * median(steps or [0]))
 
-    def point(versions: list[Row], step: int) -> Point:
+    def point(versions: list[ShownRow], step: int) -> ChartPoint:
         day, title = versions[0]["business_date"], " revised to ".join(f"{row['value']:f}" for row in versions)
         value = float(versions[-1]["value"])
-        return Point(day.toordinal(), value, f"{day}: {title}", len(versions) > 1, follows_break=step > longest_step)
+        return ChartPoint(
+            day.toordinal(), value, f"{day}: {title}", len(versions) > 1, follows_break=step > longest_step
+        )
 
     first = newest[0]
     label = " ".join(filter(None, [first["subject"], first["tenor"]])) + f", {first['unit']}"

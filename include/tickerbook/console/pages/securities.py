@@ -52,7 +52,7 @@ def security(
     found_prices, price_problem = attempt(lambda: read_prices(conn, security_id, prices) if is_listed else None)
     filer, why_no_filings = attempt(lambda: filers.find_company(conn, security_id))
     why_no_filings = why_no_filings and why_no_filings.replace(f"{security_id} (security {security_id})", "it")
-    statements = read_statements(conn, filer, yahoo.Company(security_id=security_id), statement, why_no_filings)
+    statements = read_statements(conn, filer, yahoo.YahooCompany(security_id=security_id), statement, why_no_filings)
     return render(
         "security",
         status=400 if price_problem or statements.problem else 200,
@@ -81,7 +81,9 @@ def company(
     """A company that has statements and no security, by Yahoo's ticker or by CIK."""
     known = company_named(conn, ticker, cik)
     filer = filers.Company(None, known["cik"], known["name"]) if known["cik"] else None
-    statements = read_statements(conn, filer, yahoo.Company(known["ticker"]) if known["ticker"] else None, statement)
+    statements = read_statements(
+        conn, filer, yahoo.YahooCompany(known["ticker"]) if known["ticker"] else None, statement
+    )
     return render(
         "company",
         status=400 if statements.problem else 200,

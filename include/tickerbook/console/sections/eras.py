@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tickerbook import clock
 from tickerbook.console.axes import Axis, day_axis
-from tickerbook.console.rendering import Row, records
+from tickerbook.console.rendering import ShownRow, records
 from tickerbook.trading_days import DAY
 from tickerbook.universe.reads.history import history, other_holders
 from tickerbook.universe.reads.resolve import resolve
@@ -16,22 +16,22 @@ from tickerbook.warehouse.connection import Connection
 
 
 class Bar(NamedTuple):
-    span: Row
+    span: ShownRow
     lane: int
     x: float
     width: float
 
 
-class Timeline(NamedTuple):
+class EraBars(NamedTuple):
     axis: Axis
     tickers: list[str]  # One a lane.
     bars: list[Bar]
 
 
 class Eras(NamedTuple):
-    life: list[Row]
-    others: list[Row]  # The other holders of its tickers. A span with no holder has no `security_id`.
-    timeline: Timeline | None
+    life: list[ShownRow]
+    others: list[ShownRow]  # The other holders of its tickers. A span with no holder has no `security_id`.
+    timeline: EraBars | None
 
 
 def read_eras(conn: Connection, security_id: int, observed: date | None) -> Eras:
@@ -45,7 +45,7 @@ def read_eras(conn: Connection, security_id: int, observed: date | None) -> Eras
     return Eras(life, others, _timeline([*dated, *unheld], end))
 
 
-def _as_shown(life: list[Row]) -> list[Row]:
+def _as_shown(life: list[ShownRow]) -> list[ShownRow]:
     """Join the spans of one era that differ only in what the table does not show, such as a CUSIP."""
     shown, joined = itemgetter("ticker", "name", "kind", "is_spac", "is_when_issued", "exchange", "cik"), life[:1]
     for span in life[1:]:
@@ -56,7 +56,7 @@ def _as_shown(life: list[Row]) -> list[Row]:
     return joined
 
 
-def _unheld_days(spans: list[Row], end: date) -> Iterator[tuple[str, date]]:
+def _unheld_days(spans: list[ShownRow], end: date) -> Iterator[tuple[str, date]]:
     """Each ticker's days without a holder, from its first holder on."""
     for ticker, holders in groupby(sorted(spans, key=itemgetter("ticker", "valid_from")), itemgetter("ticker")):
         held = list(holders)
@@ -65,14 +65,14 @@ def _unheld_days(spans: list[Row], end: date) -> Iterator[tuple[str, date]]:
                 yield from ((ticker, free_from + count * DAY) for count in range((next_start - free_from).days))
 
 
-def _unheld_spans(conn: Connection, spans: list[Row], end: date, *, is_listed: bool) -> list[Row]:
+def _unheld_spans(conn: Connection, spans: list[ShownRow], end: date, *, is_listed: bool) -> list[ShownRow]:
     """They are named by `resolve`, which calls a ticker vacant only on days when we would have seen a holder."""
     days = list(_unheld_days(spans, end))
     reasons = ["vacant"] * len(days)
     if is_listed and days:
         answers = resolve(conn, [ticker for ticker, _ in days], [day for _, day in days])
         reasons = ["vacant" if reason == "vacant" else "not observed" for reason in answers["reason"]]
-    unheld: list[Row] = []
+    unheld: list[ShownRow] = []
     for (ticker, day), reason in zip(days, reasons, strict=True):
         if not unheld or itemgetter("ticker", "name", "valid_to")(unheld[-1]) != (ticker, reason, day):
             unheld.append({"security_id": None, "ticker": ticker, "name": reason, "valid_from": day, "end_basis": None})
@@ -80,13 +80,13 @@ def _unheld_spans(conn: Connection, spans: list[Row], end: date, *, is_listed: b
     return [span | {"valid_to": None} if span["valid_to"] == end else span for span in unheld]
 
 
-def _timeline(spans: list[Row], end: date) -> Timeline:
+def _timeline(spans: list[ShownRow], end: date) -> EraBars:
     """A lane for each ticker, and a bar for each span in it. One that has not ended reaches `end`."""
     axis = day_axis(min(span["valid_from"] for span in spans), end)
     tickers = list(dict.fromkeys(span["ticker"] for span in spans))
 
-    def bar(span: Row) -> Bar:
+    def bar(span: ShownRow) -> Bar:
         left, right = (axis.at((day or end).toordinal()) for day in (span["valid_from"], span["valid_to"]))
         return Bar(span, tickers.index(span["ticker"]), left, round(max(right - left, 0.4), 3))
 
-    return Timeline(axis, tickers, [*map(bar, spans)])
+    return EraBars(axis, tickers, [*map(bar, spans)])

@@ -7,12 +7,12 @@ from typing import NamedTuple
 
 from psycopg.rows import class_row
 
-from tickerbook.console.rendering import Row, records
+from tickerbook.console.rendering import ShownRow, records
 from tickerbook.filings.reads.companies import Company
 from tickerbook.warehouse.connection import Connection, scalar
 
 
-class Filing(NamedTuple):
+class FilingLink(NamedTuple):
     cik: str
     accession: str
     form: str
@@ -20,11 +20,11 @@ class Filing(NamedTuple):
     url: str
 
 
-def read_filings(conn: Connection, filer: Company) -> dict[str, Filing]:
+def read_filings(conn: Connection, filer: Company) -> dict[str, FilingLink]:
     """By accession, under each CIK that the security has had. One that two of them filed counts as the latest's."""
     query = "SELECT array_agg(cik) FROM filings.security_ciks WHERE security_id = %s"
     ciks = scalar(conn, query, [filer.security_id]) if filer.security_id else [filer.cik]
-    rows = conn.cursor(row_factory=class_row(Filing)).execute(
+    rows = conn.cursor(row_factory=class_row(FilingLink)).execute(
         "SELECT cik, accession, form, filed_on, url FROM filings.reports WHERE cik = ANY(%s) ORDER BY cik = %s",
         [ciks, filer.cik],
     )
@@ -32,8 +32,8 @@ def read_filings(conn: Connection, filer: Company) -> dict[str, Filing]:
 
 
 def read_versions(
-    conn: Connection, filings: Mapping[str, Filing], table: str, frequency: str, on: date | None
-) -> dict[tuple[str, str, date], tuple[Row, ...]]:
+    conn: Connection, filings: Mapping[str, FilingLink], table: str, frequency: str, on: date | None
+) -> dict[tuple[str, str, date], tuple[ShownRow, ...]]:
     """By CIK, item and period, all versions of each figure that had been restated by the end of a day."""
     rows = conn.execute(
         """SELECT cik, item, period_end, value, currency, accession FROM filings.versions

@@ -9,9 +9,9 @@ from itertools import groupby, pairwise
 from typing import NamedTuple
 
 from tickerbook.console.axes import day_axis, value_axis
-from tickerbook.console.charts import Band, Chart, Flag, Line, Point
+from tickerbook.console.charts import Band, Chart, ChartPoint, Flag, Line
 from tickerbook.console.forms import typed_day
-from tickerbook.console.rendering import Row, figure, records
+from tickerbook.console.rendering import ShownRow, figure, records
 from tickerbook.prices.reads.bars import Adjust, read_actions, read_bars
 from tickerbook.trading_days import DAY
 from tickerbook.warehouse.connection import Connection, scalar
@@ -52,7 +52,7 @@ class Break(NamedTuple):
         return MEANINGS.get(self.reason, "")
 
 
-class Action(NamedTuple):
+class ShownAction(NamedTuple):
     ex_date: date
     is_payment: bool
     text: str
@@ -64,7 +64,7 @@ class Prices(NamedTuple):
     spans: dict[str, date]  # The start of each span that is offered. None are where no bar is stored.
     chart: Chart | None
     breaks: list[Break]
-    actions: list[Action]
+    actions: list[ShownAction]
     notes: list[str]
     sources: list[str]
 
@@ -101,7 +101,7 @@ def read_prices(conn: Connection, security_id: int, choice: PriceChoice) -> Pric
     )
 
 
-def _basis(conn: Connection, security_id: int, last_shown: date, actions: list[Action]) -> list[str]:
+def _basis(conn: Connection, security_id: int, last_shown: date, actions: list[ShownAction]) -> list[str]:
     notes = []
     if not all(_action(row).is_payment for row in records(read_actions(conn, security_id, last_shown + DAY, None))):
         notes.append(f"Prices are in the shares of {last_shown}. They are not adjusted for a later split.")
@@ -127,7 +127,7 @@ def _how_to_load(conn: Connection, security_id: int) -> str:
     )
 
 
-def _action(row: Row) -> Action:
+def _action(row: ShownRow) -> ShownAction:
     is_payment = row["kind"] not in ("split", "price_factor")
     if row["kind"] == "split":
         ratio = Fraction(row["value"]).limit_denominator(10_000)
@@ -136,15 +136,15 @@ def _action(row: Row) -> Action:
         text = f"{row['kind'].replace('_', ' ')} of {_dollars(row['value'])} USD a share"
     else:
         text = f"spin-off or rights issue, with a factor of {figure(row['value'])}"
-    return Action(row["ex_date"], is_payment, f"{text}, inferred from the prices" if row["is_inferred"] else text)
+    return ShownAction(row["ex_date"], is_payment, f"{text}, inferred from the prices" if row["is_inferred"] else text)
 
 
-def _breaks(bars: list[Row]) -> list[Break]:
+def _breaks(bars: list[ShownRow]) -> list[Break]:
     runs = [list(run) for reason, run in groupby(bars, lambda bar: bar["is_break"] and bar["reason"]) if reason]
     return [Break(run[0]["day"], run[-1]["day"], run[0]["reason"]) for run in runs]
 
 
-def _bands(bars: list[Row]) -> list[Band]:
+def _bands(bars: list[ShownRow]) -> list[Band]:
     """Adjusted prices are null before the last break, and from a jump that is not yet confirmed."""
     bands = []
     for is_null, run in groupby(range(len(bars)), lambda place: bars[place]["close"] is None):
@@ -157,7 +157,7 @@ def _bands(bars: list[Row]) -> list[Band]:
     return bands
 
 
-def _notes(bars: list[Row]) -> list[str]:
+def _notes(bars: list[ShownRow]) -> list[str]:
     notes = []
     if any(bar["close"] is None for bar in bars):
         notes.append(
@@ -169,12 +169,12 @@ def _notes(bars: list[Row]) -> list[str]:
     return notes
 
 
-def _chart(bars: list[Row], actions: list[Action], breaks: list[Break], adjust: Adjust) -> Chart:
+def _chart(bars: list[ShownRow], actions: list[ShownAction], breaks: list[Break], adjust: Adjust) -> Chart:
     by_day = defaultdict(list)
     for action in actions:
         by_day[action.ex_date].append(action.text)
     points = [
-        Point(bar["day"].toordinal(), bar["close"], _title(bar, by_day[bar["day"]]), follows_break=bar["is_break"])
+        ChartPoint(bar["day"].toordinal(), bar["close"], _title(bar, by_day[bar["day"]]), follows_break=bar["is_break"])
         for bar in bars
     ]
     flags = [
@@ -191,12 +191,12 @@ def _chart(bars: list[Row], actions: list[Action], breaks: list[Break], adjust: 
     )
 
 
-def _flag(action: Action) -> Flag:
+def _flag(action: ShownAction) -> Flag:
     place, title = action.ex_date.toordinal(), f"{action.ex_date}: {action.text}"
     return Flag(place, "dividend", title) if action.is_payment else Flag(place, "split", title, action.text)
 
 
-def _title(bar: Row, actions: list[str]) -> str:
+def _title(bar: ShownRow, actions: list[str]) -> str:
     parts = [
         "no adjusted price" if bar["close"] is None else _dollars(bar["close"]),
         f"no return ({bar['reason']})" if bar["return"] is None else f"{bar['return']:+.2%} that day",

@@ -5,15 +5,15 @@ from datetime import date
 from typing import Literal, NamedTuple
 
 from tickerbook.console.axes import Tick, label_axis, value_axis
-from tickerbook.console.charts import Chart, Line, Point
+from tickerbook.console.charts import Chart, ChartPoint, Line
 from tickerbook.console.forms import attempt, typed_day
-from tickerbook.console.rendering import Row, figure
-from tickerbook.console.sections.filings import Filing, read_filings, read_versions
+from tickerbook.console.rendering import ShownRow, figure
+from tickerbook.console.sections.filings import FilingLink, read_filings, read_versions
 from tickerbook.filings.reads import statements as filed
 from tickerbook.filings.reads.companies import Company as Filer
-from tickerbook.filings.rules.mapping import Statement as Table
+from tickerbook.filings.rules.mapping import StatementName as Table
 from tickerbook.financials.reads import statements as yahoo
-from tickerbook.financials.rules.figures import Frequency
+from tickerbook.financials.rules.figures import YahooFrequency
 from tickerbook.warehouse.connection import Connection, scalar
 
 TABLES = {"income_stmt": "Income statement", "cash_flow": "Cash flow", "balance_sheet": "Balance sheet"}
@@ -28,7 +28,7 @@ _OTHER_UNITS = {"PreferredSharesNumber": "shares", "TaxRateForCalcs": "ratio"}
 class StatementChoice:
     source: Literal["", "filed", "first", "yahoo"] = ""  # Empty means as filed, unless only Yahoo has the company.
     table: Table = "income_stmt"
-    frequency: Frequency = "annual"
+    frequency: YahooFrequency = "annual"
     on: str = ""
     item: str = ""
     all_periods: bool = False
@@ -36,9 +36,9 @@ class StatementChoice:
 
 class Cell(NamedTuple):
     value: float
-    filing: Filing | None = None
+    filing: FilingLink | None = None
     derivation: str = ""  # How it was worked out, where it was not filed as one number.
-    versions: tuple[Row, ...] = ()  # Oldest first, where it has been restated.
+    versions: tuple[ShownRow, ...] = ()  # Oldest first, where it has been restated.
 
 
 class ItemLine(NamedTuple):
@@ -47,7 +47,7 @@ class ItemLine(NamedTuple):
     cells: dict[date, Cell]
 
 
-class Sheet(NamedTuple):
+class StatementGrid(NamedTuple):
     periods: list[date]  # The newest first.
     older: int  # The periods that are left out.
     lines: list[ItemLine]
@@ -58,16 +58,16 @@ class Sheet(NamedTuple):
         return [cell for line in self.lines for cell in line.cells.values()]
 
     @property
-    def filings(self) -> list[Filing]:
+    def filings(self) -> list[FilingLink]:
         """Those that a figure, or another version of it, came from. The newest first."""
         used = {cell.filing for cell in self.cells} | {row["filing"] for cell in self.cells for row in cell.versions}
         return sorted(filter(None, used), key=lambda filing: (filing.filed_on, filing.accession), reverse=True)
 
 
-class Statements(NamedTuple):
+class StatementsSection(NamedTuple):
     sources: dict[str, str]  # Those that are offered.
     source: str
-    sheet: Sheet | None
+    sheet: StatementGrid | None
     chart: Chart | None
     problem: str | None
 
@@ -75,14 +75,14 @@ class Statements(NamedTuple):
 def read_statements(
     conn: Connection,
     filer: Filer | None,
-    company: yahoo.Company | None,
+    company: yahoo.YahooCompany | None,
     choice: StatementChoice,
     why_no_filings: str | None = None,
-) -> Statements:
+) -> StatementsSection:
     sources = {name: label for name, label in SOURCES.items() if (company if name == "yahoo" else filer)}
     source = choice.source if choice.source in sources else next(iter(sources))
 
-    def read() -> Sheet:
+    def read() -> StatementGrid:
         if company and source == "yahoo":
             sheet = _yahoo_sheet(conn, company, choice)
             return sheet._replace(notes=[*sheet.notes, *filter(None, [why_no_filings])])
@@ -90,10 +90,12 @@ def read_statements(
         return _filed_sheet(conn, filer, choice, is_first=source == "first")
 
     sheet, problem = attempt(read)
-    return Statements(sources, source, sheet, _bars(sheet, choice.item) if sheet and sheet.lines else None, problem)
+    return StatementsSection(
+        sources, source, sheet, _bars(sheet, choice.item) if sheet and sheet.lines else None, problem
+    )
 
 
-def _filed_sheet(conn: Connection, filer: Filer, choice: StatementChoice, *, is_first: bool) -> Sheet:
+def _filed_sheet(conn: Connection, filer: Filer, choice: StatementChoice, *, is_first: bool) -> StatementGrid:
     on, periods = typed_day(choice.on), None if choice.all_periods else NEWEST_PERIODS
     statement = filed.read_statement(
         conn, filer, choice.table, choice.frequency, on, first_reported=is_first, periods=periods
@@ -102,7 +104,7 @@ def _filed_sheet(conn: Connection, filer: Filer, choice: StatementChoice, *, is_
     versions = read_versions(conn, filings, choice.table, choice.frequency, on)
     kinds: dict[str, str] = dict(conn.execute("SELECT item, kind FROM filings.items").fetchall())
 
-    def cell(each: filed.Figure) -> Cell:
+    def cell(each: filed.FiledFigure) -> Cell:
         filing = filings.get(each.accession or "")
         derivation = "" if each.method == "filed" else f"{each.method}: {each.concept}"
         restated = versions.get((filing.cik, each.item, each.period_end), ()) if filing else ()
@@ -112,10 +114,10 @@ def _filed_sheet(conn: Connection, filer: Filer, choice: StatementChoice, *, is_
         ItemLine(item, _unit(currency, kinds[item]), {period: cell(each) for period, each in figures.items()})
         for (item, currency), figures in statement.lines().items()
     ]
-    return Sheet(statement.periods, statement.older, lines, statement.notes)
+    return StatementGrid(statement.periods, statement.older, lines, statement.notes)
 
 
-def _yahoo_sheet(conn: Connection, company: yahoo.Company, choice: StatementChoice) -> Sheet:
+def _yahoo_sheet(conn: Connection, company: yahoo.YahooCompany, choice: StatementChoice) -> StatementGrid:
     statement = yahoo.read_statement(conn, company, choice.table, choice.frequency, typed_day(choice.on))
     periods = statement.periods[: None if choice.all_periods else NEWEST_PERIODS]
     query = "SELECT jsonb_object_agg(item, finance.share_role(item)) FROM unnest(%s::text[]) item"
@@ -125,7 +127,7 @@ def _yahoo_sheet(conn: Connection, company: yahoo.Company, choice: StatementChoi
         unit = _OTHER_UNITS.get(item) or _unit(currency, roles[item])
         if cells := {period: Cell(value) for period, value in values.items() if period in periods}:
             lines.setdefault((item, unit), ItemLine(item, unit, {})).cells.update(cells)
-    return Sheet(periods, len(statement.periods) - len(periods), list(lines.values()), statement.notes)
+    return StatementGrid(periods, len(statement.periods) - len(periods), list(lines.values()), statement.notes)
 
 
 def _unit(currency: str | None, kind: str | None) -> str:
@@ -135,12 +137,12 @@ def _unit(currency: str | None, kind: str | None) -> str:
     return f"{currency or 'unknown currency'}{' a share' if kind == 'per_share' else ''}"
 
 
-def _bars(sheet: Sheet, item: str) -> Chart:
+def _bars(sheet: StatementGrid, item: str) -> Chart:
     """Of the chosen item, or else of the statement's headline. A period that it lacks keeps its empty place."""
     line = min(sheet.lines, key=lambda line: (line.item != item, line.item not in HEADLINE_ITEMS))
     places = {period: place for place, period in enumerate(reversed(sheet.periods))}
     points = [
-        Point(places[period], cell.value, f"{period}: {figure(cell.value)}", is_marked=bool(cell.versions))
+        ChartPoint(places[period], cell.value, f"{period}: {figure(cell.value)}", is_marked=bool(cell.versions))
         for period, cell in sorted(line.cells.items())
     ]
     return Chart(

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from tickerbook.core import asks
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.errors import PrunedError
 from tickerbook.filings.jobs.filer import land_filer, on_its_own, read_body
 from tickerbook.filings.rules.awaited import Awaited
@@ -26,9 +26,9 @@ def by_filer(rows: Collection[Awaited]) -> dict[str, list[Awaited]]:
     return dict(grouped)
 
 
-def land_answers(conn: Connection, vocabulary: Vocabulary, asked_since: datetime) -> tuple[Counts, dict[str, str]]:
+def land_answers(conn: Connection, vocabulary: Vocabulary, asked_since: datetime) -> tuple[RowCounts, dict[str, str]]:
     """Land each archived answer that has not landed, whichever run asked for it. Say by CIK why any could not."""
-    counts, faults, settled = Counts(), dict[str, str](), list[Awaited]()
+    counts, faults, settled = RowCounts(), dict[str, str](), list[Awaited]()
     waiting = by_filer(awaited.unsettled(conn))
     for cik, pull_id in filers.unlanded(conn).items():
         with suppress(PrunedError), on_its_own(conn, cik, faults):

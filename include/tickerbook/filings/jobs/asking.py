@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import partial
 
-from tickerbook.core.asking import CANARIES, Asking, Reply, Tally, ask_each
+from tickerbook.core.asking import CANARIES, Asking, ItemReply, Tally, ask_each
 from tickerbook.core.run import Run
 from tickerbook.errors import AbsentError, SourceError
 from tickerbook.filings.jobs.filer import read_plausible
@@ -50,7 +50,7 @@ def _read(conn: Connection, wanted: Mapping[str, Sequence[Awaited]], cik: str, b
     return all(row.is_settled_by(body) for row in wanted.get(cik, ())) or None
 
 
-def _archive(conn: Connection, replies: Sequence[Reply[str, bool]]) -> None:
+def _archive(conn: Connection, replies: Sequence[ItemReply[str, bool]]) -> None:
     for reply in replies:
         if reply.body:
             pulls.archive(conn, SOURCE, request_of(reply.item), reply.body)

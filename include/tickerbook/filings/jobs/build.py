@@ -10,18 +10,18 @@ from tickerbook.core.asking import Tally
 from tickerbook.core.fetch import FetchResult, report_unread
 from tickerbook.core.issues import end_unread
 from tickerbook.core.landing import landing
-from tickerbook.core.receipts import Counts, changed_by, write_receipt
+from tickerbook.core.receipts import RowCounts, changed_by, write_receipt
 from tickerbook.core.run import Run
 from tickerbook.errors import LeftOutError, NoRoomError, ParamError, SourceError, UnreadError
 from tickerbook.filings.jobs.answers import land_answers
 from tickerbook.filings.jobs.asking import ask_filers
 from tickerbook.filings.jobs.filer import LOCK, describe_faults, land_filer, on_its_own
-from tickerbook.filings.jobs.members import BATCH, land_all_members, shard_landing, shard_of
+from tickerbook.filings.jobs.zip_loading import BATCH, land_all_members, shard_landing, shard_of
 from tickerbook.filings.sources.company_facts import SOURCE, request_of
 from tickerbook.filings.sources.facts_zip import PATH, FactsZip, zip_download
 from tickerbook.filings.spec import FILERS, STATEMENTS
 from tickerbook.filings.tables import awaited, filers
-from tickerbook.filings.tables.progress import Progress, advance, load_progress
+from tickerbook.filings.tables.progress import LoadProgress, advance, load_progress
 from tickerbook.filings.tables.vocabulary import load_vocabulary
 from tickerbook.vendors import sec
 from tickerbook.warehouse.connection import held_lock
@@ -67,7 +67,7 @@ def build_all(run: Run) -> None:
         if not is_ours:
             raise LeftOutError("Another run is loading the zip.")
         fetched, download = FetchResult(pulls={SOURCE: []}), zip_download(run.settings)
-        advance(run.conn, Progress(zip_begun_at=fetched.began_at))
+        advance(run.conn, LoadProgress(zip_begun_at=fetched.began_at))
         try:
             sec.download_zip(run, PATH)
             faults = _land_zip(run)
@@ -80,9 +80,9 @@ def build_all(run: Run) -> None:
             awaited.settle_loaded(run.conn)
             # The zip is made each night, so it can be a day old.
             read_on = clock.new_york_day(fetched.began_at) - timedelta(days=1)
-            advance(run.conn, Progress(zip_loaded_at=clock.now(), read_on=read_on, all_read_at=fetched.began_at))
-            work.file_receipt(FILERS.name, Counts(), fetched.model_copy(update={"degraded": {}}))
-            work.file_receipt(STATEMENTS.name, Counts(), fetched)
+            advance(run.conn, LoadProgress(zip_loaded_at=clock.now(), read_on=read_on, all_read_at=fetched.began_at))
+            work.file_receipt(FILERS.name, RowCounts(), fetched.model_copy(update={"degraded": {}}))
+            work.file_receipt(STATEMENTS.name, RowCounts(), fetched)
         download.discard()
     _finish(run)
 
@@ -103,8 +103,8 @@ def build_named(run: Run, ciks: Sequence[str]) -> None:
         # A few filers say nothing of how fresh the others are.
         has_read_all = held <= set(ciks) and len(held - landed) < MOST_UNLANDED * len(held)
         if has_read_all and load_progress(conn).zip_begun_at is None:
-            advance(conn, Progress(read_on=clock.new_york_day(fetched.began_at), all_read_at=fetched.began_at))
-            work.file_receipt(FILERS.name, Counts(), fetched)
+            advance(conn, LoadProgress(read_on=clock.new_york_day(fetched.began_at), all_read_at=fetched.began_at))
+            work.file_receipt(FILERS.name, RowCounts(), fetched)
             # The landing's own receipt would end an outage of the index, which this run has not asked for.
             write_receipt(run, STATEMENTS.name, counts, fetched, clock.now() - fetched.began_at)
         else:
@@ -144,7 +144,7 @@ def apply_new_rules(run: Run) -> int:
         own = list(grouped)
         for start in range(0, len(own), BATCH):
             with shard_landing(run, shard) as work:
-                counts = Counts()
+                counts = RowCounts()
                 for cik in own[start : start + BATCH]:
                     with on_its_own(run.conn, cik, faults):
                         counts += land_filer(run.conn, vocabulary, cik)

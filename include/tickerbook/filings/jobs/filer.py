@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from tickerbook.core import asks
 from tickerbook.core.asking import FAULTS_OF_AN_ITEM
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.errors import PrunedError, SourceError
 from tickerbook.filings.rules.facts import Facts, fill_in, why_implausible
 from tickerbook.filings.rules.versions import standardise
@@ -57,7 +57,7 @@ def read_plausible(conn: Connection, request: str, body: bytes) -> Facts:
     return facts
 
 
-def land_filer(conn: Connection, vocabulary: Vocabulary, cik: str, read: Mapping[int, ReadAnswer] = {}) -> Counts:
+def land_filer(conn: Connection, vocabulary: Vocabulary, cik: str, read: Mapping[int, ReadAnswer] = {}) -> RowCounts:
     """`read` has, by pull id, any answer that the caller has already parsed."""
     ranked, standing = [], filers.standing_answers(conn, cik)
     newest_pull_id = max((each.pull_id for each in standing), default=0)
@@ -72,7 +72,7 @@ def land_filer(conn: Connection, vocabulary: Vocabulary, cik: str, read: Mapping
     ranked.sort(reverse=True)
     is_new = not filers.is_stored(conn, cik)
     if is_new and not ranked:
-        return Counts()
+        return RowCounts()
     facts, newest_checksum = ranked[0][2] if ranked else (Facts("", {}), None)
     needed = [
         pull_id

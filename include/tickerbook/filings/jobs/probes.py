@@ -9,7 +9,7 @@ from tickerbook.errors import LeftOutError, SourceError
 from tickerbook.filings.rules.versions import standardise
 from tickerbook.filings.sources import company_facts
 from tickerbook.filings.sources.xbrl_index import INDEX
-from tickerbook.filings.tables.progress import Progress, load_progress
+from tickerbook.filings.tables.progress import LoadProgress, load_progress
 from tickerbook.vendors import sec
 
 APPLE = company_facts.request_of("0000320193")
@@ -21,7 +21,7 @@ def probes() -> list[Probe]:
 
 
 def _probe(ask: Callable[[Run], str], run: Run) -> str:
-    if load_progress(run.conn) == Progress():
+    if load_progress(run.conn) == LoadProgress():
         raise LeftOutError("not used yet: filings_build loads filings")
     return ask(run)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tickerbook.core import asks
 from tickerbook.core.landing import Landing
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.core.retraction import Replay
 from tickerbook.filings.jobs.filer import LOCK, land_filer
 from tickerbook.filings.sources.company_facts import SOURCE, request_of
@@ -23,7 +23,7 @@ def _replay(work: Landing, pull_ids: Sequence[int]) -> None:
     vocabulary = load_vocabulary(conn)
     ciks = filers.ciks_of_pulls(conn, list(pull_ids))
     before = awaited.loaded_reports(conn, ciks)
-    work.file_changes({STATEMENTS.name: sum((land_filer(conn, vocabulary, cik) for cik in ciks), Counts())})
+    work.file_changes({STATEMENTS.name: sum((land_filer(conn, vocabulary, cik) for cik in ciks), RowCounts())})
     after = awaited.loaded_reports(conn, ciks)
     awaited.add(conn, before - after)  # Only the retracted answer had these.
     asks.forget(conn, SOURCE, {request_of(row.cik) for row in before - after})

@@ -10,7 +10,7 @@ from tickerbook import clock
 from tickerbook.core import asks
 from tickerbook.core.fetch import FetchResult, fetch, parse_fetched
 from tickerbook.core.landing import landing
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.core.run import Run
 from tickerbook.core.source import Window
 from tickerbook.edgar_days import LONGEST_CLOSURE
@@ -21,10 +21,10 @@ from tickerbook.filings.jobs.filer import LOCK, describe_faults
 from tickerbook.filings.rules.awaited import Awaited
 from tickerbook.filings.rules.index_days import missing_days
 from tickerbook.filings.sources.company_facts import SOURCE, request_of
-from tickerbook.filings.sources.xbrl_index import INDEX, MAY_BE_MISSING_FOR, Filed, first_days
+from tickerbook.filings.sources.xbrl_index import INDEX, MAY_BE_MISSING_FOR, IndexedFiling, first_days
 from tickerbook.filings.spec import STATEMENTS
 from tickerbook.filings.tables import awaited, index_days
-from tickerbook.filings.tables.progress import Progress, advance, last_built_at, load_progress
+from tickerbook.filings.tables.progress import LoadProgress, advance, last_built_at, load_progress
 from tickerbook.filings.tables.vocabulary import load_vocabulary
 from tickerbook.warehouse.connection import Connection
 
@@ -53,7 +53,7 @@ def fetch_update(run: Run, options: Mapping[str, Any]) -> FetchResult:
     return fetched
 
 
-def land_update(run: Run, fetched: FetchResult) -> Counts:
+def land_update(run: Run, fetched: FetchResult) -> RowCounts:
     conn, fetched, day = run.conn, fetched.model_copy(deep=True), clock.new_york_day(fetched.began_at)
     vocabulary = load_vocabulary(conn)
     with landing(run, LOCK) as work:
@@ -70,7 +70,7 @@ def land_update(run: Run, fetched: FetchResult) -> Counts:
         if faults:
             fetched.degraded.setdefault(SOURCE, describe_faults(faults))
         if fetched.is_complete:
-            advance(conn, Progress(read_on=min([day, *missing])))
+            advance(conn, LoadProgress(read_on=min([day, *missing])))
         work.file_receipt(STATEMENTS.name, counts, fetched)
     return counts
 
@@ -98,7 +98,7 @@ def _built_on(conn: Connection) -> date:
     return clock.new_york_day(last_built_at(conn) or clock.now())
 
 
-def _not_yet_awaited(conn: Connection, filed: Sequence[Filed]) -> list[Awaited]:
+def _not_yet_awaited(conn: Connection, filed: Sequence[IndexedFiling]) -> list[Awaited]:
     """Until the zip has been loaded, only the filers that were loaded by name are followed."""
     of_any_filer = load_progress(conn).zip_loaded_at is not None
     return awaited.new_among(conn, filed, of_any_filer=of_any_filer, built_on=_built_on(conn))

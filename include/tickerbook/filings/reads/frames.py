@@ -9,7 +9,7 @@ from tickerbook.days import Day, as_day
 from tickerbook.errors import TickerbookError
 from tickerbook.filings.reads.companies import find_company
 from tickerbook.filings.reads.earnings import read_earnings
-from tickerbook.filings.reads.statements import Frequency, read_statement
+from tickerbook.filings.reads.statements import FiledFrequency, read_statement
 from tickerbook.filings.rules.formulas import BY_NAME
 from tickerbook.warehouse.connection import execute_noted
 from tickerbook.warehouse.reader import Frame, Reader, noted_frame
@@ -57,7 +57,7 @@ class FilingsReads(Reader):
         """
         prefix = {"security": "security_", "cik": ""}[one_of("by", by, ["security", "cik"])]
         names = [one_of("item", item, list(BY_NAME)) for item in ([items] if isinstance(items, str) else items)]
-        frequency = frequency and one_of("frequency", frequency, get_args(Frequency))
+        frequency = frequency and one_of("frequency", frequency, get_args(FiledFrequency))
         if frequency == "trailing" and (odd := [name for name in names if not BY_NAME[name].has_trailing]):
             raise TickerbookError(f"{odd[0]} does not add up over time, so it has no trailing figure.")
         filters = ["item = ANY(%(items)s)" if names else "true"]

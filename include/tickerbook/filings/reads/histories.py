@@ -27,7 +27,7 @@ DAYS_OF_GRACE = 120
 _OUTRANKS_ANY_DAY = 100_000
 
 
-class Histories:
+class FilingHistories:
     """What the securities' filers have filed. Whose it is is as in `filings.security_statements_on`."""
 
     def __init__(self, conn: Connection, ids: list[int]) -> None:

@@ -8,14 +8,14 @@ from tickerbook.choices import one_of
 from tickerbook.errors import TickerbookError
 from tickerbook.filings.reads.companies import Company
 from tickerbook.filings.rules.formulas import BY_NAME
-from tickerbook.filings.rules.mapping import Statement as Table
+from tickerbook.filings.rules.mapping import StatementName as Table
 from tickerbook.filings.rules.reports import COVER
 from tickerbook.warehouse.connection import Connection, execute_noted
 
-Frequency = Literal["annual", "quarterly", "trailing"]
+FiledFrequency = Literal["annual", "quarterly", "trailing"]
 
 
-class Figure(NamedTuple):
+class FiledFigure(NamedTuple):
     item: str
     period_end: date
     value: float
@@ -29,8 +29,8 @@ class Figure(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Statement:
-    figures: list[Figure]  # In the statement's order, and the newest period first.
+class FiledStatement:
+    figures: list[FiledFigure]  # In the statement's order, and the newest period first.
     notes: list[str]
     older: int = 0  # The periods that were left out.
 
@@ -38,12 +38,12 @@ class Statement:
     def periods(self) -> list[date]:
         return sorted({figure.period_end for figure in self.figures if figure.item != COVER}, reverse=True)
 
-    def lines(self) -> dict[tuple[str, str | None], dict[date, Figure]]:
+    def lines(self) -> dict[tuple[str, str | None], dict[date, FiledFigure]]:
         """By item and currency. The cover page's count stands under the period that its filing reports.
 
         A trailing sum of quarters from both sides of a recast is left out, since a table has no place for its mark.
         """
-        lines: dict[tuple[str, str | None], dict[date, Figure]] = {}
+        lines: dict[tuple[str, str | None], dict[date, FiledFigure]] = {}
         periods = self.periods
         for figure in self.figures:
             if period := next((each for each in periods if each <= figure.period_end), None):
@@ -62,9 +62,9 @@ def read_statement(
     *,
     first_reported: bool = False,
     periods: int | None = None,
-) -> Statement:
+) -> FiledStatement:
     """The newest figures, those that had been filed by the end of a day, or each as it was first filed."""
-    table, frequency = one_of("table", table, get_args(Table)), one_of("frequency", frequency, get_args(Frequency))
+    table, frequency = one_of("table", table, get_args(Table)), one_of("frequency", frequency, get_args(FiledFrequency))
     if frequency == "trailing" and (first_reported or table == "balance_sheet"):
         raise TickerbookError(
             "Trailing figures are sums of flows as they stood on a day: no balances, and not first reported."
@@ -94,8 +94,8 @@ def read_statement(
             "frequency": frequency,
         },
     )
-    figures = [Figure(*row) for row in cursor]
-    ends, older = Statement(figures, []).periods, 0
+    figures = [FiledFigure(*row) for row in cursor]
+    ends, older = FiledStatement(figures, []).periods, 0
     if periods and ends[periods:]:
         figures, older = [figure for figure in figures if figure.period_end >= ends[periods - 1]], len(ends) - periods
     notes += _notes(figures, is_as_filed=bool(on))
@@ -103,10 +103,10 @@ def read_statement(
         notes += _splits_between(conn, company, figures)
     elif frequency == "quarterly" and table != "balance_sheet":
         notes += _years_recast_alone(conn, company, figures, on)
-    return Statement(figures, [*filter(None, [company.note]), *notes], older)
+    return FiledStatement(figures, [*filter(None, [company.note]), *notes], older)
 
 
-def _notes(figures: list[Figure], *, is_as_filed: bool) -> list[str]:
+def _notes(figures: list[FiledFigure], *, is_as_filed: bool) -> list[str]:
     notes = []
     if mixed := sorted({figure.item for figure in figures if figure.method == "mixed"}):
         notes.append(
@@ -121,7 +121,7 @@ def _notes(figures: list[Figure], *, is_as_filed: bool) -> list[str]:
     return notes
 
 
-def _splits_between(conn: Connection, company: Company, figures: list[Figure]) -> list[str]:
+def _splits_between(conn: Connection, company: Company, figures: list[FiledFigure]) -> list[str]:
     """First-reported figures are each in the shares of their own filing."""
     days = [figure.filed_on for figure in figures if not BY_NAME[figure.item].is_amount]
     query = "SELECT ratio, filed_on FROM filings.splits WHERE cik = %s AND filed_on > %s AND filed_on <= %s ORDER BY 2"
@@ -132,7 +132,7 @@ def _splits_between(conn: Connection, company: Company, figures: list[Figure]) -
     ]
 
 
-def _years_recast_alone(conn: Connection, company: Company, quarters: list[Figure], on: date | None) -> list[str]:
+def _years_recast_alone(conn: Connection, company: Company, quarters: list[FiledFigure], on: date | None) -> list[str]:
     """An amended annual report seldom reprints the year's quarters."""
     years = conn.execute(
         """SELECT item, period_start, period_end, filed_on

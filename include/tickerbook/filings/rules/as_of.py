@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tickerbook.timelines import NONE, Array, Timeline, in_order, with_blank
+from tickerbook.timelines import NOT_FOUND, Array, Timeline, in_order, with_blank
 
 FIGURE = [
     ("value", "f8"),
@@ -23,11 +23,11 @@ VERSION = np.dtype(
 _DAYS_IN_A_YEAR, _SLACK_AT_SEAMS = (349, 379), 6
 
 
-class Figures:
+class ItemFigures:
     """One item at one frequency.
 
     A figure is one security's period. Figures are numbered in that order, so the period before is the number before.
-    The methods take and give arrays with an element for each row of a panel, and `NONE` where a row has no figure.
+    The methods take and give arrays with an element for each row of a panel, and `NOT_FOUND` where a row has no figure.
     """
 
     def __init__(self, versions: Array) -> None:
@@ -43,7 +43,7 @@ class Figures:
         # newest at each arrival is the highest number so far.
         arrivals = np.lexsort([self._known_from[:-1], self._owners[:-1]])
         self._by_security = Timeline(self._owners[arrivals], self._known_from[arrivals])
-        self._newest = np.append(np.maximum.accumulate(arrivals), NONE)
+        self._newest = np.append(np.maximum.accumulate(arrivals), NOT_FOUND)
 
     def latest(self, security_ids: Array, days: Array) -> Array:
         """The version of each security's newest figure that stood on its day."""
@@ -55,17 +55,19 @@ class Figures:
 
     def before(self, figures: Array, days: Array) -> Array:
         """The number of the period before each figure's, among those that were known on its day."""
-        earlier = np.maximum(figures - 1, NONE)
+        earlier = np.maximum(figures - 1, NOT_FOUND)
         while True:
             is_own = self._owners[earlier] == self._owners[figures]
             is_not_yet_known = is_own & (self._known_from[earlier] > days)
             if not is_not_yet_known.any():
-                return np.where(is_own, earlier, NONE)
+                return np.where(is_own, earlier, NOT_FOUND)
             earlier[is_not_yet_known] -= 1
 
     def as_on(self, figures: Array, days: Array) -> Array:
         """The version of each figure that stood on its day."""
-        return np.take(self._versions, np.where(figures == NONE, NONE, self._by_figure.last_until(figures, days)))
+        return np.take(
+            self._versions, np.where(figures == NOT_FOUND, NOT_FOUND, self._by_figure.last_until(figures, days))
+        )
 
 
 def _begins_a_figure(versions: Array) -> Array:
@@ -82,7 +84,7 @@ def _outranks_the_earlier(numbers: Array, ranks: Array) -> Array:
 
 
 def trailing(
-    years: Figures, quarters: Figures, recasts: Array, security_ids: Array, days: Array, oldest: Array
+    years: ItemFigures, quarters: ItemFigures, recasts: Array, security_ids: Array, days: Array, oldest: Array
 ) -> Array:
     """The latest twelve months: a fiscal year, or four adjoining quarters that no recast has left behind.
 
@@ -119,7 +121,7 @@ def newer(one: Array, other: Array) -> Array:
     return np.where(np.isnat(one["period_end"]) | (other["period_end"] > one["period_end"]), other, one)
 
 
-def _sum_of_four(quarters: Figures, figures: Array, days: Array) -> tuple[Array, Array]:
+def _sum_of_four(quarters: ItemFigures, figures: Array, days: Array) -> tuple[Array, Array]:
     """Each sum, which is NaN unless its quarters adjoin, and the day on which the first of them was filed."""
     summed = quarters.as_on(figures, days)
     first_filed_on, length = summed["filed_on"].copy(), summed["period_end"] - summed["period_start"] + 1

@@ -7,7 +7,7 @@ long-term debt, and gives both in a note, so the three added up are 1.5 billion 
 from datetime import date, timedelta
 from typing import Literal, NamedTuple
 
-from tickerbook.filings.rules.formulas import Column, Formula, ceilings, is_near, readings
+from tickerbook.filings.rules.formulas import ConceptValues, Formula, ceilings, is_near, readings
 from tickerbook.filings.rules.mapping import DUE_IN_A_YEAR, OTHER_SHORT_TERM_DEBT
 from tickerbook.filings.rules.periods import YEAR
 from tickerbook.filings.rules.reports import Report, ReportColumn
@@ -28,7 +28,7 @@ DEEPEST_DISCOUNT = 1.5
 # The totals are often only in the annual report, so what one shows holds for the quarters until the next.
 REMEMBERED_FOR = timedelta(days=400)
 
-Verdict = Literal["right", "wrong", "unknown"]  # Of the lines, added up.
+DebtVerdict = Literal["right", "wrong", "unknown"]  # Of the lines, added up.
 
 
 class _Fault(NamedTuple):
@@ -67,7 +67,7 @@ class DebtCheck:
                     column.drop(item)
         _drop_scraps(report)
 
-    def _mend(self, column: ReportColumn) -> Verdict:
+    def _mend(self, column: ReportColumn) -> DebtVerdict:
         _add_commercial_paper(column)
         _keep_bonds_only_if_apart(column)
         self._note_false_totals(column.values)
@@ -79,7 +79,7 @@ class DebtCheck:
             return "wrong"
         return "wrong" if has_overlap else verdict
 
-    def _note_false_totals(self, values: Column) -> None:
+    def _note_false_totals(self, values: ConceptValues) -> None:
         """Walmart's "combined" debt is its long-term debt and the current portion, without its larger borrowings."""
         current = _current_portion(values)
         if LONG in values and values.get(BORROWINGS, 0) > current > 0:
@@ -138,7 +138,7 @@ def _may_be_total(name: str, column: ReportColumn) -> bool:
     return name in values and not is_one_of_several and values[name] >= (1 - FACE_VALUE) * largest_line
 
 
-def _compare_with_total(column: ReportColumn, name: str) -> Verdict:
+def _compare_with_total(column: ReportColumn, name: str) -> DebtVerdict:
     values, total = column.values, column.values[name]
     added_up = values[LONG] + values[SHORT] if LONG in values and SHORT in values else values.get(DEBT)
     if added_up is None:
@@ -183,7 +183,7 @@ def _mend_the_parts(column: ReportColumn, twice: list[str]) -> None:
         column.drop(LONG)
 
 
-def _compare_with_long_term_total(column: ReportColumn) -> Verdict:
+def _compare_with_long_term_total(column: ReportColumn) -> DebtVerdict:
     values = column.values
     totals = [values[name] for name in LONG_TERM_TOTALS if name in values and name not in _lines(column, LONG)]
     if not totals or LONG not in _lines(column, DEBT):
@@ -221,7 +221,7 @@ def _drop_scraps(report: Report) -> None:
                 column.drop(item)
 
 
-def _current_portion(values: Column) -> float:
+def _current_portion(values: ConceptValues) -> float:
     return next((values[name] for name in CURRENT_PORTIONS if name in values), 0)
 
 
@@ -235,6 +235,6 @@ def _lines_of_debt(column: ReportColumn) -> frozenset[str]:
     return frozenset(concept for concept in concepts if column.values[concept])
 
 
-def _sum_of(item: str, lines: set[str], values: Column) -> Formula | None:
+def _sum_of(item: str, lines: set[str], values: ConceptValues) -> Formula | None:
     """The item's formula that adds up just these lines."""
     return next((way for way in readings(item, values) if {term.name for term in way.terms} == lines), None)

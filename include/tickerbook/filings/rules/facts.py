@@ -6,7 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 Period = tuple[date | None, date]  # Its first and last day. A balance has no first.
-Columns = dict[Period, dict[str, float]]
+ValuesByPeriod = dict[Period, dict[str, float]]
 SHARES = "shares"
 FEWEST_TO_COMPARE = 20
 # A bank's assets in rupiah or dong are about 1e15, and a shell's loss per share about 1e-6. These leave a million-fold
@@ -29,7 +29,7 @@ class Filing:
     accession: str
     form: str
     filed_on: date
-    by_unit: dict[str, Columns] = field(default_factory=dict)  # A currency's per-share figures are under it too.
+    by_unit: dict[str, ValuesByPeriod] = field(default_factory=dict)  # A currency's per-share figures are under it too.
 
 
 class Facts(NamedTuple):

@@ -7,9 +7,9 @@ from functools import lru_cache
 from itertools import chain, product
 from typing import NamedTuple
 
-from tickerbook.filings.rules.mapping import ITEMS, REVISION, WITNESSES, Item
+from tickerbook.filings.rules.mapping import ITEMS, REVISION, WITNESSES, StandardItem
 
-Column = Mapping[str, float]  # What one filing gives for one period, by concept.
+ConceptValues = Mapping[str, float]  # What one filing gives for one period, by concept.
 # Only a whole balance sheet has one of these sets. A note, or the statement of equity, has a few balances of its day.
 _WHOLE_SHEETS = [
     {"LiabilitiesAndStockholdersEquity"},
@@ -79,7 +79,7 @@ def read_column(column: dict[str, float], *, is_instant: bool) -> dict[str, Form
     return chosen
 
 
-def evaluate(formula: Formula, column: Column) -> float | None:
+def evaluate(formula: Formula, column: ConceptValues) -> float | None:
     """None where the column lacks one of its terms."""
     total, last = 0.0, None
     for sign, name in formula.terms:
@@ -93,12 +93,12 @@ def evaluate(formula: Formula, column: Column) -> float | None:
     return total if total.is_integer() else round(total, 6)
 
 
-def readings(item: str, column: Column) -> dict[Formula, float]:
+def readings(item: str, column: ConceptValues) -> dict[Formula, float]:
     """An item's value by each formula that the column can fill, in the mapping's order and the alternatives last."""
     return {way: value for way in _ALL_WAYS[item] if (value := evaluate(way, column)) is not None}
 
 
-def ceilings(item: str, column: Column) -> list[float]:
+def ceilings(item: str, column: ConceptValues) -> list[float]:
     """Those of the item's ceilings that the column can fill."""
     fullest = (_fullest(ways, column) for ways in _CEILINGS[item])
     return [evaluate(way, column) or 0 for way in fullest if way]
@@ -108,7 +108,7 @@ def is_near(value: float, other: float, share: float) -> bool:
     return abs(value - other) <= share * max(abs(value), abs(other))
 
 
-def _first_that_is_no_part(item: Item, formulas: list[Formula], column: Column) -> Formula:
+def _first_that_is_no_part(item: StandardItem, formulas: list[Formula], column: ConceptValues) -> Formula:
     sizes = {formula: abs(evaluate(formula, column) or 0) for formula in formulas}
     least = item.least_share * max(sizes.values())
     return next(formula for formula, size in sizes.items() if size >= least)
@@ -119,7 +119,7 @@ def _fullest(ways: list[Formula], known: Container[str]) -> Formula | None:
 
 
 @lru_cache(maxsize=4096)
-def _plan(concepts: frozenset[str], is_instant: bool) -> list[tuple[Item, list[Formula]]]:
+def _plan(concepts: frozenset[str], is_instant: bool) -> list[tuple[StandardItem, list[Formula]]]:
     """The formulas that these concepts can fill. A filer uses the same few sets in filing after filing."""
     known, plan = set(concepts), []
     is_fragment = is_instant and not any(sheet <= concepts for sheet in _WHOLE_SHEETS)
@@ -130,7 +130,7 @@ def _plan(concepts: frozenset[str], is_instant: bool) -> list[tuple[Item, list[F
     return plan
 
 
-def _best_formulas(item: Item, known: set[str], *, is_fragment: bool) -> list[Formula]:
+def _best_formulas(item: StandardItem, known: set[str], *, is_fragment: bool) -> list[Formula]:
     """The first formula of the best tier that can be filled, or all of them where their sizes must decide."""
     tiers = _TIERS[item.name]
     if is_fragment:  # In a fragment of a balance sheet no sum would be whole, and a lower tier may be any part.

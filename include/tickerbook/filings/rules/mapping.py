@@ -12,15 +12,15 @@ and any other concept is of US GAAP.
 
 from typing import Any, Literal, NamedTuple
 
-Statement = Literal["income_stmt", "balance_sheet", "cash_flow"]
+StatementName = Literal["income_stmt", "balance_sheet", "cash_flow"]
 # A flow adds up over time, and a balance or a count of shares is of one day. The cover page's is of a later one.
-Kind = Literal["flow", "balance", "per_share", "shares", "count", "cover"]
+ItemKind = Literal["flow", "balance", "per_share", "shares", "count", "cover"]
 
 
-class Item(NamedTuple):
+class StandardItem(NamedTuple):
     name: str
-    statement: Statement
-    kind: Kind
+    statement: StatementName
+    kind: ItemKind
     about: str
     tiers: tuple[str, ...]
     is_never_negative: bool = False  # A negative one is a filer's slip of the sign, and is left out.
@@ -51,18 +51,18 @@ class Item(NamedTuple):
         return self.kind == "flow" or self.name == "eps_diluted"
 
 
-def _income(name: str, about: str, *tiers: str, kind: Kind = "flow", **rules: Any) -> Item:
-    return Item(name, "income_stmt", kind, about, tiers, **rules)
+def _income(name: str, about: str, *tiers: str, kind: ItemKind = "flow", **rules: Any) -> StandardItem:
+    return StandardItem(name, "income_stmt", kind, about, tiers, **rules)
 
 
 def _balance(
-    name: str, about: str, *tiers: str, kind: Kind = "balance", is_never_negative: bool = True, **rules: Any
-) -> Item:
-    return Item(name, "balance_sheet", kind, about, tiers, is_never_negative, **rules)
+    name: str, about: str, *tiers: str, kind: ItemKind = "balance", is_never_negative: bool = True, **rules: Any
+) -> StandardItem:
+    return StandardItem(name, "balance_sheet", kind, about, tiers, is_never_negative, **rules)
 
 
-def _cash_flow(name: str, about: str, *tiers: str, **rules: Any) -> Item:
-    return Item(name, "cash_flow", "flow", about, tiers, **rules)
+def _cash_flow(name: str, about: str, *tiers: str, **rules: Any) -> StandardItem:
+    return StandardItem(name, "cash_flow", "flow", about, tiers, **rules)
 
 
 _PRETAX = "IncomeLossFromContinuingOperationsBeforeIncomeTaxes"

@@ -18,7 +18,7 @@ def quarters_in(start: date, end: date) -> int | None:
     return _QUARTERS.get((end - start).days + 1)
 
 
-class Calendar:
+class FiscalCalendar:
     """What the filings so far have shown of a filer's periods."""
 
     def __init__(self) -> None:

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from tickerbook.filings.rules.facts import ANNUAL_FORMS, SHARES, Filing, Period, in_order, reporting_currency
 from tickerbook.filings.rules.formulas import Formula, evaluate, read_column
-from tickerbook.filings.rules.periods import EARLIEST, Calendar
+from tickerbook.filings.rules.periods import EARLIEST, FiscalCalendar
 
 COVER = "shares_outstanding"
 # An amendment can repeat the cover page of the report that it amends. An older day is a slip of the year.
@@ -58,13 +58,13 @@ class Report:
 
 def read_reports(filings: Iterable[Filing]) -> Iterator[Report]:
     """Oldest first. Each is read with what the filings before it have shown, and never with a later one."""
-    calendar, currency = Calendar(), None
+    calendar, currency = FiscalCalendar(), None
     for filing in in_order(filings):
         currency = reporting_currency(filing, currency)
         yield _read_report(filing, currency, calendar)
 
 
-def _read_report(filing: Filing, currency: str | None, calendar: Calendar) -> Report:
+def _read_report(filing: Filing, currency: str | None, calendar: FiscalCalendar) -> Report:
     money, shares = filing.by_unit.get(currency or "", {}), filing.by_unit.get(SHARES, {})
     periods = sorted({*money, *shares}, key=_by_end)
     lengths = calendar.learn(filing, periods)

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 from tickerbook.filings.rules.facts import Period
-from tickerbook.filings.rules.formulas import Column, Formula, readings
+from tickerbook.filings.rules.formulas import ConceptValues, Formula, readings
 from tickerbook.filings.rules.mapping import (
     FINANCE_LEASES,
     GAINS,
@@ -31,7 +31,7 @@ SIDELINE = 0.1  # Rent or premiums below this share of the revenue may be other 
 SIMILAR = 3  # Two periods' revenues are of one kind if they are within this factor, by the quarter.
 
 # "part or gain" is a revenue that is too small for the profit, unless there was a gain under the filer's own concept.
-Verdict = Literal["whole", "part", "part or gain", "unknown"]
+RevenueVerdict = Literal["whole", "part", "part or gain", "unknown"]
 
 
 class _Arithmetic(NamedTuple):
@@ -55,7 +55,7 @@ class _Judged(NamedTuple):
     column: ReportColumn
     formula: Formula
     revenue: float
-    verdict: Verdict
+    verdict: RevenueVerdict
     whole: Formula | None  # For a part, the formula that gives the whole, if any does.
 
     def is_like_any(self, others: "list[_Judged]") -> bool:
@@ -109,7 +109,7 @@ def _judge_column(column: ReportColumn) -> _Judged:
     return _Judged(column, formula, revenue, verdict, whole)
 
 
-def _that_adds_up(formula: Formula, values: Column, arithmetic: _Arithmetic, within: float) -> Formula | None:
+def _that_adds_up(formula: Formula, values: ConceptValues, arithmetic: _Arithmetic, within: float) -> Formula | None:
     """Another formula with which the statement adds up: one that gives more, or the same sum without a line.
 
     No other smaller one will do. Walmart's gross profit is that of its sales, and its revenue has memberships too.
@@ -124,7 +124,7 @@ def _that_adds_up(formula: Formula, values: Column, arithmetic: _Arithmetic, wit
     return min((other for other, miss in misses.items() if miss < within), key=misses.__getitem__, default=None)
 
 
-def _with_the_rent(values: Column, arithmetic: _Arithmetic) -> Formula | None:
+def _with_the_rent(values: ConceptValues, arithmetic: _Arithmetic) -> Formula | None:
     """Rent plus fees. They cannot overlap where the rent is far more, since a total is not less than its part."""
     for formula, revenue in readings("revenue", values).items():
         *leases, fees = formula.added
@@ -136,7 +136,7 @@ def _with_the_rent(values: Column, arithmetic: _Arithmetic) -> Formula | None:
     return None
 
 
-def _is_still_short(revenue: float, values: Column, arithmetic: _Arithmetic) -> bool:
+def _is_still_short(revenue: float, values: ConceptValues, arithmetic: _Arithmetic) -> bool:
     """A sum of our own may lack a line under the filer's own concept, so it must come near the costs and the profit.
 
     Where the operating cash is well within the sum, the rest of the profit was a gain, as from a building's sale.
@@ -145,7 +145,7 @@ def _is_still_short(revenue: float, values: Column, arithmetic: _Arithmetic) -> 
     return is_short and values.get("operating_cash_flow", revenue) >= NEARLY_ALL * revenue
 
 
-def _judge(formula: Formula, revenue: float, values: Column, arithmetic: _Arithmetic) -> Verdict:
+def _judge(formula: Formula, revenue: float, values: ConceptValues, arithmetic: _Arithmetic) -> RevenueVerdict:
     """Of a revenue with which no subtotal adds up exactly."""
     if _is_far_below_gross_profit_and_cost(revenue, values):
         return "part"
@@ -160,14 +160,14 @@ def _judge(formula: Formula, revenue: float, values: Column, arithmetic: _Arithm
     return _judge_by_bottom_line(revenue, arithmetic.least, arithmetic.costs, values.get("operating_cash_flow"))
 
 
-def _judge_by_operating_income(revenue: float, least: float, arithmetic: _Arithmetic) -> Verdict:
+def _judge_by_operating_income(revenue: float, least: float, arithmetic: _Arithmetic) -> RevenueVerdict:
     """A biotech's grants can be many times its revenue, so the shortfall must also be large beside the costs."""
     pays_its_way = arithmetic.has_all_costs and revenue >= arithmetic.costs
     is_short = revenue < NEARLY_ALL * least and least - revenue > SIDELINE * arithmetic.costs
     return "part or gain" if is_short and not pays_its_way else "unknown"
 
 
-def _earns_cash_at_a_loss(revenue: float, least: float, costs: float, values: Column) -> bool:
+def _earns_cash_at_a_loss(revenue: float, least: float, costs: float, values: ConceptValues) -> bool:
     """A landlord that writes buildings down has a loss, while its rent still brings far more cash than its fees could.
 
     So can a biotech's advance from a partner, but then its small revenue accounts for its loss.
@@ -177,7 +177,7 @@ def _earns_cash_at_a_loss(revenue: float, least: float, costs: float, values: Co
     return least < costs and is_unexplained and has_more_cash and "research_and_development" not in values
 
 
-def _judge_by_bottom_line(revenue: float, least: float, costs: float, cash_flow: float | None) -> Verdict:
+def _judge_by_bottom_line(revenue: float, least: float, costs: float, cash_flow: float | None) -> RevenueVerdict:
     """Pretax or net income can have any gain in it, so only a revenue under half of the costs is in doubt."""
     profit = least - costs
     # A gain brings no operating cash, so profit and cash that are both far above the revenue come from more of it.
@@ -190,12 +190,12 @@ def _judge_by_bottom_line(revenue: float, least: float, costs: float, cash_flow:
     return "whole" if burns_cash_to_match else "part or gain"
 
 
-def _is_far_below_gross_profit_and_cost(revenue: float, values: Column) -> bool:
+def _is_far_below_gross_profit_and_cost(revenue: float, values: ConceptValues) -> bool:
     gross_profit = _filed_gross_profit(values)
     return gross_profit is not None and 0 <= revenue < NEARLY_ALL * (gross_profit + values.get("cost_of_revenue", 0))
 
 
-def _leaves_out_another_kind(formula: Formula, revenue: float, values: Column, arithmetic: _Arithmetic) -> bool:
+def _leaves_out_another_kind(formula: Formula, revenue: float, values: ConceptValues, arithmetic: _Arithmetic) -> bool:
     """Whether the filing has rent, premiums or a lender's income that this revenue may not include."""
     if formula.tier == BANKS_TIER:
         return False
@@ -220,7 +220,7 @@ def _leaves_out_another_kind(formula: Formula, revenue: float, values: Column, a
     return not (revenue >= other_kind and pays_for_all)
 
 
-def _arithmetic(values: Column, *, is_net_of_interest: bool) -> _Arithmetic:
+def _arithmetic(values: ConceptValues, *, is_net_of_interest: bool) -> _Arithmetic:
     # Only the largest counts. AMC has 1,296 million of costs and expenses, and 5 million of "operating expenses".
     totals = sorted(values[name] for name in TOTAL_COSTS if name in values)[-1:]
     cost_of_revenue = values.get("cost_of_revenue", 0)
@@ -253,9 +253,9 @@ def _is_total(formula: Formula) -> bool:
     return formula.tier == BANKS_TIER or formula.label in TOTALS
 
 
-def _filed_gross_profit(values: Column) -> float | None:
+def _filed_gross_profit(values: ConceptValues) -> float | None:
     return values.get("GrossProfit", values.get("ifrs-full:GrossProfit"))
 
 
-def _largest(values: Column, concepts: Iterable[str]) -> float:
+def _largest(values: ConceptValues, concepts: Iterable[str]) -> float:
     return max((values.get(name, 0) for name in concepts), default=0)

@@ -38,19 +38,19 @@ class _PrintKey(NamedTuple):
     has_count: bool  # An annual report lists its quarters' EPS without counts, which must not hide a print with both.
 
 
-class _Print(NamedTuple):
+class _PrintedColumn(NamedTuple):
     position: int  # Of its report.
     column: ReportColumn
 
 
 def find_splits(reports: Sequence[Report]) -> list[Split]:
     found: dict[int, Split] = {}  # By the position of the first report on the new basis.
-    printed: dict[_PrintKey, _Print] = {}
+    printed: dict[_PrintKey, _PrintedColumn] = {}
     last_compared = 0  # The last report that reprinted a period. A split before it would have shown by then.
     for position, report in enumerate(reports):
         columns = [column for column in report.flows if not column.formulas.keys().isdisjoint(EPS_OF.values())]
         reprint = _most_telling_reprint(columns, printed)
-        printed |= {_key(column): _Print(position, column) for column in columns}
+        printed |= {_key(column): _PrintedColumn(position, column) for column in columns}
         if reprint is None:
             continue
         if ratio := _new_split(reprint, found):
@@ -66,7 +66,7 @@ def _key(column: ReportColumn) -> _PrintKey:
     return _PrintKey(column.end, column.quarters, has_count=not column.formulas.keys().isdisjoint(EPS_OF))
 
 
-def _most_telling_reprint(columns: list[ReportColumn], printed: dict[_PrintKey, _Print]) -> _Reprint | None:
+def _most_telling_reprint(columns: list[ReportColumn], printed: dict[_PrintKey, _PrintedColumn]) -> _Reprint | None:
     """Prefer exact ratios, then those against the most recent report, and of those take the middle one."""
     compared = (_compare(printed[_key(column)], column) for column in columns if _key(column) in printed)
     reprints = [reprint for reprint in compared if reprint]
@@ -77,7 +77,7 @@ def _most_telling_reprint(columns: list[ReportColumn], printed: dict[_PrintKey, 
     return median_low(reprint for reprint in reprints if reprint.earlier == most_recent)
 
 
-def _compare(earlier: _Print, new: ReportColumn) -> _Reprint | None:
+def _compare(earlier: _PrintedColumn, new: ReportColumn) -> _Reprint | None:
     """A period's two prints, by their basic shares or else by their diluted ones."""
     old = earlier.column
     old_income, new_income = old.values.get("net_income"), new.values.get("net_income")

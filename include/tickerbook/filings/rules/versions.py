@@ -41,7 +41,7 @@ class Version(NamedTuple):
     method: Method
 
 
-class Statements(NamedTuple):
+class FilerVersions(NamedTuple):
     versions: list[list[Version]]  # Of each figure, oldest first.
     splits: list[Split]
 
@@ -50,7 +50,7 @@ def is_recast(before: Version, after: Version) -> bool:
     return abs(after.value - before.value) > MATERIAL * abs(before.value)
 
 
-def standardise(filings: Iterable[Filing]) -> Statements:
+def standardise(filings: Iterable[Filing]) -> FilerVersions:
     """No version depends on anything that was filed after it."""
     reports, count = list(read_reports(filings)), None
     history, year_to_date = _History(), YearToDate()
@@ -66,7 +66,7 @@ def standardise(filings: Iterable[Filing]) -> Statements:
             year_to_date.note(report)
         for quarter in year_to_date.new_quarters():
             history.add_quarter(quarter)
-    return Statements(list(history.versions.values()), find_splits(reports))
+    return FilerVersions(list(history.versions.values()), find_splits(reports))
 
 
 def _method(column: ReportColumn, item: str) -> Method:

@@ -30,7 +30,7 @@ class _Concept(msgspec.Struct):
     units: dict[str, list[_Fact]]
 
 
-class _Answer(msgspec.Struct):
+class _CompanyFactsBody(msgspec.Struct):
     """Nine concepts in ten are not in the mapping, and stay unparsed."""
 
     cik: int | str | None = None
@@ -38,7 +38,7 @@ class _Answer(msgspec.Struct):
     facts: dict[str, dict[str, msgspec.Raw]] = {}
 
 
-_read_answer, _read_concept = msgspec.json.Decoder(_Answer).decode, msgspec.json.Decoder(_Concept).decode
+_read_answer, _read_concept = msgspec.json.Decoder(_CompanyFactsBody).decode, msgspec.json.Decoder(_Concept).decode
 
 
 def request_of(cik: str) -> str:

@@ -12,7 +12,7 @@ from tickerbook.vendors import sec
 PATH = "Archives/edgar/daily-index/xbrl/companyfacts.zip"
 
 
-class Member(NamedTuple):
+class FilerFile(NamedTuple):
     cik: str
     info: ZipMember
 
@@ -28,9 +28,9 @@ def zip_download(settings: Settings) -> Download:
 class FactsZip:
     def __init__(self, file: BinaryIO, max_member_mb: int) -> None:
         self._zip = LargeZip(file, cik_of, max_member_mb)
-        self.members = sorted(Member(cik, info) for name, info in self._zip.members.items() if (cik := cik_of(name)))
+        self.members = sorted(FilerFile(cik, info) for name, info in self._zip.members.items() if (cik := cik_of(name)))
         if not self.members:
             raise SourceError("the zip has no filer's facts")
 
-    def unpack(self, member: Member) -> Unpacked:
+    def unpack(self, member: FilerFile) -> Unpacked:
         return self._zip.unpack(member.info)

@@ -17,7 +17,7 @@ from tickerbook.warehouse.pulls import Pull
 MAY_BE_MISSING_FOR = timedelta(days=5)
 
 
-class Filed(NamedTuple):
+class IndexedFiling(NamedTuple):
     cik: str
     accession: str
     form: str
@@ -42,18 +42,18 @@ def _request(run: Run, window: Window) -> Iterator[Answer]:
                 raise
 
 
-def _parse(pulls: Sequence[Pull], _: Window) -> list[Filed]:
+def _parse(pulls: Sequence[Pull], _: Window) -> list[IndexedFiling]:
     return [filed for pull in pulls for filed in read_index(pull.body)]
 
 
-def read_index(body: bytes) -> Iterator[Filed]:
+def read_index(body: bytes) -> Iterator[IndexedFiling]:
     header, dashes, rows = parse_text(body).partition("\n-----")
     if not dashes or "CIK|" not in header:
         raise SourceError(f"expected EDGAR's index, got {excerpt(body)}")
     for line in filter(str.strip, rows.splitlines()[1:]):
         try:
             cik, *_, form, day, path = line.strip().split("|")
-            filed = Filed(
+            filed = IndexedFiling(
                 f"{int(cik):010d}", path.rpartition("/")[2].removesuffix(".txt"), form, date.fromisoformat(day)
             )
         except ValueError:
@@ -63,4 +63,4 @@ def read_index(body: bytes) -> Iterator[Filed]:
         yield filed
 
 
-INDEX: Source[Window, list[Filed]] = Source("sec_xbrl_index", sec.NAME, _request, _parse)
+INDEX: Source[Window, list[IndexedFiling]] = Source("sec_xbrl_index", sec.NAME, _request, _parse)

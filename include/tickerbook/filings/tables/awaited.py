@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from tickerbook import clock
 from tickerbook.filings.rules.awaited import FULL_REPORTS, WHOLE_FILER, Awaited
 from tickerbook.filings.rules.facts import FORMS, base_form
-from tickerbook.filings.sources.xbrl_index import Filed
+from tickerbook.filings.sources.xbrl_index import IndexedFiling
 from tickerbook.warehouse.connection import Connection, scalar
 
 # A settled row stops the index from raising it again, for as long as its quarter is likely to be read.
@@ -23,7 +23,7 @@ def loaded_reports(conn: Connection, ciks: list[str]) -> set[Awaited]:
     return {Awaited(cik, accession, form, clock.today(), filed_on) for cik, accession, form, filed_on in rows}
 
 
-def new_among(conn: Connection, filed: Sequence[Filed], *, of_any_filer: bool, built_on: date) -> list[Awaited]:
+def new_among(conn: Connection, filed: Sequence[IndexedFiling], *, of_any_filer: bool, built_on: date) -> list[Awaited]:
     """The index's rows that are neither loaded nor awaited. An 8-K from before the last build came with it."""
     filed = [each for each in filed if base_form(each.form) in FORMS]
     rows = conn.execute(

@@ -5,10 +5,10 @@ from datetime import date
 from typing import Any
 
 from tickerbook import clock
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.filings.rules.facts import Filing
 from tickerbook.filings.rules.splits import Split
-from tickerbook.filings.rules.versions import Statements, is_recast
+from tickerbook.filings.rules.versions import FilerVersions, is_recast
 from tickerbook.filings.tables.vocabulary import Vocabulary
 from tickerbook.warehouse.connection import Connection, copy_rows, scalar
 
@@ -46,12 +46,12 @@ _TYPES = (
 _NEVER = date.max
 
 Own = tuple[Any, ...]
-Place = tuple[int, date, bool]
+FigureKey = tuple[int, date, bool]
 
 
 def write_statements(
-    conn: Connection, vocabulary: Vocabulary, cik: str, statements: Statements, *, is_new: bool
-) -> Counts:
+    conn: Connection, vocabulary: Vocabulary, cik: str, statements: FilerVersions, *, is_new: bool
+) -> RowCounts:
     wanted = dict(_rows(vocabulary, statements))
     stored = {} if is_new else _stored(conn, cik)
     gone = [row_id for own, (_, _, row_id) in stored.items() if own not in wanted]
@@ -69,7 +69,7 @@ def write_statements(
             for own, (_, first_revision, _) in moved.items():
                 copy.write_row((*own, *wanted[own], first_revision, cik))
     restated = sum(wanted[own][0] > 1 for own in new)
-    return Counts(len(new) - restated, restated, len(gone))
+    return RowCounts(len(new) - restated, restated, len(gone))
 
 
 def write_reports(
@@ -88,7 +88,7 @@ def write_reports(
             copy_rows(conn, table, (*columns, "cik"), ((*row, cik) for row in sorted(wanted)))
 
 
-def _rows(vocabulary: Vocabulary, statements: Statements) -> Iterator[tuple[Own, Place]]:
+def _rows(vocabulary: Vocabulary, statements: FilerVersions) -> Iterator[tuple[Own, FigureKey]]:
     item_ids, concept_ids = vocabulary
     numbers: dict[str, int] = {}
     # Item by item, so that a read of one item for all filers finds its rows on few pages.
@@ -107,7 +107,7 @@ def _number(accession: str) -> int:
     return int(accession.replace("-", ""))
 
 
-def _stored(conn: Connection, cik: str) -> dict[Own, tuple[Place, int, str]]:
+def _stored(conn: Connection, cik: str) -> dict[Own, tuple[FigureKey, int, str]]:
     """Each version's place, its revision, and where its row lies."""
     columns = ", ".join(_OWN).replace("method", "method::text")
     query = (

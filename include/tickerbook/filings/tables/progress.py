@@ -7,7 +7,7 @@ from tickerbook.core.receipts import first_fetched_at
 from tickerbook.warehouse.connection import Connection
 
 
-class Progress(NamedTuple):
+class LoadProgress(NamedTuple):
     zip_begun_at: datetime | None = None
     zip_loaded_at: datetime | None = None
     read_on: date | None = None
@@ -18,8 +18,10 @@ class Progress(NamedTuple):
         return self.zip_begun_at is not None and (self.zip_loaded_at is None or self.zip_loaded_at < self.zip_begun_at)
 
 
-def load_progress(conn: Connection) -> Progress:
-    return Progress(*conn.execute(f"SELECT {', '.join(Progress._fields)} FROM filings.progress").fetchone() or ())
+def load_progress(conn: Connection) -> LoadProgress:
+    return LoadProgress(
+        *conn.execute(f"SELECT {', '.join(LoadProgress._fields)} FROM filings.progress").fetchone() or ()
+    )
 
 
 def last_built_at(conn: Connection) -> datetime | None:
@@ -27,7 +29,7 @@ def last_built_at(conn: Connection) -> datetime | None:
     return load_progress(conn).all_read_at or first_fetched_at(conn, "filings.statements")
 
 
-def advance(conn: Connection, progress: Progress) -> None:
+def advance(conn: Connection, progress: LoadProgress) -> None:
     """Each field that is given moves forward, and none moves back."""
     conn.execute(
         """INSERT INTO filings.progress AS p VALUES (true, %s, %s, %s, %s) ON CONFLICT (is_the_row) DO UPDATE SET

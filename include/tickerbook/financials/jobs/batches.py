@@ -8,7 +8,7 @@ from tickerbook.core import asks
 from tickerbook.core.fetch import FetchResult
 from tickerbook.core.issues import DEGRADED, Issue, end_issues, open_issues
 from tickerbook.core.landing import WHILE_DEGRADED, Landing, landing
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.core.run import Run
 from tickerbook.financials.jobs.asking import Batch
 from tickerbook.financials.rules.figures import HEADLINES, Scope
@@ -17,14 +17,14 @@ from tickerbook.financials.rules.trust import EMPTY_DAYS_IF_LISTED, EMPTY_DAYS_I
 from tickerbook.financials.sources.stockdex_seam import known_metrics
 from tickerbook.financials.tables import figures, refreshes, replacements, undecided, verdicts
 from tickerbook.financials.tables.fetches import SOURCE
-from tickerbook.financials.tables.queue import Claims
+from tickerbook.financials.tables.queue import QueueClaims
 from tickerbook.financials.tables.undecided import Undecided
 from tickerbook.universe.reads.holders import departed, holders
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection
 
 
-def land_batch(run: Run, sweep: Sweep, batch: Batch, claims: Claims) -> None:
+def land_batch(run: Run, sweep: Sweep, batch: Batch, claims: QueueClaims) -> None:
     if batch.disbelieved:
         with landing(run, f"finance.{sweep.job}"):
             (verdicts.withdraw if sweep.job == "check" else refreshes.withdraw)(run.conn, batch.disbelieved)
@@ -33,7 +33,7 @@ def land_batch(run: Run, sweep: Sweep, batch: Batch, claims: Claims) -> None:
     if not (batch.fetches or batch.failures):
         return
     with landing(run, f"finance.{sweep.job}") as books:
-        conn, counts = run.conn, defaultdict[str, Counts](Counts)
+        conn, counts = run.conn, defaultdict[str, RowCounts](RowCounts)
         in_doubt = undecided.empty_days(conn, sweep.job, [fetch.ticker for fetch in batch.fetches])
         doubted = _doubted_empties(conn, sweep, batch, in_doubt)
         believed = [fetch for fetch in batch.fetches if fetch.ticker not in doubted]
@@ -56,16 +56,16 @@ def land_batch(run: Run, sweep: Sweep, batch: Batch, claims: Claims) -> None:
         claims.settle(with_data, {*answers, *doubted} - with_data, failures)
 
 
-def _file_receipts(books: Landing, sweep: Sweep, batch: Batch, counts: Mapping[str, Counts]) -> None:
+def _file_receipts(books: Landing, sweep: Sweep, batch: Batch, counts: Mapping[str, RowCounts]) -> None:
     if sweep.named:  # A few tickers make no table fresher, and end no outage.
-        books.file_changes({table: counts.get(table, Counts()) for table in (*sweep.tables, ACTIVE_TICKERS)})
+        books.file_changes({table: counts.get(table, RowCounts()) for table in (*sweep.tables, ACTIVE_TICKERS)})
         _report_undecided(books.run.conn, sweep)
         return
     fetched = FetchResult(began_at=batch.began_at, pulls={SOURCE: []}, is_partial=bool(sweep.limits.max_batches))
     if trouble := undecided.summary(books.run.conn, sweep.job):
         fetched.degraded[SOURCE] = trouble
     for table in sweep.tables:
-        books.file_receipt(table, counts.get(table, Counts()), fetched)
+        books.file_receipt(table, counts.get(table, RowCounts()), fetched)
     if ACTIVE_TICKERS not in sweep.tables:
         books.file_changes({ACTIVE_TICKERS: counts[ACTIVE_TICKERS]})
 

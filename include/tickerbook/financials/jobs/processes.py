@@ -9,14 +9,15 @@ import psycopg
 
 from tickerbook.core.helper_processes import helper_process
 from tickerbook.core.run import Run
-from tickerbook.financials.jobs.worker import OnProgress, finish, work
-from tickerbook.financials.rules.sweeps import Mode, Sweep, Tally
+from tickerbook.financials.jobs.worker import finish, work
+from tickerbook.financials.rules.sweeps import Mode, Sweep, SweepTally
 from tickerbook.financials.tables import queue
+from tickerbook.progress import OnProgress
 
 MOST_PROCESSES = 4
 
 
-def run_sweep(run: Run, sweep: Sweep, mode: Mode = "single", on_progress: OnProgress = lambda *_: None) -> Tally:
+def run_sweep(run: Run, sweep: Sweep, mode: Mode = "single", on_progress: OnProgress = lambda *_: None) -> SweepTally:
     """This process works too, so it takes over from any helper that dies, and meets any refusal itself."""
     batches = -(-queue.tally(run.conn, sweep).total // sweep.limits.batch_size)
     processes = min(MOST_PROCESSES, max(2, os.cpu_count() or 2), batches) if mode == "distributed" else 1

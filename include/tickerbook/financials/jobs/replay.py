@@ -6,10 +6,10 @@ from datetime import date
 
 from tickerbook.core.issues import end_issues
 from tickerbook.core.landing import Landing
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.core.retraction import Replay
 from tickerbook.errors import PrunedError
-from tickerbook.financials.rules.figures import Figures, Scope, is_news
+from tickerbook.financials.rules.figures import Scope, YahooFigures, is_news
 from tickerbook.financials.rules.sweeps import statement_tables
 from tickerbook.financials.sources.timeseries import parse_archived
 from tickerbook.financials.tables import fetches, refreshes
@@ -32,12 +32,12 @@ def _replay(work: Landing, pull_ids: Sequence[int]) -> None:
         _fill_in(conn, owner)
     refreshes.withdraw(conn, [owner.ticker for owner in owners])
     end_issues(conn, REPLACED, list(map(str, pull_ids)), "its answer was retracted")
-    work.file_changes(dict.fromkeys(statement_tables(Scope()), Counts(changed=len(owners))))
+    work.file_changes(dict.fromkeys(statement_tables(Scope()), RowCounts(changed=len(owners))))
 
 
 def _fill_in(conn: Connection, owner: fetches.Owner) -> None:
     """A fetch stored only what was news to those before it. Add what is news to those that now stand before it."""
-    held: Figures = {}
+    held: YahooFigures = {}
     for fetch in (each for each in fetches.stored_fetches(conn, owner) if not each.is_retracted):
         held = {key: figure for key, figure in held.items() if key[1] < (fetch.replaces_from or date.max)}
         held |= (stored := fetches.figures_in(conn, [fetch]))

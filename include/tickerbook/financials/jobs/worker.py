@@ -2,31 +2,30 @@
 
 import logging
 import time
-from collections.abc import Callable
 from datetime import timedelta
 
 from tickerbook import disk
 from tickerbook.core.fetch import FetchResult, report_unread
 from tickerbook.core.garbage import rare_collections
 from tickerbook.core.landing import landing
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.core.run import Run
 from tickerbook.errors import NoRoomError, TickerbookError
 from tickerbook.financials.jobs.asking import asker
 from tickerbook.financials.jobs.batches import land_batch
-from tickerbook.financials.rules.sweeps import Sweep, Tally
+from tickerbook.financials.rules.sweeps import Sweep, SweepTally
 from tickerbook.financials.tables import queue, undecided
+from tickerbook.progress import OnProgress
 
-OnProgress = Callable[[int, int], None]
 IDLE_SECONDS = 0.2
 
 log = logging.getLogger(__name__)
 
 
-class _Progress:
+class _SweepProgress:
     """The sweep's count as last read, plus this worker's answers since."""
 
-    def __init__(self, tally: Tally, show: OnProgress) -> None:
+    def __init__(self, tally: SweepTally, show: OnProgress) -> None:
         self._first = self._tally = tally
         self._answers = 0
         self._started = time.monotonic()
@@ -36,7 +35,7 @@ class _Progress:
         self._answers += 1
         self._show(self._tally.done + self._answers, self._tally.total)
 
-    def update(self, tally: Tally) -> None:
+    def update(self, tally: SweepTally) -> None:
         if tally.done > self._tally.done:
             each = (time.monotonic() - self._started) / (tally.done - self._first.done)
             log.info("%s. About %s left.", tally, timedelta(seconds=round(each * (tally.total - tally.done))))
@@ -46,7 +45,7 @@ class _Progress:
 
 def work(run: Run, sweep: Sweep, on_progress: OnProgress = lambda *_: None) -> None:
     """Work until the sweep has no ticker left. A worker outstays the others' claims, in case their holders die."""
-    progress = _Progress(queue.tally(run.conn, sweep), on_progress)
+    progress = _SweepProgress(queue.tally(run.conn, sweep), on_progress)
     with queue.claims(run.conn, sweep) as claims, asker(run, sweep) as yahoo, rare_collections():
         pending = None
         while pending or not queue.is_finished(run.conn, sweep):
@@ -73,7 +72,7 @@ def _why_no_room(run: Run) -> str | None:
     return None
 
 
-def finish(run: Run, sweep: Sweep) -> Tally:
+def finish(run: Run, sweep: Sweep) -> SweepTally:
     """Close a sweep that its workers have ended. One with nothing due still leaves receipts, to show that it ran."""
     if not queue.is_finished(run.conn, sweep):
         raise TickerbookError("Tickers are still waiting. Clear the workers, or start a new run.")
@@ -85,5 +84,5 @@ def finish(run: Run, sweep: Sweep) -> Tally:
             if not undecided.summary(run.conn, sweep.job):  # A sweep of other tables may have decided them.
                 fetched.not_needed.append("yahoo")
             for table in sweep.tables:
-                books.file_receipt(table, Counts(), fetched)
+                books.file_receipt(table, RowCounts(), fetched)
     return tally

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from tickerbook.days import Day, as_day
 from tickerbook.financials.reads.known_on import known_on
-from tickerbook.financials.reads.statements import Company, find_company, read_statement
+from tickerbook.financials.reads.statements import YahooCompany, find_company, read_statement
 from tickerbook.warehouse.reader import Frame, Reader, noted_frame
 
 
@@ -26,7 +26,7 @@ class FinancialsReads(Reader):
         import pandas as pd
 
         day = as_day(on) if on else None
-        found = find_company(self.conn, company, day) if isinstance(company, str) else Company(None, int(company))
+        found = find_company(self.conn, company, day) if isinstance(company, str) else YahooCompany(None, int(company))
         statement = read_statement(self.conn, found, table, frequency, day, lag_days)
         frame = pd.DataFrame(statement.rows, columns=statement.columns).set_index("item")
         frame.attrs["assumed"] = [period.isoformat() for period in statement.assumed]

@@ -6,7 +6,7 @@ from typing import Any
 
 from tickerbook.choices import nearest
 from tickerbook.errors import TickerbookError
-from tickerbook.financials.reads.statements import Company, find_companies
+from tickerbook.financials.reads.statements import YahooCompany, find_companies
 from tickerbook.financials.rules.figures import FREQUENCIES
 from tickerbook.warehouse.connection import Connection, Noted, scalar
 
@@ -22,7 +22,7 @@ def known_on(
     if lag_days is not None and lag_days < 0:
         raise TickerbookError("A lag cannot be negative.")
     found = find_companies(conn, tickers, day)
-    companies = [company for company in found.values() if isinstance(company, Company)]
+    companies = [company for company in found.values() if isinstance(company, YahooCompany)]
     params = {"day": day, "lag": lag_days, "metrics": _metrics_named(conn, metrics)}
     params |= _company_params(conn, companies, day if lag_days is None else date.max)
     filters = " AND metric = ANY(%(metrics)s)" if metrics else ""
@@ -35,7 +35,7 @@ def known_on(
         params,
         prepare=False,
     )
-    notes = [str(error) for error in found.values() if not isinstance(error, Company)]
+    notes = [str(error) for error in found.values() if not isinstance(error, YahooCompany)]
     if len(notes) > TICKERS_NAMED:
         notes[TICKERS_NAMED:] = [f"So too for {len(notes) - TICKERS_NAMED} more tickers."]
     if not cursor.rowcount and (companies or not tickers):
@@ -54,7 +54,7 @@ def _metrics_named(conn: Connection, names: Sequence[str]) -> list[str]:
     return [prefix + name for name in names for prefix in ("", *FREQUENCIES)]
 
 
-def _company_params(conn: Connection, companies: Sequence[Company], day: date) -> dict[str, Any]:
+def _company_params(conn: Connection, companies: Sequence[YahooCompany], day: date) -> dict[str, Any]:
     """The rows are picked by id. The tickers that they were last fetched under only lead the query to its index."""
     ids = [company.security_id for company in companies if company.security_id]
     unlisted = [company.ticker for company in companies if not company.security_id]

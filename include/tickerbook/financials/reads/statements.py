@@ -19,7 +19,7 @@ NO_BASIS = "Share counts and per-share figures of {} are left out: their share b
 NO_CURRENCY = "The currency of per-share figures of {} cannot be proved. finance.versions has Yahoo's label."
 
 
-class Company(NamedTuple):
+class YahooCompany(NamedTuple):
     """A security or, where the catalog knows none, a ticker."""
 
     ticker: str | None = None
@@ -43,7 +43,7 @@ class StatementLine(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Statement:
+class YahooStatement:
     periods: list[date]  # The newest first.
     lines: list[StatementLine]  # An item that changed currency has a line for each.
     assumed: list[date]  # The periods with a figure that we had not yet seen, let in by the lag.
@@ -58,7 +58,7 @@ class Statement:
         return [(item, currency, *map(values.get, self.periods)) for item, currency, values in self.lines]
 
 
-def find_company(conn: Connection, ticker: str, day: date | None = None) -> Company:
+def find_company(conn: Connection, ticker: str, day: date | None = None) -> YahooCompany:
     """The company that had the ticker on the day, or today. Where none did, the one last fetched under it."""
     found = find_companies(conn, [ticker], day or clock.today())[ticker]
     if isinstance(found, TickerbookError):
@@ -66,17 +66,17 @@ def find_company(conn: Connection, ticker: str, day: date | None = None) -> Comp
     return found
 
 
-def find_companies(conn: Connection, tickers: Sequence[str], day: date) -> dict[str, Company | TickerbookError]:
+def find_companies(conn: Connection, tickers: Sequence[str], day: date) -> dict[str, YahooCompany | TickerbookError]:
     """As `find_company`, with the error in place of a company that has no statements."""
     spelt = in_yahoo_spelling(conn, tickers)
     holder_of = holders(conn, spelt.values(), day, spelling="yahoo")
     with_statements = _with_statements(conn, list(holder_of.values()))
     owner_of = _owners_of_nearest_fetches(conn, list(spelt.values()), day)
-    found: dict[str, Company | TickerbookError] = {}
+    found: dict[str, YahooCompany | TickerbookError] = {}
     for typed, ticker in spelt.items():
         holder = holder_of.get(ticker)
         if holder in with_statements:
-            found[typed] = Company(security_id=holder)
+            found[typed] = YahooCompany(security_id=holder)
         elif ticker not in owner_of:
             found[typed] = TickerbookError(
                 f"No statements are stored for {ticker}. `tickerbook load-financials` fetches them."
@@ -87,7 +87,7 @@ def find_companies(conn: Connection, tickers: Sequence[str], day: date) -> dict[
                 f"Those fetched under {ticker} belong to security {owner_of[ticker]}."
             )
         else:
-            found[typed] = Company(ticker, owner_of[ticker])
+            found[typed] = YahooCompany(ticker, owner_of[ticker])
     return found
 
 
@@ -109,12 +109,12 @@ def _owners_of_nearest_fetches(conn: Connection, tickers: list[str], day: date) 
 
 def read_statement(
     conn: Connection,
-    company: Company,
+    company: YahooCompany,
     table: str = "income_stmt",
     frequency: str = "annual",
     on: date | None = None,
     lag_days: int | None = None,
-) -> Statement:
+) -> YahooStatement:
     """The newest figures, or those known `on` a day. It has no lines where nothing is stored."""
     if lag_days is not None and (on is None or lag_days < 0):
         raise TickerbookError("A lag needs a day to count from, and cannot be negative.")
@@ -138,7 +138,7 @@ def read_statement(
     }
     notes = [remark.format(", ".join(map(str, periods))) for remark, periods in remarks.items() if periods]
     assumed = _periods(figure for figure in figures if figure.basis != "seen")
-    return Statement(_periods(figures), list(lines.values()), assumed, notes)
+    return YahooStatement(_periods(figures), list(lines.values()), assumed, notes)
 
 
 def _periods(figures: Iterable[_Figure]) -> list[date]:

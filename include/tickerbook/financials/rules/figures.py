@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple, get_args
 from tickerbook.choices import one_of
 
 # By metric, such as `annualTotalRevenue`, and report date: the value and its currency.
-Figures = dict[tuple[str, date], tuple[float, str | None]]
+YahooFigures = dict[tuple[str, date], tuple[float, str | None]]
 
 
 class Rounded(float):
@@ -25,10 +25,10 @@ def is_news(figure: tuple[float, str | None], held: tuple[float, str | None] | N
 
 
 StatementTable = Literal["income_stmt", "cash_flow", "balance_sheet", "financials"]  # The last is the first again.
-Frequency = Literal["annual", "quarterly"]
+YahooFrequency = Literal["annual", "quarterly"]
 TABLES: tuple[str, ...] = get_args(StatementTable)
 STATEMENTS = TABLES[:-1]
-FREQUENCIES: tuple[str, ...] = get_args(Frequency)
+FREQUENCIES: tuple[str, ...] = get_args(YahooFrequency)
 TRAILING = "trailing"
 
 # Nearly every company that has a statement has these lines of it.

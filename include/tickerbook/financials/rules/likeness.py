@@ -8,14 +8,14 @@ from collections.abc import Collection
 from datetime import date, timedelta
 from statistics import median
 
-from tickerbook.financials.rules.figures import Figures
+from tickerbook.financials.rules.figures import YahooFigures
 
 FEWEST_TO_COMPARE = 6
 LARGEST_RESTATEMENT = 1.25
 _MOVED_BY_SPLITS = re.compile("EPS|Share|Basic|Diluted")
 
 
-def why_unlike(answer: Figures, held: Figures) -> str | None:
+def why_unlike(answer: YahooFigures, held: YahooFigures) -> str | None:
     ours, theirs = _year_ends(held), _year_ends(answer)
     if len(theirs) > 1 and not ours & theirs and any(min(theirs) < day < max(theirs) for day in ours):
         return f"its years end in {max(theirs):%B}, and the stored ones in {max(ours):%B}"
@@ -35,7 +35,7 @@ def why_unlike(answer: Figures, held: Figures) -> str | None:
     )
 
 
-def first_day_covered(answer: Figures) -> date:
+def first_day_covered(answer: YahooFigures) -> date:
     """Stored periods that end from this day on overlap the answer's."""
     return min(day - timedelta(days=360 if metric.startswith("annual") else 85) for metric, day in answer)
 

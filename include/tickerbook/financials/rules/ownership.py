@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Literal
 
-from tickerbook.financials.rules.figures import Figures
+from tickerbook.financials.rules.figures import YahooFigures
 
 FEWEST_TO_PROVE_A_COPY = 20
 
@@ -14,7 +14,7 @@ class Previous:
     """The company that was last fetched under a ticker."""
 
     security_id: int | None
-    figures: Figures
+    figures: YahooFigures
     is_listed: bool = False  # Today, under this ticker or another.
     is_shown_elsewhere: bool = False  # It has since been fetched under another ticker.
 
@@ -27,7 +27,9 @@ class Attribution:
     security_id: int | None = None
 
 
-def attribute(answer: Figures, holder: int | None, previous: Previous | None, *, is_new_holder: bool) -> Attribution:
+def attribute(
+    answer: YahooFigures, holder: int | None, previous: Previous | None, *, is_new_holder: bool
+) -> Attribution:
     if previous is None or previous.security_id == holder:
         return Attribution("store", holder)
     same, shared = _agreement(answer, previous.figures)
@@ -43,11 +45,11 @@ def attribute(answer: Figures, holder: int | None, previous: Previous | None, *,
     return Attribution("wait" if is_new_holder and same >= FEWEST_TO_PROVE_A_COPY else "store", holder)
 
 
-def _periods(figures: Figures) -> set[date]:
+def _periods(figures: YahooFigures) -> set[date]:
     return {day for _, day in figures}
 
 
-def _agreement(answer: Figures, held: Figures) -> tuple[int, int]:
+def _agreement(answer: YahooFigures, held: YahooFigures) -> tuple[int, int]:
     """How many figures are the same, of how many that both have. Zeros say nothing: any two companies share them."""
     shared = [key for key, (value, _) in answer.items() if value and key in held]
     return sum(answer[key] == held[key] for key in shared), len(shared)

@@ -60,7 +60,7 @@ class Sweep(BaseModel, frozen=True):
 
 
 @dataclass(frozen=True)
-class Tally:
+class SweepTally:
     total: int = 0
     with_data: int = 0
     empty: int = 0

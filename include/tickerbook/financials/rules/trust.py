@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 
-from tickerbook.financials.rules.figures import HEADLINES, Figures, Scope
+from tickerbook.financials.rules.figures import HEADLINES, Scope, YahooFigures
 
 LONGEST_TRUSTED_SILENCE = 20
 FEWEST_TO_TELL = 5
@@ -10,14 +10,16 @@ FEWEST_TO_TELL = 5
 EMPTY_DAYS_IF_ONCE_ACTIVE, EMPTY_DAYS_IF_LISTED = 3, 2
 
 
-def needs_canary(answers: Mapping[str, Figures], known_live: Collection[str]) -> bool:
+def needs_canary(answers: Mapping[str, YahooFigures], known_live: Collection[str]) -> bool:
     """Whether the empty answers count only if a live ticker still answers. `answers` are in the order asked."""
     empty = [ticker for ticker, figures in answers.items() if not figures]
     falls_silent = not any(list(answers.values())[-LONGEST_TRUSTED_SILENCE:])
     return falls_silent or any(ticker in known_live for ticker in empty)
 
 
-def headlines_seen(answers: Sequence[Figures], scope: Scope, statements: Mapping[str, str | None]) -> dict[str, bool]:
+def headlines_seen(
+    answers: Sequence[YahooFigures], scope: Scope, statements: Mapping[str, str | None]
+) -> dict[str, bool]:
     """For each headline item, whether any company has it. One that too few could have had is left out."""
     companies = [{metric for metric, _ in figures} for figures in answers if figures]
     seen = {}

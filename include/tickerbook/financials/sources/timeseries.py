@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import Any
 
 from tickerbook.errors import SourceError
-from tickerbook.financials.rules.figures import TRAILING, Figures, Metric, Rounded, split_metric
+from tickerbook.financials.rules.figures import TRAILING, Metric, Rounded, YahooFigures, split_metric
 from tickerbook.transport.messages import excerpt, parse_json
 
 # Yahoo is moving these items to opaque codes, and their old names then come back empty.
@@ -43,19 +43,19 @@ def as_one_body(parts: Sequence[bytes]) -> bytes:
     return parts[0] if len(parts) == 1 else b"[" + b",".join(parts) + b"]"
 
 
-def parse_archived(body: bytes, ticker: str) -> Figures:
+def parse_archived(body: bytes, ticker: str) -> YahooFigures:
     parts = [json.dumps(part).encode() for part in parse_json(body)] if body.startswith(b"[") else [body]
     return {key: figure for part in parts for key, figure in parse_figures(part, ticker).items()}
 
 
-def parse_figures(body: bytes, ticker: str) -> Figures:
+def parse_figures(body: bytes, ticker: str) -> YahooFigures:
     """Every figure of an answer. It is empty only for a whole, clean answer about this ticker."""
     try:
         timeseries = parse_json(body)["timeseries"]
         if timeseries.get("error") or not timeseries["result"]:
             raise SourceError(f"expected statements, got {excerpt(body)}")
-        by_name: Figures = {}
-        by_code: Figures = {}
+        by_name: YahooFigures = {}
+        by_code: YahooFigures = {}
         has_points = False
         for entry in timeseries["result"]:
             symbol, wire_type = entry["meta"]["symbol"][0], entry["meta"]["type"][0]
@@ -83,7 +83,7 @@ def _metric_of(wire_type: str) -> tuple[Metric, bool]:
     return Metric(_FREQUENCIES[period], _ITEMS.get(code, code)), True
 
 
-def _read_points(points: list[Any], metric: Metric, figures: Figures) -> None:
+def _read_points(points: list[Any], metric: Metric, figures: YahooFigures) -> None:
     name = metric.name
     for point in filter(None, points):
         value = _number(point.get("reportedValue") or point.get("restatedValue"))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from tickerbook.errors import SourceError, TransientError
-from tickerbook.financials.rules.figures import FREQUENCIES, HEADLINES, Figures, Metric, Scope
+from tickerbook.financials.rules.figures import FREQUENCIES, HEADLINES, Metric, Scope, YahooFigures
 from tickerbook.financials.sources.stockdex_seam import MergedTicker, known_metrics
 from tickerbook.financials.sources.timeseries import as_one_body, parse_figures, wire_types
 from tickerbook.settings import Settings
@@ -18,8 +18,8 @@ TOO_LONG_STATUSES = (400, 413, 414, 431, 494, 502)
 RESCUES_BEFORE_STAYING_SHORT = 3
 
 
-class Answered(NamedTuple):
-    figures: Figures
+class StatementsAnswer(NamedTuple):
+    figures: YahooFigures
     body: bytes
 
 
@@ -43,7 +43,7 @@ class Yahoo:
         self._types_per_request = settings.yahoo_types_per_request
         self._rescues = 0
 
-    def ask(self, ticker: str, types: Sequence[str]) -> Answered:
+    def ask(self, ticker: str, types: Sequence[str]) -> StatementsAnswer:
         """All that Yahoo has of these types, or a `SourceError`. Never a part of it."""
         try:
             answered = self._in_parts(ticker, types, self._types_per_request)
@@ -60,13 +60,13 @@ class Yahoo:
             self._rescues = 0
         return answered
 
-    def _in_parts(self, ticker: str, types: Sequence[str], size: int) -> Answered:
+    def _in_parts(self, ticker: str, types: Sequence[str], size: int) -> StatementsAnswer:
         company, parts = MergedTicker(ticker, self.session.get), []
-        figures: Figures = {}
+        figures: YahooFigures = {}
         for start in range(0, len(types), size):
             parts.append(company.ask(types[start : start + size]))
             try:
                 figures |= parse_figures(parts[-1], ticker)
             except SourceError as error:
                 raise UnreadableError(error, parts[-1]) from None
-        return Answered(figures, as_one_body(parts))
+        return StatementsAnswer(figures, as_one_body(parts))

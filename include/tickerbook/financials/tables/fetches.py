@@ -8,7 +8,7 @@ from typing import NamedTuple
 from psycopg.rows import class_row
 
 from tickerbook import clock
-from tickerbook.financials.rules.figures import Figures
+from tickerbook.financials.rules.figures import YahooFigures
 from tickerbook.warehouse.connection import Connection, scalar
 
 SOURCE = "yahoo"  # Of the pulls, whose `request` is the ticker.
@@ -18,7 +18,7 @@ SOURCE = "yahoo"  # Of the pulls, whose `request` is the ticker.
 class Fetch:
     ticker: str
     fetched_at: datetime
-    figures: Figures
+    figures: YahooFigures
     body: bytes = field(default=b"", repr=False)
 
     @property
@@ -49,7 +49,7 @@ def stored_fetches(conn: Connection, owner: Owner) -> list[StoredFetch]:
     return conn.cursor(row_factory=class_row(StoredFetch)).execute(query, owner).fetchall()
 
 
-def served_figures(conn: Connection, owner: Owner, names: Mapping[int, str]) -> Figures:
+def served_figures(conn: Connection, owner: Owner, names: Mapping[int, str]) -> YahooFigures:
     versions = conn.execute(
         """SELECT metric_id, report_date, value, currency FROM finance.standing_figures(%s, %s, 'infinity')
            ORDER BY fetched_at""",
@@ -59,7 +59,7 @@ def served_figures(conn: Connection, owner: Owner, names: Mapping[int, str]) -> 
     return {(names[metric_id], day): (value, currency) for metric_id, day, value, currency in versions}
 
 
-def figures_in(conn: Connection, fetches: Sequence[StoredFetch]) -> Figures:
+def figures_in(conn: Connection, fetches: Sequence[StoredFetch]) -> YahooFigures:
     """What these fetches stored, served or not. A later one's figure stands for an earlier one's."""
     versions = conn.execute(
         """SELECT metric, report_date, value, currency FROM unnest(%s::integer[]) WITH ORDINALITY AS f (fetch_id, place)
@@ -85,7 +85,7 @@ def add_fetch(
     return fetch_id
 
 
-def add_figures(conn: Connection, fetch_id: int, figures: Figures, metric_ids: Mapping[str, int]) -> None:
+def add_figures(conn: Connection, fetch_id: int, figures: YahooFigures, metric_ids: Mapping[str, int]) -> None:
     # In the order of the key, which then fills its pages.
     rows = sorted((fetch_id, metric_ids[metric], day, *figure) for (metric, day), figure in figures.items())
     statement = "COPY finance.figures (fetch_id, metric_id, report_date, value, currency) FROM STDIN (FORMAT binary)"

@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from datetime import timedelta
 
-from tickerbook.core.receipts import Counts
-from tickerbook.financials.rules.figures import Figures, Metric, is_news, split_metric
+from tickerbook.core.receipts import RowCounts
+from tickerbook.financials.rules.figures import Metric, YahooFigures, is_news, split_metric
 from tickerbook.financials.rules.likeness import why_unlike
 from tickerbook.financials.rules.ownership import Previous, attribute
 from tickerbook.financials.rules.sweeps import Sweep
@@ -31,7 +31,7 @@ STILL_THE_LAST_HOLDERS = "Yahoo still serves the statements of the company that 
 
 @dataclass
 class Landed:
-    counts: defaultdict[str | None, Counts] = field(default_factory=lambda: defaultdict(Counts))  # By statement.
+    counts: defaultdict[str | None, RowCounts] = field(default_factory=lambda: defaultdict(RowCounts))  # By statement.
     postponed: dict[str, Undecided] = field(default_factory=dict)  # By ticker.
 
 
@@ -95,7 +95,7 @@ class _Writer:
         elif not same or same.is_shown_elsewhere:  # It shows that the company has a new ticker.
             add_fetch(self._conn, fetch, owner.security_id, None, None)
 
-    def _write_news(self, fetch: Fetch, owner: Owner, held: Figures) -> None:
+    def _write_news(self, fetch: Fetch, owner: Owner, held: YahooFigures) -> None:
         conn, replaces_from = self._conn, None
         if twin := pulls.retracted_twin(conn, SOURCE, fetch.ticker, fetch.body):
             self._landed.postponed[fetch.ticker] = Undecided(

@@ -8,7 +8,7 @@ from datetime import timedelta
 from typing import Any
 
 from tickerbook import clock
-from tickerbook.financials.rules.sweeps import Sweep, Tally
+from tickerbook.financials.rules.sweeps import Sweep, SweepTally
 from tickerbook.financials.rules.tickers import Candidate
 from tickerbook.warehouse.connection import Connection, lock, scalar
 
@@ -46,9 +46,9 @@ def fill(conn: Connection, sweep: Sweep, due: str, params: Mapping[str, Any]) ->
     conn.execute("ANALYZE finance.queue")
 
 
-def tally(conn: Connection, sweep: Sweep) -> Tally:
+def tally(conn: Connection, sweep: Sweep) -> SweepTally:
     query = "SELECT total, with_data, empty, undecided FROM finance.sweeps WHERE sweep_id = %s"
-    return Tally(*conn.execute(query, [sweep.sweep_id]).fetchone() or ())
+    return SweepTally(*conn.execute(query, [sweep.sweep_id]).fetchone() or ())
 
 
 def is_finished(conn: Connection, sweep: Sweep) -> bool:
@@ -64,7 +64,7 @@ def drop(conn: Connection, sweep_id: int) -> bool:
 
 
 @dataclass(frozen=True)
-class Claims:
+class QueueClaims:
     """One worker's hold on the queue. It lasts as long as the worker's session, which has an advisory lock on it."""
 
     conn: Connection
@@ -112,13 +112,13 @@ class Claims:
 
 
 @contextmanager
-def claims(conn: Connection, sweep: Sweep) -> Iterator[Claims]:
+def claims(conn: Connection, sweep: Sweep) -> Iterator[QueueClaims]:
     worker = secrets.randbits(63)
     # A machine that vanishes closes no socket. These let the server notice in two minutes, not two hours.
     conn.execute("SET tcp_keepalives_idle = 60; SET tcp_keepalives_interval = 10; SET tcp_keepalives_count = 6")
     conn.execute("SELECT pg_advisory_lock(%s::bigint)", [worker])
     try:
-        yield Claims(conn, sweep, worker)
+        yield QueueClaims(conn, sweep, worker)
     finally:
         if not conn.closed:
             conn.execute("SELECT pg_advisory_unlock(%s::bigint)", [worker])

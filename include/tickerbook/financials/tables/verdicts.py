@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, timedelta
 
 from tickerbook import clock
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.financials.rules.sweeps import Sweep
 from tickerbook.financials.rules.tickers import Candidate
 from tickerbook.financials.tables import queue
@@ -69,10 +69,10 @@ def withdraw(conn: Connection, tickers: Sequence[str]) -> None:
     conn.execute("DELETE FROM finance.active_tickers WHERE NOT is_active AND ticker = ANY(%s)", [list(tickers)])
 
 
-def land(conn: Connection, verdicts: Mapping[Candidate, bool], checked_at: datetime) -> Counts:
+def land(conn: Connection, verdicts: Mapping[Candidate, bool], checked_at: datetime) -> RowCounts:
     """A detail that the list leaves blank keeps its stored value."""
     if not verdicts:
-        return Counts()
+        return RowCounts()
     columns = [list(column) for column in zip(*verdicts, strict=True)]
     counts = conn.execute(
         """WITH landed AS (
@@ -91,4 +91,4 @@ def land(conn: Connection, verdicts: Mapping[Candidate, bool], checked_at: datet
                  FROM landed l) compared""",
         [checked_at, *columns, list(verdicts.values())],
     ).fetchone()
-    return Counts(*counts or ())
+    return RowCounts(*counts or ())

@@ -10,17 +10,17 @@ from tickerbook.core.landing import Landing
 from tickerbook.prices.jobs.screening import Screening
 from tickerbook.prices.rules.bars import History, Rank, Served, day_number
 from tickerbook.prices.rules.history import first_day_touched
-from tickerbook.prices.sources.source import PriceSource, Subject
+from tickerbook.prices.sources.source import AskedSecurity, PriceSource
 from tickerbook.prices.spec import ACTIONS, DAILY
 from tickerbook.prices.tables import evidence
-from tickerbook.prices.tables.histories import Change, load_histories, write_histories
+from tickerbook.prices.tables.histories import SeriesChange, load_histories, write_histories
 from tickerbook.prices.tables.series import Holder, series_of
 from tickerbook.warehouse import pulls
 
 LONGEST_HALT = 365  # Days between a last trade and a delisting.
 
 
-class Answer(NamedTuple):
+class HistoryAnswer(NamedTuple):
     holder: Holder
     request: str
     body: bytes
@@ -28,19 +28,19 @@ class Answer(NamedTuple):
     gzipped: bytes | None = None
 
 
-def read_answer(source: PriceSource, subject: Subject, body: bytes) -> Answer | None:
+def read_answer(source: PriceSource, subject: AskedSecurity, body: bytes) -> HistoryAnswer | None:
     """None where the vendor has no bars of this security. It needs no connection, so that threads can do it."""
     assert source.read
     served = source.read(pulls.Pull(0, source.name, subject.code, clock.today(), clock.now(), body))
     if not len(served.bars) or not _can_be_of(subject, served):
         return None
     holder = Holder(subject.security_id, subject.ticker, subject.held_on)
-    return Answer(holder, subject.code, body, served, gzip.compress(body, compresslevel=1))
+    return HistoryAnswer(holder, subject.code, body, served, gzip.compress(body, compresslevel=1))
 
 
 def land_answers(
-    work: Landing, source: PriceSource, answers: Sequence[Answer], *, is_accepted: bool = False
-) -> dict[int, Change]:
+    work: Landing, source: PriceSource, answers: Sequence[HistoryAnswer], *, is_accepted: bool = False
+) -> dict[int, SeriesChange]:
     """Land at most one answer for each security. Return, by security id, its history from the answer's first day.
 
     A vendor's answer that changes nothing is not archived: a whole chart is half a megabyte, and is asked for again.
@@ -56,7 +56,7 @@ def land_answers(
         series_id, bars = series_ids[answer.holder.security_id], answer.served.bars.copy()
         bars["pull_id"] = pull_id
         history = screening.add_answer(series_id, stored[series_id], replace(answer.served, bars=bars), is_accepted)
-        changes[answer.holder.security_id] = change = Change(series_id, stored[series_id], history)
+        changes[answer.holder.security_id] = change = SeriesChange(series_id, stored[series_id], history)
         if is_users_file or _differ(change.old, change.new):
             pulls.archive(
                 conn,
@@ -75,12 +75,12 @@ def land_answers(
     return changes
 
 
-def write_changes(work: Landing, changes: Sequence[Change]) -> None:
+def write_changes(work: Landing, changes: Sequence[SeriesChange]) -> None:
     written = write_histories(work.run.conn, changes)
     work.file_changes({DAILY.name: written.bars, ACTIONS: written.actions}, is_logged=False)
 
 
-def _can_be_of(subject: Subject, served: Served) -> bool:
+def _can_be_of(subject: AskedSecurity, served: Served) -> bool:
     """An answer with no bar in the year before a security left is about another holder of its ticker."""
     if subject.left_on is None:
         return True

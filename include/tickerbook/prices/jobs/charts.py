@@ -8,12 +8,12 @@ from math import inf
 from typing import NamedTuple
 
 from tickerbook import clock
-from tickerbook.core.asking import Asking, OnProgress, Reply, Tally, ask_each
+from tickerbook.core.asking import Asking, ItemReply, Tally, ask_each
 from tickerbook.core.landing import landing
 from tickerbook.core.outages import end_outage, settle_outage
 from tickerbook.core.run import Run
 from tickerbook.errors import LeftOutError, ParamError, SourceError, TickerbookError
-from tickerbook.prices.jobs.answers import Answer, land_answers, read_answer
+from tickerbook.prices.jobs.answers import HistoryAnswer, land_answers, read_answer
 from tickerbook.prices.jobs.closes import THREADS, require_catalogs
 from tickerbook.prices.jobs.crashes import bear_out_crashes
 from tickerbook.prices.jobs.replay import follow_the_catalog
@@ -26,7 +26,8 @@ from tickerbook.prices.tables import series
 from tickerbook.prices.tables.doubts import raise_doubts
 from tickerbook.prices.tables.due import OVERLAP, WHOLE_AGAIN_AFTER, charts_due, is_whole_due
 from tickerbook.prices.tables.followed import Followed, followed
-from tickerbook.prices.tables.histories import Change, load_histories
+from tickerbook.prices.tables.histories import SeriesChange, load_histories
+from tickerbook.progress import OnProgress
 from tickerbook.universe.reads.history import try_securities
 from tickerbook.warehouse.connection import Connection, held_lock
 
@@ -163,7 +164,7 @@ def _load(
     from tickerbook.vendors.yahoo import Session
 
     session = Session(run.http, run.settings)
-    asking = Asking[_Request, Answer](
+    asking = Asking[_Request, HistoryAnswer](
         CHART.name,
         ask=lambda request: yahoo_chart.ask(session, request.security.symbol, request.since),
         read=lambda request, body: read_answer(CHART, request.security.subject, body),
@@ -190,7 +191,9 @@ def _load(
     return tally
 
 
-def _land(run: Run, replies: Sequence[Reply[_Request, Answer]], charts: Charts, *, is_accepted: bool) -> None:
+def _land(
+    run: Run, replies: Sequence[ItemReply[_Request, HistoryAnswer]], charts: Charts, *, is_accepted: bool
+) -> None:
     answered = [(reply.item, reply.parsed) for reply in replies if reply.parsed]
     whole, whole_is_wanting, unsettled, settled = (list[int]() for _ in range(4))
     with landing(run, LOCK) as work:
@@ -230,7 +233,7 @@ def _require_its_own(conn: Connection, security: Followed, bars: Bars) -> None:
         )
 
 
-def _shows_an_oversight(change: Change, settled_until: date | None) -> bool:
+def _shows_an_oversight(change: SeriesChange, settled_until: date | None) -> bool:
     """Whether an earlier chart lacked an action of its own days, or began too late. It may then lack much more."""
     new_days = [day for day, _ in change.new.actions.keys() - change.old.actions.keys()]
     old, new = (history.bars["day"][history.bars["rank"] > Rank.SCREENER] for history in (change.old, change.new))

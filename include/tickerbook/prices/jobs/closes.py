@@ -9,10 +9,10 @@ from math import isnan
 from typing import NamedTuple
 
 from tickerbook import clock
-from tickerbook.core.asking import Asking, Item, Reply, ask_each
+from tickerbook.core.asking import Asking, Item, ItemReply, ask_each
 from tickerbook.core.fetch import FetchResult
 from tickerbook.core.landing import Landing, landing
-from tickerbook.core.receipts import Counts, changed_by
+from tickerbook.core.receipts import RowCounts, changed_by
 from tickerbook.core.run import Run
 from tickerbook.errors import LeftOutError
 from tickerbook.prices.jobs.answers import write_changes
@@ -28,7 +28,7 @@ from tickerbook.prices.spec import DAILY, LOCK
 from tickerbook.prices.tables import evidence
 from tickerbook.prices.tables.due import lacking_a_bar
 from tickerbook.prices.tables.followed import TOLERATED, Followed, first_night, followed, missing_closes, watched_days
-from tickerbook.prices.tables.histories import Change, load_histories
+from tickerbook.prices.tables.histories import SeriesChange, load_histories
 from tickerbook.prices.tables.series import Holder, series_of, set_urgent
 from tickerbook.trading_days import trading_day_before
 from tickerbook.universe.reads.coverage import last_observed
@@ -77,7 +77,7 @@ def fetch_closes(run: Run, options: object = None) -> FetchResult:
     return fetched
 
 
-def land_closes(run: Run, fetched: FetchResult) -> Counts:
+def land_closes(run: Run, fetched: FetchResult) -> RowCounts:
     began_at = clock.now()
     with landing(run, LOCK) as work:
         follow_the_catalog(work)
@@ -92,8 +92,8 @@ def land_closes(run: Run, fetched: FetchResult) -> Counts:
                 rows += _held_quotes(pull, by_day[pull.day][pull.source])
         _land_quotes(work, rows)
         evidence.prune_quotes(run.conn)
-        work.file_receipt(DAILY.name, Counts(), fetched)
-    counts = changed_by(run, since=began_at).get(DAILY.name, Counts())
+        work.file_receipt(DAILY.name, RowCounts(), fetched)
+    counts = changed_by(run, since=began_at).get(DAILY.name, RowCounts())
     log.info("The closes: %s", counts)
     return counts
 
@@ -162,7 +162,7 @@ def _fetch(
     def read(item: Item, body: bytes) -> Quotes | None:
         return READERS[source.name](pulls.Pull(0, source.name, request(item), clock.today(), clock.now(), body)) or None
 
-    def archive(replies: Sequence[Reply[Item, Quotes]]) -> None:
+    def archive(replies: Sequence[ItemReply[Item, Quotes]]) -> None:
         for reply in replies:
             if reply.parsed:
                 pulls.refuse_retracted(run.conn, source.name, request(reply.item), reply.body)
@@ -211,7 +211,7 @@ def _land_quotes(work: Landing, rows: Sequence[tuple[Holder, Quote]]) -> None:
         for series_id, history in stored.items():
             for quote in quotes[series_id]:
                 history = add_quote(history, *quote)
-            changes.append(Change(series_id, stored[series_id], history))
+            changes.append(SeriesChange(series_id, stored[series_id], history))
         write_changes(work, changes)
         urgent = [
             each.series_id

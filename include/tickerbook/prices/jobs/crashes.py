@@ -11,7 +11,7 @@ from tickerbook.core.landing import Landing
 from tickerbook.prices.jobs.answers import write_changes
 from tickerbook.prices.rules.bars import Mark, day_number
 from tickerbook.prices.rules.history import with_crash
-from tickerbook.prices.tables.histories import Change, load_histories
+from tickerbook.prices.tables.histories import SeriesChange, load_histories
 from tickerbook.warehouse.connection import Connection
 
 CRASH = 0.95  # The median security's close over the one before.
@@ -29,7 +29,7 @@ def bear_out_crashes(work: Landing) -> None:
     for series_id, day in falls:
         if day in crashes:
             stored = load_histories(conn, {series_id: day_number(day)})[series_id]
-            write_changes(work, [Change(series_id, stored, with_crash(stored, day_number(day)))])
+            write_changes(work, [SeriesChange(series_id, stored, with_crash(stored, day_number(day)))])
 
 
 def _has_market_crashed(conn: Connection, day: date) -> bool:

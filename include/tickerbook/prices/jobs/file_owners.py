@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tickerbook import clock
+from tickerbook.array_types import Numbers
 from tickerbook.prices.rules.bars import DAY_ZERO, as_date, day_number
 from tickerbook.prices.rules.file_rows import FileRows, joined
-from tickerbook.prices.rules.screener_bars import Numbers
 from tickerbook.prices.sources.columns import last_finished_at
 from tickerbook.prices.sources.user_file import PriceFile
 from tickerbook.prices.tables.series import last_days

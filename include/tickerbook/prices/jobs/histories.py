@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from functools import partial
 
 from tickerbook import clock
-from tickerbook.core.asking import Asking, Reply, Tally, ask_each
+from tickerbook.core.asking import Asking, ItemReply, Tally, ask_each
 from tickerbook.core.asks import last_asks, rests_until
 from tickerbook.core.landing import landing
 from tickerbook.core.outages import end_outage, settle_outage
 from tickerbook.core.run import Run
 from tickerbook.errors import LeftOutError
-from tickerbook.prices.jobs.answers import Answer, land_answers, read_answer
+from tickerbook.prices.jobs.answers import HistoryAnswer, land_answers, read_answer
 from tickerbook.prices.jobs.replay import follow_the_catalog
 from tickerbook.prices.rules.market_hours import finished_at
 from tickerbook.prices.sources.registry import SOURCES
-from tickerbook.prices.sources.source import Histories, PriceSource, Subject
+from tickerbook.prices.sources.source import AskedSecurity, HistoryAsking, PriceSource
 from tickerbook.prices.spec import DAILY, LOCK
 from tickerbook.prices.tables import evidence, series
 from tickerbook.prices.tables.doubts import raise_doubts
@@ -41,7 +41,7 @@ def load_due_histories(run: Run, seconds: float, *, insists: bool = False) -> di
     return tallies
 
 
-def _load(run: Run, source: PriceSource, histories: Histories, seconds: float, *, insists: bool) -> Tally:
+def _load(run: Run, source: PriceSource, histories: HistoryAsking, seconds: float, *, insists: bool) -> Tally:
     if histories.needs_key:
         run.settings.required_key(source.vendor)
     if run.settings.is_disabled(source.name):
@@ -52,7 +52,7 @@ def _load(run: Run, source: PriceSource, histories: Histories, seconds: float, *
     answered_at = {key: ask.answered_at for key, ask in last_asks(run.conn, source.name).items() if ask.answered_at}
     landed_at, cut_short = evidence.last_landed_at(run.conn, source.name), series.lacking_last_days(run.conn)
 
-    def is_due(subject: Subject) -> bool:
+    def is_due(subject: AskedSecurity) -> bool:
         last = answered_at.get(subject.key) or landed_at.get(subject.security_id)
         if last is None:
             return True
@@ -60,7 +60,7 @@ def _load(run: Run, source: PriceSource, histories: Histories, seconds: float, *
             return insists or clock.now() >= rests_until(last, finished_at(subject.left_on))
         return clock.now() - last >= histories.again_after
 
-    asking = Asking[Subject, Answer](
+    asking = Asking[AskedSecurity, HistoryAnswer](
         source.name,
         ask=lambda subject: histories.ask(run, subject.code),
         read=partial(read_answer, source),
@@ -75,6 +75,6 @@ def _load(run: Run, source: PriceSource, histories: Histories, seconds: float, *
     return tally
 
 
-def _land(run: Run, source: PriceSource, replies: Sequence[Reply[Subject, Answer]]) -> None:
+def _land(run: Run, source: PriceSource, replies: Sequence[ItemReply[AskedSecurity, HistoryAnswer]]) -> None:
     with landing(run, LOCK) as work:
         land_answers(work, source, [reply.parsed for reply in replies if reply.parsed])

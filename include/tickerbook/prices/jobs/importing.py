@@ -15,7 +15,7 @@ import numpy as np
 from tickerbook.core.landing import Landing, landing
 from tickerbook.core.run import Run
 from tickerbook.errors import TickerbookError
-from tickerbook.prices.jobs.answers import Answer, land_answers
+from tickerbook.prices.jobs.answers import HistoryAnswer, land_answers
 from tickerbook.prices.jobs.closes import require_catalogs
 from tickerbook.prices.jobs.file_owners import FilePart, Owners
 from tickerbook.prices.jobs.replay import follow_the_catalog
@@ -25,7 +25,7 @@ from tickerbook.prices.rules.file_prices import Adjusted
 from tickerbook.prices.rules.file_rows import FileRows, one_a_day
 from tickerbook.prices.rules.periods import FEWEST_ROWS_TO_JUDGE, longer_period, other_period
 from tickerbook.prices.sources import imported
-from tickerbook.prices.sources.user_file import FileOptions, NoPriceFileError, PriceFile, read_price_file
+from tickerbook.prices.sources.user_file import NoPriceFileError, PriceFile, PriceFileOptions, read_price_file
 from tickerbook.prices.spec import LOCK
 from tickerbook.prices.tables.doubts import raise_doubts
 from tickerbook.prices.tables.histories import load_histories
@@ -50,7 +50,7 @@ BARS_IN_A_LANDING, SECURITIES_IN_A_LANDING = 25_000, 100
 
 
 @dataclass(frozen=True)
-class ImportOptions:
+class PriceImportOptions:
     adjusted: Adjusted
     ticker: str | None = None
     tickers_on: date | None = None  # The day whose tickers the file has. Without it, each row has its own day's.
@@ -61,7 +61,7 @@ class ImportOptions:
 
 
 @dataclass
-class ImportReport:
+class PriceImportReport:
     """A security is named by its ticker, and where there are several files by its file too."""
 
     files: int = 0
@@ -90,11 +90,11 @@ class _ReadFile(NamedTuple):
 def import_prices(
     run: Run,
     paths: Path | Sequence[Path],
-    options: ImportOptions,
+    options: PriceImportOptions,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
-) -> ImportReport:
+) -> PriceImportReport:
     """The files land in order, so a later one corrects an earlier one. An interruption leaves only whole files."""
-    report = ImportReport()
+    report = PriceImportReport()
     named = [paths] if isinstance(paths, Path) else paths
     files = list(dict.fromkeys(_files_among(named, report)))
     report.files, done = len(files), 0
@@ -113,7 +113,7 @@ def import_prices(
     return report
 
 
-def _files_among(paths: Iterable[Path], report: ImportReport) -> Iterator[Path]:
+def _files_among(paths: Iterable[Path], report: PriceImportReport) -> Iterator[Path]:
     for path in paths:
         if not path.exists():
             raise TickerbookError(f"There is no file or folder {path}.")
@@ -134,10 +134,10 @@ def _is_hidden(path: Path) -> bool:
 
 
 def _read_each(
-    files: Sequence[Path], named: set[Path], options: ImportOptions, report: ImportReport
+    files: Sequence[Path], named: set[Path], options: PriceImportOptions, report: PriceImportReport
 ) -> Iterator[_ReadFile]:
     """A file that the user has `named` is never passed over."""
-    reading = FileOptions(options.ticker, options.date_order, options.date_column, options.ticker_column)
+    reading = PriceFileOptions(options.ticker, options.date_order, options.date_column, options.ticker_column)
     for path in files:
         try:
             prices = read_price_file(path, reading, is_one_of_many=len(files) > 1)
@@ -153,7 +153,7 @@ def _read_each(
             yield _ReadFile(path, prices)
 
 
-def _require_daily(path: Path, prices: PriceFile, report: ImportReport) -> None:
+def _require_daily(path: Path, prices: PriceFile, report: PriceImportReport) -> None:
     """Refuse a file most of whose rows are not each their day's bar. From any other, take out such tickers."""
     counts = {ticker: int((rows.values["close"] > 0).sum()) for ticker, rows in prices.rows.items()}
     faults = {ticker: fault for ticker, rows in prices.rows.items() if (fault := _fault_of_days(rows))}
@@ -196,14 +196,16 @@ def _in_batches(files: Iterable[_ReadFile]) -> Iterator[list[_ReadFile]]:
         yield batch
 
 
-def _parts(path: Path, prices: PriceFile, owners: Owners, report: ImportReport) -> list[FilePart]:
+def _parts(path: Path, prices: PriceFile, owners: Owners, report: PriceImportReport) -> list[FilePart]:
     divided = owners.divide(prices)
     report.skipped.update(divided.skipped)
     report.refused |= {_named(path, ticker, report): cause for ticker, cause in divided.refused.items()}
     return divided.parts
 
 
-def _land_file(work: Landing, path: Path, parts: list[FilePart], options: ImportOptions, report: ImportReport) -> None:
+def _land_file(
+    work: Landing, path: Path, parts: list[FilePart], options: PriceImportOptions, report: PriceImportReport
+) -> None:
     some, count = [], 0
     for part in parts:
         some.append(part)
@@ -213,7 +215,9 @@ def _land_file(work: Landing, path: Path, parts: list[FilePart], options: Import
             some, count = [], 0
 
 
-def _land_parts(work: Landing, path: Path, parts: list[FilePart], options: ImportOptions, report: ImportReport) -> None:
+def _land_parts(
+    work: Landing, path: Path, parts: list[FilePart], options: PriceImportOptions, report: PriceImportReport
+) -> None:
     conn, answers = work.run.conn, []
     holders = [Holder(part.security_id, *ticker_near(conn, part.security_id, part.held_on)) for part in parts]
     series_ids = series_of(conn, holders)
@@ -241,7 +245,9 @@ def _land_parts(work: Landing, path: Path, parts: list[FilePart], options: Impor
             report.undid_dividends.append(name)
         if judged.lacks_volumes:
             report.lacks_volumes.append(name)
-        answers.append(Answer(holder, f"{path.name}: {holder.ticker}", imported.as_body(judged.served), judged.served))
+        answers.append(
+            HistoryAnswer(holder, f"{path.name}: {holder.ticker}", imported.as_body(judged.served), judged.served)
+        )
     changes = land_answers(work, imported.IMPORT, answers, is_accepted=options.is_accepted) if answers else {}
     for holder, _, _, served, _ in answers:
         if doubt := changes[holder.security_id].new.doubt:
@@ -252,5 +258,5 @@ def _land_parts(work: Landing, path: Path, parts: list[FilePart], options: Impor
         report.lacks_dividends |= not served.has_dividends
 
 
-def _named(path: Path, ticker: str, report: ImportReport) -> str:
+def _named(path: Path, ticker: str, report: PriceImportReport) -> str:
     return ticker if report.files == 1 else f"{ticker} in {path}"

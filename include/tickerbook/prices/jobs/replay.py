@@ -22,7 +22,7 @@ from tickerbook.prices.sources.source import PriceSource
 from tickerbook.prices.spec import DAILY, LOCK
 from tickerbook.prices.tables import evidence, screener_files
 from tickerbook.prices.tables.doubts import raise_doubts
-from tickerbook.prices.tables.histories import ALL_DAYS, Change, load_histories
+from tickerbook.prices.tables.histories import BEFORE_EVERY_DAY, SeriesChange, load_histories
 from tickerbook.prices.tables.series import backfill_again, take_those_to_review
 from tickerbook.prices.tables.sources import store_sources
 from tickerbook.warehouse import pulls
@@ -96,15 +96,15 @@ def _replay_screener(work: Landing, pull_ids: Sequence[int]) -> None:
 def _work_out_again(work: Landing, series_ids: Collection[int], *, reviews_imports: bool = False) -> None:
     conn, ordered = work.run.conn, sorted(series_ids)
     for start in range(0, len(ordered), SERIES_AT_ONCE):
-        whole = dict.fromkeys(ordered[start : start + SERIES_AT_ONCE], ALL_DAYS)
+        whole = dict.fromkeys(ordered[start : start + SERIES_AT_ONCE], BEFORE_EVERY_DAY)
         stored, screening = load_histories(conn, whole), Screening(conn, whole)
         histories = {each: screening.apply(each, _history(conn, each, screening, reviews_imports)) for each in whole}
-        write_changes(work, [Change(each, stored[each], history) for each, history in histories.items()])
+        write_changes(work, [SeriesChange(each, stored[each], history) for each, history in histories.items()])
         screening.store_counts_and_idle_days(histories)
 
 
 def _history(conn: Connection, series_id: int, screening: Screening, reviews_imports: bool) -> History:
-    steps: dict[int, Quote | evidence.StoredAnswer] = {
+    steps: dict[int, Quote | evidence.StandingAnswer] = {
         each.pull_id: each for each in evidence.standing_answers(conn, series_id)
     }
     steps |= {int(quote.bar["pull_id"][0]): quote for quote in evidence.standing_quotes(conn, series_id)}

@@ -6,7 +6,7 @@ from tickerbook import clock
 from tickerbook.core.fetch import FetchResult, report_unread
 from tickerbook.core.landing import landing
 from tickerbook.core.outages import end_outage
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.core.run import Run
 from tickerbook.core.source import Window
 from tickerbook.days import require_in_order
@@ -69,7 +69,7 @@ def _load(run: Run, window: Window | None, *, is_build: bool) -> None:
         if ARCHIVE.name in fetched.degraded and LIVE.name not in fetched.pulls:
             raise report_unread(run, [SCREENER.name], f"{ARCHIVE.name}: {fetched.degraded[ARCHIVE.name]}")
         with landing(run, LOCK) as work:
-            work.file_receipt(SCREENER.name, Counts(), fetched)
+            work.file_receipt(SCREENER.name, RowCounts(), fetched)
 
 
 def _read_archive(run: Run, window: Window, fetched: FetchResult, *, is_build: bool) -> None:

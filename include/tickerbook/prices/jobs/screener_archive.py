@@ -15,7 +15,7 @@ from tickerbook.core.source import Window
 from tickerbook.errors import SourceError
 from tickerbook.prices.jobs.screener_countries import land_countries
 from tickerbook.prices.rules.market_hours import last_finished_day
-from tickerbook.prices.rules.screener_days import Dating, File, Place
+from tickerbook.prices.rules.screener_days import Dating, FileDay, ScreenerFile
 from tickerbook.prices.sources.screener import (
     ARCHIVE,
     CLONE_MB,
@@ -62,7 +62,7 @@ def read_archive(run: Run, window: Window, *, insists: bool) -> None:
                 return False
             if dated.commit.committed_at not in read:
                 return True
-            has_left_a_hole = any(Place(dated.closed_on, exchange) not in held for exchange in dated.commit.blobs)
+            has_left_a_hole = any(FileDay(dated.closed_on, exchange) not in held for exchange in dated.commit.blobs)
             return has_left_a_hole and (insists or dated.closed_on > clock.today() - DAYS_THAT_DATE)
 
         for are_due, stretch in groupby(commits, is_due):
@@ -111,7 +111,7 @@ class _Reading:
             done = [each for each in done if each is not commits[-1]]
         self._store(dating, done, last)
 
-    def _files_of(self, commits: Sequence[_Dated]) -> Iterator[tuple[_Dated, dict[int, File]]]:
+    def _files_of(self, commits: Sequence[_Dated]) -> Iterator[tuple[_Dated, dict[int, ScreenerFile]]]:
         """A file that cannot be read is passed over. The archive's first 25 commits are broken or partial."""
         with closing(self._clone.read([blob for each in commits for blob in each.commit.blobs.values()])) as bodies:
             for dated in commits:
@@ -121,7 +121,7 @@ class _Reading:
                     try:
                         if isinstance(body, SourceError):
                             raise body
-                        files[exchange] = File(read_file(body, exchange, self.tickers), name)
+                        files[exchange] = ScreenerFile(read_file(body, exchange, self.tickers), name)
                     except SourceError as error:
                         log.warning("Passed over %s of %s: %s", path_of(exchange), dated.closed_on, error)
                         self.passed_over[dated.commit.committed_at] = f"{path_of(exchange)}: {error}"
@@ -129,7 +129,7 @@ class _Reading:
 
     def _store(self, dating: Dating, done: Sequence[_Dated], last_day: date) -> None:
         """Land the changed files until a day with the commits that gave them, and keep only what dates the next."""
-        conn, files = self._run.conn, dict[Place, ArchivedFile | None]()
+        conn, files = self._run.conn, dict[FileDay, ArchivedFile | None]()
         disk.require_room(self._run.settings.home)
         with landing(self._run, LOCK):
             for place in sorted(dating.changed):

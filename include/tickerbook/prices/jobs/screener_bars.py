@@ -4,7 +4,6 @@ from collections.abc import Iterator, Mapping
 
 from tickerbook import clock, disk
 from tickerbook.core.landing import Landing, landing
-from tickerbook.core.progress import Progress
 from tickerbook.core.run import Run
 from tickerbook.prices.jobs.answers import write_changes
 from tickerbook.prices.jobs.screening import Screening
@@ -12,7 +11,8 @@ from tickerbook.prices.rules.bars import day_number
 from tickerbook.prices.spec import LOCK
 from tickerbook.prices.tables import screener_series
 from tickerbook.prices.tables.doubts import raise_doubts
-from tickerbook.prices.tables.histories import ALL_DAYS, Change, load_histories
+from tickerbook.prices.tables.histories import BEFORE_EVERY_DAY, SeriesChange, load_histories
+from tickerbook.progress import Progress
 
 # A new file can give the day before it a close, and can be the third in a row that disputes a vendor's.
 DAYS_REACHED_BACK = 7
@@ -58,10 +58,12 @@ def _land(work: Landing, due: Mapping[int, int]) -> None:
     histories = {each: screening.apply(each, history) for each, history in stored.items() if each not in hiding}
     screening.store_counts_and_idle_days(histories)
     if hiding:
-        whole = dict.fromkeys(hiding, ALL_DAYS)
+        whole = dict.fromkeys(hiding, BEFORE_EVERY_DAY)
         stored, screening = stored | load_histories(conn, whole), Screening(conn, whole)
         repaired = {each: screening.apply(each, screening.repaired(each, stored[each])) for each in hiding}
         screening.store_counts_and_idle_days(repaired)
         histories |= repaired
-    write_changes(work, [Change(series_id, stored[series_id], history) for series_id, history in histories.items()])
+    write_changes(
+        work, [SeriesChange(series_id, stored[series_id], history) for series_id, history in histories.items()]
+    )
     screener_series.mark_done(conn, due)

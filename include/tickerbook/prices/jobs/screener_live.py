@@ -9,7 +9,7 @@ from tickerbook.core.landing import landing
 from tickerbook.core.run import Run
 from tickerbook.prices.jobs.screener_archive import DAYS_THAT_DATE
 from tickerbook.prices.rules.market_hours import is_trading, last_finished_day
-from tickerbook.prices.rules.screener_days import Dating, File, Place
+from tickerbook.prices.rules.screener_days import Dating, FileDay, ScreenerFile
 from tickerbook.prices.rules.screener_rows import EXCHANGES, TICKER_ROW
 from tickerbook.prices.sources.screener import ARCHIVE, LIVE, Tickers, ask_live, read_file
 from tickerbook.prices.spec import LOCK
@@ -41,13 +41,13 @@ def read_live(run: Run) -> None:
     bodies = {exchange: ask_live(run, exchange) for exchange in range(len(EXCHANGES))}
     for exchange, body in bodies.items():
         pulls.refuse_retracted(conn, LIVE.name, EXCHANGES[exchange], body)
-    commit = {exchange: File(read_file(body, exchange, tickers)) for exchange, body in bodies.items()}
+    commit = {exchange: ScreenerFile(read_file(body, exchange, tickers)) for exchange, body in bodies.items()}
     with landing(run, LOCK):
         stored = screener_files.load_days(conn, day - DAYS_THAT_DATE, day, tickers)
         dating = Dating(_stand_ins(conn, day, tickers) | stored)
         dating.add(day, commit)
         dating.drop_if_from_mid_day(day)
-        files: dict[Place, ArchivedFile | None] = {}
+        files: dict[FileDay, ArchivedFile | None] = {}
         for place in sorted(dating.changed):
             files[place] = None
             if file := dating.files.get(place):
@@ -57,16 +57,16 @@ def read_live(run: Run) -> None:
         screener_files.replace_files(conn, files, tickers)
 
 
-def _stand_ins(conn: Connection, day: date, tickers: Tickers) -> dict[Place, File]:
+def _stand_ins(conn: Connection, day: date, tickers: Tickers) -> dict[FileDay, ScreenerFile]:
     """Files made of the stored bars of the two days before, to date by where the screener's own are missing."""
     query = """SELECT DISTINCT ON (e.ticker) e.ticker, close, base, volume FROM prices.bars
                JOIN prices.series_owners o USING (series_id) JOIN universe.eras e USING (security_id)
                WHERE day = %s AND e.is_active AND o.series_id = ANY(ARRAY(SELECT series_id FROM prices.series))"""
-    files: dict[Place, File] = {}
+    files: dict[FileDay, ScreenerFile] = {}
     for earlier in (trading_day_before(day), trading_day_before(trading_day_before(day))):
         if found := conn.execute(query, [earlier]).fetchall():
             rows = np.zeros(len(found), TICKER_ROW)
             rows[["ticker", "close", "base", "volume"]] = [(tickers.number(ticker), *rest) for ticker, *rest in found]
-            file = File(rows[np.argsort(rows["ticker"])])
-            files |= {Place(earlier, exchange): file for exchange in range(len(EXCHANGES))}
+            file = ScreenerFile(rows[np.argsort(rows["ticker"])])
+            files |= {FileDay(earlier, exchange): file for exchange in range(len(EXCHANGES))}
     return files

@@ -5,11 +5,11 @@ from dataclasses import replace
 
 from tickerbook.prices.rules.bars import History, Rank, Served, no_bars
 from tickerbook.prices.rules.history import add_answer
-from tickerbook.prices.rules.screener_bars import Screened, recent_idle_days, screen
+from tickerbook.prices.rules.screener_bars import ScreenerSeries, recent_idle_days, screen
 from tickerbook.prices.rules.second_source import hidden_splits, undo_hidden_splits, with_screener
-from tickerbook.prices.rules.share_counts import Counts, is_steady, share_counts
+from tickerbook.prices.rules.share_counts import ShareCountRows, is_steady, share_counts
 from tickerbook.prices.tables import screener_files, screener_series
-from tickerbook.prices.tables.histories import ALL_DAYS, load_actions
+from tickerbook.prices.tables.histories import BEFORE_EVERY_DAY, load_actions
 from tickerbook.warehouse.connection import Connection
 
 # The days of rows that are read before the first that can change. A base is compared across a halt of this long.
@@ -25,7 +25,7 @@ class Screening:
         with_context = {series_id: day - CONTEXT for series_id, day in since.items()}
         self._rows = screener_series.load_rows(conn, with_context) if self._files else {}
         self._listed = screener_series.listed_among(conn, since) if self._files else set()
-        self._screened: dict[int, Screened] = {}
+        self._screened: dict[int, ScreenerSeries] = {}
         self._checked: dict[int, History] = {}  # The history that each of those was worked out beside.
 
     def add_answer(self, series_id: int, history: History, served: Served, is_accepted: bool) -> History:
@@ -67,13 +67,13 @@ class Screening:
         idle = {each: recent_idle_days(self._screened[each]) for each in histories}
         screener_series.replace_dated(self._conn, "prices.idle_days", since, idle)
 
-    def _share_counts(self, histories: Mapping[int, History], since: Mapping[int, int]) -> dict[int, Counts]:
+    def _share_counts(self, histories: Mapping[int, History], since: Mapping[int, int]) -> dict[int, ShareCountRows]:
         """Few series have a count that leaps, and only those few need all their rows to judge it."""
         assert self._files
         believed, counts, unsteady = screener_series.counts_before(self._conn, since), {}, {}
         for each, history in histories.items():
             if each in believed and not is_steady(self._screened[each], history.actions, believed[each]):
-                unsteady[each] = ALL_DAYS
+                unsteady[each] = BEFORE_EVERY_DAY
             else:
                 counts[each] = share_counts(self._screened[each], history.actions)
         if not unsteady:
@@ -85,9 +85,9 @@ class Screening:
             counts[each] = share_counts(screen(rows.get(each, []), self._files, no_bars()), actions)
         return counts
 
-    def _screen(self, series_id: int, history: History) -> Screened:
+    def _screen(self, series_id: int, history: History) -> ScreenerSeries:
         if self._checked.get(series_id) is not history:
             rows, others = self._rows.get(series_id), history.bars.compress(history.bars["rank"] != Rank.SCREENER)
-            self._screened[series_id] = screen(rows, self._files, others) if rows and self._files else Screened()
+            self._screened[series_id] = screen(rows, self._files, others) if rows and self._files else ScreenerSeries()
             self._checked[series_id] = history
         return self._screened[series_id]

@@ -12,7 +12,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from tickerbook.prices.reads.series import OWN, Series
+from tickerbook.prices.reads.series import OWN, OwnedSeries
 from tickerbook.prices.rules.bars import NO_VOLUME, Mark, Rank
 from tickerbook.timelines import NEVER, Array, Timeline, in_order, with_blank
 from tickerbook.warehouse.arrays import as_literal
@@ -28,7 +28,7 @@ NULL_RETURN = Mark.FIRST_BAR | Mark.SPLIT_IN_DOUBT | Mark.UNCONFIRMED_JUMP | Mar
 NULL_TOTAL_RETURN = NULL_RETURN | Mark.DIVIDEND_IN_DOUBT
 _IN_THE_SPAN = "day BETWEEN %(first)s AND %(last)s"
 
-Step = Literal[
+ReturnStep = Literal[
     "split", "ratio", "hidden_split", "payment", "null_return", "null_total_return", "unknown_dividends", "first_bar"
 ]
 
@@ -54,10 +54,10 @@ class Steps:
 
 
 class Closes:
-    def __init__(self, series: Series, days: Sequence[date], extras: Sequence[str] = ()) -> None:
+    def __init__(self, series: OwnedSeries, days: Sequence[date], extras: Sequence[str] = ()) -> None:
         """`days` are sorted. `extras` are the columns of a bar that are wanted beside its close, such as volume."""
         self._series, self._params = series, {"days": as_literal(days), "first": days[0], "last": days[-1]}
-        self._extras, self._steps = extras, dict[Step, Steps]()
+        self._extras, self._steps = extras, dict[ReturnStep, Steps]()
         # Where most days are wanted, it is quicker to read them all than to look each one up.
         are_dense = 3 * len(days) > (days[-1] - days[0]).days
         self._on_the_days = _IN_THE_SPAN if are_dense else "day = ANY(%(days)s::date[])"
@@ -71,7 +71,7 @@ class Closes:
         bars, timeline = self._idle
         return np.take(bars, timeline.on(ids, days))
 
-    def steps(self, kind: Step) -> Steps:
+    def steps(self, kind: ReturnStep) -> Steps:
         if kind not in self._steps:
             self._steps[kind] = self._find_steps(kind)
         return self._steps[kind]
@@ -119,7 +119,7 @@ class Closes:
             bars["volume"][bars["volume"] == NO_VOLUME] = np.nan
         return with_blank(bars), _timeline_of(bars)
 
-    def _find_steps(self, kind: Step) -> Steps:
+    def _find_steps(self, kind: ReturnStep) -> Steps:
         match kind:
             case "ratio" | "split" | "hidden_split":
                 ratios = self._ratios.compress(_are_of_kind(self._ratios, kind))
@@ -159,7 +159,7 @@ def _timeline_of(records: Array) -> Timeline:
     return Timeline(records["security_id"], records["day"])
 
 
-def _are_of_kind(ratios: Array, kind: Step) -> Array:
+def _are_of_kind(ratios: Array, kind: ReturnStep) -> Array:
     if kind == "ratio":
         return np.ones(len(ratios), bool)
     if kind == "split":

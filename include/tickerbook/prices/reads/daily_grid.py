@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from tickerbook.prices.reads.closes import NULL_TOTAL_RETURN
-from tickerbook.prices.reads.series import OWN, Series
+from tickerbook.prices.reads.series import OWN, OwnedSeries
 from tickerbook.prices.rules.bars import NO_VOLUME, Mark
 from tickerbook.timelines import Array
 
@@ -23,7 +23,7 @@ class DailyGrid(NamedTuple):
     are_price_only: Array
 
 
-def read_grid(series: Series, ids: Array, days: Sequence[date]) -> DailyGrid:
+def read_grid(series: OwnedSeries, ids: Array, days: Sequence[date]) -> DailyGrid:
     """`ids` are sorted, and `days` are all the trading days of a span."""
     span, calendar = {"first": days[0], "last": days[-1]}, np.array(days, "M8[D]")
 

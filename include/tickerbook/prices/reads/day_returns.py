@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from tickerbook.prices.reads.closes import NULL_TOTAL_RETURN
-from tickerbook.prices.reads.series import Series
+from tickerbook.prices.reads.series import OwnedSeries
 from tickerbook.prices.rules.bars import Mark
-from tickerbook.timelines import NONE, Array, Timeline, with_blank
+from tickerbook.timelines import NOT_FOUND, Array, Timeline, with_blank
 from tickerbook.trading_days import trading_day_before
 from tickerbook.warehouse.arrays import as_literal
 
@@ -22,7 +22,7 @@ _WITH_THEIR_EVES = """
         SELECT * FROM prices.payouts WHERE (series_id, day) = (asked.series_id, asked.day) LIMIT 1) p ON true"""
 
 
-def day_returns(series: Series, ids: Array, days: Array) -> Array:
+def day_returns(series: OwnedSeries, ids: Array, days: Array) -> Array:
     """The total return, or the price's where dividends are unknown. NaN where in doubt, or without both closes."""
     owners = pd.DataFrame({name: series.spans[name] for name in ("security_id", "series_id")})
     asked = pd.DataFrame({"security_id": ids, "day": days}).dropna().drop_duplicates().merge(owners)
@@ -31,7 +31,7 @@ def day_returns(series: Series, ids: Array, days: Array) -> Array:
     bars = series.read(_WITH_THEIR_EVES, {name: as_literal(values) for name, values in params.items()}, _BAR)
     places = Timeline(bars["security_id"], bars["day"]).on(ids, days)
     own, found = np.take(with_blank(bars), places), np.empty(len(ids), DAY_RETURN)
-    is_a_seam = Timeline(series.seams["security_id"], series.seams["day"]).on(ids, days) != NONE
+    is_a_seam = Timeline(series.seams["security_id"], series.seams["day"]).on(ids, days) != NOT_FOUND
     found["value"] = np.where(is_a_seam | (own["marks"] & NULL_TOTAL_RETURN > 0), np.nan, own["value"])
-    found["has_closes"], found["is_price_only"] = places != NONE, own["marks"] & Mark.DIVIDENDS_UNKNOWN > 0
+    found["has_closes"], found["is_price_only"] = places != NOT_FOUND, own["marks"] & Mark.DIVIDENDS_UNKNOWN > 0
     return found

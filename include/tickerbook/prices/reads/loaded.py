@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from tickerbook.prices.reads.series import OWN, Series
+from tickerbook.prices.reads.series import OWN, OwnedSeries
 from tickerbook.warehouse.connection import Connection, scalar
 
 
@@ -25,7 +25,7 @@ def series_waiting(conn: Connection) -> int:
     return int(scalar(conn, "SELECT count(*) FROM prices.series WHERE screener_due_from IS NOT NULL"))
 
 
-def first_provisional_day(series: Series, until: date) -> date | None:
+def first_provisional_day(series: OwnedSeries, until: date) -> date | None:
     """A provisional bar is from a quote, and so is looked for only from a series' first stored quote on."""
     query = f"""SELECT min(b.day) FROM prices.series s
                 JOIN (SELECT series_id, min(day) AS quoted_from FROM prices.quotes WHERE {OWN} GROUP BY 1) q

@@ -30,7 +30,7 @@ _SPANS = """
                      ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)"""
 
 
-class Series:
+class OwnedSeries:
     def __init__(self, conn: Connection, ids: list[int]) -> None:
         self.conn, self._ids = conn, as_literal(ids)
         self.spans = read_array(conn, _SPANS, {"ids": self._ids}, _SPAN)

@@ -8,9 +8,9 @@ import numpy as np
 from tickerbook.prices.rules.bars import (
     PRICES,
     Bars,
-    Doubt,
     History,
     Mark,
+    PriceDoubt,
     Rank,
     Served,
     as_date,
@@ -44,7 +44,7 @@ def have_same_closes(one: Bars, other: Bars) -> bool:
     return len(own) > 0 and bool(is_near.mean() > 0.5)
 
 
-def find_disagreement(history: History, served: Served) -> tuple[Doubt, int] | None:
+def find_disagreement(history: History, served: Served) -> tuple[PriceDoubt, int] | None:
     """Why the answer is not a correction of a day or two, and the first day from which it agrees again."""
     stored = history.bars
     days, own, theirs = np.intersect1d(stored["day"], served.bars["day"], assume_unique=True, return_indices=True)
@@ -68,7 +68,9 @@ def find_disagreement(history: History, served: Served) -> tuple[Doubt, int] | N
         f"{count:,} closes from {as_date(first)} to {as_date(days[last])} are {np.exp(factors[last]):.4g} times "
         "those that are stored"
     )
-    return Doubt(int(first), what), int(days[last]) + 1 if last + 1 < len(days) else int(served.bars["day"][-1]) + 1
+    return PriceDoubt(int(first), what), int(days[last]) + 1 if last + 1 < len(days) else int(
+        served.bars["day"][-1]
+    ) + 1
 
 
 class OtherClose(NamedTuple):

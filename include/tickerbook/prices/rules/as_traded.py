@@ -12,8 +12,8 @@ from tickerbook.prices.rules.bars import (
     Action,
     Actions,
     Bars,
-    Doubt,
     Floats,
+    PriceDoubt,
     Served,
     as_date,
     ratios_of,
@@ -89,11 +89,13 @@ def until(served: Served, last_day: int) -> Served:
     return replace(served, bars=served.bars[served.bars["day"] <= last_day], actions=actions)
 
 
-def last_split_doubt(adjusted: Bars, actions: Actions) -> Doubt | None:
+def last_split_doubt(adjusted: Bars, actions: Actions) -> PriceDoubt | None:
     """Adjusted closes pass smoothly through a split that was applied once."""
     ratios = ratios_of(actions)
     doubts = [
-        Doubt(later, f"the split of {spelt_ratio(ratios[later])} is listed on both {as_date(day)} and {as_date(later)}")
+        PriceDoubt(
+            later, f"the split of {spelt_ratio(ratios[later])} is listed on both {as_date(day)} and {as_date(later)}"
+        )
         for day, later in pairwise(ratios)
         if later - day <= SAME_EVENT_DAYS and ratios[day] == ratios[later]
     ]
@@ -101,12 +103,14 @@ def last_split_doubt(adjusted: Bars, actions: Actions) -> Doubt | None:
         after, size = int(np.searchsorted(adjusted["day"], day)), abs(log(ratio))
         named = f"the split of {spelt_ratio(ratio)} on {as_date(day)}"
         if after and after == len(adjusted):
-            doubts.append(Doubt(day, f"{named} is after the last bar, so nothing shows whether it has been applied"))
+            doubts.append(
+                PriceDoubt(day, f"{named} is after the last bar, so nothing shows whether it has been applied")
+            )
         elif after and size >= log(_smallest_telling(adjusted["day"][after] - adjusted["day"][after - 1])):
             jump = log(adjusted["close"][after] / adjusted["close"][after - 1])
             if abs(jump) > size * 2 / 3:
                 how = "was not applied" if jump * log(ratio) < 0 else "was applied twice"
-                doubts.append(Doubt(day, f"{named} {how} to the closes before it"))
+                doubts.append(PriceDoubt(day, f"{named} {how} to the closes before it"))
     return max(doubts, default=None)
 
 

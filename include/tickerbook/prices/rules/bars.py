@@ -62,7 +62,7 @@ class Mark(IntEnum):
     IN_A_CRASH = 16384  # It fell on a day when the whole market crashed.
 
 
-Kind = Literal["ratio", "dividend", "capital_gain"]
+ActionKind = Literal["ratio", "dividend", "capital_gain"]
 
 
 class Action(NamedTuple):
@@ -72,10 +72,10 @@ class Action(NamedTuple):
     rank: int = 0  # That of its source.
 
 
-Actions = Mapping[tuple[int, Kind], Action]  # By ex-day and kind.
+Actions = Mapping[tuple[int, ActionKind], Action]  # By ex-day and kind.
 
 
-class Doubt(NamedTuple):
+class PriceDoubt(NamedTuple):
     day: int
     what: str
 
@@ -86,8 +86,8 @@ class History:
 
     bars: Bars = field(default_factory=lambda: no_bars())
     actions: Actions = field(default_factory=dict)
-    doubt: Doubt | None = None  # Of a vendor's last answer.
-    dispute: Doubt | None = None  # Between the screener and another source.
+    doubt: PriceDoubt | None = None  # Of a vendor's last answer.
+    dispute: PriceDoubt | None = None  # Between the screener and another source.
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ class Served:
 
     bars: Bars
     actions: Actions
-    doubt: Doubt | None = None  # The bars before its day cannot be believed.
+    doubt: PriceDoubt | None = None  # The bars before its day cannot be believed.
     has_dividends: bool = True  # False where it says nothing of them.
     has_splits: bool = True  # Likewise.
     scale: float = 1  # The most by which undoing its splits has magnified its rounding.

@@ -11,10 +11,10 @@ from math import log, prod
 
 from tickerbook.prices.rules.bars import (
     Action,
+    ActionKind,
     Actions,
-    Doubt,
     History,
-    Kind,
+    PriceDoubt,
     Rank,
     Served,
     as_date,
@@ -30,7 +30,7 @@ A_YEAR = 380
 LATEST_PAY_DAY, LONGEST_EVE = 75, 4  # Days after an ex-day, and before it.
 
 
-def without_misadjusted(stored: Actions, served: Served) -> tuple[Served, Doubt | None]:
+def without_misadjusted(stored: Actions, served: Served) -> tuple[Served, PriceDoubt | None]:
     """The answer, with the stored amount in place of each that cannot be believed. Without one, it is unknown."""
     changed = changed_by_a_ratio(stored, served.actions)
     doubts = {key: doubt for key, doubt in changed.items() if _is_worse(key, stored, served.actions)}
@@ -47,9 +47,9 @@ def without_misadjusted(stored: Actions, served: Served) -> tuple[Served, Doubt 
     return replace(served, actions=actions, unknown_dividends=frozenset(unknown)), max(doubts.values(), default=None)
 
 
-def changed_by_a_ratio(stored: Actions, listed: Actions) -> dict[tuple[int, Kind], Doubt]:
+def changed_by_a_ratio(stored: Actions, listed: Actions) -> dict[tuple[int, ActionKind], PriceDoubt]:
     """The payments whose listed and stored amounts differ by the ratio of some later splits, or 100-fold."""
-    ratios, found = ratios_of({**stored, **listed}), dict[tuple[int, Kind], Doubt]()
+    ratios, found = ratios_of({**stored, **listed}), dict[tuple[int, ActionKind], PriceDoubt]()
     for day, kind in stored.keys() & listed.keys():
         old, new = stored[day, kind].value, listed[day, kind].value
         if kind == "ratio" or (change := abs(log(new / old))) < SMALLEST_RATIO - SAME_FACTOR:
@@ -58,7 +58,7 @@ def changed_by_a_ratio(stored: Actions, listed: Actions) -> dict[tuple[int, Kind
         factors = [prod(later[first:last]) for first, last in combinations(range(len(later) + 1), 2)]
         if any(abs(change - abs(log(factor))) < SAME_FACTOR for factor in (*factors, CENTS_FOR_DOLLARS)):
             what = f"the dividend of {as_date(day)} comes to {new:g}, which is {new / old:.3g} times the stored {old:g}"
-            found[day, kind] = Doubt(day, what)
+            found[day, kind] = PriceDoubt(day, what)
     return found
 
 
@@ -99,7 +99,7 @@ def without_dividends(actions: Actions, days: Collection[int]) -> Actions:
     return {(day, kind): action for (day, kind), action in actions.items() if kind != "dividend" or day not in days}
 
 
-def _is_worse(key: tuple[int, Kind], stored: Actions, listed: Actions) -> bool:
+def _is_worse(key: tuple[int, ActionKind], stored: Actions, listed: Actions) -> bool:
     """Whether the listed amount is the wrong one of the two. Otherwise the vendor has mended an earlier answer."""
     (day, kind), old, new = key, stored[key], listed[key]
     if old.rank <= Rank.SCREENER:
@@ -122,7 +122,7 @@ def _came_with(payment: Action, split: Action | None) -> bool:
     return split is not None and split.pull_id <= payment.pull_id
 
 
-def _left_undivided(listed: Actions) -> dict[tuple[int, Kind], Doubt]:
+def _left_undivided(listed: Actions) -> dict[tuple[int, ActionKind], PriceDoubt]:
     """The dividends before a split at which the answer's own amounts fall by just its ratio.
 
     A holder's income does not change with a split. Only forward splits show this: after a reverse one, many a company
@@ -137,5 +137,5 @@ def _left_undivided(listed: Actions) -> dict[tuple[int, Kind], Doubt]:
         if all(abs(log(earlier / later / ratio)) < STEADY for earlier in before for later in after):
             last = max(day for day in paid if day < ex_day)
             what = f"the dividends until {as_date(last)} were not adjusted for the split of {as_date(ex_day)}"
-            return {(day, "dividend"): Doubt(last, what) for day in paid if day < ex_day}
+            return {(day, "dividend"): PriceDoubt(last, what) for day in paid if day < ex_day}
     return {}

@@ -10,10 +10,9 @@ from functools import cache
 
 import numpy as np
 
+from tickerbook.array_types import Flags, Numbers
 from tickerbook.prices.rules.agreement import are_same_price
 from tickerbook.prices.rules.bars import Bars, Floats, as_date
-from tickerbook.prices.rules.screener_bars import Numbers
-from tickerbook.prices.rules.screener_rows import Flags
 from tickerbook.trading_days import is_trading_day
 
 ADVICE = "Write each date as its trading day in New York, without a time"

@@ -4,13 +4,14 @@ from datetime import date
 
 import numpy as np
 
+from tickerbook.array_types import Flags, Numbers
 from tickerbook.prices.rules import file_days, ticks
 from tickerbook.prices.rules.as_traded import last_split_doubt, later_ratios
 from tickerbook.prices.rules.bars import (
     PRICES,
     Actions,
-    Doubt,
     History,
+    PriceDoubt,
     Rank,
     Served,
     as_date,
@@ -22,8 +23,6 @@ from tickerbook.prices.rules.dividends import changed_by_a_ratio, misdated_in_fi
 from tickerbook.prices.rules.file_prices import Adjusted, Undoing
 from tickerbook.prices.rules.file_rows import FileRows
 from tickerbook.prices.rules.periods import FEWEST_ROWS_TO_JUDGE, longer_period, other_period
-from tickerbook.prices.rules.screener_bars import Numbers
-from tickerbook.prices.rules.screener_rows import Flags
 from tickerbook.prices.rules.ticks import CENT, TickedBars
 
 FRACTIONAL_SHARES_FROM = day_number(date(2026, 1, 1))  # The exchanges' tape had only whole shares before.
@@ -129,7 +128,7 @@ def _of_the_splits(undoing: Undoing, stored: History, adjusted: Adjusted) -> str
     return f"{doubt.what}. See that --adjusted is right, and that a split is given as new shares for one old"
 
 
-def _doubt_of_splits(bars: TickedBars, splits: Actions) -> Doubt | None:
+def _doubt_of_splits(bars: TickedBars, splits: Actions) -> PriceDoubt | None:
     smooth = no_bars(len(bars.days))
     smooth["day"], smooth["close"] = bars.days, bars.prices[:, 3] / later_ratios(bars.days, splits)
     return last_split_doubt(smooth, splits)

@@ -14,7 +14,7 @@ import numpy as np
 
 from tickerbook.prices.rules import ticks
 from tickerbook.prices.rules.as_traded import SAME_EVENT_DAYS, later_ratios, undo_payments
-from tickerbook.prices.rules.bars import PRICES, Action, Actions, Floats, History, Kind, Rank, ratios_of
+from tickerbook.prices.rules.bars import PRICES, Action, ActionKind, Actions, Floats, History, Rank, ratios_of
 from tickerbook.prices.rules.file_rows import FileRows
 from tickerbook.prices.rules.ticks import TickedBars
 
@@ -82,7 +82,7 @@ def _dividend_factors(rows: FileRows, listed: Actions) -> Iterator[Floats]:
     A payment scales all the earlier closes, so that the one on the eve of its ex-day is lower by just its amount.
     Yahoo has sometimes counted capital gains in this, and sometimes not.
     """
-    kinds: list[tuple[Kind, ...]] = [("dividend",), ("dividend", "capital_gain")]
+    kinds: list[tuple[ActionKind, ...]] = [("dividend",), ("dividend", "capital_gain")]
     for counted in kinds if any(kind == "capital_gain" for _, kind in listed) else kinds[:1]:
         factors, closes = np.ones(len(rows.days)), rows.values["close"]
         payments = [(day, each.value) for (day, kind), each in listed.items() if kind in counted and day > rows.days[0]]
@@ -151,7 +151,7 @@ def _beside_traded_closes(rows: FileRows, listed: Actions, stored: History) -> U
     prices[:, 3] = traded
     # An open that the file has rounded to a hundredth of its size is no longer worth having.
     prices[has_adjusted_range & (rounding / closes > 0.001) & (factors > 1), :3] = np.nan
-    volumes, payments = np.full(len(traded), np.nan), dict[tuple[int, Kind], Action]()
+    volumes, payments = np.full(len(traded), np.nan), dict[tuple[int, ActionKind], Action]()
     if is_for_splits_alone:
         volumes = rows.column("volume") / factors
         for (day, kind), action in listed.items():
@@ -167,12 +167,12 @@ def _beside_traded_closes(rows: FileRows, listed: Actions, stored: History) -> U
     )
 
 
-def _steps(rows: FileRows, factors: Floats, errors: Floats | float) -> dict[tuple[int, Kind], Action]:
+def _steps(rows: FileRows, factors: Floats, errors: Floats | float) -> dict[tuple[int, ActionKind], Action]:
     """The ratios by which a factor of adjustment steps from one bar to the next. `errors` are shares of it."""
     known = np.flatnonzero(np.isfinite(factors) & (factors > 0))
     ratios, own_errors = factors[known[:-1]] / factors[known[1:]], np.broadcast_to(errors, factors.shape)[known]
     slack = own_errors[:-1] + own_errors[1:] + 1e-6
-    steps: dict[tuple[int, Kind], Action] = {}
+    steps: dict[tuple[int, ActionKind], Action] = {}
     for place in np.flatnonzero(np.abs(np.log(ratios)) > np.maximum(SMALLEST_STEP, 2 * slack)):
         steps[int(rows.days[known[place + 1]]), "ratio"] = Action(_plainest(ratios[place], slack[place]))
     return steps

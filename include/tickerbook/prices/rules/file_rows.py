@@ -6,11 +6,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from tickerbook.array_types import Flags, Numbers
 from tickerbook.prices.rules.agreement import are_same_price
 from tickerbook.prices.rules.as_traded import are_junk
-from tickerbook.prices.rules.bars import PRICES, Action, Actions, Floats, Kind, as_date
-from tickerbook.prices.rules.screener_bars import Numbers
-from tickerbook.prices.rules.screener_rows import Flags
+from tickerbook.prices.rules.bars import PRICES, Action, ActionKind, Actions, Floats, as_date
 
 
 @dataclass(frozen=True)
@@ -83,9 +82,9 @@ def listed_actions(rows: FileRows) -> Actions:
 
     A day without a split has a ratio of 0 in some files, and of 1 in others.
     """
-    found = defaultdict[tuple[int, Kind], set[tuple[float, float]]](set)
+    found = defaultdict[tuple[int, ActionKind], set[tuple[float, float]]](set)
     codes = np.nan_to_num(rows.column("distribution"))
-    kinds: dict[str, Kind] = {"split": "ratio", "dividend": "dividend", "capital_gain": "capital_gain"}
+    kinds: dict[str, ActionKind] = {"split": "ratio", "dividend": "dividend", "capital_gain": "capital_gain"}
     for name, kind in kinds.items():
         values = rows.column(name)
         for place in np.flatnonzero((values > 0) & ((values != 1) | (kind != "ratio"))):

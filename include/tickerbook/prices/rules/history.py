@@ -16,12 +16,12 @@ from tickerbook.prices.rules.as_traded import SAME_EVENT_DAYS
 from tickerbook.prices.rules.bars import (
     PRICES,
     Action,
+    ActionKind,
     Actions,
     Bars,
-    Doubt,
     History,
-    Kind,
     Mark,
+    PriceDoubt,
     Rank,
     Served,
     as_date,
@@ -218,7 +218,7 @@ def _with_actions(stored: Actions, served: Served, *, is_accepted: bool) -> Acti
 
 def _with_each_dividend_once(
     history: History, served: Served, *, is_accepted: bool
-) -> tuple[Actions, Served, Doubt | None]:
+) -> tuple[Actions, Served, PriceDoubt | None]:
     """The stored actions and the answer, where a user's file and a vendor have one dividend on two days.
 
     The vendor's day stands, whichever came first, unless the user has vouched for the file.
@@ -238,10 +238,10 @@ def _with_each_dividend_once(
         return history.actions, served, None
     day = max(wrong)
     what = f"your file has the dividend of {as_date(days[day])} on {as_date(day)}, so the vendor's days are used"
-    return without_dividends(history.actions, wrong), served, Doubt(days[day], what)
+    return without_dividends(history.actions, wrong), served, PriceDoubt(days[day], what)
 
 
-def _mark_dropped_dividends(bars: Bars, actions: Actions, served: Served) -> tuple[Bars, Doubt | None]:
+def _mark_dropped_dividends(bars: Bars, actions: Actions, served: Served) -> tuple[Bars, PriceDoubt | None]:
     """The vendor has either withdrawn such a dividend or lost it for a while, and only later answers can tell."""
     first, last, source = served.bars["day"][0], served.bars["day"][-1], served.bars["source"][0]
     is_from_a_vendor = served.bars["rank"][0] != Rank.USERS_FILE
@@ -258,10 +258,10 @@ def _mark_dropped_dividends(bars: Bars, actions: Actions, served: Served) -> tup
     marked["marks"][np.searchsorted(bars["day"], [*dropped, *unknown])] |= Mark.DIVIDEND_DROPPED
     if not dropped:
         return marked, None
-    return marked, Doubt(dropped[0], f"the dividend of {as_date(dropped[0])} is no longer listed")
+    return marked, PriceDoubt(dropped[0], f"the dividend of {as_date(dropped[0])} is no longer listed")
 
 
-def _mark_contradicted_imports(history: History, served: Served) -> tuple[Bars, Doubt | None]:
+def _mark_contradicted_imports(history: History, served: Served) -> tuple[Bars, PriceDoubt | None]:
     """Where a vendor has other closes for a user's days, the step from one source's bars to the other's is false."""
     bars, is_imported = history.bars, history.bars["rank"] == Rank.USERS_FILE
     if not is_imported.any():
@@ -273,17 +273,17 @@ def _mark_contradicted_imports(history: History, served: Served) -> tuple[Bars, 
     return mark_disputed(bars, served.bars), found[0] if found else None
 
 
-def _mark_slips(bars: Bars, imported: Bars, served: Served) -> tuple[Bars, Doubt | None]:
+def _mark_slips(bars: Bars, imported: Bars, served: Served) -> tuple[Bars, PriceDoubt | None]:
     """Withhold the returns into and out of each imported close that the vendor's answer shows to be a slip."""
     slips = [each for each in other_closes(imported, served.bars) if each.is_slip]
     if not slips:
         return bars, None
     is_slip, marked = np.isin(bars["day"], [each.day for each in slips]), bars.copy()
     marked["marks"][is_slip | np.append(False, is_slip[:-1])] |= Mark.SPLIT_IN_DOUBT
-    return marked, Doubt(slips[0].day, str(slips[0]))
+    return marked, PriceDoubt(slips[0].day, str(slips[0]))
 
 
-def _is_repeated(actions: Actions, day: int, kind: Kind) -> bool:
+def _is_repeated(actions: Actions, day: int, kind: ActionKind) -> bool:
     """Yahoo can list one payment on two days running, of which the second is the right one."""
     later = (actions.get((day + shift, kind)) for shift in range(1, SAME_EVENT_DAYS + 1))
     return any(other and other.value == actions[day, kind].value for other in later)
@@ -300,10 +300,10 @@ def _unexplained_jumps(bars: Bars) -> Bars:
     return jumps
 
 
-def _last_jump(bars: Bars, first_day: int, last_day: int) -> Doubt | None:
+def _last_jump(bars: Bars, first_day: int, last_day: int) -> PriceDoubt | None:
     """An old jump of no plain size only has its return withheld. Small stocks have too many for an issue each."""
     for bar in _unexplained_jumps(bars[bars["day"] >= first_day])[::-1]:
         if bar["day"] > last_day - RECENT or is_like_a_split(bar["close"], bar["base"]):
             move = f"from {bar['base']:.4g} to {bar['close']:.4g} on {as_date(bar['day'])}"
-            return Doubt(int(bar["day"]), f"{A_JUMP} {move}, with no split and no surge of trading to explain it")
+            return PriceDoubt(int(bar["day"]), f"{A_JUMP} {move}, with no split and no surge of trading to explain it")
     return None

@@ -9,11 +9,10 @@ from zoneinfo import ZoneInfo
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from tickerbook.array_types import Flags, Numbers
 from tickerbook.prices.rules.bars import Floats, as_date
 from tickerbook.prices.rules.history import LONGEST_WEEKEND
 from tickerbook.prices.rules.market_hours import OPENS_AT
-from tickerbook.prices.rules.screener_bars import Numbers
-from tickerbook.prices.rules.screener_rows import Flags
 from tickerbook.trading_days import closing_hour, is_trading_day, trading_day_after, trading_day_before
 
 FEWEST_STEPS = 2

@@ -9,11 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from tickerbook.prices.rules.bars import NO_VOLUME, Action, Actions, Bars, Floats, Kind, Mark, Rank, no_bars
+from tickerbook.array_types import Flags, Numbers
+from tickerbook.prices.rules.bars import NO_VOLUME, Action, ActionKind, Actions, Bars, Floats, Mark, Rank, no_bars
 from tickerbook.prices.rules.returns import JUMP
-from tickerbook.prices.rules.screener_rows import HALF_A_CENT, NASDAQ, ROW, Flags, Rows, are_repeats
-
-Numbers = NDArray[np.int64]
+from tickerbook.prices.rules.screener_rows import HALF_A_CENT, NASDAQ, ROW, ScreenerRows, are_repeats
 
 SPLIT = 1.24  # A base that is further than this from the close before shows a split. A nearer one shows cash.
 WIDEST_ON_AN_EX_DAY = 2.5  # A close that is further than this from such a base puts the ratio in doubt.
@@ -23,7 +22,7 @@ _IDLE_DAY = np.dtype([("day", "i4"), ("traded_on", "i4")])
 _SMALL_SPLITS = (log(5 / 4), log(4 / 3), log(3 / 2))
 
 
-class Files(NamedTuple):
+class StandingFiles(NamedTuple):
     """What is known of the files that stand, by a trading day's number among `days` and an exchange."""
 
     days: Numbers  # The trading days, from before the first file to the last.
@@ -33,7 +32,7 @@ class Files(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Screened:
+class ScreenerSeries:
     """What the screener says of one security. `bases` and `shares` have a value for each bar."""
 
     bars: Bars = field(default_factory=no_bars)
@@ -53,25 +52,25 @@ class _Eves(NamedTuple):
     are_one_file_away: Flags  # The archive lacks the one day between.
 
 
-def screen(eras: Sequence[Rows], files: Files, others: Bars) -> Screened:
+def screen(eras: Sequence[ScreenerRows], files: StandingFiles, others: Bars) -> ScreenerSeries:
     """`eras` has its rows under each ticker, in order. `others` are its bars from other sources."""
     rows, turns, is_renamed = _one_a_day(eras, files)
     is_traded = _are_traded(rows, turns, files)
     if not is_traded.any():
-        return Screened()
+        return ScreenerSeries()
     eves = _eves(rows, turns, is_renamed, is_traded, files, others)
     idle_days, rows, turns = rows["day"][~is_traded].astype(int), rows.compress(is_traded), turns[is_traded]
     bars, bases = _as_bars(rows, turns, files), np.where(eves.are_comparable, rows["base"], np.nan)
     actions = _infer_actions(bars, bases, eves, is_on_nasdaq=rows["exchange"] == NASDAQ)
     _mark_unchecked_moves(bars, bases, eves)
-    screened = Screened(bars, bases, rows["shares"].astype(float), actions, idle_days)
+    screened = ScreenerSeries(bars, bases, rows["shares"].astype(float), actions, idle_days)
     # A base of a split's size may be the missing day's close, or may be adjusted for a split on the day after.
     is_plain_base = (rows["base"] > eves.closes / SPLIT) & (rows["base"] < eves.closes * SPLIT)
     places = np.flatnonzero(eves.are_one_file_away & ~eves.are_comparable & is_plain_base)
     return _with_missing_eves(screened, places, rows["base"][places], files.days[turns[places] - 1])
 
 
-def recent_idle_days(screened: Screened) -> NDArray[Any]:
+def recent_idle_days(screened: ScreenerSeries) -> NDArray[Any]:
     """The days on which it did not trade and its last trade was recent, each with the day of that trade."""
     places = np.searchsorted(screened.bars["day"], screened.idle_days) - 1
     idle = np.empty(len(places), _IDLE_DAY)
@@ -79,7 +78,7 @@ def recent_idle_days(screened: Screened) -> NDArray[Any]:
     return idle.compress((places >= 0) & (idle["day"] - idle["traded_on"] <= LONGEST_IDLE))
 
 
-def _are_traded(rows: Rows, turns: Numbers, files: Files) -> Flags:
+def _are_traded(rows: ScreenerRows, turns: Numbers, files: StandingFiles) -> Flags:
     is_change_daily = files.follow[turns[1:], rows["exchange"][1:]] | (turns[1:] - turns[:-1] > 1)
     is_traded: Flags = rows["volume"] > 0
     is_traded[1:] &= ~are_repeats(rows[1:], rows[:-1], is_change_daily=is_change_daily)
@@ -89,7 +88,9 @@ def _are_traded(rows: Rows, turns: Numbers, files: Files) -> Flags:
     return is_traded
 
 
-def _eves(rows: Rows, turns: Numbers, is_renamed: Flags, is_traded: Flags, files: Files, others: Bars) -> _Eves:
+def _eves(
+    rows: ScreenerRows, turns: Numbers, is_renamed: Flags, is_traded: Flags, files: StandingFiles, others: Bars
+) -> _Eves:
     """The rows that are no bars still show that the price stood, so a base can be compared across a halt."""
     since_last_row = _steps(turns, first=len(files.days))
     holes_so_far = np.cumsum((since_last_row > LONGEST_HOLE + 1).astype(int))[is_traded]
@@ -120,7 +121,7 @@ def _steps(numbers: Numbers, first: int) -> Numbers:
     return steps
 
 
-def _one_a_day(eras: Sequence[Rows], files: Files) -> tuple[Rows, Numbers, Flags]:
+def _one_a_day(eras: Sequence[ScreenerRows], files: StandingFiles) -> tuple[ScreenerRows, Numbers, Flags]:
     """The rows whose file stands, with their days' numbers, and which are the first under a new ticker."""
     rows = eras[0] if len(eras) == 1 else np.concatenate([np.empty(0, ROW), *eras])
     era_numbers = np.repeat(np.arange(len(eras)), [len(era) for era in eras])
@@ -140,7 +141,7 @@ def _closes_on(bars: Bars, days: Numbers) -> Floats:
     return np.where(bars["day"][places] == days, bars["close"][places], np.nan)
 
 
-def _as_bars(rows: Rows, turns: Numbers, files: Files) -> Bars:
+def _as_bars(rows: ScreenerRows, turns: Numbers, files: StandingFiles) -> Bars:
     bars = no_bars(len(rows))
     bars["open"] = bars["high"] = bars["low"] = np.nan
     bars["day"], bars["close"], bars["volume"] = rows["day"], rows["close"], rows["volume"]
@@ -155,7 +156,7 @@ def _infer_actions(bars: Bars, bases: Floats, eves: _Eves, *, is_on_nasdaq: Flag
     AMZN closed at 2447.00 and then had a base of 122.35, which is 20 for 1. AAPL's 172.90 and 172.68 are a dividend of
     0.22. Regular dividends show only on Nasdaq, so a base that equals the close before proves nothing elsewhere.
     """
-    actions: dict[tuple[int, Kind], Action] = {}
+    actions: dict[tuple[int, ActionKind], Action] = {}
     marks, closes_before, drops = bars["marks"], eves.closes, eves.closes - bases
     marks[np.isnan(bases) | ~is_on_nasdaq] |= Mark.DIVIDENDS_UNKNOWN
     is_split = (closes_before > bases * SPLIT) | (closes_before < bases / SPLIT)
@@ -211,7 +212,7 @@ def _mark_unchecked_moves(bars: Bars, bases: Floats, eves: _Eves) -> None:
     marks[eves.are_across_a_hole | (eves.are_across_a_halt & (closes > eves.closes * JUMP))] |= Mark.GAP
 
 
-def _with_missing_eves(screened: Screened, places: Numbers, bases: Floats, eves: Numbers) -> Screened:
+def _with_missing_eves(screened: ScreenerSeries, places: Numbers, bases: Floats, eves: Numbers) -> ScreenerSeries:
     """Where the archive lacks a day, the next day's bases are its closes. They have no volume, and are marked."""
     if not len(places):
         return screened

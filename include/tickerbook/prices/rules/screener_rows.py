@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-Rows = NDArray[Any]
-Flags = NDArray[np.bool_]
+from tickerbook.array_types import Flags
+
+ScreenerRows = NDArray[Any]
 
 EXCHANGES = ("nasdaq", "nyse", "amex")  # A row's `exchange` is a place in this.
 NASDAQ, NYSE = 0, 1
@@ -20,7 +21,7 @@ HALF_A_CENT = 0.00505
 TOKEN_VOLUME = 2  # The screener gives a stock that has not traded a volume of 1, and sometimes 2.
 
 
-def are_repeats(rows: Rows, earlier: Rows, *, is_change_daily: bool | Flags = True) -> Flags:
+def are_repeats(rows: ScreenerRows, earlier: ScreenerRows, *, is_change_daily: bool | Flags = True) -> Flags:
     """Whether each row only repeats an earlier one, as the row of a halted or dead stock does for days.
 
     Such a row keeps its old change, or its old volume. XLNX's last has neither, but a volume of 1 after 25 million.

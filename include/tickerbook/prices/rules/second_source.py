@@ -8,18 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tickerbook.array_types import Flags, Numbers
 from tickerbook.prices.rules.agreement import FAR_OFF, OFF_THE_SCREENER
 from tickerbook.prices.rules.as_traded import SAME_EVENT_DAYS
 from tickerbook.prices.rules.bars import (
     NO_VOLUME,
     PRICES,
     Action,
+    ActionKind,
     Actions,
     Bars,
-    Doubt,
     History,
-    Kind,
     Mark,
+    PriceDoubt,
     Rank,
     as_date,
     ratios_of,
@@ -27,8 +28,7 @@ from tickerbook.prices.rules.bars import (
 )
 from tickerbook.prices.rules.history import LONGEST_WEEKEND, with_jumps_judged_again
 from tickerbook.prices.rules.returns import link, payouts
-from tickerbook.prices.rules.screener_bars import Numbers, Screened
-from tickerbook.prices.rules.screener_rows import Flags
+from tickerbook.prices.rules.screener_bars import ScreenerSeries
 from tickerbook.prices.rules.unlisted_splits import mark_closes_between_ticks
 
 DAYS_OFF_IN_A_ROW = 3
@@ -46,7 +46,7 @@ class _Shared(NamedTuple):
     theirs: Numbers
 
 
-def with_screener(history: History, screened: Screened, since: int, *, is_listed: bool) -> History:
+def with_screener(history: History, screened: ScreenerSeries, since: int, *, is_listed: bool) -> History:
     """The history with what the screener says of the days from `since` on."""
     if not len(screened.bars) and not _has_its_work(history):
         return history
@@ -73,13 +73,13 @@ def with_screener(history: History, screened: Screened, since: int, *, is_listed
     return with_jumps_judged_again(History(bars, actions, history.doubt, dispute), since)
 
 
-def _alone(screened: Screened, since: int) -> History:
+def _alone(screened: ScreenerSeries, since: int) -> History:
     bars = screened.bars[np.searchsorted(screened.bars["day"], since) :]
     actions = {key: action for key, action in screened.actions.items() if key[0] >= since}
     return History(link(bars, actions, since), actions)
 
 
-def hidden_splits(bars: Bars, actions: Actions, screened: Screened) -> dict[int, float]:
+def hidden_splits(bars: Bars, actions: Actions, screened: ScreenerSeries) -> dict[int, float]:
     """By day, the splits for which a vendor has adjusted its earlier closes without listing them.
 
     Its closes are then the screener's from the split on, and too low or too high by just that ratio before it.
@@ -154,7 +154,7 @@ def _kept_beside(others: Bars, screened: Bars, *, is_listed: bool) -> Bars:
     return np.delete(others, ours[is_quote])
 
 
-def _has_near(keys: list[tuple[int, Kind]], day: int, kind: Kind) -> bool:
+def _has_near(keys: list[tuple[int, ActionKind]], day: int, kind: ActionKind) -> bool:
     return any(abs(own_day - day) <= SAME_EVENT_DAYS and (own == "ratio") == (kind == "ratio") for own_day, own in keys)
 
 
@@ -165,8 +165,8 @@ def _days_covered(others: Bars) -> range:
 
 
 def _with_inferred_actions(
-    others: Bars, listed: Actions, screened: Screened, shared: _Shared
-) -> tuple[dict[tuple[int, Kind], Action], Doubt | None]:
+    others: Bars, listed: Actions, screened: ScreenerSeries, shared: _Shared
+) -> tuple[dict[tuple[int, ActionKind], Action], PriceDoubt | None]:
     """Add the inferred actions where no other source speaks. Mark the day of a split on which the two disagree."""
     actions, dispute, covered = dict(listed), None, _days_covered(others)
     speaks = (others["rank"] > Rank.SCREENER) & (others["marks"] & Mark.DIVIDENDS_UNKNOWN == 0)
@@ -185,16 +185,16 @@ def _with_inferred_actions(
         if abs(log(own_ratio)) < RATIOS_APART and not _has_near(list(listed), day, kind):
             actions[day, kind] = action
             if day in covered:
-                dispute = Doubt(day, f"{named}, which its history does not list. That split is applied")
+                dispute = PriceDoubt(day, f"{named}, which its history does not list. That split is applied")
         elif place is not None:
             others["marks"][place] |= Mark.MOVE_DISPUTED
-            dispute = Doubt(day, f"{named}, where its history has {spelt_ratio(own_ratio)}. That return is null")
+            dispute = PriceDoubt(day, f"{named}, where its history has {spelt_ratio(own_ratio)}. That return is null")
     return actions, dispute
 
 
 def _unlisted_dividends(
-    others: Bars, listed: Actions, screened: Screened, dispute: Doubt | None
-) -> tuple[Actions, Doubt | None]:
+    others: Bars, listed: Actions, screened: ScreenerSeries, dispute: PriceDoubt | None
+) -> tuple[Actions, PriceDoubt | None]:
     """The screener's dividends, where it shows several and a history lists none at all. One alone may be a slip."""
     covered = _days_covered(others)
     shown: Actions = {
@@ -205,7 +205,7 @@ def _unlisted_dividends(
     is_known_to_lack_them = dispute is not None and dispute.what == LACKS_DIVIDENDS
     if any(kind != "ratio" for _, kind in listed) or len(shown) < (1 if is_known_to_lack_them else 2):
         return {}, None
-    return shown, Doubt(min(shown)[0], LACKS_DIVIDENDS)
+    return shown, PriceDoubt(min(shown)[0], LACKS_DIVIDENDS)
 
 
 def _ratio_around(others: Bars, listed: Actions, day: int) -> float:
@@ -218,7 +218,7 @@ def _ratio_around(others: Bars, listed: Actions, day: int) -> float:
     return ratio
 
 
-def _check_closes(others: Bars, screened: Screened, shared: _Shared) -> Doubt | None:
+def _check_closes(others: Bars, screened: ScreenerSeries, shared: _Shared) -> PriceDoubt | None:
     """Mark the moves that both sources have, the closes on which they disagree, and the steps to and from those."""
     is_real = screened.bars["marks"][shared.theirs] & Mark.INFERRED == 0
     ours, theirs = shared.ours[is_real], shared.theirs[is_real]
@@ -243,7 +243,7 @@ def _check_closes(others: Bars, screened: Screened, shared: _Shared) -> Doubt | 
     first, last = their_bars["day"][is_disputed][[0, -1]]
     factor = np.exp(-apart[is_disputed][-1])
     what = f"{is_disputed.sum():,} closes from {as_date(first)} to {as_date(last)} are {factor:.4g} times"
-    return Doubt(int(first), f"{what} those of Nasdaq's screener")
+    return PriceDoubt(int(first), f"{what} those of Nasdaq's screener")
 
 
 def _in_long_runs(flags: Flags) -> Flags:
@@ -252,7 +252,7 @@ def _in_long_runs(flags: Flags) -> Flags:
     return is_long
 
 
-def _merged(others: Bars, screened: Screened, shared: _Shared) -> Bars:
+def _merged(others: Bars, screened: ScreenerSeries, shared: _Shared) -> Bars:
     """The screener's bars on the days that the others lack. No return may cross unchecked from one to the other."""
     filling, covered = np.delete(screened.bars, shared.theirs), _days_covered(others)
     if not len(others):

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from tickerbook.prices.rules.bars import DAY_ZERO, Actions, Bars, Floats, is_split, ratios_of
-from tickerbook.prices.rules.screener_bars import Screened
+from tickerbook.prices.rules.screener_bars import ScreenerSeries
 
 LEAP, VAST_LEAP = log(1.2), log(1.8)
 # The bars for which a count that has leapt must last before it is believed: as a rule, and where it is implausible.
@@ -16,18 +16,18 @@ LARGE_VALUE = 2e9  # Dollars. A smaller company's count does leap, by a merger w
 USUAL_TURNOVER = 0.007  # The share of a large company that trades on a day.
 STALE_FOR = 45  # Days. By then the screener has the new count of a company that has split its shares.
 CHANGE = 0.0005  # The count is a rounded market value over a price, so it wavers by less than this.
-Counts = NDArray[Any]
+ShareCountRows = NDArray[Any]
 COUNT = np.dtype([("day", "i4"), ("shares", "f8")])
 
 
-def is_steady(screened: Screened, actions: Actions, believed: float | None) -> bool:
+def is_steady(screened: ScreenerSeries, actions: Actions, believed: float | None) -> bool:
     """Whether these days' counts can be taken as they are. If not, they are judged by all the days before."""
     given = np.append(screened.shares[screened.shares > 0], [believed] if believed else [])
     has_leap = len(given) > 0 and log(given.max() / given.min()) >= LEAP
     return not (has_leap or ratios_of(actions))
 
 
-def share_counts(screened: Screened, actions: Actions) -> Counts:
+def share_counts(screened: ScreenerSeries, actions: Actions) -> ShareCountRows:
     """The count on each day when it changed, and on each month's first bar. No day's count depends on a later day.
 
     AMZN had 509 million shares until its 20 for 1, 203 billion on that day, and then 10.2 billion. SHOP had its new
@@ -48,7 +48,7 @@ def share_counts(screened: Screened, actions: Actions) -> Counts:
     return counts
 
 
-def _splits(screened: Screened, actions: Actions) -> dict[int, float]:
+def _splits(screened: ScreenerSeries, actions: Actions) -> dict[int, float]:
     """A spin-off changes no count. A ratio that raises the price is a reverse split, however odd.
 
     Where a vendor has another ratio for a day, the screener's own is the one that its counts follow.

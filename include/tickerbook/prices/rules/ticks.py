@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from tickerbook.array_types import Flags, Numbers
 from tickerbook.prices.rules.bars import Floats, day_number
-from tickerbook.prices.rules.screener_bars import Numbers
-from tickerbook.prices.rules.screener_rows import Flags
 
 CENTS_FROM = day_number(date(2001, 4, 9))
 CENT, FRACTION = 0.01, 1 / 64

@@ -9,9 +9,9 @@ from tickerbook import clock
 from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
 from tickerbook.prices.rules.as_traded import sound_bars, undo_volume, until
-from tickerbook.prices.rules.bars import PRICES, Action, Kind, Origin, Rank, Served, day_number
+from tickerbook.prices.rules.bars import PRICES, Action, ActionKind, Origin, Rank, Served, day_number
 from tickerbook.prices.sources.columns import bars_from, last_finished_at
-from tickerbook.prices.sources.source import Histories, PriceSource, Subject
+from tickerbook.prices.sources.source import AskedSecurity, HistoryAsking, PriceSource
 from tickerbook.transport.messages import excerpt, parse_json
 from tickerbook.universe.reads.former import former_securities
 from tickerbook.vendors import eodhd
@@ -35,7 +35,7 @@ def ask(run: Run, code: str) -> bytes:
 def read_history(pull: Pull) -> Served:
     try:
         rows, splits, dividends = parse_json(pull.body)
-        actions: dict[tuple[int, Kind], Action] = {}
+        actions: dict[tuple[int, ActionKind], Action] = {}
         for split in splits:
             new, old = map(float, split["split"].split("/"))
             actions |= {(_day(split), "ratio"): Action(new / old)} if 0 < new / old != 1 else {}
@@ -57,10 +57,10 @@ def _day(row: dict[str, str]) -> int:
     return day_number(date.fromisoformat(row["date"]))
 
 
-def _subjects(conn: Connection) -> list[Subject]:
+def _subjects(conn: Connection) -> list[AskedSecurity]:
     """The securities that have left, which Yahoo has erased."""
     return [
-        Subject(each.security_id, each.ticker, each.last_day, each.code, each.left_on)
+        AskedSecurity(each.security_id, each.ticker, each.last_day, each.code, each.left_on)
         for each in former_securities(conn)
     ]
 
@@ -72,5 +72,5 @@ def _probe(run: Run) -> str:
 
 
 HISTORY = PriceSource(
-    "eodhd_history", ORIGIN, eodhd.NAME, "EODHD", read_history, Histories(_subjects, ask, needs_key=True), _probe
+    "eodhd_history", ORIGIN, eodhd.NAME, "EODHD", read_history, HistoryAsking(_subjects, ask, needs_key=True), _probe
 )

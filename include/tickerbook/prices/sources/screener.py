@@ -13,7 +13,7 @@ import numpy as np
 from tickerbook.core.run import Run
 from tickerbook.errors import LeftOutError, SourceError
 from tickerbook.prices.rules.bars import Floats, Origin, Rank
-from tickerbook.prices.rules.screener_rows import EXCHANGES, TICKER_ROW, Rows
+from tickerbook.prices.rules.screener_rows import EXCHANGES, TICKER_ROW, ScreenerRows
 from tickerbook.prices.sources.columns import MOST_SHARES
 from tickerbook.prices.sources.source import PriceSource
 from tickerbook.transport.messages import excerpt
@@ -25,7 +25,7 @@ HIGHEST_PRICE = 1e8
 _NUMBER = re.compile(r"-?\d*\.?\d+")
 
 
-class _Row(msgspec.Struct, gc=False):
+class _ScreenerRow(msgspec.Struct, gc=False):
     symbol: str
     lastsale: str | None = None
     netchange: str | None = None
@@ -34,10 +34,10 @@ class _Row(msgspec.Struct, gc=False):
 
 
 class _Data(msgspec.Struct):
-    rows: list[_Row]
+    rows: list[_ScreenerRow]
 
 
-class _Answer(msgspec.Struct):
+class _ScreenerBody(msgspec.Struct):
     data: _Data
 
 
@@ -47,7 +47,7 @@ class _Domicile(msgspec.Struct, gc=False):
 
 
 # The archive keeps only the rows of the live screener's answer.
-_decode = msgspec.json.Decoder(list[_Row] | _Answer).decode
+_decode = msgspec.json.Decoder(list[_ScreenerRow] | _ScreenerBody).decode
 
 
 class Commit(NamedTuple):
@@ -88,7 +88,7 @@ def ask_live(run: Run, exchange: int) -> bytes:
     return nasdaq.ask_web_site(run, "screener/stocks", query).body
 
 
-def read_file(body: bytes, exchange: int, tickers: Tickers) -> Rows:
+def read_file(body: bytes, exchange: int, tickers: Tickers) -> ScreenerRows:
     """The rows that have a price, one for each ticker, in order of the tickers' numbers. Their day is not set."""
     try:
         decoded = _decode(body)

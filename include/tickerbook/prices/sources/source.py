@@ -11,7 +11,7 @@ from tickerbook.warehouse.connection import Connection
 from tickerbook.warehouse.pulls import Pull
 
 
-class Subject(NamedTuple):
+class AskedSecurity(NamedTuple):
     """A security that a source is asked about."""
 
     security_id: int
@@ -25,10 +25,10 @@ class Subject(NamedTuple):
         return ask_key(self.code, self.security_id)
 
 
-class Histories(NamedTuple):
+class HistoryAsking(NamedTuple):
     """How `prices_update` asks a source for whole histories, one security at a time."""
 
-    subjects: Callable[[Connection], Sequence[Subject]]  # All that it should have.
+    subjects: Callable[[Connection], Sequence[AskedSecurity]]  # All that it should have.
     ask: Callable[[Run, str], bytes]  # It takes a subject's code.
     again_after: timedelta = timedelta(weeks=8)  # An answer can lack its dividends, and nothing in it shows that.
     needs_key: bool = False
@@ -42,7 +42,7 @@ class PriceSource:
     title: str  # The vendor, as the console shows it.
     # It reads an answer about one security, whose code is the pull's request. None where each is about many.
     read: Callable[[Pull], Served] | None = None
-    histories: Histories | None = None  # None where the source has a job of its own.
+    histories: HistoryAsking | None = None  # None where the source has a job of its own.
     probe: Callable[[Run], str] | None = None
 
 

@@ -42,7 +42,7 @@ class NoPriceFileError(TickerbookError):
     """The file is plainly something else, such as a README or a list of tickers."""
 
 
-class FileOptions(NamedTuple):
+class PriceFileOptions(NamedTuple):
     ticker: str | None = None  # That of a file which names none.
     date_order: DateOrder | None = None
     date_column: str | None = None
@@ -80,7 +80,7 @@ class _Cells:
 _ByTicker = dict[tuple[str, tuple[str, ...]], _Cells]  # And by the quantities that its section has.
 
 
-def read_price_file(path: Path, options: FileOptions, *, is_one_of_many: bool = False) -> PriceFile:
+def read_price_file(path: Path, options: PriceFileOptions, *, is_one_of_many: bool = False) -> PriceFile:
     if options.ticker and is_one_of_many and (own := ticker_in_name(path, is_one_of_many=False)):
         _require_same(own, options.ticker, f"The name {path.name}")
     sheets = read_sheets(path, layout_of(options.date_column, options.ticker_column))
@@ -116,7 +116,7 @@ def _may_be_meant_as_prices(path: Path, sheets: list[Sheet]) -> bool:
 
 
 def _collect(
-    path: Path, sheet: Sheet, options: FileOptions, named: str | None, file: PriceFile, cells: _ByTicker
+    path: Path, sheet: Sheet, options: PriceFileOptions, named: str | None, file: PriceFile, cells: _ByTicker
 ) -> None:
     """Add a sheet's cells. `named` is the ticker in its name or its file's."""
     for row, columns in _under_columns(path, sheet, options, named, file):
@@ -147,7 +147,7 @@ def _require_same(named: str, given: str, where: str) -> None:
 
 
 def _under_columns(
-    path: Path, sheet: Sheet, options: FileOptions, named: str | None, file: PriceFile
+    path: Path, sheet: Sheet, options: PriceFileOptions, named: str | None, file: PriceFile
 ) -> Iterator[tuple[Row, PriceColumns]]:
     """Each row of prices, with the columns of its section. A section without dates, such as a summary, is no table."""
     assert sheet.header
@@ -166,7 +166,13 @@ def _under_columns(
 
 
 def _columns(
-    path: Path, sheet: Sheet, header: Header, top: list[Row], options: FileOptions, named: str | None, file: PriceFile
+    path: Path,
+    sheet: Sheet,
+    header: Header,
+    top: list[Row],
+    options: PriceFileOptions,
+    named: str | None,
+    file: PriceFile,
 ) -> PriceColumns:
     columns = find_columns(header, sheet.titles, top, has_ticker=bool(options.ticker))
     if options.ticker_column and columns.ticker is None:

@@ -12,7 +12,7 @@ from tickerbook import clock
 from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
 from tickerbook.prices.rules.as_traded import sound_bars, undo_splits, until, without_junk
-from tickerbook.prices.rules.bars import Action, Kind, Origin, Rank, Served, as_date, day_number, no_bars
+from tickerbook.prices.rules.bars import Action, ActionKind, Origin, Rank, Served, as_date, day_number, no_bars
 from tickerbook.prices.sources.columns import bars_from, last_finished_at
 from tickerbook.prices.sources.source import PriceSource
 from tickerbook.transport.messages import excerpt
@@ -26,7 +26,7 @@ ORIGIN = Origin(id=4, rank=Rank.HISTORY + 1)
 # symbol with no history it refuses a span of over 100 years.
 ALL_HISTORY = timedelta(days=99 * 365)
 _SECONDS_TO_DAY_ZERO, _DAY = 946_684_800, 86_400
-_PAYMENTS: dict[str, Kind] = {"dividends": "dividend", "capitalGains": "capital_gain"}
+_PAYMENTS: dict[str, ActionKind] = {"dividends": "dividend", "capitalGains": "capital_gain"}
 
 
 def ask(session: "Session", symbol: str, since: date | None) -> bytes:
@@ -85,9 +85,9 @@ def _days(stamps: Any) -> Any:
     return (np.array(stamps, dtype=np.int64) - _SECONDS_TO_DAY_ZERO - 4 * 3600) // _DAY
 
 
-def _actions(events: dict[str, Any]) -> dict[tuple[int, Kind], Action]:
+def _actions(events: dict[str, Any]) -> dict[tuple[int, ActionKind], Action]:
     """An event's key can be years off its date."""
-    actions: dict[tuple[int, Kind], Action] = {}
+    actions: dict[tuple[int, ActionKind], Action] = {}
     for split in (events.get("splits") or {}).values():
         if (ratio := split["numerator"] / split["denominator"]) <= 0:
             raise ValueError(ratio)

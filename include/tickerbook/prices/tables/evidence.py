@@ -19,7 +19,7 @@ _ALL = """(SELECT series_id, ticker, held_on, pull_id FROM prices.answers
            UNION ALL SELECT series_id, ticker, held_on, pull_id FROM prices.quotes)"""
 
 
-class StoredAnswer(NamedTuple):
+class StandingAnswer(NamedTuple):
     pull_id: int
     is_accepted: bool
 
@@ -47,9 +47,9 @@ def landed_pulls(conn: Connection, pull_ids: Collection[int]) -> set[int]:
     return {pull_id for (pull_id,) in conn.execute(query, [list(pull_ids)])}
 
 
-def standing_answers(conn: Connection, series_id: int) -> list[StoredAnswer]:
+def standing_answers(conn: Connection, series_id: int) -> list[StandingAnswer]:
     query = f"SELECT pull_id, is_accepted FROM prices.answers WHERE series_id = %s AND {_STANDS}"
-    return [StoredAnswer(*row) for row in conn.execute(query, [series_id])]
+    return [StandingAnswer(*row) for row in conn.execute(query, [series_id])]
 
 
 def standing_quotes(conn: Connection, series_id: int) -> Iterator[Quote]:

@@ -10,7 +10,7 @@ from psycopg.rows import class_row
 from tickerbook import clock
 from tickerbook.core.receipts import first_fetched_at
 from tickerbook.prices.rules.bars import Rank
-from tickerbook.prices.sources.source import Subject, ask_key
+from tickerbook.prices.sources.source import AskedSecurity, ask_key
 from tickerbook.trading_days import is_trading_day
 from tickerbook.warehouse.connection import Connection
 
@@ -63,8 +63,8 @@ class Followed(NamedTuple):
     whole_due_at: datetime | None
 
     @property
-    def subject(self) -> Subject:
-        return Subject(self.security_id, self.ticker, self.held_on, self.symbol, self.valid_to)
+    def subject(self) -> AskedSecurity:
+        return AskedSecurity(self.security_id, self.ticker, self.held_on, self.symbol, self.valid_to)
 
     @property
     def key(self) -> str:

@@ -7,18 +7,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from tickerbook import clock
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.prices.rules.agreement import are_same, are_same_price
 from tickerbook.prices.rules.bars import (
     BAR,
     DAY_ZERO,
     STORED_BAR,
     Action,
+    ActionKind,
     Bars,
-    Doubt,
     History,
-    Kind,
     Mark,
+    PriceDoubt,
     Rank,
     as_date,
     day_number,
@@ -30,20 +30,20 @@ from tickerbook.prices.tables.copying import copy_by_series
 from tickerbook.prices.tables.sources import load_origins
 from tickerbook.warehouse.connection import Connection, copy_rows
 
-ALL_DAYS = -100_000
+BEFORE_EVERY_DAY = -100_000
 _NAMES = STORED_BAR.names or ()
 _COLUMNS = ", ".join((*_NAMES, "series_id"))
 
 
-class Change(NamedTuple):
+class SeriesChange(NamedTuple):
     series_id: int
     old: History
     new: History
 
 
 class Written(NamedTuple):
-    bars: Counts
-    actions: Counts
+    bars: RowCounts
+    actions: RowCounts
 
 
 def load_histories(conn: Connection, since: Mapping[int, int]) -> dict[int, History]:
@@ -76,9 +76,9 @@ def load_histories(conn: Connection, since: Mapping[int, int]) -> dict[int, Hist
     }
 
 
-def load_actions(conn: Connection, since: Mapping[int, int]) -> dict[int, dict[tuple[int, Kind], Action]]:
+def load_actions(conn: Connection, since: Mapping[int, int]) -> dict[int, dict[tuple[int, ActionKind], Action]]:
     """By series, those from a day on."""
-    actions, origins = {each: dict[tuple[int, Kind], Action]() for each in since}, load_origins(conn)
+    actions, origins = {each: dict[tuple[int, ActionKind], Action]() for each in since}, load_origins(conn)
     for series_id, day, kind, value, source, pull_id in conn.execute(
         """SELECT series_id, ex_date - %s, kind, value, source, pull_id
            FROM unnest(%s::int[], %s::date[]) AS wanted (id, since)
@@ -90,12 +90,12 @@ def load_actions(conn: Connection, since: Mapping[int, int]) -> dict[int, dict[t
     return actions
 
 
-def _load_doubts(conn: Connection, series_ids: list[int], column: str) -> dict[int, Doubt]:
+def _load_doubts(conn: Connection, series_ids: list[int], column: str) -> dict[int, PriceDoubt]:
     query = f"SELECT series_id, {column}_day, {column} FROM prices.series WHERE series_id = ANY(%s) AND {column} > ''"
-    return {series_id: Doubt(day_number(day), what) for series_id, day, what in conn.execute(query, [series_ids])}
+    return {series_id: PriceDoubt(day_number(day), what) for series_id, day, what in conn.execute(query, [series_ids])}
 
 
-def write_histories(conn: Connection, changes: Sequence[Change]) -> Written:
+def write_histories(conn: Connection, changes: Sequence[SeriesChange]) -> Written:
     # In the index's order, which fills its pages.
     changes = sorted((change for change in changes if change.new is not change.old), key=attrgetter("series_id"))
     written = Written(_write_bars(conn, changes), _write_actions(conn, changes))
@@ -105,7 +105,7 @@ def write_histories(conn: Connection, changes: Sequence[Change]) -> Written:
     return written
 
 
-def _write_series(conn: Connection, changes: Sequence[Change]) -> None:
+def _write_series(conn: Connection, changes: Sequence[SeriesChange]) -> None:
     """The last settled day is looked for only among the bars that were loaded, since a series may have none at all."""
     doubts, disputes = [change.new.doubt for change in changes], [change.new.dispute for change in changes]
     loaded_from = [min([*change.old.bars["day"][:1], *change.new.bars["day"][:1]], default=0) for change in changes]
@@ -132,8 +132,8 @@ def _write_series(conn: Connection, changes: Sequence[Change]) -> None:
     )
 
 
-def _write_bars(conn: Connection, changes: Sequence[Change]) -> Counts:
-    counts, gone, new = Counts(), list[tuple[int, int, bool]](), dict[int, Bars]()
+def _write_bars(conn: Connection, changes: Sequence[SeriesChange]) -> RowCounts:
+    counts, gone, new = RowCounts(), list[tuple[int, int, bool]](), dict[int, Bars]()
     for series_id, before, after in changes:
         if not len(before.bars):
             new[series_id] = after.bars
@@ -153,7 +153,7 @@ def _write_bars(conn: Connection, changes: Sequence[Change]) -> Counts:
             for each in zip(old["day"][differs].tolist(), is_corrected[differs].tolist(), strict=True)
         ]
         new[series_id] = np.delete(after.bars, theirs[~differs])
-        counts += Counts(len(after.bars) - len(own), int(differs.sum()), len(ended))
+        counts += RowCounts(len(after.bars) - len(own), int(differs.sum()), len(ended))
     if gone:
         conn.execute(
             """WITH gone AS (
@@ -167,8 +167,8 @@ def _write_bars(conn: Connection, changes: Sequence[Change]) -> Counts:
     return counts
 
 
-def _write_actions(conn: Connection, changes: Sequence[Change]) -> Counts:
-    counts, gone, new = Counts(), list[tuple[Any, ...]](), list[tuple[Any, ...]]()
+def _write_actions(conn: Connection, changes: Sequence[SeriesChange]) -> RowCounts:
+    counts, gone, new = RowCounts(), list[tuple[Any, ...]](), list[tuple[Any, ...]]()
     for series_id, before, after in (change for change in changes if change.old.actions != change.new.actions):
         for rows, side, other in ((gone, before, after), (new, after, before)):
             rows += [
@@ -177,7 +177,7 @@ def _write_actions(conn: Connection, changes: Sequence[Change]) -> Counts:
                 if other.actions.get((day, kind)) != action
             ]
         changed = sum(after.actions.get(key, action) != action for key, action in before.actions.items())
-        counts += Counts(
+        counts += RowCounts(
             len(after.actions.keys() - before.actions), changed, len(before.actions.keys() - after.actions)
         )
     conn.cursor().executemany(
@@ -190,11 +190,11 @@ def _write_actions(conn: Connection, changes: Sequence[Change]) -> Counts:
     return counts
 
 
-def _stored_kind(kind: Kind, action: Action) -> str:
+def _stored_kind(kind: ActionKind, action: Action) -> str:
     return kind if kind != "ratio" else "split" if is_split(action) else "price_factor"
 
 
-def _write_payouts(conn: Connection, changes: Sequence[Change]) -> None:
+def _write_payouts(conn: Connection, changes: Sequence[SeriesChange]) -> None:
     gone, new = [], []
     for series_id, before, after in (change for change in changes if change.old.actions or change.new.actions):
         was, now = (set(payouts(history.bars, history.actions)[0].items()) for history in (before, after))
@@ -205,7 +205,7 @@ def _write_payouts(conn: Connection, changes: Sequence[Change]) -> None:
         copy_rows(conn, "prices.payouts", ("series_id", "day", "amount"), new)
 
 
-def _write_unknown_dividend_ends(conn: Connection, changes: Sequence[Change]) -> None:
+def _write_unknown_dividend_ends(conn: Connection, changes: Sequence[SeriesChange]) -> None:
     gone, new = [], []
     for series_id, before, after in changes:
         was, now = _unknown_dividend_ends(before.bars), _unknown_dividend_ends(after.bars)

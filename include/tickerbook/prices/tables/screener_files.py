@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from tickerbook.prices.rules.bars import DAY_ZERO, copy_of, day_number
-from tickerbook.prices.rules.screener_bars import Files
-from tickerbook.prices.rules.screener_days import File, Place
-from tickerbook.prices.rules.screener_rows import EXCHANGES, ROW, TICKER_ROW, Rows
+from tickerbook.prices.rules.screener_bars import StandingFiles
+from tickerbook.prices.rules.screener_days import FileDay, ScreenerFile
+from tickerbook.prices.rules.screener_rows import EXCHANGES, ROW, TICKER_ROW, ScreenerRows
 from tickerbook.prices.sources.screener import Tickers
 from tickerbook.trading_days import is_trading_day
 from tickerbook.warehouse.arrays import read_array
@@ -22,7 +22,7 @@ _FIELDS = list(ROW.names or ())
 
 
 class ArchivedFile(NamedTuple):
-    file: File
+    file: ScreenerFile
     pull_id: int
     source: int
 
@@ -33,7 +33,7 @@ def newest_day(conn: Connection, source: int | None = None) -> date | None:
     return day
 
 
-def load_files(conn: Connection) -> Files | None:
+def load_files(conn: Connection) -> StandingFiles | None:
     """None where no file has ever been stored."""
     first, last = conn.execute("SELECT min(day), max(day) FROM prices.screener_files").fetchone() or (None, None)
     if first is None or last is None:
@@ -41,7 +41,7 @@ def load_files(conn: Connection) -> Files | None:
     span = (first + timedelta(days=offset) for offset in range(-10, (last - first).days + 1))
     days = np.array([day_number(day) for day in span if is_trading_day(day)])
     shape = (len(days), len(EXCHANGES))
-    files = Files(days, np.zeros(shape, np.int64), np.zeros(shape, np.int64), np.zeros(shape, bool))
+    files = StandingFiles(days, np.zeros(shape, np.int64), np.zeros(shape, np.int64), np.zeros(shape, bool))
     query = f"SELECT day, exchange, pull_id, source, follows FROM prices.screener_files WHERE {_STANDS}"
     stored = read_array(conn, query, {}, _FILE)
     places = np.searchsorted(days, (stored["day"] - np.datetime64(DAY_ZERO)).astype(int)), stored["exchange"]
@@ -50,24 +50,24 @@ def load_files(conn: Connection) -> Files | None:
     return files
 
 
-def held_places(conn: Connection, source: int | None = None) -> set[Place]:
+def held_places(conn: Connection, source: int | None = None) -> set[FileDay]:
     """Those that have a file, even a retracted one."""
     query = "SELECT day, exchange FROM prices.screener_files WHERE source = coalesce(%s, source)"
-    return set(map(Place._make, conn.execute(query, [source])))
+    return set(map(FileDay._make, conn.execute(query, [source])))
 
 
-def load_days(conn: Connection, first: date, last: date, tickers: Tickers) -> dict[Place, File]:
+def load_days(conn: Connection, first: date, last: date, tickers: Tickers) -> dict[FileDay, ScreenerFile]:
     """The stored files of a few days, as they were read."""
     rows = np.concatenate([_load_month(conn, month, tickers) for month in {first.replace(day=1), last.replace(day=1)}])
     query = f"SELECT day, exchange, follows FROM prices.screener_files WHERE day BETWEEN %s AND %s AND {_STANDS}"
     files = {}
     for day, exchange, follows in conn.execute(query, [first, last]).fetchall():
         own = rows[(rows["day"] == day_number(day)) & (rows["exchange"] == exchange)]
-        files[Place(day, exchange)] = File(own.take(np.argsort(own["ticker"])), follows=follows)
+        files[FileDay(day, exchange)] = ScreenerFile(own.take(np.argsort(own["ticker"])), follows=follows)
     return files
 
 
-def replace_files(conn: Connection, files: Mapping[Place, ArchivedFile | None], tickers: Tickers) -> None:
+def replace_files(conn: Connection, files: Mapping[FileDay, ArchivedFile | None], tickers: Tickers) -> None:
     """Store each file in its place, or with None empty that place. Note the days that have changed."""
     for month, grouped in groupby(sorted(files), lambda place: place.day.replace(day=1)):
         places, stored = list(grouped), _load_month(conn, month, tickers)
@@ -88,22 +88,22 @@ def note_retracted(conn: Connection, pull_ids: Collection[int]) -> None:
     _note_news(conn, [day for (day,) in conn.execute(query, [list(pull_ids)])])
 
 
-def _place_number(place: Place) -> int:
+def _place_number(place: FileDay) -> int:
     return day_number(place.day) * len(EXCHANGES) + place.exchange
 
 
-def _place_numbers(rows: Rows) -> Rows:
-    numbers: Rows = rows["day"].astype(int) * len(EXCHANGES) + rows["exchange"]
+def _place_numbers(rows: ScreenerRows) -> ScreenerRows:
+    numbers: ScreenerRows = rows["day"].astype(int) * len(EXCHANGES) + rows["exchange"]
     return numbers
 
 
-def _dated(rows: Rows, day: date) -> Rows:
+def _dated(rows: ScreenerRows, day: date) -> ScreenerRows:
     dated = copy_of(rows)
     dated["day"] = day_number(day)
     return dated
 
 
-def _load_month(conn: Connection, month: date, tickers: Tickers) -> Rows:
+def _load_month(conn: Connection, month: date, tickers: Tickers) -> ScreenerRows:
     stored = conn.execute("SELECT ticker, rows FROM prices.screener_rows WHERE month = %s", [month], binary=True)
     packed: dict[str, bytes] = dict(stored.fetchall())
     counts = [len(each) // ROW.itemsize for each in packed.values()]
@@ -113,7 +113,7 @@ def _load_month(conn: Connection, month: date, tickers: Tickers) -> Rows:
     return rows
 
 
-def _write_month(conn: Connection, month: date, rows: Rows, tickers: Tickers) -> None:
+def _write_month(conn: Connection, month: date, rows: ScreenerRows, tickers: Tickers) -> None:
     rows = rows.take(np.argsort(rows["ticker"].astype(int) << 32 | _place_numbers(rows), kind="stable"))
     numbers, starts, counts = np.unique(rows["ticker"], return_index=True, return_counts=True)
     packed = rows.view(np.uint8).reshape(-1, TICKER_ROW.itemsize)[:, : ROW.itemsize].tobytes()  # Less the ticker.

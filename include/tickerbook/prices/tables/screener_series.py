@@ -11,7 +11,7 @@ import numpy as np
 from psycopg.rows import class_row
 
 from tickerbook.prices.rules.bars import DAY_ZERO, as_date, day_number
-from tickerbook.prices.rules.screener_rows import ROW, Rows
+from tickerbook.prices.rules.screener_rows import ROW, ScreenerRows
 from tickerbook.prices.tables.copying import copy_by_series
 from tickerbook.prices.tables.series import Holder, series_of
 from tickerbook.timelines import Array
@@ -88,7 +88,7 @@ def mark_done(conn: Connection, series_ids: Collection[int]) -> None:
     conn.execute("UPDATE prices.series SET screener_due_from = NULL WHERE series_id = ANY(%s)", [list(series_ids)])
 
 
-def load_rows(conn: Connection, since: Mapping[int, int]) -> dict[int, list[Rows]]:
+def load_rows(conn: Connection, since: Mapping[int, int]) -> dict[int, list[ScreenerRows]]:
     """By series, its rows under each of its tickers, from the month of a day on."""
     query = f"""
         SELECT series_id, valid_from, until, packed

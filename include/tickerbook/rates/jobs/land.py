@@ -6,14 +6,14 @@ from datetime import date, datetime
 from tickerbook import clock
 from tickerbook.core.issues import Issue, open_issues
 from tickerbook.core.landing import landing
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.core.run import Run
 from tickerbook.rates.jobs.fetch import RatesFetch
+from tickerbook.rates.rules.day_ranges import DayRange
 from tickerbook.rates.rules.news import News, news_of
 from tickerbook.rates.rules.polling import covered_by
-from tickerbook.rates.rules.publication import Sighting
+from tickerbook.rates.rules.publication import Arrival
 from tickerbook.rates.rules.rows import Subject
-from tickerbook.rates.rules.spans import Span
 from tickerbook.rates.sources.dataset import Dataset
 from tickerbook.rates.sources.feed import Feed
 from tickerbook.rates.tables import datasets, held, readings, subjects, versions, wants
@@ -21,12 +21,12 @@ from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection
 
 
-def land_dataset(run: Run, dataset: Dataset, fetched: RatesFetch) -> Counts:
+def land_dataset(run: Run, dataset: Dataset, fetched: RatesFetch) -> RowCounts:
     """Land the fetch's pulls, after any rows that were held back for a subject which now resolves."""
     declaration = dataset.declaration
     with landing(run, declaration.table) as landed:
         datasets.register(run.conn, declaration)
-        counts = _Lander(run.conn, dataset, fetched).land() if fetched.readings else Counts()
+        counts = _Lander(run.conn, dataset, fetched).land() if fetched.readings else RowCounts()
         landed.file_receipt(declaration.table, counts, fetched)
     return counts
 
@@ -41,13 +41,13 @@ class _Lander:
         self._answered_at = fetched.began_at
         self._releases: list[datetime] = []
 
-    def land(self) -> Counts:
+    def land(self) -> RowCounts:
         conn, key, fetched = self._conn, self._dataset.key, self._fetched
         newest_before = versions.newest_days(conn, key)
         retried = subjects.missed_identifiers(conn, key, is_retry_due=True)
         resolved = [identifier for identifier in retried if self._find_subject(identifier)]
         # The pulls of an overtaken fetch still land: they may hold days that no later fetch asked for.
-        counts = sum(map(self._land_pull, [*readings.holding(conn, key, resolved), *fetched.readings]), Counts())
+        counts = sum(map(self._land_pull, [*readings.holding(conn, key, resolved), *fetched.readings]), RowCounts())
         held.report_held(conn, self._dataset.declaration)
         subjects.forget_misses(conn, key, resolved)
         subjects.note_misses(conn, self._dataset.declaration, sorted(self._missed))
@@ -58,10 +58,10 @@ class _Lander:
             self._settle(want)
         return counts
 
-    def _land_pull(self, reading: readings.Reading) -> Counts:
+    def _land_pull(self, reading: readings.Reading) -> RowCounts:
         conn, dataset, asked = self._conn, self._dataset, reading.asked
         if pulls.any_retracted(conn, [reading.pull_id]):
-            return Counts()
+            return RowCounts()
         pull = pulls.load(conn, reading.pull_id)
         feed = Feed(dataset.declaration, asked, self._find_subject, pull.request)
         rows = dataset.rows(feed, pull.body)
@@ -73,8 +73,8 @@ class _Lander:
             only = None if dataset.is_whole(asked) else {row.series for row in rows}
             held.replace_held(conn, dataset.key, asked, only, news.held)
         looks = readings.looks_before(conn, dataset.key, reading.fetch_began_at)
-        sighting = Sighting(pull.fetched_at, reading.stated_at, looks)
-        writer = versions.VersionWriter(conn, self._timetable, pull.pull_id, sighting, self._wants)
+        arrival = Arrival(pull.fetched_at, reading.stated_at, looks)
+        writer = versions.VersionWriter(conn, self._timetable, pull.pull_id, arrival, self._wants)
         counts = writer.write(news.rows, stored) + versions.withdraw(conn, stored, news.withdrawn)
         readings.save(conn, dataset.key, reading, covered_by(feed.rows_by_day, asked), feed.held_subjects)
         readings.save_blank_days(conn, dataset.key, feed.blank_days)
@@ -118,11 +118,11 @@ class _Lander:
             wants.mark(self._conn, want, "open")
 
 
-def _only_additions(news: News, stored: versions.Stored, overtaken: Sequence[Span]) -> News:
+def _only_additions(news: News, stored: versions.Stored, overtaken: Sequence[DayRange]) -> News:
     """For the days that a later fetch has answered, an older one may only add what was never stored."""
 
     def is_open(day: date) -> bool:
-        return not any(span.holds(day) for span in overtaken)
+        return not any(day_range.holds(day) for day_range in overtaken)
 
     rows = [
         row for row in news.rows if is_open(row.business_date) or (row.series, row.business_date) not in stored.newest

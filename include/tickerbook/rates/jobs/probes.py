@@ -8,8 +8,8 @@ from tickerbook.core.source import Probe
 from tickerbook.errors import LeftOutError, SourceError
 from tickerbook.rates.jobs.fetch import read_unstored
 from tickerbook.rates.jobs.plan import why_left_out
+from tickerbook.rates.rules.day_ranges import DayRange, by_years
 from tickerbook.rates.rules.polling import REREAD
-from tickerbook.rates.rules.spans import Span, by_years
 from tickerbook.rates.sources.dataset import Dataset
 from tickerbook.rates.sources.registry import all_datasets, registry
 
@@ -23,11 +23,11 @@ def _probe(dataset: Dataset, run: Run) -> str:
     if reason := why_left_out(run, dataset.declaration):
         raise LeftOutError(reason)
     today = dataset.declaration.day_at(clock.now())
-    pieces = by_years(Span(today - 2 * REREAD, today), dataset.years_per_request)
-    span = max(pieces, key=lambda piece: piece.last - piece.first)
-    feed = read_unstored(run, dataset, span, next(dataset.ask(run, span)))
+    pieces = by_years(DayRange(today - 2 * REREAD, today), dataset.years_per_request)
+    day_range = max(pieces, key=lambda piece: piece.last - piece.first)
+    feed = read_unstored(run, dataset, day_range, next(dataset.ask(run, day_range)))
     if not (days := feed.rows_by_day):
-        raise SourceError(f"no values for {span}")
+        raise SourceError(f"no values for {day_range}")
     unplaced = sorted({*feed.unknown_columns, *feed.held_subjects})
     return f"{days.total()} values, up to {max(days)}" + (f"; cannot place {', '.join(unplaced)}" if unplaced else "")
 

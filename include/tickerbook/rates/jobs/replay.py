@@ -9,15 +9,15 @@ from typing import Any
 
 from tickerbook import clock
 from tickerbook.core.landing import Landing
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.core.retraction import Replay
 from tickerbook.errors import PrunedError
 from tickerbook.rates.jobs.verify import verify
+from tickerbook.rates.rules.day_ranges import DayRange
 from tickerbook.rates.rules.news import HeldValue, news_of
 from tickerbook.rates.rules.polling import REREAD
-from tickerbook.rates.rules.publication import Sighting
+from tickerbook.rates.rules.publication import Arrival
 from tickerbook.rates.rules.rows import Rate, Series
-from tickerbook.rates.rules.spans import Span
 from tickerbook.rates.sources.dataset import Dataset
 from tickerbook.rates.sources.feed import Feed
 from tickerbook.rates.sources.registry import all_datasets
@@ -25,7 +25,7 @@ from tickerbook.rates.tables import held, readings, subjects, versions
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection
 
-Point = tuple[Series, date]
+PointKey = tuple[Series, date]
 SHOWN = """
     SELECT 'rates.observations', concat_ws(' ', subject, tenor, maturity_date, kind, business_date, value)
     FROM rates.observations o WHERE EXISTS (
@@ -38,7 +38,7 @@ def replays() -> dict[str, Replay]:
 
 
 def _replay(dataset: Dataset, work: Landing, pull_ids: Sequence[int]) -> None:
-    conn, counts = work.run.conn, Counts()
+    conn, counts = work.run.conn, RowCounts()
     timetable = subjects.timetable_of(conn, dataset.declaration)
     for days in readings.days_asked(conn, pull_ids):
         wanted, doubted = _standing_values(conn, dataset, days)
@@ -46,12 +46,12 @@ def _replay(dataset: Dataset, work: Landing, pull_ids: Sequence[int]) -> None:
         served = {point: newest.figures for point, newest in stored.newest.items() if newest.figures}
         changed = {point for point, (_, row) in wanted.items() if row.figures != served.get(point)}
         versions.withdraw(conn, stored, (served.keys() - wanted.keys()) | (served.keys() & changed))
-        counts += Counts(ended=len(served.keys() - wanted.keys()))
+        counts += RowCounts(ended=len(served.keys() - wanted.keys()))
         by_pull = defaultdict(list)
         for pull_id, row in map(wanted.__getitem__, changed):
             by_pull[pull_id].append(row)
         for pull_id, rows in by_pull.items():
-            counts += versions.VersionWriter(conn, timetable, pull_id, Sighting(clock.now())).write(rows, stored)
+            counts += versions.VersionWriter(conn, timetable, pull_id, Arrival(clock.now())).write(rows, stored)
         pulls.keep(conn, *{pull_id for pull_id, _ in wanted.values()})
         held.replace_held(conn, dataset.key, days, None, doubted)
     held.report_held(conn, dataset.declaration)
@@ -60,12 +60,12 @@ def _replay(dataset: Dataset, work: Landing, pull_ids: Sequence[int]) -> None:
 
 
 def _standing_values(
-    conn: Connection, dataset: Dataset, days: Span
-) -> tuple[dict[Point, tuple[int, Rate]], list[HeldValue]]:
+    conn: Connection, dataset: Dataset, days: DayRange
+) -> tuple[dict[PointKey, tuple[int, Rate]], list[HeldValue]]:
     """What landing each standing answer in turn would leave of these days: each row with its pull, and what is held."""
-    values: dict[Point, tuple[int, Rate]] = {}
+    values: dict[PointKey, tuple[int, Rate]] = {}
     present: dict[Series, dict[date, tuple[Any, ...]]] = defaultdict(dict)
-    doubted: dict[Point, HeldValue] = {}
+    doubted: dict[PointKey, HeldValue] = {}
     for reading in readings.overlapping(conn, dataset.key, days.widened(REREAD)):
         with suppress(PrunedError):  # It had changed nothing.
             pull, asked = pulls.load(conn, reading.pull_id), reading.asked

@@ -29,7 +29,7 @@ def accrue(
     subject: str,
     loan: accrual.Loan,
     *,
-    choice: values.Choice = values.NEWEST,
+    choice: values.VersionChoice = values.NEWEST,
     closed_days: Iterable[date] = (),
 ) -> tuple[accrual.Accrual, list[str]]:
     """The accrual, and the attribution of its fixings. `closed_days` are closures that the calendar does not know."""

@@ -19,7 +19,7 @@ class CurveHistory(NamedTuple):
 
 
 def curve_history(
-    conn: Connection, subject: str, days: Window, kind: str | None, choice: values.Choice
+    conn: Connection, subject: str, days: Window, kind: str | None, choice: values.VersionChoice
 ) -> CurveHistory:
     known = values.curve_named(conn, subject)
     found = values.series(conn, [subject], days, kind=kind, choice=choice)

@@ -122,9 +122,11 @@ def _window(start: Day | None, end: Day | None) -> Window:
     return Window(as_day(start) if start else None, as_day(end) if end else None)
 
 
-def _choice(dataset: str | None, as_of: Moment | None, published_as_of: Moment | None, *more: bool) -> values.Choice:
+def _choice(
+    dataset: str | None, as_of: Moment | None, published_as_of: Moment | None, *more: bool
+) -> values.VersionChoice:
     recorded, published = (as_moment(moment) if moment else None for moment in (as_of, published_as_of))
-    return values.Choice(dataset, recorded, published, *more)
+    return values.VersionChoice(dataset, recorded, published, *more)
 
 
 def _frame(found: values.Found, floats: bool) -> Frame:

@@ -7,11 +7,11 @@ from tickerbook import clock
 from tickerbook.clock import new_york_time
 from tickerbook.core.health import Health, has_not_run, table_health
 from tickerbook.core.spec import TableSpec
+from tickerbook.rates.rules.day_ranges import DayRange
 from tickerbook.rates.rules.declaration import DatasetDeclaration
 from tickerbook.rates.rules.holes import denials
-from tickerbook.rates.rules.polling import LONGEST_CLOSURE, unread_spans
+from tickerbook.rates.rules.polling import LONGEST_CLOSURE, unread_ranges
 from tickerbook.rates.rules.rows import Selection
-from tickerbook.rates.rules.spans import Span
 from tickerbook.rates.sources.registry import all_datasets
 from tickerbook.rates.tables import datasets, readings, subjects, versions
 from tickerbook.rates.tables.held import held_days
@@ -39,7 +39,7 @@ def _dataset_health(conn: Connection, declaration: DatasetDeclaration) -> Health
     if days := held_days(conn, declaration.key):
         notes.append(f"implausible values of {len(days):,} days are held: see tickerbook issues")
     if covered := readings.covered(conn, declaration.key):
-        holes = unread_spans(declaration, Span(covered[0].first, covered[-1].last), covered)
+        holes = unread_ranges(declaration, DayRange(covered[0].first, covered[-1].last), covered)
         notes.extend(f"nothing for {hole}" for hole in holes[:3])
         notes.extend(_unconfirmed_holes(conn, declaration, holes)[:3])
     line = replace(line, note="; ".join(filter(None, notes)))
@@ -55,14 +55,14 @@ def _dataset_health(conn: Connection, declaration: DatasetDeclaration) -> Health
     return line.turned_stale(f"dead: no answer with {lacking}: {has_not_run('rates_update')}")
 
 
-def _unconfirmed_holes(conn: Connection, declaration: DatasetDeclaration, reported: list[Span]) -> list[str]:
+def _unconfirmed_holes(conn: Connection, declaration: DatasetDeclaration, reported: list[DayRange]) -> list[str]:
     """The long holes that the publisher has not yet denied twice."""
     asks = readings.asks(conn, declaration.key)
     newest = max(versions.newest_days(conn, declaration.key).values(), default=date.min)
-    lacking: dict[Span, list[Selection]] = {}
+    lacking: dict[DayRange, list[Selection]] = {}
     for hole in find_holes(conn, declaration, at_least=LONGEST_CLOSURE):
-        days = hole.days.within(Span(date.min, newest))
-        is_reported = any(days.within(span.widened(2 * LONGEST_CLOSURE)) == days for span in reported)
+        days = hole.days.within(DayRange(date.min, newest))
+        is_reported = any(days.within(day_range.widened(2 * LONGEST_CLOSURE)) == days for day_range in reported)
         if not (days.is_empty or is_reported) and len(denials(hole, asks)) < 2:
             lacking.setdefault(days, []).append(hole.series)
     return [

@@ -5,8 +5,8 @@ from datetime import date
 from tickerbook import clock
 from tickerbook.rates.reads.datasets import carriers
 from tickerbook.rates.rules.calendars import DAY, Calendar
+from tickerbook.rates.rules.day_ranges import DayRange
 from tickerbook.rates.rules.rows import Selection, Subject
-from tickerbook.rates.rules.spans import Span
 from tickerbook.rates.sources.registry import registry
 from tickerbook.rates.tables import wants
 from tickerbook.rates.tables.subjects import timetable_of
@@ -48,8 +48,8 @@ def want_missing_days(
     key = next((declaration.key for declaration in (*reaching, *able)), None)
     settled = wants.settled(conn, wanted, key)
     lack = f"No {wanted} is stored for {_describe(missing)}."
-    if not (unasked := [day for day in missing if not any(span.holds(day) for span, _ in settled)]):
-        reason = next(reason for span, reason in settled if span.holds(missing[0]))
+    if not (unasked := [day for day in missing if not any(day_range.holds(day) for day_range, _ in settled)]):
+        reason = next(reason for day_range, reason in settled if day_range.holds(missing[0]))
         return [f"{lack} Declined: {reason or 'the publisher has nothing more'}."]
     is_standing = end is None and unasked == [newest_due] and not _is_never_stored(conn, wanted)
     want_id = files and wants.file_want(conn, wanted, key, unasked[0], None if is_standing else unasked[-1])
@@ -102,4 +102,4 @@ def _stored_days(conn: Connection, wanted: Selection, dataset: str | None, start
 
 
 def _describe(days: list[date]) -> str:
-    return str(days[0]) if len(days) == 1 else f"{len(days)} business days of {Span(days[0], days[-1])}"
+    return str(days[0]) if len(days) == 1 else f"{len(days)} business days of {DayRange(days[0], days[-1])}"

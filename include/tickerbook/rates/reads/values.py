@@ -28,7 +28,7 @@ _CHOICE = "%(kind)s, %(dataset)s, %(as_of)s, %(published_as_of)s, %(side_by_side
 
 
 @dataclass(frozen=True)
-class Choice:
+class VersionChoice:
     """Which versions, from which datasets."""
 
     dataset: str | None = None
@@ -47,7 +47,7 @@ class Choice:
         return not (self.dataset or self.side_by_side)
 
 
-NEWEST = Choice()
+NEWEST = VersionChoice()
 
 
 class Found(NamedTuple):
@@ -66,7 +66,7 @@ class Found(NamedTuple):
 
 
 def _one_series(
-    conn: Connection, known: Subject, days: Window, tenor: str | None, kind: str | None, choice: Choice
+    conn: Connection, known: Subject, days: Window, tenor: str | None, kind: str | None, choice: VersionChoice
 ) -> Found:
     start, end = days
     if start and end and end < start:
@@ -104,7 +104,7 @@ def series(
     days: Window = ALL_DAYS,
     tenor: str | None = None,
     kind: str | None = None,
-    choice: Choice = NEWEST,
+    choice: VersionChoice = NEWEST,
 ) -> Found:
     """The subjects' values, by day and then in the order given. `tenor` applies to the curves among them."""
     known = list(dict.fromkeys(subject_named(conn, subject) for subject in subjects))
@@ -124,7 +124,7 @@ def series(
 
 
 def curve(
-    conn: Connection, subject: str, day: date | None = None, *, kind: str | None = None, choice: Choice = NEWEST
+    conn: Connection, subject: str, day: date | None = None, *, kind: str | None = None, choice: VersionChoice = NEWEST
 ) -> Found:
     """A curve on a day, else the last one of the ten days before. Without a day, the newest."""
     known = curve_named(conn, subject)
@@ -153,7 +153,7 @@ def curve_named(conn: Connection, subject: str) -> Subject:
 
 
 def _run(
-    conn: Connection, query: str, subject: Subject, kind: str | None, choice: Choice, params: dict[str, Any]
+    conn: Connection, query: str, subject: Subject, kind: str | None, choice: VersionChoice, params: dict[str, Any]
 ) -> Found:
     if kind and kind not in get_args(Kind):
         raise not_a_choice("kind", kind, get_args(Kind))

@@ -43,7 +43,7 @@ class Loan:
             raise TickerbookError(f"The spread and the floor can be at most {LARGEST_PERCENT}%.")
 
 
-class Period(NamedTuple):
+class AccrualPeriod(NamedTuple):
     """The days that earn one fixing."""
 
     accrual_date: date
@@ -67,24 +67,24 @@ class Accrual(NamedTuple):
     rate: Decimal  # The simple annual rate that gives the same interest, in percent.
 
 
-def periods(loan: Loan, calendar: Calendar) -> list[Period]:
+def periods(loan: Loan, calendar: Calendar) -> list[AccrualPeriod]:
     """A lookback moves only the fixings. With an observation shift the day weights move with them."""
     if loan.observation_shift:
         start, end = calendar.shift(loan.start, -loan.lookback), calendar.shift(loan.end, -loan.lookback)
         if start == end:
             raise TickerbookError("The period holds no business day, so there is nothing to observe.")
         return [
-            Period(calendar.shift(day, loan.lookback), day, (following - day).days)
+            AccrualPeriod(calendar.shift(day, loan.lookback), day, (following - day).days)
             for day, following in pairwise(calendar.open_days(start, end))
         ]
     edges = [loan.start, *calendar.open_days(loan.start + DAY, loan.end - DAY), loan.end]
     return [
-        Period(day, calendar.shift(calendar.on_or_before(day), -loan.lookback), (following - day).days)
+        AccrualPeriod(day, calendar.shift(calendar.on_or_before(day), -loan.lookback), (following - day).days)
         for day, following in pairwise(edges)
     ]
 
 
-def accrue(loan: Loan, schedule: list[Period], fixings: Mapping[date, Decimal], days_a_year: int) -> Accrual:
+def accrue(loan: Loan, schedule: list[AccrualPeriod], fixings: Mapping[date, Decimal], days_a_year: int) -> Accrual:
     """Only the running total is rounded, to cents, so the lines add up to the interest."""
     lines, earned, margin, booked = [], Decimal(0), Decimal(0), Decimal(0)
     observed_days = sum(period.days for period in schedule)

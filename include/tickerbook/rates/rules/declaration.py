@@ -7,8 +7,8 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from tickerbook.rates.rules.calendars import Calendar
+from tickerbook.rates.rules.day_ranges import DayRange
 from tickerbook.rates.rules.rows import Kind, Selection
-from tickerbook.rates.rules.spans import Span
 from tickerbook.rates.rules.tenors import tenor
 
 Licence = Literal["off", "internal", "open"]
@@ -70,8 +70,8 @@ class DatasetDeclaration(BaseModel):
     def day_at(self, moment: datetime) -> date:
         return moment.astimezone(self.time_zone).date()
 
-    def history(self, now: datetime) -> Span:
+    def history(self, now: datetime) -> DayRange:
         """The days that the publisher can be asked for."""
         today = self.day_at(now)
         rolling = today - timedelta(days=self.history_days) if self.history_days else date.min
-        return Span(max(self.history_start or date.min, rolling), today)
+        return DayRange(max(self.history_start or date.min, rolling), today)

@@ -6,10 +6,10 @@ from datetime import date
 from operator import attrgetter
 from typing import NamedTuple
 
+from tickerbook.rates.rules.day_ranges import DayRange
 from tickerbook.rates.rules.declaration import DatasetDeclaration
 from tickerbook.rates.rules.plausibility import Present, implausible_values
 from tickerbook.rates.rules.rows import Rate, Series
-from tickerbook.rates.rules.spans import Span
 
 # An answer that lacks more of one series' stored values is likelier faulty than a correction.
 MOST_WITHDRAWN = 5
@@ -28,7 +28,7 @@ class News(NamedTuple):
 
 
 def news_of(
-    declaration: DatasetDeclaration, rows: Sequence[Rate], present: Present, asked: Span, *, is_waived: bool = False
+    declaration: DatasetDeclaration, rows: Sequence[Rate], present: Present, asked: DayRange, *, is_waived: bool = False
 ) -> News:
     """`present` has the stored values of the series that the answer speaks for, from some days before `asked`."""
     by_series: dict[Series, list[Rate]] = defaultdict(list)

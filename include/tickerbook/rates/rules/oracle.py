@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from tickerbook.rates.rules.calendars import DAY, Calendar
 from tickerbook.rates.rules.compounding import INDEX_PLACES, Family, Growth, rounded
-from tickerbook.rates.rules.spans import Span
+from tickerbook.rates.rules.day_ranges import DayRange
 
-Values = Mapping[date, Decimal]
+ValuesByDay = Mapping[date, Decimal]
 
 # Two levels, each rounded to eight places.
 STEP_TOLERANCE = Decimal("1.01e-8")
@@ -60,16 +60,16 @@ class Check:
 
 
 def check_family(
-    family: Family, stored: Mapping[str, Values], calendar: Calendar, covered: Sequence[Span]
+    family: Family, stored: Mapping[str, ValuesByDay], calendar: Calendar, covered: Sequence[DayRange]
 ) -> list[Check]:
     """Check the fixings, the index and each average, within each stretch of days that has been read."""
     checks = {name: Check(name, family.dataset) for name in (family.rate, family.index, *family.averages)}
-    for span in covered:
-        since_base = span._replace(first=max(span.first, family.base_day))
+    for day_range in covered:
+        since_base = day_range._replace(first=max(day_range.first, family.base_day))
         if not (fixings := _within(stored[family.rate], since_base)):
             continue
         growth = Growth(fixings, calendar.shift(max(fixings), 1), family.days_a_year)
-        reach = Span(growth.first, growth.until)
+        reach = DayRange(growth.first, growth.until)
         levels = _within(stored[family.index], reach)
         days = _days_with_a_fixing(family, stored, calendar, since_base)
         for day in days:
@@ -95,19 +95,21 @@ def compare_sources(name: str, dataset: str, pairs: Iterable[tuple[date, Decimal
     return check
 
 
-def _within(values: Values, span: Span) -> dict[date, Decimal]:
-    return {day: value for day, value in sorted(values.items()) if span.holds(day)}
+def _within(values: ValuesByDay, day_range: DayRange) -> dict[date, Decimal]:
+    return {day: value for day, value in sorted(values.items()) if day_range.holds(day)}
 
 
-def _days_with_a_fixing(family: Family, stored: Mapping[str, Values], calendar: Calendar, span: Span) -> list[date]:
+def _days_with_a_fixing(
+    family: Family, stored: Mapping[str, ValuesByDay], calendar: Calendar, day_range: DayRange
+) -> list[date]:
     """The index shows which days were open, unplanned closures included. Before it starts, the calendar must."""
-    fixings, levels = list(_within(stored[family.rate], span)), list(_within(stored[family.index], span))
-    first = family.base_day if span.holds(family.base_day) else fixings[0]
+    fixings, levels = list(_within(stored[family.rate], day_range)), list(_within(stored[family.index], day_range))
+    first = family.base_day if day_range.holds(family.base_day) else fixings[0]
     early = calendar.open_days(first, levels[0] - DAY) if levels else []
     return sorted({*fixings, *early, *levels[:-1]})  # The newest level runs a day ahead of the fixings.
 
 
-def _check_index(check: Check, family: Family, growth: Growth, levels: Values, missing: Sequence[date]) -> None:
+def _check_index(check: Check, family: Family, growth: Growth, levels: ValuesByDay, missing: Sequence[date]) -> None:
     """Exactly, from the base, where the fixings reach it. Otherwise each level from the one before."""
     before, was_step_wrong = date.max, False
     for day, level, stepped in _steps(growth, levels):
@@ -124,7 +126,7 @@ def _check_index(check: Check, family: Family, growth: Growth, levels: Values, m
 
 
 def _blame_fixings(
-    check: Check, growth: Growth, levels: Values, fixings: Sequence[date], missing: Sequence[date]
+    check: Check, growth: Growth, levels: ValuesByDay, fixings: Sequence[date], missing: Sequence[date]
 ) -> None:
     """A wrong step from one level to the next blames its fixings, unless a step across one of the two is right."""
     days = list(levels)
@@ -136,9 +138,13 @@ def _blame_fixings(
         return abs(levels[days[end]] - carried) <= STEP_TOLERANCE
 
     for end in range(1, len(days)) if check.mismatches else ():
-        spans = ((end - 1, end), (end - 1, end + 1), (end - 2, end))
+        ranges = ((end - 1, end), (end - 1, end + 1), (end - 2, end))
         begun = [place for place, mismatch in enumerate(check.mismatches) if mismatch.day <= days[end]]
-        if begun and not any(is_right(*span) for span in spans) and not _any_between(missing, *days[end - 1 : end + 1]):
+        if (
+            begun
+            and not any(is_right(*day_range) for day_range in ranges)
+            and not _any_between(missing, *days[end - 1 : end + 1])
+        ):
             blamed = fixings[bisect_left(fixings, days[end - 1]) : bisect_left(fixings, days[end])]
             mismatch = check.mismatches[begun[-1]]
             check.mismatches[begun[-1]] = mismatch._replace(fixings=(*mismatch.fixings, *blamed))
@@ -148,7 +154,7 @@ def _any_between(days: Sequence[date], start: date, end: date) -> bool:
     return bisect_left(days, start) < bisect_left(days, end)
 
 
-def _steps(growth: Growth, levels: Values) -> Iterator[tuple[date, Decimal, Decimal | None]]:
+def _steps(growth: Growth, levels: ValuesByDay) -> Iterator[tuple[date, Decimal, Decimal | None]]:
     before = None
     for day, level in levels.items():
         yield day, level, growth.level(before, levels[before], day) if before else None

@@ -4,8 +4,8 @@ from collections.abc import Collection, Mapping, Sequence
 from datetime import date, datetime, timedelta
 
 from tickerbook.rates.rules.calendars import DAY, Calendar
+from tickerbook.rates.rules.day_ranges import DayRange, by_years, gaps, merged
 from tickerbook.rates.rules.declaration import DatasetDeclaration
-from tickerbook.rates.rules.spans import Span, by_years, gaps, merged
 from tickerbook.rates.rules.timetable import Timetable
 
 REREAD = timedelta(days=10)
@@ -30,33 +30,37 @@ def is_retry_due(first_failed_at: datetime, last_failed_at: datetime, now: datet
     return now - last_failed_at >= min(last_failed_at - first_failed_at, LONGEST_WAIT) - SLACK
 
 
-def spans_to_poll(
-    declaration: DatasetDeclaration, now: datetime, newest: date | None, known: Sequence[Span], wanted: Sequence[Span]
-) -> list[Span]:
+def ranges_to_poll(
+    declaration: DatasetDeclaration,
+    now: datetime,
+    newest: date | None,
+    known: Sequence[DayRange],
+    wanted: Sequence[DayRange],
+) -> list[DayRange]:
     """The days since the newest stored value and ten before it, the history not yet `known`, and the `wanted` days."""
     history = declaration.history(now)
     if declaration.gap_recovery != "backfill":
-        return merged([Span(history.last - REREAD, history.last).within(history)])
-    recent = Span(min(newest or history.last, history.last) - REREAD, history.last)
+        return merged([DayRange(history.last - REREAD, history.last).within(history)])
+    recent = DayRange(min(newest or history.last, history.last) - REREAD, history.last)
     # Some publishers answer a range without values with an error page, so each range is wide enough to hold some.
-    older = [span.widened(LONGEST_CLOSURE) for span in (*unread_spans(declaration, history, known), *wanted)]
-    return merged(span.within(history) for span in (recent, *older))
+    older = [day_range.widened(LONGEST_CLOSURE) for day_range in (*unread_ranges(declaration, history, known), *wanted)]
+    return merged(day_range.within(history) for day_range in (recent, *older))
 
 
-def next_to_read_again(answered: Sequence[Span], asked_lately: Sequence[Span], years: int) -> list[Span]:
+def next_to_read_again(answered: Sequence[DayRange], asked_lately: Sequence[DayRange], years: int) -> list[DayRange]:
     """The newest of the answered days that have not been asked for lately, as many as one request holds."""
-    stale = [gap for span in answered for gap in gaps(span, asked_lately)]
+    stale = [gap for day_range in answered for gap in gaps(day_range, asked_lately)]
     return list(by_years(stale[-1], years))[-1:] if stale else []
 
 
-def unread_spans(declaration: DatasetDeclaration, whole: Span, known: Sequence[Span]) -> list[Span]:
+def unread_ranges(declaration: DatasetDeclaration, whole: DayRange, known: Sequence[DayRange]) -> list[DayRange]:
     calendar = Calendar(declaration.calendar)
     return [gap for gap in gaps(whole, known) if calendar.shift(gap.first - DAY, 1) <= gap.last]
 
 
-def covered_by(days: Collection[date], asked: Span) -> Span | None:
+def covered_by(days: Collection[date], asked: DayRange) -> DayRange | None:
     """The days that an answer speaks for. Where it stops short, the rest is asked for again."""
-    return Span(min(days), max(days)).widened(LONGEST_CLOSURE).within(asked) if days else None
+    return DayRange(min(days), max(days)).widened(LONGEST_CLOSURE).within(asked) if days else None
 
 
 def subject_backoff(misses: int) -> timedelta:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from typing import Literal, NamedTuple
 
+from tickerbook.rates.rules.day_ranges import DayRange
 from tickerbook.rates.rules.polling import REREAD
-from tickerbook.rates.rules.spans import Span
 
 
 class Publication(NamedTuple):
@@ -18,11 +18,11 @@ class Look(NamedTuple):
     """An earlier answer of the same dataset."""
 
     at: datetime
-    asked: Span
+    asked: DayRange
 
 
 @dataclass(frozen=True)
-class Sighting:
+class Arrival:
     fetched_at: datetime
     stated_at: datetime | None = None  # The answer's Last-Modified.
     earlier_looks: Sequence[Look] = ()

@@ -7,9 +7,9 @@ from datetime import date
 
 from tickerbook.core.run import Run
 from tickerbook.errors import KeyRejectedError, SourceError
+from tickerbook.rates.rules.day_ranges import DayRange
 from tickerbook.rates.rules.declaration import DatasetDeclaration
 from tickerbook.rates.rules.rows import Rate
-from tickerbook.rates.rules.spans import Span
 from tickerbook.rates.sources.feed import Feed
 from tickerbook.transport.client import Vendor
 from tickerbook.transport.messages import Answer, excerpt
@@ -30,11 +30,11 @@ class Dataset:
     def key(self) -> str:
         return self.declaration.key
 
-    def ask(self, run: Run, span: Span) -> Iterator[Answer]:
+    def ask(self, run: Run, day_range: DayRange) -> Iterator[Answer]:
         key = run.settings.key(self.key) if self.keyed_urls else None
         # A year of a curve can take a publisher most of a minute.
         vendor = Vendor(self.declaration.vendor, self.seconds_between_requests, patience=2)
-        for url in self.keyed_urls(*span, key) if self.keyed_urls and key else self.urls(*span):
+        for url in self.keyed_urls(*day_range, key) if self.keyed_urls and key else self.urls(*day_range):
             try:
                 yield run.http.get(vendor, url, headers=self.headers)
             except SourceError as error:
@@ -42,9 +42,9 @@ class Dataset:
                     raise KeyRejectedError(f"{self.key.upper()}_API_KEY was refused: {error}", error.status) from None
                 raise
 
-    def is_whole(self, span: Span) -> bool:
+    def is_whole(self, day_range: DayRange) -> bool:
         """Whether one answer has all its series, so that it also speaks for those that it lacks."""
-        return len(self.urls(*span)) == 1
+        return len(self.urls(*day_range)) == 1
 
     def rows(self, feed: Feed, body: bytes) -> list[Rate]:
         """A reader need not guard each field: whatever it trips over makes the answer unread."""

@@ -7,6 +7,7 @@ from datetime import date
 from tickerbook.errors import SourceError, TickerbookError
 from tickerbook.rates.rules import tenors
 from tickerbook.rates.rules.conventions import Convention
+from tickerbook.rates.rules.day_ranges import DayRange
 from tickerbook.rates.rules.declaration import DatasetDeclaration
 from tickerbook.rates.rules.rows import (
     PERCENTILES,
@@ -19,7 +20,6 @@ from tickerbook.rates.rules.rows import (
     Subject,
     exact,
 )
-from tickerbook.rates.rules.spans import Span
 
 
 class Feed:
@@ -28,7 +28,7 @@ class Feed:
     def __init__(
         self,
         declaration: DatasetDeclaration,
-        asked: Span,
+        asked: DayRange,
         find_subject: Callable[[str], Subject | None],
         request: str = "",
     ) -> None:

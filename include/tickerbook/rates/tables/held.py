@@ -5,17 +5,17 @@ from datetime import date, datetime
 
 from tickerbook import clock
 from tickerbook.core.issues import HELD, Issue, reconcile_issues
+from tickerbook.rates.rules.day_ranges import DayRange
 from tickerbook.rates.rules.declaration import DatasetDeclaration
 from tickerbook.rates.rules.news import HeldValue
 from tickerbook.rates.rules.rows import Series
-from tickerbook.rates.rules.spans import Span
 from tickerbook.warehouse.connection import Connection, copy_rows
 
 NAMED = 3
 
 
 def replace_held(
-    conn: Connection, dataset: str, days: Span, only: Collection[Series] | None, held: Sequence[HeldValue]
+    conn: Connection, dataset: str, days: DayRange, only: Collection[Series] | None, held: Sequence[HeldValue]
 ) -> None:
     """What is held of some days and series, or of all series, now that an answer has spoken for them."""
     earlier = conn.execute(

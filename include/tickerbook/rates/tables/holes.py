@@ -4,10 +4,10 @@ from datetime import date, timedelta
 
 from tickerbook import clock
 from tickerbook.rates.rules.calendars import DAY, Calendar
+from tickerbook.rates.rules.day_ranges import DayRange
 from tickerbook.rates.rules.declaration import DatasetDeclaration
 from tickerbook.rates.rules.holes import Hole
 from tickerbook.rates.rules.rows import Selection
-from tickerbook.rates.rules.spans import Span
 from tickerbook.warehouse.connection import Connection
 
 # Points by maturity date come and go, so those of one kind count as one series.
@@ -30,7 +30,7 @@ def find_holes(conn: Connection, declaration: DatasetDeclaration, at_least: time
     if not (stored := conn.execute(_SERIES, [declaration.key]).fetchall()):
         return []
     history = declaration.history(clock.now())
-    whole = history.within(Span(min(first for *_, first, _ in stored), date.max))
+    whole = history.within(DayRange(min(first for *_, first, _ in stored), date.max))
     calendars: dict[str, str | None] = dict(conn.execute("SELECT subject, calendar FROM rates.subjects").fetchall())
     present = {Selection(subject, tenor=term) for subject, _, tenor, *_ in stored for term in (None, tenor)}
     absent = [series for series in declaration.series if series not in present]
@@ -40,9 +40,11 @@ def find_holes(conn: Connection, declaration: DatasetDeclaration, at_least: time
     for subject, kind, tenor, ids, _, newest in stored:
         series = Selection(subject, kind if tenor else None, tenor)
         breaks = conn.execute(_BREAKS, {"ids": ids, "first": whole.first, "days": shortest}, prepare=False)
-        found.extend(Hole(series, Span(first, last).within(whole), resumed_at) for first, last, resumed_at in breaks)
+        found.extend(
+            Hole(series, DayRange(first, last).within(whole), resumed_at) for first, last, resumed_at in breaks
+        )
         if (whole.last - newest).days >= shortest:
-            found.append(Hole(series, Span(newest + DAY, whole.last).within(whole)))
+            found.append(Hole(series, DayRange(newest + DAY, whole.last).within(whole)))
     return [
         hole
         for hole in found

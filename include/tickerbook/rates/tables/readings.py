@@ -8,23 +8,23 @@ from psycopg.types.range import Range
 
 from tickerbook import clock
 from tickerbook.rates.rules.calendars import DAY
-from tickerbook.rates.rules.holes import Ask
+from tickerbook.rates.rules.day_ranges import DayRange
+from tickerbook.rates.rules.holes import LandedFetch
 from tickerbook.rates.rules.polling import LONGEST_CLOSURE, REREAD
 from tickerbook.rates.rules.publication import Look
 from tickerbook.rates.rules.rows import CurveDay
-from tickerbook.rates.rules.spans import Span
 from tickerbook.warehouse.connection import Connection, scalar
 
 
 class Reading(NamedTuple):
     pull_id: int
-    asked: Span
+    asked: DayRange
     fetch_began_at: datetime
     stated_at: datetime | None = None
     is_waived: bool = False  # An operator has vouched for whatever is implausible in it.
 
 
-def save(conn: Connection, dataset: str, reading: Reading, covered: Span | None, held_subjects: list[str]) -> None:
+def save(conn: Connection, dataset: str, reading: Reading, covered: DayRange | None, held_subjects: list[str]) -> None:
     conn.execute(
         """INSERT INTO rates.readings
                (pull_id, dataset, fetch_began_at, stated_at, asked, covered, held_subjects, is_waived)
@@ -32,7 +32,7 @@ def save(conn: Connection, dataset: str, reading: Reading, covered: Span | None,
            ON CONFLICT (pull_id) DO UPDATE SET held_subjects = excluded.held_subjects""",
         [
             *(reading.pull_id, dataset, reading.fetch_began_at, reading.stated_at),
-            *(_range(reading.asked), _range(covered), held_subjects, reading.is_waived),
+            *(_to_sql(reading.asked), _to_sql(covered), held_subjects, reading.is_waived),
         ],
     )
 
@@ -46,28 +46,28 @@ def save_blank_days(conn: Connection, dataset: str, days: Iterable[CurveDay]) ->
         )
 
 
-def covered(conn: Connection, dataset: str, since: datetime | None = None) -> list[Span]:
+def covered(conn: Connection, dataset: str, since: datetime | None = None) -> list[DayRange]:
     """The days that have been answered: ever, or by a fetch that began after `since`."""
     query = """SELECT range_agg(covered) FROM rates.standing_readings
                WHERE dataset = %s AND fetch_began_at > coalesce(%s::timestamptz, '-infinity')"""
-    return _spans(scalar(conn, query, [dataset, since]))
+    return _day_ranges(scalar(conn, query, [dataset, since]))
 
 
-def known(conn: Connection, dataset: str) -> list[Span]:
+def known(conn: Connection, dataset: str) -> list[DayRange]:
     """The days that are left to each series' holes. That the history starts late is believed for a week at a time."""
     if not (answered := covered(conn, dataset)):
         return []
     query = """SELECT range_agg(asked * daterange(NULL, %s)) FROM rates.standing_readings
                WHERE dataset = %s AND fetch_began_at > %s"""
-    before = _spans(scalar(conn, query, [answered[0].first, dataset, clock.now() - LONGEST_CLOSURE]))
-    return [*before, Span(answered[0].first, answered[-1].last)]
+    before = _day_ranges(scalar(conn, query, [answered[0].first, dataset, clock.now() - LONGEST_CLOSURE]))
+    return [*before, DayRange(answered[0].first, answered[-1].last)]
 
 
-def asks(conn: Connection, dataset: str) -> list[Ask]:
+def asks(conn: Connection, dataset: str) -> list[LandedFetch]:
     """The landed fetches, newest first."""
     query = """SELECT fetch_began_at, range_agg(asked) FROM rates.standing_readings WHERE dataset = %s
                GROUP BY 1 ORDER BY 1 DESC"""
-    return [Ask(at, _spans(asked)) for at, asked in conn.execute(query, [dataset])]
+    return [LandedFetch(at, _day_ranges(asked)) for at, asked in conn.execute(query, [dataset])]
 
 
 def looks_before(conn: Connection, dataset: str, moment: datetime) -> list[Look]:
@@ -77,7 +77,7 @@ def looks_before(conn: Connection, dataset: str, moment: datetime) -> list[Look]
            GROUP BY asked""",
         [dataset, moment - REREAD, moment],
     )
-    return [Look(at, _span(asked)) for at, asked in rows]
+    return [Look(at, _from_sql(asked)) for at, asked in rows]
 
 
 def holding(conn: Connection, dataset: str, identifiers: list[str]) -> list[Reading]:
@@ -85,27 +85,29 @@ def holding(conn: Connection, dataset: str, identifiers: list[str]) -> list[Read
     return _readings(conn, "dataset = %s AND held_subjects && %s", [dataset, identifiers])
 
 
-def overlapping(conn: Connection, dataset: str, span: Span) -> list[Reading]:
+def overlapping(conn: Connection, dataset: str, day_range: DayRange) -> list[Reading]:
     """Those that were asked for any of these days, oldest first."""
-    return _readings(conn, "dataset = %s AND asked && %s", [dataset, _range(span)])
+    return _readings(conn, "dataset = %s AND asked && %s", [dataset, _to_sql(day_range)])
 
 
-def days_asked(conn: Connection, pull_ids: Sequence[int]) -> list[Span]:
-    return _spans(scalar(conn, "SELECT range_agg(asked) FROM rates.readings WHERE pull_id = ANY(%s)", [list(pull_ids)]))
+def days_asked(conn: Connection, pull_ids: Sequence[int]) -> list[DayRange]:
+    return _day_ranges(
+        scalar(conn, "SELECT range_agg(asked) FROM rates.readings WHERE pull_id = ANY(%s)", [list(pull_ids)])
+    )
 
 
 def _readings(conn: Connection, where: str, params: Sequence[object]) -> list[Reading]:
     query = f"SELECT {', '.join(Reading._fields)} FROM rates.standing_readings WHERE {where} ORDER BY 3, 1"
-    return [Reading(pull_id, _span(asked), *rest) for pull_id, asked, *rest in conn.execute(query, params)]
+    return [Reading(pull_id, _from_sql(asked), *rest) for pull_id, asked, *rest in conn.execute(query, params)]
 
 
-def _range(span: Span | None) -> Range[date]:
-    return Range(span.first, span.last, "[]") if span else Range(empty=True)
+def _to_sql(day_range: DayRange | None) -> Range[date]:
+    return Range(day_range.first, day_range.last, "[]") if day_range else Range(empty=True)
 
 
-def _span(days: Any) -> Span:
-    return Span(days.lower, days.upper - DAY)
+def _from_sql(days: Any) -> DayRange:
+    return DayRange(days.lower, days.upper - DAY)
 
 
-def _spans(multirange: Any) -> list[Span]:
-    return [_span(days) for days in multirange or ()]
+def _day_ranges(multirange: Any) -> list[DayRange]:
+    return [_from_sql(days) for days in multirange or ()]

@@ -5,12 +5,12 @@ from datetime import date, datetime
 from typing import Any, NamedTuple, Self
 
 from tickerbook import clock
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
+from tickerbook.rates.rules.day_ranges import DayRange
 from tickerbook.rates.rules.declaration import DatasetDeclaration
 from tickerbook.rates.rules.polling import REREAD
-from tickerbook.rates.rules.publication import Publication, Sighting
+from tickerbook.rates.rules.publication import Arrival, Publication
 from tickerbook.rates.rules.rows import FIGURE_COLUMNS, Rate, Selection, Series
-from tickerbook.rates.rules.spans import Span
 from tickerbook.rates.rules.tenors import tenor_days
 from tickerbook.rates.rules.timetable import Timetable
 from tickerbook.rates.sources.dataset import Dataset
@@ -34,7 +34,7 @@ class Newest(NamedTuple):
 class Stored:
     """A dataset's newest versions within some days, of some series or of all."""
 
-    def __init__(self, conn: Connection, dataset: str, days: Span, only: Collection[Series] | None = None) -> None:
+    def __init__(self, conn: Connection, dataset: str, days: DayRange, only: Collection[Series] | None = None) -> None:
         query = f"SELECT series_id, {', '.join(Series._fields)} FROM rates.series_keys WHERE dataset = %s"
         self.series_ids = {Series(*key): series_id for series_id, *key in conn.execute(query, [dataset])}
         by_id = {number: series for series, number in self.series_ids.items() if only is None or series in only}
@@ -55,34 +55,34 @@ class Stored:
                 self.present.setdefault(series, {})[day] = newest.figures
 
     @classmethod
-    def beside(cls, conn: Connection, dataset: Dataset, asked: Span, rows: Sequence[Rate]) -> Self:
+    def beside(cls, conn: Connection, dataset: Dataset, asked: DayRange, rows: Sequence[Rate]) -> Self:
         """What an answer is compared with."""
         only = None if dataset.is_whole(asked) else {row.series for row in rows}
-        return cls(conn, dataset.key, Span(asked.first - REREAD, asked.last), only)
+        return cls(conn, dataset.key, DayRange(asked.first - REREAD, asked.last), only)
 
 
-def withdraw(conn: Connection, stored: Stored, points: Collection[tuple[Series, date]]) -> Counts:
+def withdraw(conn: Connection, stored: Stored, points: Collection[tuple[Series, date]]) -> RowCounts:
     """Stop serving the values, with all their versions. A read of an earlier moment still has them."""
     conn.cursor().executemany(
         """UPDATE rates.points SET withdrawn_at = %s
            WHERE (series_id, business_date) = (%s, %s) AND withdrawn_at IS NULL""",
         [(clock.now(), stored.series_ids[series], day) for series, day in points],
     )
-    return Counts(ended=len(points))
+    return RowCounts(ended=len(points))
 
 
 class VersionWriter:
     """Writes the rows of one pull, as seen at one moment. The caller holds the dataset's lock."""
 
     def __init__(
-        self, conn: Connection, timetable: Timetable, pull_id: int, sighting: Sighting, wants: Sequence[Want] = ()
+        self, conn: Connection, timetable: Timetable, pull_id: int, arrival: Arrival, wants: Sequence[Want] = ()
     ) -> None:
-        self._conn, self._timetable, self._pull_id, self._sighting = conn, timetable, pull_id, sighting
+        self._conn, self._timetable, self._pull_id, self._sighting = conn, timetable, pull_id, arrival
         self._dataset, self._wants = timetable.declaration.key, wants
         self._first_publications: dict[tuple[str, date, bool], Publication] = {}
         self.newest_release: datetime | None = None  # Of the new rows, as stated or scheduled.
 
-    def write(self, rows: Sequence[Rate], stored: Stored) -> Counts:
+    def write(self, rows: Sequence[Rate], stored: Stored) -> RowCounts:
         """Add a version for each row."""
         recorded_at = clock.now().isoformat()
         points, revised = [], 0
@@ -98,7 +98,7 @@ class VersionWriter:
             points.append((series_id, day, version, *publication, recorded_at, self._pull_id, want_id, *row.figures))
         if points:
             copy_rows(self._conn, "rates.points", COLUMNS, points)
-        return Counts(added=len(points) - revised, changed=revised)
+        return RowCounts(added=len(points) - revised, changed=revised)
 
     def _first_publication(self, row: Rate) -> Publication:
         subject, day, is_revised = key = (row.series.subject, row.business_date, row.is_revised)
@@ -146,8 +146,8 @@ def newest_complete_days(conn: Connection, declaration: DatasetDeclaration) -> d
     return newest
 
 
-def count_rows(conn: Connection, dataset: str, span: Span) -> int:
+def count_rows(conn: Connection, dataset: str, day_range: DayRange) -> int:
     query = """SELECT count(DISTINCT (series_id, business_date))
                FROM rates.points JOIN rates.series_keys USING (series_id)
                WHERE dataset = %s AND business_date BETWEEN %s AND %s AND withdrawn_at IS NULL"""
-    return int(scalar(conn, query, [dataset, *span]))
+    return int(scalar(conn, query, [dataset, *day_range]))

@@ -6,8 +6,8 @@ from typing import Literal, NamedTuple
 import psycopg
 
 from tickerbook import clock
+from tickerbook.rates.rules.day_ranges import DayRange
 from tickerbook.rates.rules.rows import Selection
-from tickerbook.rates.rules.spans import Span
 from tickerbook.warehouse.connection import Connection, scalar
 
 
@@ -27,8 +27,8 @@ class Want(NamedTuple):
         return Selection(self.subject, self.kind, self.tenor)
 
     @property
-    def days(self) -> Span:
-        return Span(self.first_day, self.last_day or date.max)
+    def days(self) -> DayRange:
+        return DayRange(self.first_day, self.last_day or date.max)
 
 
 def file_want(conn: Connection, wanted: Selection, dataset: str | None, first: date, last: date | None) -> int | None:
@@ -57,7 +57,7 @@ def open_wants(conn: Connection, dataset: str | None = None) -> list[Want]:
     return [Want(*row) for row in rows]
 
 
-def settled(conn: Connection, wanted: Selection, dataset: str | None) -> list[tuple[Span, str | None]]:
+def settled(conn: Connection, wanted: Selection, dataset: str | None) -> list[tuple[DayRange, str | None]]:
     """The days that runs have answered or declined, with the reason for a decline."""
     rows = conn.execute(
         """SELECT first_day, last_day, reason FROM rates.wants
@@ -65,7 +65,7 @@ def settled(conn: Connection, wanted: Selection, dataset: str | None) -> list[tu
              AND state IN ('answered', 'declined') AND last_day IS NOT NULL ORDER BY want_id DESC""",
         [*wanted, dataset],
     )
-    return [(Span(first, last), reason) for first, last, reason in rows]
+    return [(DayRange(first, last), reason) for first, last, reason in rows]
 
 
 def is_answered(conn: Connection, want: Want) -> bool:

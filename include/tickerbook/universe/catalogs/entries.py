@@ -36,7 +36,7 @@ class CatalogSpell(NamedTuple):
         return f"{self.source}:{self.code}:{self.first_seen}"
 
 
-class Item(NamedTuple):
+class CatalogItem(NamedTuple):
     """The spells that are one index, coin or commodity, oldest first."""
 
     spells: Sequence[CatalogSpell]
@@ -78,15 +78,15 @@ def is_news(before: Sequence[CatalogSpell], after: Sequence[CatalogSpell]) -> bo
     return [spell._replace(attributes={}) for spell in before] != [spell._replace(attributes={}) for spell in after]
 
 
-def by_code(spells: Iterable[CatalogSpell]) -> list[Item]:
+def by_code(spells: Iterable[CatalogSpell]) -> list[CatalogItem]:
     """Where vendors share their codes, or one makes the catalog, a code is the identity."""
     grouped: dict[str, list[CatalogSpell]] = defaultdict(list)
     for spell in spells:
         grouped[spell.code].append(spell)
-    return [Item(group) for group in grouped.values()]
+    return [CatalogItem(group) for group in grouped.values()]
 
 
-def securities_of(catalog: str, items: Sequence[Item]) -> list[Security]:
+def securities_of(catalog: str, items: Sequence[CatalogItem]) -> list[Security]:
     """Give the items, oldest first, their eras. Where a code is taken, the newcomer's ticker names its vendor."""
     spans = [(index, *span) for index, item in enumerate(items) for span in _spans(item.spells)]
     kind = "coin" if catalog == "crypto" else catalog
@@ -112,7 +112,7 @@ def securities_of(catalog: str, items: Sequence[Item]) -> list[Security]:
     return [Security(tuple(own), tuple(s.key for s in item.spells)) for item, own in zip(items, eras, strict=True)]
 
 
-def _isin(item: Item) -> str | None:
+def _isin(item: CatalogItem) -> str | None:
     return next((spell.attributes["isin"] for spell in item.matches if "isin" in spell.attributes), None)
 
 

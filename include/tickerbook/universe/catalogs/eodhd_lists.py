@@ -6,12 +6,12 @@ from tickerbook.core.run import Run
 from tickerbook.core.source import Source, Window
 from tickerbook.transport.messages import Answer
 from tickerbook.universe.catalogs.entries import Entry
-from tickerbook.universe.fields import Row, identifier, some_rows_of, stated, text
+from tickerbook.universe.fields import VendorRow, identifier, some_rows_of, stated, text
 from tickerbook.vendors import eodhd
 from tickerbook.warehouse.pulls import Pull
 
 
-def symbol_rows(pulls: Sequence[Pull], *fields: str) -> list[Row]:
+def symbol_rows(pulls: Sequence[Pull], *fields: str) -> list[VendorRow]:
     return [row for row in some_rows_of(pulls[0].body, "Code", "Name", *fields) if text(row["Code"])]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tickerbook.core.source import Source, Window
 from tickerbook.universe.catalogs.entries import Entry
-from tickerbook.universe.fields import Row, day, number, some_rows_of, stated, text
+from tickerbook.universe.fields import VendorRow, day, number, some_rows_of, stated, text
 from tickerbook.vendors import fmp
 from tickerbook.warehouse.pulls import Pull
 
@@ -18,7 +18,7 @@ _FOREIGN = re.compile(
 )
 
 
-def _rows(pulls: Sequence[Pull], *fields: str) -> list[Row]:
+def _rows(pulls: Sequence[Pull], *fields: str) -> list[VendorRow]:
     return [row for row in some_rows_of(fmp.in_plan(pulls[0].body), "symbol", "name", *fields) if text(row["symbol"])]
 
 

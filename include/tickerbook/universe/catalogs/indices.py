@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from tickerbook.universe.catalogs.entries import CatalogSpell, Item, by_code
+from tickerbook.universe.catalogs.entries import CatalogItem, CatalogSpell, by_code
 
 
-def match_indices(ours: Sequence[CatalogSpell], theirs: Sequence[CatalogSpell]) -> list[Item]:
+def match_indices(ours: Sequence[CatalogSpell], theirs: Sequence[CatalogSpell]) -> list[CatalogItem]:
     """One item for each of FMP's indices, with EODHD's where it has the same."""
     matches = _matches(ours, theirs)
     return [

@@ -9,13 +9,13 @@ from tickerbook import clock
 from tickerbook.core.fetch import FetchResult, fetch, parse_fetched
 from tickerbook.core.issues import was_ever_unread
 from tickerbook.core.landing import landing
-from tickerbook.core.receipts import Counts, has_landed, last_read_at
+from tickerbook.core.receipts import RowCounts, has_landed, last_read_at
 from tickerbook.core.run import Run
 from tickerbook.core.source import Source, Window
 from tickerbook.errors import SourceError
 from tickerbook.universe.catalogs import bitstamp, eodhd_lists, fmp_lists
 from tickerbook.universe.catalogs.coins import merge_coins
-from tickerbook.universe.catalogs.entries import CatalogSpell, Entry, Item, by_code
+from tickerbook.universe.catalogs.entries import CatalogItem, CatalogSpell, Entry, by_code
 from tickerbook.universe.catalogs.indices import match_indices
 from tickerbook.universe.catalogs.tables import store_list, stored_spells, write_catalog
 from tickerbook.universe.lookups import openfigi
@@ -30,10 +30,12 @@ from tickerbook.warehouse.connection import Connection
 
 class Catalog(NamedTuple):
     sources: Sequence[Source[Window, list[Entry]]]
-    items: Callable[[Connection, list[CatalogSpell]], list[Item]]  # Which rows of all its sources' lists are one thing.
+    items: Callable[
+        [Connection, list[CatalogSpell]], list[CatalogItem]
+    ]  # Which rows of all its sources' lists are one thing.
 
 
-def _indices(_: Connection, spells: list[CatalogSpell]) -> list[Item]:
+def _indices(_: Connection, spells: list[CatalogSpell]) -> list[CatalogItem]:
     """EODHD only adds its codes to the indices that the others list."""
     codes = [spell for spell in spells if spell.source == eodhd_lists.INDICES.name]
     return match_indices([spell for spell in spells if spell.source != eodhd_lists.INDICES.name], codes)
@@ -68,7 +70,7 @@ def fetch_catalog(catalog: str, run: Run, options: Options) -> FetchResult | Non
     return fetched
 
 
-def land_catalog(catalog: str, run: Run, fetched: FetchResult) -> Counts:
+def land_catalog(catalog: str, run: Run, fetched: FetchResult) -> RowCounts:
     table = catalog_table(catalog)
     with landing(run, table) as work:
         for read in work.answers(table, MADE_FROM[catalog].sources, fetched):
@@ -78,7 +80,7 @@ def land_catalog(catalog: str, run: Run, fetched: FetchResult) -> Counts:
     return counts
 
 
-def decide_catalog(conn: Connection, catalog: str) -> Counts:
+def decide_catalog(conn: Connection, catalog: str) -> RowCounts:
     spells = stored_spells(conn, [source.name for source in MADE_FROM[catalog].sources])
     return write_catalog(conn, catalog, MADE_FROM[catalog].items(conn, spells))
 

@@ -7,8 +7,8 @@ from typing import Any
 from psycopg.types.json import Jsonb
 
 from tickerbook.core.landing import Read
-from tickerbook.core.receipts import Counts
-from tickerbook.universe.catalogs.entries import CatalogSpell, Entry, Item, after_reading, is_news, securities_of
+from tickerbook.core.receipts import RowCounts
+from tickerbook.universe.catalogs.entries import CatalogItem, CatalogSpell, Entry, after_reading, is_news, securities_of
 from tickerbook.universe.store.era_rows import stored_eras
 from tickerbook.universe.store.securities import write_securities
 from tickerbook.warehouse import pulls
@@ -51,7 +51,7 @@ def store_spells(conn: Connection, stored: Sequence[CatalogSpell], spells: Seque
     )
 
 
-def write_catalog(conn: Connection, catalog: str, items: Sequence[Item]) -> Counts:
+def write_catalog(conn: Connection, catalog: str, items: Sequence[CatalogItem]) -> RowCounts:
     securities = securities_of(catalog, items)
     counts = write_securities(conn, catalog, securities)
     ids = {era: security_id for security_id, era in stored_eras(conn, catalog)}
@@ -63,10 +63,10 @@ def write_catalog(conn: Connection, catalog: str, items: Sequence[Item]) -> Coun
            ON CONFLICT (security_id) DO UPDATE SET attributes = excluded.attributes""",
         [(security_id, Jsonb(given)) for security_id, given in wanted.items() if given != stored.get(security_id)],
     )
-    return counts.get(catalog, Counts())
+    return counts.get(catalog, RowCounts())
 
 
-def _attributes(item: Item) -> Mapping[str, Any]:
+def _attributes(item: CatalogItem) -> Mapping[str, Any]:
     spells = sorted((*item.spells, *item.matches), key=lambda spell: spell.first_missed or date.max)
     last = max(spell.first_missed or date.max for spell in item.spells)
     sources = {spell.vendor for spell in spells if (spell.first_missed or date.max) >= last}

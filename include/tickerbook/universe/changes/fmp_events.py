@@ -12,7 +12,7 @@ from tickerbook.errors import SourceError
 from tickerbook.trading_days import DAY
 from tickerbook.transport.messages import Answer
 from tickerbook.universe.changes.reported import ReportedEvents
-from tickerbook.universe.fields import Row, day, rows_of, some_rows_of, text
+from tickerbook.universe.fields import VendorRow, day, rows_of, some_rows_of, text
 from tickerbook.universe.identity.delisted import DelistedListing
 from tickerbook.universe.identity.evidence import EventLine
 from tickerbook.universe.identity.spelling import to_directory
@@ -80,7 +80,7 @@ def _parse_ipos(pulls: Sequence[Pull], window: Window) -> ReportedEvents:
     return ReportedEvents(lines, whole, is_stable=True)
 
 
-def _delisted_page(body: bytes) -> list[Row]:
+def _delisted_page(body: bytes) -> list[VendorRow]:
     return rows_of(fmp.in_plan(body), "symbol", "exchange", "delistedDate")
 
 

@@ -8,7 +8,7 @@ from functools import partial
 from tickerbook import clock
 from tickerbook.core.fetch import FetchResult, fetch
 from tickerbook.core.landing import Landing, landing
-from tickerbook.core.receipts import Counts, last_read_at, newest_fetch
+from tickerbook.core.receipts import RowCounts, last_read_at, newest_fetch
 from tickerbook.core.run import Run
 from tickerbook.core.source import Source, Window
 from tickerbook.errors import TickerbookError
@@ -54,7 +54,7 @@ def fetch_changes(kind: EventKind, run: Run, options: Options) -> FetchResult:
     return fetch(run, [table], sources, window, insists=options.is_build)
 
 
-def land_changes(kind: EventKind, run: Run, fetched: FetchResult) -> Counts:
+def land_changes(kind: EventKind, run: Run, fetched: FetchResult) -> RowCounts:
     table = EVENT_TABLES[kind]
     with landing(run, LISTED_LOCK) as work:
         if land_lines(work, table, kind, SOURCES[kind], fetched):

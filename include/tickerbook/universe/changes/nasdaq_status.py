@@ -38,21 +38,21 @@ EVENTS: dict[str, tuple[EventKind, bool]] = {
 }
 
 
-class Row(NamedTuple):
+class StatusRow(NamedTuple):
     day: date
     symbol: str
     name: str
     event: str
 
 
-def read_page(body: bytes) -> list[Row] | None:
+def read_page(body: bytes) -> list[StatusRow] | None:
     """The rows whose first cell is a date. None where the page has no such table."""
     page = BeautifulSoup(parse_text(body), "html.parser")
     rows = []
     for row in page.find_all("tr"):
         cells = [" ".join(cell.get_text().split()) for cell in row.find_all("td", recursive=False)]
         with suppress(ValueError, IndexError):
-            rows.append(Row(date.fromisoformat(cells[0]), cells[1], cells[2], cells[3]))
+            rows.append(StatusRow(date.fromisoformat(cells[0]), cells[1], cells[2], cells[3]))
     return rows if rows or page.find(class_="genTable") else None
 
 
@@ -76,7 +76,7 @@ def _request(table: str, run: Run, window: Window) -> Iterator[Answer]:
     if end < start:
         return
     query = {"id": "nasdaq-security-status-updates", "from": f"{start:%m/%d/%Y}", "to": f"{end:%m/%d/%Y}"}
-    seen: list[list[Row]] = []
+    seen: list[list[StatusRow]] = []
     with _one_table_at_a_time(run.conn):
         for number in range(1, MOST_PAGES + 1):
             try:

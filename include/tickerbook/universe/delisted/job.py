@@ -7,7 +7,7 @@ from typing import Any
 from tickerbook import clock
 from tickerbook.core.fetch import FetchResult, fetch, parse_fetched
 from tickerbook.core.landing import Read, landing
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.core.run import Run
 from tickerbook.core.source import Source, Window
 from tickerbook.universe.changes import fmp_events
@@ -48,7 +48,7 @@ def fetch_delisted(catalog: str, run: Run, options: Options) -> FetchResult:
     return fetched
 
 
-def land_delisted(catalog: str, run: Run, fetched: FetchResult) -> Counts:
+def land_delisted(catalog: str, run: Run, fetched: FetchResult) -> RowCounts:
     table = DELISTED_TABLES[catalog]
     with landing(run, LISTED_LOCK) as work:
         for read in work.answers(table, LISTS, fetched):

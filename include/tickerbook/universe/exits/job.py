@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from tickerbook.core.collecting import Files, archived_requests, collect
+from tickerbook.core.collecting import FileSource, archived_requests, collect
 from tickerbook.core.fetch import FetchResult
 from tickerbook.core.landing import Landing, landing
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.core.run import Run
 from tickerbook.errors import LeftOutError
 from tickerbook.universe.exits import notices
@@ -16,7 +16,7 @@ from tickerbook.vendors import sec
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection, scalar
 
-FORMS_25 = Files("sec_form25", sec.ask, lambda _, body: notices.read_notice(body), keep_forever=True)
+FORMS_25 = FileSource("sec_form25", sec.ask, lambda _, body: notices.read_notice(body), keep_forever=True)
 # A first start loads prices next, and must not wait long for these. The stocks' come first, and the night asks on.
 BUILD_SECONDS, UPDATE_SECONDS = 300, 3600
 
@@ -33,15 +33,15 @@ def fetch_exits(run: Run, options: Options) -> FetchResult:
     return fetched
 
 
-def land_exits(run: Run, fetched: FetchResult) -> Counts:
+def land_exits(run: Run, fetched: FetchResult) -> RowCounts:
     with landing(run, EXITS) as work:
-        work.file_receipt(EXITS, counts := Counts(_write_notices(run.conn), write_later_prices(run.conn)), fetched)
+        work.file_receipt(EXITS, counts := RowCounts(_write_notices(run.conn), write_later_prices(run.conn)), fetched)
     return counts
 
 
 def replay_notices(work: Landing, pull_ids: Sequence[int]) -> None:
     """The view leaves out what is retracted, so nothing needs to be worked out again."""
-    work.file_changes({EXITS: Counts(_write_notices(work.run.conn), changed=len(pull_ids))})
+    work.file_changes({EXITS: RowCounts(_write_notices(work.run.conn), changed=len(pull_ids))})
 
 
 def wanted_notices(conn: Connection) -> list[str]:

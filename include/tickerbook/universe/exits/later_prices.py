@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from tickerbook.core.collecting import archived_requests
-from tickerbook.core.progress import Progress
+from tickerbook.progress import Progress
 from tickerbook.universe.fails.files import FailsFile, read_file
 from tickerbook.universe.fails.missing import FAILS_NAME, period_of_day, period_of_path
 from tickerbook.warehouse import pulls

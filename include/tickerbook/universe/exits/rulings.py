@@ -8,7 +8,7 @@ from psycopg.rows import class_row
 
 from tickerbook import clock
 from tickerbook.core.landing import landing
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.core.run import Run
 from tickerbook.errors import TickerbookError
 from tickerbook.universe.reads.exits import Reason
@@ -47,7 +47,7 @@ def rule_exit(run: Run, security: str, day: date | None, reason: Reason, note: s
                VALUES (%s, %s, %s, %s, %s, %s) RETURNING ruling_id""",
             [ticker, held_on, reason, note, getpass.getuser(), clock.now()],
         )
-        work.file_changes({EXITS: Counts(changed=1)})
+        work.file_changes({EXITS: RowCounts(changed=1)})
     return ExitRuling(ruling_id, security_id)
 
 
@@ -56,4 +56,4 @@ def undo_exit_ruling(run: Run, ruling_id: int) -> None:
     with landing(run, EXITS) as work:
         if not run.conn.execute(query, [clock.now(), ruling_id]).rowcount:
             raise TickerbookError(f"There is no standing ruling {ruling_id}. They are in universe.exit_rulings.")
-        work.file_changes({EXITS: Counts(changed=1)})
+        work.file_changes({EXITS: RowCounts(changed=1)})

@@ -55,7 +55,7 @@ def class_of(description: str) -> str:
     return found[1] if (found := _CLASS.search(description)) else ""
 
 
-class Filers:
+class FilerFinder:
     """Finds the filers that went by a description's name."""
 
     def __init__(self, names: Iterable[FilerName]) -> None:

@@ -22,7 +22,7 @@ FEWEST_BEYOND_A_DAILY_RUN = 3
 LONGEST_REACH = timedelta(days=400)
 
 
-class Run(NamedTuple):
+class FileStretch(NamedTuple):
     """The files from first to last that have a symbol, by their position among all."""
 
     first: int
@@ -64,12 +64,12 @@ class Listed:
                     own[-1][1:] = place, own[-1][2] + 1
                 else:
                     runs.setdefault(symbol, []).append([place, place, 1])
-        self._runs: dict[str, list[Run]] = {}
+        self._runs: dict[str, list[FileStretch]] = {}
         for symbol, own in runs.items():
             ticker = to_directory(re.sub("/", ".", symbol), "cqs")
             for spelling in without_separators(ticker, "warrant" if "/WS" in symbol else ""):
                 self._runs.setdefault(spelling, []).extend(
-                    Run(first, last, count, ticker) for first, last, count in own
+                    FileStretch(first, last, count, ticker) for first, last, count in own
                 )
 
     def files(self) -> FinraFiles:
@@ -115,16 +115,16 @@ class Listed:
             is_departure_seen=is_departure_seen,
         )
 
-    def _days_of(self, run: Run) -> Days:
+    def _days_of(self, run: FileStretch) -> Days:
         return Days(self.days[run.first], trading_day_after(self.days[run.last]))
 
-    def _is_open(self, span: CusipSpan, run: Run, files_beyond: int) -> bool:
+    def _is_open(self, span: CusipSpan, run: FileStretch, files_beyond: int) -> bool:
         """Whether too few files lie beyond one end of a run to show that it stops there."""
         if span.kind in STOCKS and run.is_daily:
             return files_beyond < FEWEST_BEYOND_A_DAILY_RUN
         return files_beyond < (FEWEST_TO_DENY if run.is_steady else LONGEST_ABSENCE)
 
-    def _holds(self, run: Run, span: CusipSpan, others: Sequence[CusipSpan]) -> bool:
+    def _holds(self, run: FileStretch, span: CusipSpan, others: Sequence[CusipSpan]) -> bool:
         """Whether a run is the span's. Fails settle after the trades, so a short span can come just after its run."""
         first, last = self.days[run.first], self.days[run.last]
         if first < span.end and span.start <= last:

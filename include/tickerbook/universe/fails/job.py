@@ -5,13 +5,13 @@ from collections.abc import Iterator, Sequence
 from datetime import date
 
 from tickerbook import clock
-from tickerbook.core.collecting import Files, archived_requests, collect
+from tickerbook.core.collecting import FileSource, archived_requests, collect
 from tickerbook.core.fetch import FetchResult, report_unread
 from tickerbook.core.landing import Landing, landing
-from tickerbook.core.progress import Progress
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.core.run import Run
 from tickerbook.errors import LeftOutError, SourceError
+from tickerbook.progress import Progress
 from tickerbook.universe.fails import files, finra, missing
 from tickerbook.universe.fails.descriptions import FilerName
 from tickerbook.universe.fails.links import link_spans
@@ -30,10 +30,10 @@ from tickerbook.warehouse.connection import Connection, copy_rows, scalar
 # Each takes minutes at the vendors' pace. The SEC's time leaves room for waiting out its throttles.
 FAILS_SECONDS, FINRA_SECONDS = 2 * 3600, 3600
 
-FAILS = Files(
+FAILS = FileSource(
     missing.FAILS_NAME, sec.ask, lambda path, body: files.read_file(body, period_of_path(path)), keep_forever=True
 )
-FINRA = Files(
+FINRA = FileSource(
     missing.FINRA_NAME,
     finra_vendor.ask,
     lambda file, body: finra.read_symbols(body, finra_day(file)),
@@ -62,7 +62,7 @@ def fetch_fails(run: Run, options: Options) -> FetchResult:
     return fetched
 
 
-def land_fails(run: Run, fetched: FetchResult) -> Counts:
+def land_fails(run: Run, fetched: FetchResult) -> RowCounts:
     with landing(run, CUSIPS) as work:
         counts = _link_again(work)
         work.file_receipt(CUSIPS, counts, fetched)
@@ -80,7 +80,7 @@ def _missing_files(run: Run, since: date | None) -> list[str]:
     return [links[period] for period in periods if period in links and period not in held]
 
 
-def _link_again(work: Landing) -> Counts:
+def _link_again(work: Landing) -> RowCounts:
     conn = work.run.conn
     fails, finra_files, names = (
         archived_requests(conn, FAILS.name),
@@ -89,7 +89,7 @@ def _link_again(work: Landing) -> Counts:
     )
     digest = hashlib.sha256(repr((fails, finra_files, names)).encode()).hexdigest()
     if scalar(conn, "SELECT digest FROM universe.cusip_span_inputs") == digest:
-        return Counts()
+        return RowCounts()
     before = scalar(conn, "SELECT count(*) FROM universe.cusip_spans")
     fold, covered = files.Fold(), []
     for path in Progress("fails files read").through(sorted(fails, key=period_of_path)):
@@ -106,7 +106,7 @@ def _link_again(work: Landing) -> Counts:
         [digest, clock.now()],
     )
     work.file_changes(changes := decide_again(conn))
-    return Counts(added=max(0, sum(map(len, chains)) - before), changed=int(any(changes.values())))
+    return RowCounts(added=max(0, sum(map(len, chains)) - before), changed=int(any(changes.values())))
 
 
 def _finra_symbols(conn: Connection, requests: dict[str, int]) -> Iterator[tuple[date, list[str]]]:

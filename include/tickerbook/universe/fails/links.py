@@ -11,7 +11,7 @@ from datetime import date, timedelta
 from itertools import pairwise
 
 from tickerbook.trading_days import DAY
-from tickerbook.universe.fails.descriptions import FilerName, Filers, class_of, kind_of
+from tickerbook.universe.fails.descriptions import FilerFinder, FilerName, class_of, kind_of
 from tickerbook.universe.fails.files import Sightings
 from tickerbook.universe.fails.finra import Listed
 from tickerbook.universe.identity.abbreviations import same_first_word
@@ -38,7 +38,7 @@ class _Node:
         return "shares" if self.span.kind in SHARES else self.span.kind
 
 
-Pair = tuple[_Node, _Node]
+NodePair = tuple[_Node, _Node]
 
 
 def link_spans(
@@ -48,7 +48,7 @@ def link_spans(
     finra: Listed,
 ) -> list[list[CusipSpan]]:
     """Each security's spans, oldest first."""
-    nodes = _nodes(sightings, Filers(names), finra)
+    nodes = _nodes(sightings, FilerFinder(names), finra)
     one_symbol = [pair for group in _grouped(nodes, lambda node: [node.span.symbol]) for pair in pairwise(group)]
     _accept((pair for group in _grouped(nodes, lambda n: [n.span.cusip]) for pair in _in_turn(group)), SAME_CUSIP)
     _accept(filter(_has_one_issuer, one_symbol), "the same symbol and issuer")
@@ -57,7 +57,7 @@ def link_spans(
     return [_bridged(list(_chain(node))) for node in nodes if node.previous is None]
 
 
-def _nodes(sightings: Mapping[tuple[str, str], Sightings], filers: Filers, finra: Listed) -> list[_Node]:
+def _nodes(sightings: Mapping[tuple[str, str], Sightings], filers: FilerFinder, finra: Listed) -> list[_Node]:
     siblings, by_symbol, nodes = defaultdict(list), defaultdict(list), []
     for cusip, symbol in sightings:
         siblings[cusip[:6]].append(symbol)
@@ -90,7 +90,7 @@ def _grouped(nodes: Iterable[_Node], keys: Callable[[_Node], Iterable[Hashable]]
     return (group for group in groups.values() if len(group) > 1)
 
 
-def _in_turn(group: list[_Node]) -> Iterator[Pair]:
+def _in_turn(group: list[_Node]) -> Iterator[NodePair]:
     """A temporary symbol can come and go while the usual one lasts, and is then passed over."""
     last = group[0]
     for node in group[1:]:
@@ -107,14 +107,14 @@ def _are_two_filers(old: _Node, new: _Node) -> bool:
     return bool(old.closing_ciks and new.opening_ciks) and old.closing_ciks.isdisjoint(new.opening_ciks)
 
 
-def _has_one_issuer(pair: Pair) -> bool:
+def _has_one_issuer(pair: NodePair) -> bool:
     """The first six characters of a CUSIP name its issuer, which for an ETF is a trust of many funds."""
     old, new = pair
     is_near = _lag(old, new) <= PAIRING or old.seen.name == new.seen.first_name
     return old.span.cusip[:6] == new.span.cusip[:6] and is_near and not _are_two_filers(old, new)
 
 
-def _successions(group: list[_Node], longest: timedelta) -> Iterator[Pair]:
+def _successions(group: list[_Node], longest: timedelta) -> Iterator[NodePair]:
     ending, starting = [node for node in group if not node.following], [node for node in group if not node.previous]
     for old in ending:
         for new in starting:
@@ -124,7 +124,7 @@ def _successions(group: list[_Node], longest: timedelta) -> Iterator[Pair]:
                 yield old, new
 
 
-def _of_one_filer(nodes: list[_Node]) -> Iterator[Pair]:
+def _of_one_filer(nodes: list[_Node]) -> Iterator[NodePair]:
     """A trust's funds all bear its name, so for them a filer proves nothing."""
     for group in _grouped(nodes, lambda node: node.opening_ciks | node.closing_ciks):
         if sum(node.family == "shares" for node in group) <= 8:
@@ -147,7 +147,7 @@ def _goes_on(old: _Node, new: _Node, marks: Collection[tuple[str, str]]) -> bool
     return lag <= MONTH and 0 < 0.75 * before <= after <= 1.25 * before
 
 
-def _accept(pairs: Iterable[Pair], why: str) -> None:
+def _accept(pairs: Iterable[NodePair], why: str) -> None:
     open_pairs = {
         (old, new)
         for old, new in pairs

@@ -18,14 +18,14 @@ DIRECTORY_HALVES = ("nasdaqlisted.txt", "otherlisted.txt")
 MAX_FILE_MB = 128
 
 
-class File(NamedTuple):
+class ArchiveFile(NamedTuple):
     name: str
     body: bytes
     gzipped: bytes | None = None
     pull_id: int | None = None  # Where it is in the archive of pulls already.
 
 
-ReadFiles = Callable[[], list[File]]
+ReadFiles = Callable[[], list[ArchiveFile]]
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,7 @@ def find_days(archive: Path) -> tuple[list[Folder], list[str]]:
     return sorted(folders, key=lambda folder: folder.day), passed_over
 
 
-def _read_files(source: str, paths: list[Path]) -> list[File]:
+def _read_files(source: str, paths: list[Path]) -> list[ArchiveFile]:
     if source == DIRECTORY and len(paths) == 1 and _plain_name(paths[0]) != WHOLE_DIRECTORY:
         raise SourceError(f"{' and '.join(DIRECTORY_HALVES)} are needed together")
     return [_read(path) for path in paths]
@@ -73,7 +73,7 @@ def _files_by_source(folder: Path) -> dict[str, ReadFiles]:
     return {source: partial(_read_files, source, files) for source, files in paths.items() if files}
 
 
-def _read(path: Path) -> File:
+def _read(path: Path) -> ArchiveFile:
     is_gzipped = path.suffix.lower() == ".gz"
     try:
         with gzip.open(path) if is_gzipped else path.open("rb") as file:
@@ -82,4 +82,4 @@ def _read(path: Path) -> File:
         raise SourceError(f"{path.name} cannot be read: {error}") from None
     if len(body) > MAX_FILE_MB << 20:
         raise SourceError(f"{path.name} is larger than {MAX_FILE_MB} MB")
-    return File(f"{path.parent.name}/{path.name}", body, path.read_bytes() if is_gzipped else None)
+    return ArchiveFile(f"{path.parent.name}/{path.name}", body, path.read_bytes() if is_gzipped else None)

@@ -10,9 +10,9 @@ from contextlib import closing
 from itertools import islice
 
 from tickerbook import disk
-from tickerbook.core.progress import Progress
 from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
+from tickerbook.progress import Progress
 from tickerbook.universe.history import missing_copies
 from tickerbook.universe.history.copy_lists import Archive, Copy
 from tickerbook.universe.history.missing_copies import SourceDay

@@ -23,7 +23,7 @@ from tickerbook.universe.members import public_files
 from tickerbook.universe.members.job import lacking_public
 from tickerbook.universe.options import HistorySource
 from tickerbook.universe.reads import health as todays
-from tickerbook.universe.store.history_choices import Choice, stored_choice
+from tickerbook.universe.store.history_choices import HistoryChoice, stored_choice
 from tickerbook.universe.table_names import COVERAGE, CUSIPS, EXITS, INDEX_COVERAGE, ISSUERS
 from tickerbook.warehouse.connection import Connection, scalar
 
@@ -35,9 +35,9 @@ FILINGS_AGE = timedelta(days=8)
 BUILD_AGE = timedelta(days=1)  # Until then, a table that has never landed may still be loading.
 
 
-class _Chosen(NamedTuple):
+class _ChosenSource(NamedTuple):
     source: HistorySource
-    with_lacks: Callable[[Connection, Health, Choice], Health]
+    with_lacks: Callable[[Connection, Health, HistoryChoice], Health]
 
 
 def health(conn: Connection, table: TableSpec) -> list[Health]:
@@ -72,7 +72,7 @@ def _with_last_run(conn: Connection, line: Health, table: TableSpec) -> Health:
     return line
 
 
-def _archives(conn: Connection, line: Health, choice: Choice) -> Health:
+def _archives(conn: Connection, line: Health, choice: HistoryChoice) -> Health:
     if DIRECTORIES.name in line.left_out:
         return line
     held, misses = missing_copies.held_days(conn), missing_copies.misses(conn, DIRECTORIES)
@@ -89,13 +89,13 @@ def _archives(conn: Connection, line: Health, choice: Choice) -> Health:
     )
 
 
-def _members(conn: Connection, line: Health, _: Choice) -> Health:
+def _members(conn: Connection, line: Health, _: HistoryChoice) -> Health:
     lacking = [name for name in lacking_public(conn, MEMBERS_AGE) if name not in line.left_out]
     what = f"indices are missing, or were not read for {MEMBERS_AGE.days} days ({', '.join(lacking)})"
     return line.lacking(Lack(len(lacking), len(public_files.SOURCES), what))
 
 
-def _fails(conn: Connection, line: Health, choice: Choice) -> Health:
+def _fails(conn: Connection, line: Health, choice: HistoryChoice) -> Health:
     if through := scalar(conn, "SELECT max(last_day) FROM universe.coverage WHERE kind = 'fails'"):
         line = line.noting(f"the fails-to-deliver files reach {through}")
     held, lacks = fails.held_periods(conn), []
@@ -154,7 +154,7 @@ def _few_of(count: int) -> float:
 
 
 _TABLES = {
-    COVERAGE: _Chosen("archives", _archives),
-    INDEX_COVERAGE: _Chosen("members", _members),
-    CUSIPS: _Chosen("fails", _fails),
+    COVERAGE: _ChosenSource("archives", _archives),
+    INDEX_COVERAGE: _ChosenSource("members", _members),
+    CUSIPS: _ChosenSource("fails", _fails),
 }

@@ -10,11 +10,11 @@ from pathlib import Path
 from tickerbook import clock
 from tickerbook.core.garbage import MANY_OBJECTS, rare_collections
 from tickerbook.core.landing import Landing, landing
-from tickerbook.core.receipts import Counts, count_receipts
+from tickerbook.core.receipts import RowCounts, count_receipts
 from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
 from tickerbook.trading_days import DAY
-from tickerbook.universe.history.archive import File, Folder, ReadFiles, find_days
+from tickerbook.universe.history.archive import ArchiveFile, Folder, ReadFiles, find_days
 from tickerbook.universe.identity.evidence import DIRECTORY
 from tickerbook.universe.identity.neighbours import Neighbours
 from tickerbook.universe.identity.securities import LISTED
@@ -22,7 +22,7 @@ from tickerbook.universe.listed import captures, copies, sec
 from tickerbook.universe.listed.nasdaq_directory import Directory, read_directory
 from tickerbook.universe.listed.sizes import looks_partial
 from tickerbook.universe.listed.tables import decide_again, reconcile, reconcile_eras
-from tickerbook.universe.store.evidence import Origin, drop_eve, forget, load_evidence, observe, timelines
+from tickerbook.universe.store.evidence import DirectoryOrigin, drop_eve, forget, load_evidence, observe, timelines
 from tickerbook.universe.store.securities import latest_knowledge
 from tickerbook.universe.table_names import LISTED_LOCK, LISTED_TABLES
 from tickerbook.warehouse import pulls
@@ -40,7 +40,7 @@ TOTALS = {
 
 
 @dataclass
-class ImportReport:
+class HistoryImportReport:
     files: Counter[str] = field(default_factory=Counter)  # Imported, joined on, or already held.
     skipped: list[str] = field(default_factory=list)
     causes: dict[tuple[str, date], str] = field(default_factory=dict)  # Of those skipped, by source and day.
@@ -56,12 +56,12 @@ def import_history(
     accept_shrink: bool = False,
     replace: bool = False,
     on_progress: Callable[[int, int], None] = lambda done, total: None,
-) -> ImportReport:
+) -> HistoryImportReport:
     """Each day is a landing of its own, so an interrupted import resumes. A dry run is the same work, rolled back."""
     folders, passed_over = find_days(archive)
     with run.conn.transaction(force_rollback=True) if dry_run else nullcontext():
         before = {name: scalar(run.conn, query) for name, query in TOTALS.items()}
-        work = Import(run, ImportReport(skipped=passed_over), accept_shrink=accept_shrink, replace=replace)
+        work = Import(run, HistoryImportReport(skipped=passed_over), accept_shrink=accept_shrink, replace=replace)
         work.land_all(folders, on_progress)
         work.report.growth = {name: scalar(run.conn, query) - before[name] for name, query in TOTALS.items()}
     return work.report
@@ -70,7 +70,9 @@ def import_history(
 class Import:
     """Holds the evidence in memory from day to day, and loads it again when anything else has landed meanwhile."""
 
-    def __init__(self, run: Run, report: ImportReport, *, accept_shrink: bool = False, replace: bool = False) -> None:
+    def __init__(
+        self, run: Run, report: HistoryImportReport, *, accept_shrink: bool = False, replace: bool = False
+    ) -> None:
         self.run, self.report, self.accept_shrink, self.replace = run, report, accept_shrink, replace
         self._load()
 
@@ -99,12 +101,12 @@ class Import:
             yield work
             self._receipts = self._count_receipts()
 
-    def _plan(self, folders: list[Folder]) -> list[tuple[Folder, Origin]]:
+    def _plan(self, folders: list[Folder]) -> list[tuple[Folder, DirectoryOrigin]]:
         """Files newer than their source's last day go first: joining history on moves the time of knowledge to now."""
         days = {source: set(timeline.days) for source, timeline in timelines(self.evidence).items()}
         days[DIRECTORY] -= {self.evidence.eve}
         newest = {source: max(held, default=date.min) for source, held in days.items()}
-        plan: list[tuple[Folder, Origin]] = []
+        plan: list[tuple[Folder, DirectoryOrigin]] = []
         for folder in folders:
             new = {
                 source: read
@@ -134,7 +136,7 @@ class Import:
             return self.replace
         return all(copies.is_copy(pull.request) for pull in captures.landed_on(self.run.conn, day))
 
-    def _land_day(self, folder: Folder, origin: Origin) -> None:
+    def _land_day(self, folder: Folder, origin: DirectoryOrigin) -> None:
         with self._landing() as work:
             touched: set[str] = set()
             has_landed = False
@@ -157,9 +159,9 @@ class Import:
                 counts = self._decide(touched, folder.day) if is_in_order else {}
                 self._neighbours = self._neighbours if is_in_order else None
                 for table in LISTED_TABLES:
-                    work.file_receipt(table, counts.get(table, Counts()))
+                    work.file_receipt(table, counts.get(table, RowCounts()))
 
-    def _observe(self, source: str, day: date, read: ReadFiles, origin: Origin) -> set[str]:
+    def _observe(self, source: str, day: date, read: ReadFiles, origin: DirectoryOrigin) -> set[str]:
         conn = self.run.conn
         if day > clock.today():
             raise SourceError("that day has not come yet")
@@ -199,7 +201,7 @@ class Import:
             self._neighbours = None  # What a directory cannot see has changed, which touches rows that did not.
         return observe(conn, self.evidence, source, day, snapshot, origin, is_partial=is_partial)
 
-    def _decide(self, touched: Collection[str], day: date) -> dict[str, Counts]:
+    def _decide(self, touched: Collection[str], day: date) -> dict[str, RowCounts]:
         tickers = self._neighbours.around(touched) if self._neighbours else None
         self._neighbours = self._neighbours or Neighbours(self.evidence)
         if tickers is None:
@@ -214,7 +216,7 @@ class Import:
         return clock.now() if is_too_late else min(clock.end_of(day), clock.now())
 
 
-def _directory_of(files: list[File], day: date) -> Directory:
+def _directory_of(files: list[ArchiveFile], day: date) -> Directory:
     if copies.is_copy(files[0].name):
         return copies.read_directory(files[0].body, day)
     directory = read_directory([file.body for file in files])

@@ -9,14 +9,14 @@ from tickerbook.core import asks
 from tickerbook.core.asks import Result
 from tickerbook.core.fetch import FetchResult, report_unread
 from tickerbook.core.landing import landing
-from tickerbook.core.progress import Progress
-from tickerbook.core.receipts import Counts, has_landed
+from tickerbook.core.receipts import RowCounts, has_landed
 from tickerbook.core.run import Run
 from tickerbook.core.source import Window
 from tickerbook.errors import SourceError
+from tickerbook.progress import Progress
 from tickerbook.trading_days import is_trading_day, trading_day_before
 from tickerbook.universe.history import missing_copies
-from tickerbook.universe.history.archive import File, Folder
+from tickerbook.universe.history.archive import ArchiveFile, Folder
 from tickerbook.universe.history.copy_lists import (
     ARCHIVES,
     DIRECTORIES,
@@ -26,11 +26,11 @@ from tickerbook.universe.history.copy_lists import (
     sec_copies,
 )
 from tickerbook.universe.history.copying import take_copies
-from tickerbook.universe.history.importing import Import, ImportReport
+from tickerbook.universe.history.importing import HistoryImportReport, Import
 from tickerbook.universe.history.missing_copies import WHOLE_REPOSITORY, SourceDay
 from tickerbook.universe.identity.evidence import DIRECTORY, MONTH, NEAR
 from tickerbook.universe.options import Options
-from tickerbook.universe.store.history_choices import Choice, require_choice
+from tickerbook.universe.store.history_choices import HistoryChoice, require_choice
 from tickerbook.universe.table_names import COVERAGE, LISTED_LOCK
 from tickerbook.vendors.github import cloned
 from tickerbook.warehouse import pulls
@@ -55,8 +55,8 @@ def fetch_archives(run: Run, options: Options) -> FetchResult:
     return fetched
 
 
-def land_archives(run: Run, fetched: FetchResult) -> Counts:
-    report = ImportReport()
+def land_archives(run: Run, fetched: FetchResult) -> RowCounts:
+    report = HistoryImportReport()
     if DIRECTORIES.name not in fetched.left_out:
         _import(run, fetched.window, report)
     with landing(run, LISTED_LOCK) as work:
@@ -66,12 +66,12 @@ def land_archives(run: Run, fetched: FetchResult) -> Counts:
             elif bad := missing_copies.bad_copies(run.conn, archive):
                 more = f", and {len(bad) - 1:,} more" if len(bad) > 1 else ""
                 fetched.degraded.setdefault(archive.name, f"{bad[0].key}: {bad[0].cause}{more}")
-        counts = Counts(added=report.files["imported"] + report.files["joined on"])
+        counts = RowCounts(added=report.files["imported"] + report.files["joined on"])
         work.file_receipt(COVERAGE, counts, fetched)
     return counts
 
 
-def _fetch_directories(run: Run, choice: Choice, fetched: FetchResult, *, insists: bool) -> None:
+def _fetch_directories(run: Run, choice: HistoryChoice, fetched: FetchResult, *, insists: bool) -> None:
     conn, window = run.conn, fetched.window
     lacking = set(missing_copies.expected_directories(window)) - missing_copies.held_days(conn)
     sought = (lacking | missing_copies.misses(conn, DIRECTORIES).keys()) - missing_copies.resting(conn, DIRECTORIES)
@@ -138,7 +138,7 @@ def _report_failure(run: Run, archive: Archive, why: str, fetched: FetchResult, 
     fetched.is_partial = True
 
 
-def _import(run: Run, window: Window, report: ImportReport) -> None:
+def _import(run: Run, window: Window, report: HistoryImportReport) -> None:
     conn, progress = run.conn, Progress("archived days")
 
     def after_each_day(done: int, total: int) -> None:
@@ -189,6 +189,6 @@ def _with_eve(window: Window) -> Window:
     return window._replace(start=window.start and window.start - NEAR)
 
 
-def _read(conn: Connection, pull_id: int) -> list[File]:
+def _read(conn: Connection, pull_id: int) -> list[ArchiveFile]:
     pull = pulls.load(conn, pull_id)
-    return [File(pull.request, pull.body, pull_id=pull_id)]
+    return [ArchiveFile(pull.request, pull.body, pull_id=pull_id)]

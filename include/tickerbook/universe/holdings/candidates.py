@@ -11,7 +11,7 @@ from tickerbook.sheets.headers import looks_like_symbol
 from tickerbook.universe.holdings.rules.holding import CandidateListing, Holding, Identifier
 from tickerbook.universe.holdings.rules.identifiers import cusip_of
 from tickerbook.universe.holdings.rules.markets import read_symbol
-from tickerbook.universe.holdings.rules.verdicts import DISAGREE, Candidate
+from tickerbook.universe.holdings.rules.verdicts import DISAGREE, LeadingListing
 from tickerbook.universe.reads.coverage import unobserved
 from tickerbook.universe.reads.resolve import resolve
 from tickerbook.universe.reads.spelling import Spellings
@@ -21,13 +21,13 @@ AskVendor = Callable[[Sequence[tuple[str, str]]], Mapping[tuple[str, str], str]]
 _NO_TICKER = "?"  # Resolving a ticker that nobody holds tells whether a day was observed.
 
 
-class _Answer(NamedTuple):
+class _Resolution(NamedTuple):
     security_id: int | None
     reason: str | None = None
     is_anothers: bool = False  # An identifier names a security that is not known to be listed that day.
 
 
-class _Span(NamedTuple):
+class _HeldDays(NamedTuple):
     first_day: date
     first_day_after: date
     listing: CandidateListing
@@ -46,7 +46,7 @@ class Securities:
                    WHERE coalesce(cusip, isin) IS NOT NULL GROUP BY 1"""
             ).fetchall()
         )
-        self._spans: dict[int, list[_Span]] = defaultdict(list)
+        self._spans: dict[int, list[_HeldDays]] = defaultdict(list)
         self.carriers: dict[Identifier, set[int]] = defaultdict(set)
         for security_id, ticker, start, end, name, kind, is_etf, cusip, isin, figi, class_figi in conn.execute(
             """SELECT security_id, ticker, valid_from, valid_to, coalesce(name, ''), kind, is_etf,
@@ -64,7 +64,7 @@ class Securities:
             ]
             identifiers = frozenset(_as_held(each) for each in given if each.value)
             listing = CandidateListing(security_id, ticker, name, kind, is_etf, (name,))
-            self._spans[security_id].append(_Span(start or date.max, end or date.max, listing, identifiers))
+            self._spans[security_id].append(_HeldDays(start or date.max, end or date.max, listing, identifiers))
             for identifier in identifiers:
                 self.carriers[identifier].add(security_id)
         for spans in self._spans.values():
@@ -101,7 +101,7 @@ def find_candidates(
     known_at: datetime | None = None,
     spelling: str | None = None,
     ask_vendor: AskVendor | None = None,
-) -> dict[Holding, Candidate]:
+) -> dict[Holding, LeadingListing]:
     held = _held_forms(securities, {each for holding in holdings for each in holding.identifiers}, ask_vendor)
     # An identifier is turned into its ticker of the day, so that one function decides which days can be answered.
     asked = {(each, holding.day) for holding in holdings if holding.day for each in holding.identifiers if each in held}
@@ -115,21 +115,21 @@ def find_candidates(
 
     blind = unobserved(conn, known_at)
 
-    def by_ticker(holding: Holding, day: date) -> _Answer:
+    def by_ticker(holding: Holding, day: date) -> _Resolution:
         """Some files give a company's one ticker, and the class beside it: HEI of class A is HEI.A."""
-        of_class = answers.get((_of_class(holding), day), _Answer(None))
+        of_class = answers.get((_of_class(holding), day), _Resolution(None))
         if of_class.security_id and securities.listing(of_class.security_id, day).kind == "common":
             return of_class
         return answers[read_symbol(holding.symbol).ticker, day]
 
-    def by_identifier(identifier: Identifier, day: date) -> _Answer:
+    def by_identifier(identifier: Identifier, day: date) -> _Resolution:
         found = [answers[ticker, day] for ticker in carried[identifier, day]]
         if len(found) > 1:
             ids = " and ".join(str(answer.security_id) for answer in found)
-            return _Answer(None, f"{DISAGREE}: securities {ids} carry {identifier.value}")
+            return _Resolution(None, f"{DISAGREE}: securities {ids} carry {identifier.value}")
         is_unlisted = carried[identifier, day] == [_NO_TICKER] and held[identifier] in securities.carriers
         if is_unlisted and found[0].reason == "never seen":
-            return _Answer(None, "vacant", is_anothers=True)
+            return _Resolution(None, "vacant", is_anothers=True)
         is_watched = any(first <= day < end for first, end in blind.partial) and day <= blind.after
         return found[0]._replace(is_anothers=is_unlisted and is_watched)
 
@@ -138,9 +138,9 @@ def find_candidates(
         day, identifiers = holding.day, [each for each in holding.identifiers if each in held]
         has_symbol = looks_like_symbol(read_symbol(holding.symbol).ticker.upper())
         if not (has_symbol or identifiers):
-            candidates[holding] = Candidate(None, "not a ticker" if holding.symbol else "no identifier")
+            candidates[holding] = LeadingListing(None, "not a ticker" if holding.symbol else "no identifier")
         elif day is None:
-            candidates[holding] = Candidate(None, "no date")
+            candidates[holding] = LeadingListing(None, "no date")
         else:
             given = {"ticker": by_ticker(holding, day)} if has_symbol else {}
             given |= {f"{each.kind} {each.value}": by_identifier(each, day) for each in identifiers}
@@ -171,27 +171,27 @@ def _held_forms(
 
 def _resolve_pairs(
     conn: Connection, pairs: Sequence[tuple[str, date]], known_at: datetime | None, spelling: str | None
-) -> dict[tuple[str, date], _Answer]:
+) -> dict[tuple[str, date], _Resolution]:
     frame = resolve(conn, [ticker for ticker, _ in pairs], [day for _, day in pairs], known_at, spelling)
     spellings = Spellings(conn, spelling)
     answers = {}
     for pair, security_id, reason in zip(pairs, frame["security_id"], frame["reason"], strict=True):
         if reason == "ambiguous spelling":
             reason += f": it can mean {' or '.join(spellings.meanings(pair[0])[1])}; name the vendor with --spelling"
-        answers[pair] = _Answer(None, reason) if pd.isna(security_id) else _Answer(int(security_id))
+        answers[pair] = _Resolution(None, reason) if pd.isna(security_id) else _Resolution(int(security_id))
     return answers
 
 
-def _agreed(given: Mapping[str, _Answer], securities: Securities, day: date) -> Candidate:
+def _agreed(given: Mapping[str, _Resolution], securities: Securities, day: date) -> LeadingListing:
     """An identifier that we never saw leads nowhere. One that names another security, listed or not, contradicts."""
     ids = {answer.security_id for answer in given.values() if answer.security_id}
     identifiers = [answer for what, answer in given.items() if what != "ticker"]
     if len(ids) > 1 or (ids and any(answer.is_anothers or answer.reason == "vacant" for answer in identifiers)):
         claims = ", ".join(f"{what} is {answer.security_id or answer.reason}" for what, answer in given.items())
-        return Candidate(None, f"{DISAGREE}: {claims}")
+        return LeadingListing(None, f"{DISAGREE}: {claims}")
     if not ids:
-        return Candidate(None, min(given.values(), key=lambda answer: answer.reason == "never seen").reason)
-    return Candidate(
+        return LeadingListing(None, min(given.values(), key=lambda answer: answer.reason == "never seen").reason)
+    return LeadingListing(
         securities.listing(ids.pop(), day),
         by_ticker="ticker" in given and given["ticker"].security_id is not None,
         by_identifier=any(answer.security_id for answer in identifiers),

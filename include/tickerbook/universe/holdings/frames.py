@@ -25,9 +25,9 @@ class FileReads(Reader):
         """
         import pandas as pd
 
-        from tickerbook.universe.holdings.resolve_file import FileOptions, resolve_file
+        from tickerbook.universe.holdings.resolve_file import HoldingsOptions, resolve_file
 
-        options = FileOptions(
+        options = HoldingsOptions(
             on=as_day(on) if on else None,
             known_at=as_moment(known_at) if known_at else None,
             spelling=spelling,

@@ -24,7 +24,7 @@ MAX_CELLS = 100_000_000  # Of the result, empty ones included.
 
 
 @dataclass(frozen=True)
-class FileOptions:
+class HoldingsOptions:
     on: date | None = None
     known_at: datetime | None = None
     spelling: str | None = None
@@ -48,7 +48,7 @@ class ResolvedFile(NamedTuple):
     needs_attention: bool  # No row has an id, or a sheet was left out.
 
 
-def resolve_file(conn: Connection, path: Path, options: FileOptions) -> ResolvedFile:
+def resolve_file(conn: Connection, path: Path, options: HoldingsOptions) -> ResolvedFile:
     file = read_sections(path, options.ticker_column, options.date_column)
     columns, places = _merged_columns(file.name, file.sections)
     days = read_days(file, options.on, options.date_order)
@@ -134,7 +134,7 @@ def _counts(rows: Sequence[ResolvedRow], reasons: Counter[str]) -> str:
     return f"{len(rows):,} {'row' if len(rows) == 1 else 'rows'}{when}: {reasons['']:,} with an id{without}."
 
 
-def _likely_cause(conn: Connection, reasons: Counter[str], options: FileOptions, *, lacks_identifiers: bool) -> str:
+def _likely_cause(conn: Connection, reasons: Counter[str], options: HoldingsOptions, *, lacks_identifiers: bool) -> str:
     """Why most rows missed, where they did for a reason that the user can do something about."""
     observed = last_observed(conn, options.known_at)
     if observed is None:

@@ -6,7 +6,7 @@ from datetime import date
 from typing import NamedTuple
 
 from tickerbook.universe.identity.absences import unseen_absences
-from tickerbook.universe.identity.doubts import Doubt, find_doubts
+from tickerbook.universe.identity.doubts import IdentityDoubt, find_doubts
 from tickerbook.universe.identity.eras import eras_of
 from tickerbook.universe.identity.evidence import Evidence
 from tickerbook.universe.identity.handovers import find_handovers
@@ -23,7 +23,7 @@ from tickerbook.universe.identity.spells import Spell, read_spells
 
 class Decision(NamedTuple):
     securities: list[Security]
-    doubts: list[Doubt]
+    doubts: list[IdentityDoubt]
     ties: set[Tie]  # Those between tickers that no evidence of their own shows.
 
 

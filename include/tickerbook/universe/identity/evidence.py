@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Literal, NamedTuple
 
-from tickerbook.universe.identity.timeline import Timeline
+from tickerbook.universe.identity.timeline import TickerTimeline
 
 # How long departures and arrivals stay open to pairing, and how late the SEC may be.
 PAIRING = timedelta(days=90)
@@ -96,7 +96,7 @@ class CusipSpan(NamedTuple):
     is_denied: bool = False  # FINRA has files for its days, and none has it.
 
 
-class Filing(NamedTuple):
+class SeenFiling(NamedTuple):
     """One of a filer's filings at the SEC."""
 
     filed_on: date
@@ -115,13 +115,15 @@ class FinraFiles(NamedTuple):
 
 @dataclass
 class Evidence:
-    directory: Timeline[Listing] = field(default_factory=Timeline)
-    filers: Timeline[Filers] = field(default_factory=Timeline)
-    funds: Timeline[FundClasses] = field(default_factory=Timeline)
+    directory: TickerTimeline[Listing] = field(default_factory=TickerTimeline)
+    filers: TickerTimeline[Filers] = field(default_factory=TickerTimeline)
+    funds: TickerTimeline[FundClasses] = field(default_factory=TickerTimeline)
     reported: dict[str, list[EventLine]] = field(default_factory=dict)  # By each ticker that it names, oldest first.
     profiles: dict[str, list[Profile]] = field(default_factory=dict)  # By ticker, oldest first.
     rulings: list[Ruling] = field(default_factory=list)
-    filings: dict[str, list[Filing]] = field(default_factory=dict)  # By CIK, oldest first. Only those that rules read.
+    filings: dict[str, list[SeenFiling]] = field(
+        default_factory=dict
+    )  # By CIK, oldest first. Only those that rules read.
     has_reported_renames: bool = False
     # Where the first day's directory was replaced that same day, the earlier file stands on the day before, so that
     # what changed between the two shows. That day was not observed, and no era claims it.

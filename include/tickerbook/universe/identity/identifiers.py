@@ -10,7 +10,7 @@ from tickerbook.universe.identity.spells import Dated, Spell
 
 FROM_PROFILES = ("figi", "share_class_figi", "isin", "cusip")
 
-Claims = list[Dated[tuple[str, ...]]]  # What the SEC said from each day on. Empty where it said nothing.
+IdentifierClaims = list[Dated[tuple[str, ...]]]  # What the SEC said from each day on. Empty where it said nothing.
 
 
 def attach_identifiers(evidence: Evidence, spells: Sequence[Spell]) -> None:
@@ -46,7 +46,7 @@ def filer_names(evidence: Evidence, ticker: str, cik: str, start: date, end: dat
     return {issuer_key(name) for filers in rows for filer, name in filers or () if filer == cik} - {""}
 
 
-def _attach_claims(evidence: Evidence, spells: Sequence[Spell], kind: str, claims: Claims) -> None:
+def _attach_claims(evidence: Evidence, spells: Sequence[Spell], kind: str, claims: IdentifierClaims) -> None:
     before: str | None = None
     for index, spell in enumerate(spells):
         following = spells[index + 1] if index + 1 < len(spells) else None
@@ -63,7 +63,7 @@ def _attach_claims(evidence: Evidence, spells: Sequence[Spell], kind: str, claim
         before = values[-1].value
 
 
-def _claimed_during(claims: Claims, spell: Spell, following: Spell | None) -> list[Dated[str]]:
+def _claimed_during(claims: IdentifierClaims, spell: Spell, following: Spell | None) -> list[Dated[str]]:
     """The values claimed while it was listed; failing any, the last just before it or the first just after."""
     opening = max((index for index, (day, _) in enumerate(claims) if day <= spell.start), default=0)
     values = _settled(claim for claim in claims[opening:] if claim.since < (spell.end or date.max))
@@ -115,7 +115,7 @@ def _is_confirmed(evidence: Evidence, spell: Spell, kind: str, claim: Dated[str]
     return spell.opening.issuer in filer_names(evidence, spell.ticker, value, spell.start, spell.start + PAIRING)
 
 
-def _is_early(claims: Claims, last: Dated[str], end: date, following: Spell) -> bool:
+def _is_early(claims: IdentifierClaims, last: Dated[str], end: date, following: Spell) -> bool:
     """Whether the last value is the next holder's, shown by the SEC before it took the ticker."""
     since, value = last
     is_theirs = [value] == [claimed for _, claimed in _claimed_during(claims, following, None)[:1]]

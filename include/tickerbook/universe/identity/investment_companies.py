@@ -9,7 +9,7 @@ from dataclasses import replace
 from datetime import date
 from itertools import pairwise
 
-from tickerbook.universe.identity.evidence import NEAR, Days, Filing
+from tickerbook.universe.identity.evidence import NEAR, Days, SeenFiling
 from tickerbook.universe.identity.securities import Details, Era, Security
 
 ELECTION, WITHDRAWAL, DEREGISTRATION, PROSPECTUS = "N-54A", "N-54C", "N-8F ORDR", "N-2"
@@ -20,7 +20,7 @@ ANNUAL_REPORTS = frozenset({"10-K", "20-F", "40-F"})
 BDC_NUMBER = "814-"
 
 
-def fund_days(filings: Sequence[Filing]) -> list[Days]:
+def fund_days(filings: Sequence[SeenFiling]) -> list[Days]:
     """The days on which a filer was a fund, by what it had filed until each. Its filings come oldest first.
 
     Its first filing also speaks for the days before it.
@@ -49,7 +49,7 @@ class _Status:
     def is_fund(self) -> bool:
         return self._is_registered or self._has_elected or self._reports_as_a_bdc
 
-    def read(self, filing: Filing) -> bool:
+    def read(self, filing: SeenFiling) -> bool:
         """Return whether the filing says anything of what its filer is."""
         if filing.form == ELECTION:
             self._has_elected, self._has_withdrawn = True, False
@@ -72,7 +72,7 @@ class _Status:
         return True
 
 
-def with_funds(securities: Sequence[Security], filings: Mapping[str, Sequence[Filing]]) -> list[Security]:
+def with_funds(securities: Sequence[Security], filings: Mapping[str, Sequence[SeenFiling]]) -> list[Security]:
     """Common stock is of kind `fund` on the days on which its filer was one."""
     days_by_cik = {cik: days for cik, own in filings.items() if (days := fund_days(own))}
     result = []

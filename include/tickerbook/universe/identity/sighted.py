@@ -17,8 +17,8 @@ from tickerbook.universe.identity.evidence import NEAR, CusipSpan, Days, Evidenc
 from tickerbook.universe.identity.names import STOCKS
 from tickerbook.universe.identity.overlaps import without_overlaps
 from tickerbook.universe.identity.securities import Era, Security
-from tickerbook.universe.identity.sighted_eras import Observed, Piece, merged_eras
-from tickerbook.universe.identity.sighted_places import Place, Places, days_seen, row_of
+from tickerbook.universe.identity.sighted_eras import Observed, SightedDays, merged_eras
+from tickerbook.universe.identity.sighted_places import MatchedEra, Places, days_seen, row_of
 from tickerbook.universe.identity.spelling import without_separators
 
 _ETF_OFF_NASDAQ = Listing("", "", is_etf=True)
@@ -31,7 +31,7 @@ class _Group:
     """One security: the positions of those that the directories show of it, and its spans with their places."""
 
     securities: list[int] = field(default_factory=list)
-    spans: list[tuple[CusipSpan, Place | None]] = field(default_factory=list)
+    spans: list[tuple[CusipSpan, MatchedEra | None]] = field(default_factory=list)
 
 
 def with_sighted(securities: Sequence[Security], evidence: Evidence) -> list[Security]:
@@ -84,7 +84,7 @@ class _Sighted:
             spans = [span for span, place in group.spans if place and place.era is era]
             yield Observed(era, Days(era.valid_from or date.min, end), spans)
 
-    def pieces(self, group: _Group) -> Iterator[Piece]:
+    def pieces(self, group: _Group) -> Iterator[SightedDays]:
         for span, place in group.spans:
             if not (ticker := place.era.ticker if place else self._shown_as(span) or _plain_ticker(span)):
                 continue
@@ -95,7 +95,7 @@ class _Sighted:
                     own = Days(max(days.start, blind.start), min(days.end, blind.end))
                     if own.start < own.end and not self._is_denied(ticker, days, blind, is_hidden=is_hidden):
                         is_etf = is_hidden or "ETF" in span.name.split() or (is_fund and not span.cik)
-                        yield Piece(ticker, own, blind, span, is_etf)
+                        yield SightedDays(ticker, own, blind, span, is_etf)
 
     def unlisted(self, group: _Group) -> list[Days]:
         """The blind days on which FINRA's files show the security on no exchange, under any of its symbols."""
@@ -114,7 +114,9 @@ class _Sighted:
                     found.append(absence)
         return found
 
-    def borne_out(self, pieces: list[Piece], observed: Sequence[Observed], unlisted: Sequence[Days]) -> list[Piece]:
+    def borne_out(
+        self, pieces: list[SightedDays], observed: Sequence[Observed], unlisted: Sequence[Days]
+    ) -> list[SightedDays]:
         """A span that only a link shows as listed counts only where no unlisted days part it from a sure listing.
 
         GTBP failed to deliver from 2019 and came to Nasdaq in February 2021. FINRA's files of the months before lack

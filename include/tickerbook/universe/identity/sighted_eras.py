@@ -21,7 +21,7 @@ class Observed(NamedTuple):
     spans: list[CusipSpan]  # Those that are of it.
 
 
-class Piece(NamedTuple):
+class SightedDays(NamedTuple):
     """Days on which a span was listed, within one stretch of blind days."""
 
     ticker: str
@@ -37,7 +37,9 @@ class _Part(NamedTuple):
     reach: Days  # With the blind days on either side, which no directory parts from it.
 
 
-def merged_eras(observed: Sequence[Observed], pieces: Sequence[Piece], unlisted: Sequence[Days]) -> tuple[Era, ...]:
+def merged_eras(
+    observed: Sequence[Observed], pieces: Sequence[SightedDays], unlisted: Sequence[Days]
+) -> tuple[Era, ...]:
     """No era is drawn across the days on which the security is known to have been `unlisted`."""
     parts = [_Part(_with_cusips(era, spans), core, core) for era, core, spans in observed]
     catalog = parts[-1].era.catalog if parts else "etf" if any(piece.is_etf for piece in pieces) else "equity"
@@ -51,7 +53,7 @@ def merged_eras(observed: Sequence[Observed], pieces: Sequence[Piece], unlisted:
     return tuple(part.era for part in merged)
 
 
-def _sighted_era(piece: Piece, days: Days, catalog: str, cik: str | None) -> Era:
+def _sighted_era(piece: SightedDays, days: Days, catalog: str, cik: str | None) -> Era:
     span = piece.span
     kind = "fund" if catalog == "etf" and span.kind != "note" else span.kind
     is_spac = names_a_spac(span.name, kind)

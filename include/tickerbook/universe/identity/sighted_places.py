@@ -14,7 +14,7 @@ from tickerbook.universe.identity.securities import Era, Security
 from tickerbook.universe.identity.spelling import without_separators
 
 
-class Place(NamedTuple):
+class MatchedEra(NamedTuple):
     security: int  # Its position among the securities.
     era: Era
     seen: Days  # From its first directory to its last.
@@ -48,13 +48,13 @@ class Places:
         for chain in evidence.sighted:
             for span in chain:
                 self._rivals[span.symbol].append((span, chain))
-        self._by_symbol: dict[str, list[Place]] = defaultdict(list)
+        self._by_symbol: dict[str, list[MatchedEra]] = defaultdict(list)
         for index, security in enumerate(securities):
             for era in (era for era in security.eras if era.first_seen):
                 for symbol in without_separators(era.ticker, era.details.kind):
-                    self._by_symbol[symbol].append(Place(index, era, days_seen(evidence, era)))
+                    self._by_symbol[symbol].append(MatchedEra(index, era, days_seen(evidence, era)))
 
-    def of(self, span: CusipSpan, chain: Sequence[CusipSpan]) -> Place | None:
+    def of(self, span: CusipSpan, chain: Sequence[CusipSpan]) -> MatchedEra | None:
         if span.symbol not in self._by_symbol:
             return None
         places = [each for each in self._by_symbol[span.symbol] if span.ticker in (None, each.era.ticker)]
@@ -76,7 +76,7 @@ class Places:
         between += [own for own in chain if own.symbol != span.symbol]
         return any(min(other.end, last) - max(other.start, first) > MONTH for other in between)
 
-    def _fit(self, span: CusipSpan, place: Place, *, is_alone: bool) -> _Fit:
+    def _fit(self, span: CusipSpan, place: MatchedEra, *, is_alone: bool) -> _Fit:
         era, seen = place.era, place.seen
         start, end = min(span.start, span.shown.start) if span.is_arrival_seen and span.shown else span.start, span.end
         end = span.shown.end if span.is_departure_seen and span.shown else end

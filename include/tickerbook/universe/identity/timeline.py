@@ -12,7 +12,7 @@ _day = itemgetter(0)
 
 
 @dataclass
-class Timeline(Generic[Value]):
+class TickerTimeline(Generic[Value]):
     """Only changes are kept: a ticker's value holds until its next one. None means that it was absent."""
 
     days: list[date] = field(default_factory=list)

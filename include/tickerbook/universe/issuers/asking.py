@@ -8,7 +8,7 @@ from datetime import date, timedelta
 from functools import partial
 
 from tickerbook import clock
-from tickerbook.core.asking import Asking, Reply, Tally, ask_each
+from tickerbook.core.asking import Asking, ItemReply, Tally, ask_each
 from tickerbook.core.collecting import last_answered
 from tickerbook.core.run import Run
 from tickerbook.errors import AbsentError, SourceError, ThrottledError
@@ -138,6 +138,6 @@ class _Reader:
         lacks_a_filing = (answer.last_filed_on or date.min) < awaited_on <= self.day()
         return None if lacks_a_page or lacks_a_filing else True
 
-    def _archive(self, replies: Sequence[Reply[str, bool]]) -> None:
+    def _archive(self, replies: Sequence[ItemReply[str, bool]]) -> None:
         bodies = {path_of(reply.item): reply.body for reply in replies if reply.body}
         pulls.archive_many(self.run.conn, NAME, bodies, self.day())

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tickerbook import clock
 from tickerbook.core import asks
-from tickerbook.core.asking import Asking, Reply, Tally, ask_each
+from tickerbook.core.asking import Asking, ItemReply, Tally, ask_each
 from tickerbook.core.run import Run
 from tickerbook.edgar_days import CLOSES_AT, LONGEST_CLOSURE, business_days
 from tickerbook.errors import SourceError, ThrottledError
@@ -124,7 +124,7 @@ def _is_used(form: str) -> bool:
     return form == CURRENT_REPORT or form in USED_FORMS
 
 
-def _store(conn: Connection, replies: Sequence[Reply[date, set[Named]]]) -> None:
+def _store(conn: Connection, replies: Sequence[ItemReply[date, set[Named]]]) -> None:
     _add_named(conn, {named for reply in replies for named in reply.parsed or ()})
 
 

@@ -7,10 +7,10 @@ from tickerbook.core import asks, silence
 from tickerbook.core.asking import Tally
 from tickerbook.core.fetch import FetchResult
 from tickerbook.core.landing import Landing, landing
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.core.run import Run
 from tickerbook.errors import LeftOutError, SourceError
-from tickerbook.universe.identity.evidence import SEC_TICKERS, Filing
+from tickerbook.universe.identity.evidence import SEC_TICKERS, SeenFiling
 from tickerbook.universe.issuers import daily_index, tables
 from tickerbook.universe.issuers.asking import ask_one_by_one, take_from_zip
 from tickerbook.universe.issuers.daily_index import INDEX_NAME
@@ -88,7 +88,7 @@ def _note(fetched: FetchResult, source: str, tally: Tally) -> None:
         fetched.degraded[source] = tally.trouble or f"{tally.left:,} are left for the next run"
 
 
-def land_issuers(run: Run, fetched: FetchResult) -> Counts:
+def land_issuers(run: Run, fetched: FetchResult) -> RowCounts:
     with landing(run, ISSUERS) as work:
         before = telling_filings(run.conn)
         work.file_receipt(ISSUERS, counts := _write(run.conn), fetched)
@@ -103,13 +103,13 @@ def replay_issuers(work: Landing, pull_ids: Sequence[int]) -> None:
     _decide_on_news(work, before)
 
 
-def _decide_on_news(work: Landing, before: dict[str, list[Filing]]) -> None:
+def _decide_on_news(work: Landing, before: dict[str, list[SeenFiling]]) -> None:
     """A filing can show that a stock is a fund, or that two listings are or are not one security."""
     if telling_filings(work.run.conn) != before and last_observed_day(work.run.conn):
         work.file_changes(decide_again(work.run.conn))
 
 
-def _write(conn: Connection) -> Counts:
+def _write(conn: Connection) -> RowCounts:
     counts = tables.write_issuers(conn)
     conn.execute("DELETE FROM universe.filing_coverage")
     copy_rows(conn, "universe.filing_coverage", Covered._fields, filings_covered(conn).values())

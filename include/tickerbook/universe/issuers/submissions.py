@@ -87,7 +87,7 @@ class _Filings(msgspec.Struct):
     files: list[_Page] = []
 
 
-class _Answer(msgspec.Struct, rename="camel"):
+class _SubmissionsBody(msgspec.Struct, rename="camel"):
     cik: int | str
     name: str
     sic: int | str | None = None
@@ -96,7 +96,7 @@ class _Answer(msgspec.Struct, rename="camel"):
     filings: _Filings = msgspec.field(default_factory=_Filings)
 
 
-class _Row(NamedTuple):
+class _SubmissionRow(NamedTuple):
     """One entry of each of the `_Lists`."""
 
     accession_number: str
@@ -125,7 +125,7 @@ def cut_down(body: bytes, read_page: Callable[[str], bytes], since: date | None)
 
     `read_page` gives no bytes for such a page. That page and the older ones stay named in the answer.
     """
-    answer = _decode(body, _Answer)
+    answer = _decode(body, _SubmissionsBody)
     rows, pages = _used_rows(answer.filings.recent), sorted(answer.filings.files, key=lambda page: page.filing_to)
     while pages and (since is None or pages[-1].filing_to + PAGE_OVERRUN >= since):
         if (older := _rows_of_page(answer, pages[-1], read_page)) is None:
@@ -137,7 +137,7 @@ def cut_down(body: bytes, read_page: Callable[[str], bytes], since: date | None)
 
 
 def read_answer(path: str, body: bytes) -> FilerAnswer:
-    answer = _decode(body, _Answer)
+    answer = _decode(body, _SubmissionsBody)
     try:
         issuer = _issuer(answer)
         submissions = list(_submissions(answer.filings.recent))
@@ -157,7 +157,9 @@ def _decode(body: bytes, layout: Any) -> Any:
         raise SourceError(f"expected a filer's submissions, got {excerpt(body)[:60]}: {error}") from None
 
 
-def _rows_of_page(answer: _Answer, page: _Page, read_page: Callable[[str], bytes]) -> list[_Row] | None:
+def _rows_of_page(
+    answer: _SubmissionsBody, page: _Page, read_page: Callable[[str], bytes]
+) -> list[_SubmissionRow] | None:
     if not re.fullmatch(rf"CIK0*{re.escape(str(answer.cik).lstrip('0'))}-submissions-\d+\.json", page.name, re.ASCII):
         return None
     body = read_page(page.name)
@@ -168,7 +170,7 @@ def _rows_of_page(answer: _Answer, page: _Page, read_page: Callable[[str], bytes
         return None
 
 
-def _used_rows(lists: _Lists) -> list[_Row]:
+def _used_rows(lists: _Lists) -> list[_SubmissionRow]:
     """With the oldest and the newest filing of any form, which say how far the lists reach."""
     forms, blanks = lists.form, [None] * len(lists.form)
     items, stamps, numbers = lists.items or blanks, lists.acceptance_date_time or blanks, lists.file_number or blanks
@@ -184,7 +186,7 @@ def _used_rows(lists: _Lists) -> list[_Row]:
     if forms:
         places |= {lists.filing_date.index(edge(lists.filing_date)) for edge in (min, max)}
     return [
-        _Row(lists.accession_number[at], forms[at], lists.filing_date[at], items[at], stamps[at], numbers[at])
+        _SubmissionRow(lists.accession_number[at], forms[at], lists.filing_date[at], items[at], stamps[at], numbers[at])
         for at in sorted(places)
     ]
 
@@ -202,7 +204,7 @@ def _items_in(text: str | None) -> tuple[str, ...]:
     return tuple(_ITEM.findall(text or ""))
 
 
-def _issuer(answer: _Answer) -> Issuer:
+def _issuer(answer: _SubmissionsBody) -> Issuer:
     former = [
         {"name": str(each["name"]), "from": _day_of(began), "to": _day_of(ended)}
         for each in answer.former_names or ()
@@ -239,7 +241,7 @@ def _submissions(lists: _Lists) -> Iterator[Submission]:
         yield Submission(row.accession_number, row.form, items, filed_on, accepted_at, row.file_number or "")
 
 
-def _accepted_at(row: _Row, filed_on: date) -> datetime:
+def _accepted_at(row: _SubmissionRow, filed_on: date) -> datetime:
     """The stamp always ends in Z, but is in UTC or on New York's clock, and can be both within one answer.
 
     Read as New York's clock it is at most five hours late, and never early.

@@ -11,10 +11,10 @@ from tickerbook import clock
 from tickerbook.core import asks
 from tickerbook.core.asking import UNREADABLE
 from tickerbook.core.asks import Result
-from tickerbook.core.progress import Progress
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.edgar_days import CLOSES_AT
 from tickerbook.errors import SourceError
+from tickerbook.progress import Progress
 from tickerbook.trading_days import DAY
 from tickerbook.universe.issuers.filing_rows import add_filings
 from tickerbook.universe.issuers.submissions import NAME, FilerAnswer, Issuer, path_of, read_answer
@@ -43,7 +43,7 @@ def unlanded(conn: Connection) -> list[tuple[int, str]]:
     return conn.execute(query, [NAME, f"%{UNREADABLE}"]).fetchall()
 
 
-def write_issuers(conn: Connection) -> Counts:
+def write_issuers(conn: Connection) -> RowCounts:
     """Land the answers that wait, and bring `universe.issuers` into line with those that stand."""
     waiting, new_filings = [pull_id for pull_id, _ in unlanded(conn)], 0
     for start in Progress("batches of issuers").through(range(0, len(waiting), BATCH)):
@@ -62,7 +62,7 @@ def write_issuers(conn: Connection) -> Counts:
     after = _issuers(conn)
     changed = {cik for cik in before.keys() & after.keys() if before[cik] != after[cik]}
     _keep_news(conn, changed)
-    return Counts(len(after.keys() - before.keys()), len(changed) + new_filings, len(before.keys() - after.keys()))
+    return RowCounts(len(after.keys() - before.keys()), len(changed) + new_filings, len(before.keys() - after.keys()))
 
 
 def read_filers_again(conn: Connection, pull_ids: Sequence[int]) -> None:

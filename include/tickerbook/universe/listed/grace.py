@@ -10,15 +10,17 @@ from tickerbook.universe.identity.likeness import same_issuer
 GRACE = timedelta(days=14)
 
 
-class Screened(NamedTuple):
+class GracedListings(NamedTuple):
     listings: dict[str, Listing]
     absent_since: dict[str, date]  # Missing from the screener, and still counted as listed.
     ended_on: dict[str, date]  # No longer counted, each with the day from which it was in truth gone.
 
 
-def apply_grace(evidence: Evidence, shown: Mapping[str, Listing], absent: Mapping[str, date], day: date) -> Screened:
+def apply_grace(
+    evidence: Evidence, shown: Mapping[str, Listing], absent: Mapping[str, date], day: date
+) -> GracedListings:
     before = evidence.directory.snapshot(day)
-    screened = Screened({ticker: _fuller(before.get(ticker), row) for ticker, row in shown.items()}, {}, {})
+    screened = GracedListings({ticker: _fuller(before.get(ticker), row) for ticker, row in shown.items()}, {}, {})
     for ticker in before.keys() - shown.keys():
         since = absent.get(ticker, day)
         reported = (*evidence.reported_about(ticker, "delisting"), *evidence.reported_about(ticker, "symbol_change"))

@@ -5,7 +5,7 @@ from typing import Any
 from tickerbook.core.fetch import FetchResult, fetch
 from tickerbook.core.issues import unread_in_run
 from tickerbook.core.landing import Landing, landing
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.core.run import Run
 from tickerbook.core.source import Source
 from tickerbook.errors import UnreadError
@@ -52,7 +52,7 @@ def fetch_listed(table: str, run: Run, options: Options) -> FetchResult | None:
     return fetched
 
 
-def land_listed(table: str, run: Run, fetched: FetchResult) -> Counts:
+def land_listed(table: str, run: Run, fetched: FetchResult) -> RowCounts:
     with landing(run, LISTED_LOCK) as work:
         # Whichever landing applies a day needs both catalogs' answers to pair its arrivals. The other's stay queued,
         # which is how a retry of its fetch knows them to be paid for.
@@ -66,11 +66,11 @@ def land_listed(table: str, run: Run, fetched: FetchResult) -> Counts:
             _observe_capture(run, evidence, pulls.load(run.conn, pull_id))
             has_news = True
         has_news |= _observe_sec(work, evidence, table, fetched)
-        counts = {table: Counts()}
+        counts = {table: RowCounts()}
         if has_news:
             counts = reconcile_news(run.conn, evidence if captured else load_observed(run.conn))
         # A sector or a market value is part of the catalog, though it changes no era.
-        described = Counts(changed=len({each.finding.key for each in profiles if each.finding.attributes}))
+        described = RowCounts(changed=len({each.finding.key for each in profiles if each.finding.attributes}))
         work.file_receipt(table, counts[table] or described, fetched)
         work.file_changes({name: n for name, n in counts.items() if name != table})
     return counts[table]

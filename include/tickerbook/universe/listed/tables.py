@@ -5,10 +5,10 @@ from datetime import date, datetime
 
 from tickerbook import clock
 from tickerbook.core.issues import Issue, reconcile_issues
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.universe.identity.decide import Decision, decide
 from tickerbook.universe.identity.delisted import DelistedListing, with_delisted
-from tickerbook.universe.identity.doubts import Doubt
+from tickerbook.universe.identity.doubts import IdentityDoubt
 from tickerbook.universe.identity.evidence import Evidence
 from tickerbook.universe.identity.horizon import find_horizon
 from tickerbook.universe.identity.investment_companies import with_funds
@@ -37,7 +37,7 @@ from tickerbook.warehouse.connection import Connection, lock, scalar
 AMBIGUOUS = "ambiguous_identity"
 
 
-def reconcile(conn: Connection, evidence: Evidence, *, known_at: datetime | None = None) -> dict[str, Counts]:
+def reconcile(conn: Connection, evidence: Evidence, *, known_at: datetime | None = None) -> dict[str, RowCounts]:
     """Decide all identities and write the difference, counted by table."""
     decision, delisted = decide(evidence, evidence.tickers()), stored_delisted(conn)
     counts = _write_eras(conn, decision, delisted, evidence, None, known_at)
@@ -48,7 +48,7 @@ def reconcile(conn: Connection, evidence: Evidence, *, known_at: datetime | None
     return counts | _write_members(conn)
 
 
-def reconcile_news(conn: Connection, observed: Evidence) -> dict[str, Counts]:
+def reconcile_news(conn: Connection, observed: Evidence) -> dict[str, RowCounts]:
     """The result of `reconcile`, by deciding only the tickers that the news since the last decision can reach."""
     evidence, delisted = add_filings_and_members(conn, observed), stored_delisted(conn)
     footing = present_footing(conn, evidence, delisted)
@@ -64,14 +64,14 @@ def reconcile_news(conn: Connection, observed: Evidence) -> dict[str, Counts]:
 
 def reconcile_eras(
     conn: Connection, evidence: Evidence, tickers: Collection[str], known_at: datetime
-) -> dict[str, Counts]:
+) -> dict[str, RowCounts]:
     """For one day of an import. Doubts and index members wait for the whole decision at its end."""
     decision = decide(evidence, tickers)
     forget_decision(conn)
     return _write_eras(conn, decision, stored_delisted(conn, tickers), evidence, tickers, known_at)
 
 
-def decide_again(conn: Connection, evidence: Evidence | None = None) -> dict[str, Counts]:
+def decide_again(conn: Connection, evidence: Evidence | None = None) -> dict[str, RowCounts]:
     """Eras, members, events and notices at once, after a change of evidence or rules outside the night's run."""
     lock(conn, LISTED_LOCK)
     counts = reconcile(conn, evidence or load_evidence(conn)) | write_due_events(conn)
@@ -110,21 +110,21 @@ def _write_eras(
     evidence: Evidence,
     tickers: Collection[str] | None,
     known_at: datetime | None,
-) -> dict[str, Counts]:
+) -> dict[str, RowCounts]:
     securities = with_delisted(with_sighted(decision.securities, evidence), delisted, evidence)
     securities = with_funds(securities, evidence.filings)
     known_at = after_all_known(conn, LISTED, known_at or clock.now())
     date_new_days(conn, known_at)
     written = write_securities(conn, LISTED, securities, tickers=tickers, known_at=known_at)
-    return {table: Counts() for table in LISTED_TABLES} | {catalog_table(name): n for name, n in written.items()}
+    return {table: RowCounts() for table in LISTED_TABLES} | {catalog_table(name): n for name, n in written.items()}
 
 
-def _write_members(conn: Connection) -> dict[str, Counts]:
+def _write_members(conn: Connection) -> dict[str, RowCounts]:
     counts = write_members(conn)
     return {CONSTITUENTS: counts} if counts else {}
 
 
-def _raise_doubts(conn: Connection, doubts: Sequence[Doubt], tickers: Collection[str] | None) -> None:
+def _raise_doubts(conn: Connection, doubts: Sequence[IdentityDoubt], tickers: Collection[str] | None) -> None:
     issues = [
         Issue(
             AMBIGUOUS,

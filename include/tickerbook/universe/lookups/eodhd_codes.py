@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
 from tickerbook.transport.messages import Answer, parse_json
-from tickerbook.universe.fields import Row, identifier, rows_of, stated, text
+from tickerbook.universe.fields import VendorRow, identifier, rows_of, stated, text
 from tickerbook.universe.identity.spelling import to_directory
 from tickerbook.universe.lookups.rules import Finding, Target
 from tickerbook.universe.lookups.source import ALL_AT_ONCE, Lookup, Terms
@@ -52,12 +52,12 @@ def _pages(run: Run, filters: dict[str, object]) -> Iterator[Answer]:
     raise SourceError(f"the list goes on past {MOST_PAGES:,} pages")
 
 
-def _rows(body: bytes) -> list[Row]:
+def _rows(body: bytes) -> list[VendorRow]:
     return [] if eodhd.is_empty(body) else rows_of(body, "symbol", under=("data",))
 
 
 def _parse(pulls: Sequence[Pull], targets: Sequence[Target]) -> Iterator[Finding]:
-    by_identifier: dict[str | None, dict[str, Row]] = defaultdict(dict)
+    by_identifier: dict[str | None, dict[str, VendorRow]] = defaultdict(dict)
     for row in (row for pull in pulls for row in _rows(pull.body)):
         for kind in ("figi", "isin"):
             if (code := text(row["symbol"])).endswith(".US") and (value := identifier(kind, row.get(kind))):

@@ -7,7 +7,7 @@ from tickerbook import clock
 from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
 from tickerbook.transport.messages import Answer
-from tickerbook.universe.fields import Row, day, identifier, number, rows_of, stated, text
+from tickerbook.universe.fields import VendorRow, day, identifier, number, rows_of, stated, text
 from tickerbook.universe.identity.spelling import from_directory
 from tickerbook.universe.lookups.rules import NOT_IN_PLAN, Finding, Target
 from tickerbook.universe.lookups.source import APPLE, Lookup, Terms
@@ -19,7 +19,7 @@ from tickerbook.warehouse.pulls import Pull
 FREE_LOOKUPS_A_DAY = 200
 
 
-def _profile(ticker: str, row: Row) -> Finding:
+def _profile(ticker: str, row: VendorRow) -> Finding:
     described = {name: text(row.get(name)) for name in ("sector", "industry", "country", "website", "description")}
     return Finding(
         ticker,
@@ -31,7 +31,7 @@ def _profile(ticker: str, row: Row) -> Finding:
     )
 
 
-def _sec_profile(ticker: str, row: Row) -> Finding:
+def _sec_profile(ticker: str, row: VendorRow) -> Finding:
     return Finding(
         ticker,
         figi=identifier("figi", row.get("openFigiComposite")),
@@ -45,7 +45,7 @@ def _sec_profile(ticker: str, row: Row) -> Finding:
     )
 
 
-def _etf_info(ticker: str, row: Row) -> Finding:
+def _etf_info(ticker: str, row: VendorRow) -> Finding:
     return Finding(
         ticker,
         isin=identifier("isin", row.get("isin")),
@@ -70,7 +70,7 @@ def _terms(run: Run, _: int) -> Terms:
     return Terms(calls_left=max(0, FREE_LOOKUPS_A_DAY - scalar(run.conn, query, [midnight])) // 2)
 
 
-def _lookup(name: str, path: str, read_row: Callable[[str, Row], Finding], example: Target = APPLE) -> Lookup:
+def _lookup(name: str, path: str, read_row: Callable[[str, VendorRow], Finding], example: Target = APPLE) -> Lookup:
     def request(run: Run, targets: Sequence[Target]) -> list[Answer]:
         return [fmp.ask(run, path, symbol=_symbol(target)) for target in targets]
 
@@ -88,7 +88,7 @@ def _symbol(target: Target) -> str:
     return from_directory(target.key, "fmp", target.kind)
 
 
-def _own_row(target: Target, body: bytes) -> Row | None:
+def _own_row(target: Target, body: bytes) -> VendorRow | None:
     rows = rows_of(body, "symbol")
     row = next((row for row in rows if text(row["symbol"]).upper() == _symbol(target)), None)
     if rows and row is None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
 from tickerbook.transport.messages import Answer
-from tickerbook.universe.fields import Row, number, rows_of, stated, text
+from tickerbook.universe.fields import VendorRow, number, rows_of, stated, text
 from tickerbook.universe.identity.spelling import to_directory
 from tickerbook.universe.lookups.rules import Finding, Target
 from tickerbook.universe.lookups.source import ALL_AT_ONCE, Lookup, Terms
@@ -25,14 +25,14 @@ def request_pages(run: Run) -> Iterator[Answer]:
             _page(answer.body)
 
 
-def _page(body: bytes) -> list[Row]:
+def _page(body: bytes) -> list[VendorRow]:
     rows = rows_of(fmp.in_plan(body), "symbol", "companyName", "exchangeShortName", "isEtf")
     if len(rows) >= LIMIT or len(rows) == DEFAULT_LIMIT:
         raise SourceError(f"a page of the screener is full at {len(rows):,} rows, so it was cut short")
     return rows
 
 
-def rows_by_ticker(bodies: Sequence[bytes]) -> dict[str, Row]:
+def rows_by_ticker(bodies: Sequence[bytes]) -> dict[str, VendorRow]:
     rows = [row for body in bodies for row in _page(body) if text(row["symbol"]) and not row.get("isFund")]
     if not rows:
         raise SourceError("the screener lists nothing")

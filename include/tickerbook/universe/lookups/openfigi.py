@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
 from tickerbook.transport.messages import Answer
-from tickerbook.universe.fields import Row, identifier, rows_of, stated, text
+from tickerbook.universe.fields import VendorRow, identifier, rows_of, stated, text
 from tickerbook.universe.identity.spelling import from_directory
 from tickerbook.universe.lookups.rules import Finding, Target
 from tickerbook.universe.lookups.source import APPLE, Lookup, Terms
@@ -20,7 +20,7 @@ def _terms(run: Run, _: int) -> Terms:
     return Terms(openfigi.KEYED_JOBS, threads=4) if run.settings.key("openfigi") else Terms(run.settings.openfigi_jobs)
 
 
-def read_results(bodies: Sequence[bytes], jobs: int) -> list[list[Row] | str]:
+def read_results(bodies: Sequence[bytes], jobs: int) -> list[list[VendorRow] | str]:
     """For each job in order, its records, or the reason why it was malformed. A miss has no records."""
     results = [result for body in bodies for result in rows_of(body)]
     if len(results) != jobs:
@@ -33,11 +33,11 @@ def read_results(bodies: Sequence[bytes], jobs: int) -> list[list[Row] | str]:
     return [text(result["error"]) if "error" in result else _records(result.get("data")) for result in results]
 
 
-def _records(data: object) -> list[Row]:
+def _records(data: object) -> list[VendorRow]:
     return [record for record in data if isinstance(record, dict)] if isinstance(data, list) else []
 
 
-def _us_listing(target: Target, records: Sequence[Row]) -> Finding:
+def _us_listing(target: Target, records: Sequence[VendorRow]) -> Finding:
     """The one US composite. A preferred has none, and goes by its own FIGI. Two candidates are no answer."""
     shares = [record for record in records if record.get("marketSector") in ("Equity", "Pfd", None)]
     shares = [record for record in shares if "Option" not in text(record.get("securityType"))]
@@ -51,7 +51,7 @@ def _us_listing(target: Target, records: Sequence[Row]) -> Finding:
     return Finding(target.key, figi, identifier("figi", record.get("shareClassFIGI")), attributes=attributes)
 
 
-def _coins(target: Target, records: Sequence[Row]) -> Finding:
+def _coins(target: Target, records: Sequence[VendorRow]) -> Finding:
     """Every coin of that code, by FIGI, for the rules to choose by name. Currencies and pairs answer too."""
     names = {
         figi: text(record.get("name"))
@@ -65,7 +65,7 @@ def _coins(target: Target, records: Sequence[Row]) -> Finding:
 def _lookup(
     name: str,
     job: Callable[[Target], Job | None],
-    choose: Callable[[Target, Sequence[Row]], Finding] = _us_listing,
+    choose: Callable[[Target, Sequence[VendorRow]], Finding] = _us_listing,
     example: Target = APPLE,
 ) -> Lookup:
     def parse(pulls: Sequence[Pull], targets: Sequence[Target]) -> Iterator[Finding]:

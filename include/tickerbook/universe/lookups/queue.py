@@ -15,7 +15,7 @@ _COLUMNS = "source, day, findings, pull_ids"
 _STANDS = "NOT pull_ids && ARRAY(TABLE ops.retracted_pulls)"
 
 
-class Answered(NamedTuple):
+class AnsweredLookup(NamedTuple):
     source: str
     day: date
     finding: Finding
@@ -36,13 +36,13 @@ def keep(
     )
 
 
-def pending(conn: Connection, table: str) -> list[Answered]:
+def pending(conn: Connection, table: str) -> list[AnsweredLookup]:
     """What waits for a landing, oldest first."""
     query = f"SELECT {_COLUMNS} FROM universe.pending_findings WHERE table_name = %s AND {_STANDS} ORDER BY pull_id"
     return _answered(conn.execute(query, [table]).fetchall())
 
 
-def take_pending(conn: Connection, table: str) -> list[Answered]:
+def take_pending(conn: Connection, table: str) -> list[AnsweredLookup]:
     rows = conn.execute(
         f"""WITH taken AS (DELETE FROM universe.pending_findings WHERE table_name = %s AND {_STANDS} RETURNING *)
             SELECT {_COLUMNS} FROM taken ORDER BY pull_id""",
@@ -61,10 +61,10 @@ def note_backlog(conn: Connection, table: str, waiting: Mapping[str, int]) -> No
         )
 
 
-def _answered(rows: Sequence[tuple[str, date, list[list[object]], list[int]]]) -> list[Answered]:
+def _answered(rows: Sequence[tuple[str, date, list[list[object]], list[int]]]) -> list[AnsweredLookup]:
     answered = []
     for source, day, findings, pull_ids in rows:
         for finding in map(Finding._make, findings):
             listed_on = finding.listed_on and date.fromisoformat(str(finding.listed_on))
-            answered.append(Answered(source, day, finding._replace(listed_on=listed_on), pull_ids))
+            answered.append(AnsweredLookup(source, day, finding._replace(listed_on=listed_on), pull_ids))
     return answered

@@ -39,7 +39,7 @@ def _minutes(run: Run, table: str, options: Options) -> float:
 
 
 @dataclass
-class _Progress:
+class _LookupProgress:
     lookup: Lookup
     waiting: int
     terms: Terms = field(default_factory=Terms)
@@ -62,7 +62,7 @@ class LookupRunner:
         self._run, self._table, self._day = run, table, day
         self._began, self._seconds = time.monotonic(), _minutes(run, table, options) * 60
         self._calls, self._insists = options.lookup_calls, options.is_build
-        self._progress: list[_Progress] = []
+        self._progress: list[_LookupProgress] = []
         self._calls_left: dict[str, int | None] = {}
         self._lock = threading.Lock()  # The run has one connection.
 
@@ -114,15 +114,15 @@ class LookupRunner:
         waiting = {each.lookup.name: each.waiting for each in self._progress if not each.left_out}
         note_backlog(self._run.conn, self._table, waiting)
 
-    def _note_silence(self, progress: _Progress) -> None:
+    def _note_silence(self, progress: _LookupProgress) -> None:
         conn, name = self._run.conn, progress.lookup.name
         if progress.answered:
             silence.note_answer(conn, name)
         elif progress.fault:
             progress.left_out = silence.note_failure(conn, name, self._run.http.redact(str(progress.fault)))
 
-    def _begin(self, lookup: Lookup, due: int) -> _Progress:
-        progress = _Progress(lookup, due)
+    def _begin(self, lookup: Lookup, due: int) -> _LookupProgress:
+        progress = _LookupProgress(lookup, due)
         self._progress.append(progress)
         try:
             if self._run.settings.is_disabled(lookup.name):
@@ -138,7 +138,7 @@ class LookupRunner:
             self._calls_left[lookup.vendor] = min(limits, default=None)
         return progress
 
-    def _ask_batch(self, progress: _Progress, batch: Sequence[Target], deadline: float) -> None:
+    def _ask_batch(self, progress: _LookupProgress, batch: Sequence[Target], deadline: float) -> None:
         if progress.has_stopped or time.monotonic() >= deadline:
             return
         try:
@@ -157,7 +157,7 @@ class LookupRunner:
             with self._lock:
                 self._note_failure(progress, error, len(batch))
 
-    def _note_failure(self, progress: _Progress, error: SourceError, targets: int) -> None:
+    def _note_failure(self, progress: _LookupProgress, error: SourceError, targets: int) -> None:
         progress.fault = error
         progress.failed += targets
         progress.failed_in_a_row += 1 if targets == 1 else OUTAGE // 2

@@ -7,12 +7,12 @@ from datetime import date
 from psycopg.types.json import Jsonb
 
 from tickerbook.universe.identity.evidence import DIRECTORY, FOUND, Listing
-from tickerbook.universe.lookups.queue import Answered
+from tickerbook.universe.lookups.queue import AnsweredLookup
 from tickerbook.universe.lookups.rules import NOT_IN_PLAN, Asked, Finding
 from tickerbook.warehouse.connection import Connection
 
 
-def store_profiles(conn: Connection, answered: Sequence[Answered]) -> bool:
+def store_profiles(conn: Connection, answered: Sequence[AnsweredLookup]) -> bool:
     """Say whether any was not stored yet."""
     (cursor := conn.cursor()).executemany(
         """INSERT INTO universe.profiles
@@ -66,7 +66,7 @@ def last_changes(conn: Connection, listings: dict[str, Listing], day: date) -> d
     return changed_on | {ticker: max(on, changed_on[ticker]) for ticker, on in renames if ticker in changed_on}
 
 
-def store_figis(conn: Connection, answered: Sequence[Answered]) -> None:
+def store_figis(conn: Connection, answered: Sequence[AnsweredLookup]) -> None:
     """A miss never replaces an answer: what a key meant, it still means."""
     conn.cursor().executemany(
         """INSERT INTO universe.figi_answers AS old VALUES (%s, %s, %s, %s, %s, %s, %s)

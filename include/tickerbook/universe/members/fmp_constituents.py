@@ -7,7 +7,7 @@ from tickerbook.core.run import Run
 from tickerbook.core.source import Source, Window
 from tickerbook.errors import SourceError
 from tickerbook.transport.messages import Answer
-from tickerbook.universe.fields import Row, day, some_rows_of, text
+from tickerbook.universe.fields import VendorRow, day, some_rows_of, text
 from tickerbook.universe.identity.spelling import to_directory
 from tickerbook.universe.members.rules import Member, Move
 from tickerbook.vendors import fmp
@@ -36,7 +36,7 @@ def read_moves(body: bytes) -> list[Move]:
     return [move for row in some_rows_of(fmp.in_plan(body), "date", "symbol", "removedTicker") for move in _moves(row)]
 
 
-def _moves(row: Row) -> Iterator[Move]:
+def _moves(row: VendorRow) -> Iterator[Move]:
     """The two tickers tell what happened. `changeType` and the names are not reliable."""
     on = day(row["date"])
     if on is None:

@@ -26,7 +26,7 @@ class Membership(NamedTuple):
     ends_at_seam: bool = False
 
 
-class Change(NamedTuple):
+class MemberChange(NamedTuple):
     event_date: date
     action: str
     ticker: str
@@ -72,7 +72,7 @@ class Register:
             tickers.append(ticker)
         return tickers
 
-    def ticker_on(self, change: Change) -> str | None:
+    def ticker_on(self, change: MemberChange) -> str | None:
         eras = self.by_security.get(change.security_id or 0, ())
         return next((era.ticker for era in eras if era.covers(change.event_date)), None)
 
@@ -196,17 +196,19 @@ def _continues(last: Membership, part: Membership, register: Register) -> bool:
     return back <= left or (back - left <= LAG and any(day and abs(day - left) <= NEAR for day in renames))
 
 
-def changes_of(memberships: Sequence[Membership], unplaced: Sequence[Move], register: Register) -> set[Change]:
+def changes_of(memberships: Sequence[Membership], unplaced: Sequence[Move], register: Register) -> set[MemberChange]:
     """The additions and removals, each under its security's ticker of the day where we know that."""
     changes = set()
     for each in memberships:
         if each.added_on and not each.begins_at_seam:
-            changes.add(Change(each.added_on, "add", each.added_as or each.ticker, each.name or None, each.security_id))
+            changes.add(
+                MemberChange(each.added_on, "add", each.added_as or each.ticker, each.name or None, each.security_id)
+            )
         if each.removed_on and not each.ends_at_seam:
-            changes.add(Change(each.removed_on, "remove", each.ticker, each.name or None, each.security_id))
+            changes.add(MemberChange(each.removed_on, "remove", each.ticker, each.name or None, each.security_id))
     for move in unplaced:
         held = register.holder(move.ticker, move.day, move.day - LAG)
-        changes.add(Change(move.day, move.action, move.ticker, move.name or None, held[0] if held else None))
+        changes.add(MemberChange(move.day, move.action, move.ticker, move.name or None, held[0] if held else None))
     return {change._replace(ticker=register.ticker_on(change) or change.ticker) for change in changes}
 
 

@@ -21,13 +21,15 @@ from tickerbook.universe.members.tables import (
 from tickerbook.universe.table_names import CONSTITUENTS, LISTED_LOCK
 
 
-class ImportOptions(NamedTuple):
+class MemberImportOptions(NamedTuple):
     since: date | None = None
     through: date | None = None
     force: bool = False
 
 
-def import_members(run: Run, index_code: str | None, files: MembershipFiles, options: ImportOptions) -> IndexHistory:
+def import_members(
+    run: Run, index_code: str | None, files: MembershipFiles, options: MemberImportOptions
+) -> IndexHistory:
     """Spells and snapshots replace the index's last import. Changes alone are applied to it."""
     with landing(run, LISTED_LOCK) as work:
         imported = {
@@ -47,7 +49,7 @@ def checked_history(
     index_code: str | None,
     source: str,
     files: MembershipFiles,
-    options: ImportOptions,
+    options: MemberImportOptions,
     held: Mapping[str, MembershipHistory],
 ) -> IndexHistory:
     """What the files say, unless it is incomplete. `held` has what each index has from the same source."""
@@ -77,7 +79,9 @@ def withdraw_import(run: Run, index_code: str) -> None:
         work.file_receipt(CONSTITUENTS, write_members(run.conn))
 
 
-def _history(files: MembershipFiles, imported: MembershipHistory | None, options: ImportOptions) -> MembershipHistory:
+def _history(
+    files: MembershipFiles, imported: MembershipHistory | None, options: MemberImportOptions
+) -> MembershipHistory:
     if files.spells and files.snapshots:
         raise TickerbookError("There are both spells and lists of members, which could disagree. Import one kind.")
     if files.spells:

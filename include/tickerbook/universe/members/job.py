@@ -8,7 +8,7 @@ from typing import Any
 from tickerbook import clock
 from tickerbook.core.fetch import FetchResult, fetch
 from tickerbook.core.landing import Landing, landing
-from tickerbook.core.receipts import Counts, has_landed, last_read_at
+from tickerbook.core.receipts import RowCounts, has_landed, last_read_at
 from tickerbook.core.run import Run
 from tickerbook.core.source import Source, Window
 from tickerbook.universe.members import fmp_constituents, public_files
@@ -64,15 +64,15 @@ def lacking_public(conn: Connection, age: timedelta) -> list[str]:
     return lacking
 
 
-def land_public_members(run: Run, fetched: FetchResult) -> Counts:
+def land_public_members(run: Run, fetched: FetchResult) -> RowCounts:
     with landing(run, LISTED_LOCK) as work:
-        counts = Counts(changed=_land_public(work, INDEX_COVERAGE, fetched))
+        counts = RowCounts(changed=_land_public(work, INDEX_COVERAGE, fetched))
         work.file_receipt(INDEX_COVERAGE, counts, fetched)
         work.file_changes({CONSTITUENTS: write_members(run.conn)})
     return counts
 
 
-def land_constituents(run: Run, fetched: FetchResult) -> Counts:
+def land_constituents(run: Run, fetched: FetchResult) -> RowCounts:
     with landing(run, LISTED_LOCK) as work:
         for index_code, source in SOURCES.items():
             for _, day, (members, moves), pull_ids in work.answers(CONSTITUENTS, [source], fetched):

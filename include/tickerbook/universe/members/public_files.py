@@ -17,7 +17,7 @@ from tickerbook.errors import AbsentError, SourceError, TickerbookError
 from tickerbook.transport.messages import Answer, excerpt
 from tickerbook.universe.members.file import read_membership
 from tickerbook.universe.members.history import MembershipFiles, from_spells, with_changes
-from tickerbook.universe.members.importing import ImportOptions, checked_history
+from tickerbook.universe.members.importing import MemberImportOptions, checked_history
 from tickerbook.universe.members.rules import MemberSpell, Move
 from tickerbook.universe.members.tables import PUBLIC, IndexHistory
 from tickerbook.vendors import github
@@ -64,7 +64,7 @@ def _parse(index_code: str, pulls: Sequence[Pull], _: Window) -> IndexHistory:
     if index_code in LATER_CHANGES and len(pulls) > 1 and files.spells:
         files = files._replace(moves=_later_moves(files.spells, pulls[1]))
     try:
-        return checked_history(index_code, PUBLIC, files, ImportOptions(), {})
+        return checked_history(index_code, PUBLIC, files, MemberImportOptions(), {})
     except TickerbookError as error:
         raise SourceError(str(error).partition(". ")[0]) from None  # The rest advises someone who imports a file.
 

@@ -37,7 +37,7 @@ class MemberSpell(NamedTuple):
     added_as: str = ""  # The ticker of its addition, where that is another.
 
 
-class Replay(NamedTuple):
+class ReplayedSpells(NamedTuple):
     spells: list[MemberSpell]
     discrepancies: list[str]
     unplaced: list[Move]  # Told, but the edge of no spell.
@@ -45,7 +45,7 @@ class Replay(NamedTuple):
 
 def replay(
     moves: Sequence[Move], members: Sequence[Member], read_on: date, later_tickers: Callable[[str, date], Sequence[str]]
-) -> Replay:
+) -> ReplayedSpells:
     """Walk back from the members on `read_on`, which are the anchor, and forward through what is announced.
 
     `later_tickers` gives the tickers that a ticker's holder on a day is known to have had since.
@@ -63,7 +63,7 @@ def replay(
     spells = sorted(walk.spells, key=lambda spell: (spell.ticker, spell.added_on or date.min))
     edges = {(spell.added_on, "add", spell.added_as or spell.ticker) for spell in spells}
     edges |= {(spell.removed_on, "remove", spell.ticker) for spell in spells}
-    return Replay(spells, walk.discrepancies, [move for move in sorted(set(moves)) if move[:3] not in edges])
+    return ReplayedSpells(spells, walk.discrepancies, [move for move in sorted(set(moves)) if move[:3] not in edges])
 
 
 class _Walk:

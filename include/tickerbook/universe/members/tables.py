@@ -7,12 +7,20 @@ from typing import Any, NamedTuple
 
 from tickerbook import clock
 from tickerbook.core.issues import Issue, evidence_closed_by_people, reconcile_issues
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.trading_days import trading_day_after
 from tickerbook.universe.identity.securities import LISTED
 from tickerbook.universe.members.history import Interval
-from tickerbook.universe.members.ids import Change, Register, changes_of, find_rivals, has_later_tickers, identify
-from tickerbook.universe.members.rules import INDEX_SIZES, Member, MemberSpell, Move, Replay, replay, size_discrepancies
+from tickerbook.universe.members.ids import MemberChange, Register, changes_of, find_rivals, has_later_tickers, identify
+from tickerbook.universe.members.rules import (
+    INDEX_SIZES,
+    Member,
+    MemberSpell,
+    Move,
+    ReplayedSpells,
+    replay,
+    size_discrepancies,
+)
 from tickerbook.universe.store.era_rows import stored_eras
 from tickerbook.universe.store.event_lines import rename_lines
 from tickerbook.universe.table_names import CONSTITUENTS
@@ -113,14 +121,14 @@ def withdraw_history(conn: Connection, index_code: str, source: str) -> bool:
     return bool(conn.execute(query, [clock.now(), index_code, source]).rowcount)
 
 
-def write_members(conn: Connection) -> Counts:
+def write_members(conn: Connection) -> RowCounts:
     """Decide every index's members from the histories and the eras as they now stand."""
     histories = standing_histories(conn)
     if not histories and not scalar(conn, "SELECT true FROM universe.index_coverage LIMIT 1"):
-        return Counts()
+        return RowCounts()
     memberships, changes = set(), set()
     for history, register in zip(histories, _registers(conn, histories), strict=True):
-        reported = Replay(list(history.spells), [], [])
+        reported = ReplayedSpells(list(history.spells), [], [])
         if history.source == FMP:
             reported = replay(history.moves, history.members, history.as_of, register.later_tickers)
             _report(
@@ -144,8 +152,8 @@ def write_members(conn: Connection) -> Counts:
     _make_equal(conn, "index_coverage", ("first_day", "last_day"), spans)
     _make_equal(conn, "memberships", ("ticker", "name", "added_on", "removed_on", "security_id", "reason"), memberships)
     _revise_beliefs(conn)
-    gone, new = ({row[:5] for row in rows} for rows in _make_equal(conn, "constituents", Change._fields, changes))
-    return Counts(len(new - gone), len(new & gone), len(gone - new))
+    gone, new = ({row[:5] for row in rows} for rows in _make_equal(conn, "constituents", MemberChange._fields, changes))
+    return RowCounts(len(new - gone), len(new & gone), len(gone - new))
 
 
 def ambiguous_tickers(conn: Connection, history: IndexHistory) -> list[str]:

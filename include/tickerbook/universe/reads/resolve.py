@@ -8,10 +8,11 @@ import numpy as np
 import pandas as pd
 
 from tickerbook import clock
+from tickerbook.array_types import Flags, Numbers
 from tickerbook.days import as_day_column
 from tickerbook.errors import TickerbookError
 from tickerbook.universe.reads.coverage import LOAD_HISTORY, last_observed, maybe_off_nasdaq, unobserved
-from tickerbook.universe.reads.spans import NONE, Flags, Numbers, Spans
+from tickerbook.universe.reads.holders_by_day import NO_ID, HoldersByDay
 from tickerbook.universe.reads.spelling import Spellings, with_class_parted
 from tickerbook.warehouse.connection import Connection
 
@@ -33,26 +34,26 @@ def resolve(
     frame = _pairs(tickers, days)
     day_numbers = frame["day"].to_numpy().astype("datetime64[D]").astype(np.int64)
     positions, distinct = pd.factorize(frame["ticker"])
-    spans = ticker_spans(conn, known_at)
-    codes = _codes(spans, Spellings(conn, spelling), distinct)
-    ids = spans.holders(codes[positions, 0], day_numbers)
+    by_day = ticker_holders(conn, known_at)
+    codes = _codes(by_day, Spellings(conn, spelling), distinct)
+    ids = by_day.holders(codes[positions, 0], day_numbers)
     is_ambiguous = np.zeros(len(ids), dtype=bool)
-    if len(rest := np.flatnonzero((ids == NONE) & codes[:, 1:].max(axis=1).astype(bool)[positions])):
-        held = np.stack([spans.holders(column[positions[rest]], day_numbers[rest]) for column in codes.T[1:]])
-        is_ambiguous[rest] = ((held != NONE) & (held != held.max(axis=0))).any(axis=0)
-        ids[rest] = np.where(is_ambiguous[rest], NONE, held.max(axis=0))
+    if len(rest := np.flatnonzero((ids == NO_ID) & codes[:, 1:].max(axis=1).astype(bool)[positions])):
+        held = np.stack([by_day.holders(column[positions[rest]], day_numbers[rest]) for column in codes.T[1:]])
+        is_ambiguous[rest] = ((held != NO_ID) & (held != held.max(axis=0))).any(axis=0)
+        ids[rest] = np.where(is_ambiguous[rest], NO_ID, held.max(axis=0))
     blind = unobserved(conn, known_at)
     is_too_late = day_numbers > _day_number(blind.after)
-    ids[is_too_late] = NONE
+    ids[is_too_late] = NO_ID
     is_unseen = is_too_late | _within(blind.gaps, day_numbers)
-    if blind.partial and len(missed := np.flatnonzero((ids == NONE) & _within(blind.partial, day_numbers))):
+    if blind.partial and len(missed := np.flatnonzero((ids == NO_ID) & _within(blind.partial, day_numbers))):
         is_unseen[missed] |= _may_be_hidden(
-            conn, spans, codes[positions[missed], 0], codes.max(axis=1)[positions[missed]], day_numbers[missed]
+            conn, by_day, codes[positions[missed], 0], codes.max(axis=1)[positions[missed]], day_numbers[missed]
         )
     is_early = day_numbers < _day_number(blind.before)
     is_blank = np.array([*(not str(ticker).strip() for ticker in distinct), True])
     conditions = {
-        _FOUND: ids != NONE,
+        _FOUND: ids != NO_ID,
         NO_TICKER: is_blank[positions],
         NO_DATE: day_numbers == _NOT_A_TIME,
         AMBIGUOUS: is_ambiguous & ~is_too_late,
@@ -61,36 +62,38 @@ def resolve(
         NEVER_SEEN: (codes.max(axis=1) == 0)[positions],
     }
     reasons = np.select(list(conditions.values()), list(conditions), VACANT)
-    frame["security_id"] = pd.arrays.IntegerArray(ids, ids == NONE)
+    frame["security_id"] = pd.arrays.IntegerArray(ids, ids == NO_ID)
     frame["reason"] = pd.Categorical.from_codes(reasons, categories=pd.Index(REASONS))
     frame.attrs["notes"] = [f"Some days are before coverage. {LOAD_HISTORY}"] * bool((reasons == BEFORE_COVERAGE).any())
     return frame
 
 
-def ticker_spans(conn: Connection, known_at: datetime | None) -> Spans:
+def ticker_holders(conn: Connection, known_at: datetime | None) -> HoldersByDay:
     rows = conn.execute(
         """SELECT ticker, security_id, valid_from, valid_to FROM universe.beliefs WHERE space = 'listed'
            AND known_from <= coalesce(%(at)s::timestamptz, 'infinity') AND (known_to IS NULL OR %(at)s < known_to)""",
         {"at": known_at},
         binary=True,
     )
-    return Spans(rows.fetchall())
+    return HoldersByDay(rows.fetchall())
 
 
-def _within(spans: Sequence[tuple[date, date]], days: Numbers) -> Flags:
-    if not spans:
+def _within(ranges: Sequence[tuple[date, date]], days: Numbers) -> Flags:
+    if not ranges:
         return np.zeros(len(days), dtype=bool)
-    is_within: Flags = Spans([("", 1, *span) for span in spans]).holders(np.ones_like(days), days) != NONE
+    is_within: Flags = (
+        HoldersByDay([("", 1, first, end) for first, end in ranges]).holders(np.ones_like(days), days) != NO_ID
+    )
     return is_within
 
 
-def _may_be_hidden(conn: Connection, spans: Spans, codes: Numbers, any_codes: Numbers, days: Numbers) -> Flags:
+def _may_be_hidden(conn: Connection, by_day: HoldersByDay, codes: Numbers, any_codes: Numbers, days: Numbers) -> Flags:
     """On a partial directory's day, a ticker is vacant only if we know it, and nothing hints at an ETF off Nasdaq."""
-    tickers = ["", *spans.codes]
+    tickers = ["", *by_day.codes]
     hints = maybe_off_nasdaq(conn, [tickers[code] for code in np.unique(codes)])
-    hinted = Spans([(ticker, 1, start, end) for ticker, start, end in hints])
+    hinted = HoldersByDay([(ticker, 1, start, end) for ticker, start, end in hints])
     recoded = np.array([hinted.codes.get(ticker, 0) for ticker in tickers], dtype=np.int64)
-    is_hidden: Flags = (any_codes == 0) | (hinted.holders(recoded[codes], days) != NONE)
+    is_hidden: Flags = (any_codes == 0) | (hinted.holders(recoded[codes], days) != NO_ID)
     return is_hidden
 
 
@@ -98,14 +101,14 @@ def _day_number(day: date) -> np.int64:
     return np.datetime64(day, "D").astype(np.int64)
 
 
-def _codes(spans: Spans, spellings: Spellings, tickers: Iterable[object]) -> Numbers:
+def _codes(by_day: HoldersByDay, spellings: Spellings, tickers: Iterable[object]) -> Numbers:
     """A row for each ticker: its literal meaning's code, then the others'. A last row of zeros serves missing ones."""
     rows = []
     for ticker in list(tickers):
         literal, others = spellings.meanings(str(ticker))
-        if literal and literal not in spans.codes:
+        if literal and literal not in by_day.codes:
             literal = with_class_parted(literal)
-        rows.append([spans.codes.get(meant or "", 0) for meant in (literal, *others)])
+        rows.append([by_day.codes.get(meant or "", 0) for meant in (literal, *others)])
     width = max([2, *map(len, rows)])
     return np.array([row + [0] * (width - len(row)) for row in (*rows, [])], dtype=np.int64)
 

@@ -12,7 +12,7 @@ from tickerbook.universe.identity.evidence import DIRECTORY, Evidence
 from tickerbook.universe.listed import captures, sec
 from tickerbook.universe.listed.grace import apply_grace
 from tickerbook.universe.listed.tables import decide_again
-from tickerbook.universe.store.evidence import Origin, add_eve, drop_eve, forget, load_evidence, observe
+from tickerbook.universe.store.evidence import DirectoryOrigin, add_eve, drop_eve, forget, load_evidence, observe
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection, scalar
 
@@ -57,7 +57,7 @@ def _days_of(conn: Connection, pull_ids: Sequence[int]) -> list[date]:
     return list(scalar(conn, "SELECT array_agg(DISTINCT day) FROM ops.pulls WHERE pull_id = ANY(%s)", [list(pull_ids)]))
 
 
-def _origin(conn: Connection, source: str, day: date) -> Origin:
+def _origin(conn: Connection, source: str, day: date) -> DirectoryOrigin:
     query = "SELECT origin FROM universe.known_days WHERE (source, day) = (%s, %s) ORDER BY known_to DESC LIMIT 1"
     return scalar(conn, query, [source, day]) or "live"
 

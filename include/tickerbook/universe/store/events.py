@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from tickerbook import clock
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.core.source import ALL_DAYS
 from tickerbook.universe.identity.events import Event, ListedEras, merge_events, unreported_lines
 from tickerbook.universe.identity.evidence import DIRECTORY, FOUND
@@ -20,12 +20,12 @@ def stored_listed_eras(conn: Connection, tickers: Collection[str] | None) -> Lis
     return ListedEras(stored_eras(conn, LISTED, tickers))
 
 
-def write_events(conn: Connection) -> dict[str, Counts]:
+def write_events(conn: Connection) -> dict[str, RowCounts]:
     """Give each event its id, and count by table."""
     return _write_events(conn, stored_listed_eras(conn, None), None)
 
 
-def write_due_events(conn: Connection) -> dict[str, Counts]:
+def write_due_events(conn: Connection) -> dict[str, RowCounts]:
     """The same for the tickers that were decided since the last call, after recording what no vendor reported."""
     tickers = take_due(conn, "events")
     if tickers is not None:
@@ -40,7 +40,7 @@ def write_due_events(conn: Connection) -> dict[str, Counts]:
     return _write_events(conn, listed_eras, tickers)
 
 
-def _write_events(conn: Connection, listed_eras: ListedEras, tickers: Collection[str] | None) -> dict[str, Counts]:
+def _write_events(conn: Connection, listed_eras: ListedEras, tickers: Collection[str] | None) -> dict[str, RowCounts]:
     events = set(merge_events(listed_eras, standing_lines(conn, tickers), clock.today()))
     query = f"SELECT event_id, {', '.join(Event._fields)} FROM universe.event_rows WHERE %s OR ticker = ANY(%s)"
     rows = conn.execute(query, [tickers is None, list(tickers or ())], prepare=False).fetchall()
@@ -51,5 +51,5 @@ def _write_events(conn: Connection, listed_eras: ListedEras, tickers: Collection
     counts = {}
     for kind, table in EVENT_TABLES.items():
         before, after = ({event[:4] for event in side if event.kind == kind} for side in (gone, new))
-        counts[table] = Counts(len(after - before), len(after & before), len(before - after))
+        counts[table] = RowCounts(len(after - before), len(after & before), len(before - after))
     return counts

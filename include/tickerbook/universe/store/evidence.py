@@ -13,17 +13,17 @@ from tickerbook import clock
 from tickerbook.trading_days import DAY, unbroken_spans
 from tickerbook.universe.identity.evidence import DIRECTORY, SEC_FUNDS, SEC_TICKERS, Evidence, Listing, Profile
 from tickerbook.universe.identity.spelling import without_separators
-from tickerbook.universe.identity.timeline import Timeline
+from tickerbook.universe.identity.timeline import TickerTimeline
 from tickerbook.universe.store.event_lines import reported_lines
 from tickerbook.universe.store.filings import telling_filings
 from tickerbook.universe.store.rulings import standing_rulings
 from tickerbook.universe.store.sighted import has_chains, index_members, stored_chains, stored_finra
 from tickerbook.warehouse.connection import Connection, copy_rows, scalar
 
-Origin = Literal["first", "live", "imported", "joined"]
+DirectoryOrigin = Literal["first", "live", "imported", "joined"]
 
 
-def timelines(evidence: Evidence) -> dict[str, Timeline[Any]]:
+def timelines(evidence: Evidence) -> dict[str, TickerTimeline[Any]]:
     return {DIRECTORY: evidence.directory, SEC_TICKERS: evidence.filers, SEC_FUNDS: evidence.funds}
 
 
@@ -89,7 +89,7 @@ def observe(
     source: str,
     day: date,
     snapshot: Mapping[str, Any],
-    origin: Origin,
+    origin: DirectoryOrigin,
     *,
     is_partial: bool = False,
 ) -> set[str]:
@@ -155,7 +155,9 @@ def date_new_days(conn: Connection, known_at: datetime) -> None:
     conn.execute("UPDATE universe.observed_days SET known_from = %s WHERE known_from IS NULL", [known_at])
 
 
-def _store_changes(conn: Connection, source: str, timeline: Timeline[Any], first: date, tickers: set[str]) -> set[str]:
+def _store_changes(
+    conn: Connection, source: str, timeline: TickerTimeline[Any], first: date, tickers: set[str]
+) -> set[str]:
     query = "DELETE FROM universe.sightings WHERE source = %s AND ticker = ANY(%s) AND day >= %s"
     conn.execute(query, [source, list(tickers), first])
     rows = (
@@ -185,7 +187,7 @@ def drop_eve(conn: Connection, evidence: Evidence) -> None:
         _store_changes(conn, DIRECTORY, evidence.directory, eve, evidence.directory.drop(eve))
 
 
-def _set_origin(conn: Connection, day: date, origin: Origin) -> None:
+def _set_origin(conn: Connection, day: date, origin: DirectoryOrigin) -> None:
     query = "UPDATE universe.observed_days SET origin = %s WHERE source = %s AND day = %s"
     conn.execute(query, [origin, DIRECTORY, day])
 

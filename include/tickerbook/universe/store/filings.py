@@ -1,6 +1,6 @@
 """The filings at the SEC that the identity rules read."""
 
-from tickerbook.universe.identity.evidence import Filing
+from tickerbook.universe.identity.evidence import SeenFiling
 from tickerbook.universe.identity.filer_changes import SUCCESSION_FORMS
 from tickerbook.universe.identity.investment_companies import (
     ANNUAL_REPORTS,
@@ -29,7 +29,7 @@ _QUERY = """
     ORDER BY cik, filed_on, accession"""
 
 
-def telling_filings(conn: Connection) -> dict[str, list[Filing]]:
+def telling_filings(conn: Connection) -> dict[str, list[SeenFiling]]:
     """By CIK and oldest first, those that show a fund, a successor or a bankruptcy."""
     values = {
         "registered": list(OF_A_REGISTERED_FUND),
@@ -39,7 +39,7 @@ def telling_filings(conn: Connection) -> dict[str, list[Filing]]:
         "successions": list(SUCCESSION_FORMS),
         "bankruptcy": BANKRUPTCY_ITEM,
     }
-    filings: dict[str, list[Filing]] = {}
+    filings: dict[str, list[SeenFiling]] = {}
     for cik, filed_on, _, form, file_number, items in conn.execute(_QUERY, values):
-        filings.setdefault(cik, []).append(Filing(filed_on, form, file_number, items))
+        filings.setdefault(cik, []).append(SeenFiling(filed_on, form, file_number, items))
     return filings

@@ -11,14 +11,14 @@ from tickerbook.universe.options import HistorySource, Options
 from tickerbook.warehouse.connection import Connection
 
 
-class Choice(NamedTuple):
+class HistoryChoice(NamedTuple):
     since: date | None  # None means all that the source has.
     chosen_at: datetime
 
 
-def stored_choice(conn: Connection, source: HistorySource) -> Choice | None:
+def stored_choice(conn: Connection, source: HistorySource) -> HistoryChoice | None:
     query = "SELECT since, chosen_at FROM universe.history_choices WHERE source = %s"
-    return conn.cursor(row_factory=class_row(Choice)).execute(query, [source]).fetchone()
+    return conn.cursor(row_factory=class_row(HistoryChoice)).execute(query, [source]).fetchone()
 
 
 def store_choices(conn: Connection, options: Options) -> None:
@@ -28,7 +28,7 @@ def store_choices(conn: Connection, options: Options) -> None:
             _widen(conn, source, None if source == "members" else options.since)
 
 
-def require_choice(conn: Connection, options: Options, source: HistorySource) -> Choice:
+def require_choice(conn: Connection, options: Options, source: HistorySource) -> HistoryChoice:
     """What a run is to load of one source."""
     store_choices(conn, options)
     options.require_chosen(source)

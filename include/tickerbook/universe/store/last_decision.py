@@ -17,7 +17,7 @@ from tickerbook.universe.identity.evidence import DIRECTORY, FOUND, Evidence
 from tickerbook.universe.identity.horizon import ObservedDay
 from tickerbook.warehouse.connection import Connection, scalar
 
-Step = Literal["events", "notices"]
+DecisionStep = Literal["events", "notices"]
 
 # Most profiles have only a sector or a market value. Of those, the rules read no more than that there is one.
 _IDENTIFYING = "num_nonnulls(figi, share_class_figi, isin, cusip, cik, listed_on) > 0"
@@ -123,7 +123,7 @@ def forget_decision(conn: Connection) -> None:
     conn.execute("DELETE FROM universe.last_decision")
 
 
-def take_due(conn: Connection, step: Step) -> set[str] | None:
+def take_due(conn: Connection, step: DecisionStep) -> set[str] | None:
     """The tickers that were decided since the step last ran, or None for all. The caller must do the step."""
     due = scalar(conn, f"SELECT {step}_due FROM universe.last_decision")
     conn.execute(f"UPDATE universe.last_decision SET {step}_due = '{{}}'")

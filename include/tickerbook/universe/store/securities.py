@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date, datetime, timedelta
 
 from tickerbook import clock
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.universe.identity.securities import LISTED, Anchor, Era, Holders, Security, assign_ids
 from tickerbook.universe.identity.spelling import all_spellings
 from tickerbook.universe.store.era_rows import replace_eras, stored_eras
@@ -22,7 +22,7 @@ def write_securities(
     *,
     tickers: Collection[str] | None = None,
     known_at: datetime | None = None,
-) -> dict[str, Counts]:
+) -> dict[str, RowCounts]:
     """Write only what differs, and count it by catalog.
 
     `securities` must be the whole space, ended ones included, or all that ever held any of `tickers`.
@@ -182,13 +182,15 @@ def _add_spellings(conn: Connection, eras: Iterable[Era]) -> None:
         )
 
 
-def _count(gone: list[Owned], new: list[Owned]) -> dict[str, Counts]:
+def _count(gone: list[Owned], new: list[Owned]) -> dict[str, RowCounts]:
     before = {(era.ticker, era.first_seen or era.valid_from): era for _, era in gone}
-    counts: dict[str, Counts] = defaultdict(Counts)
+    counts: dict[str, RowCounts] = defaultdict(RowCounts)
     for _, era in new:
         old = before.get((era.ticker, era.first_seen or era.valid_from))
         has_ended = old is not None and old.valid_to is None and era.valid_to is not None
-        counts[era.catalog] += Counts(added=1) if old is None else Counts(ended=1) if has_ended else Counts(changed=1)
+        counts[era.catalog] += (
+            RowCounts(added=1) if old is None else RowCounts(ended=1) if has_ended else RowCounts(changed=1)
+        )
     for key in before.keys() - {(era.ticker, era.first_seen or era.valid_from) for _, era in new}:
-        counts[before[key].catalog] += Counts(ended=1)
+        counts[before[key].catalog] += RowCounts(ended=1)
     return counts

@@ -12,7 +12,8 @@ from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 from pydantic import ValidationError
 
 from tickerbook.errors import TickerbookError
-from tickerbook.warehouse.moving.snapshots import Manifest, OnProgress, SavedTable, Snapshot
+from tickerbook.progress import OnProgress
+from tickerbook.warehouse.moving.snapshots import Manifest, SavedTable, Snapshot
 
 MANIFEST = "manifest.json"
 CHUNK = 1 << 20

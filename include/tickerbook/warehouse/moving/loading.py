@@ -6,10 +6,11 @@ from graphlib import TopologicalSorter
 from psycopg import sql
 
 from tickerbook.errors import TickerbookError
+from tickerbook.progress import OnProgress
 from tickerbook.warehouse import migrate
 from tickerbook.warehouse.connection import Connection, connect, scalar
 from tickerbook.warehouse.moving import snapshots
-from tickerbook.warehouse.moving.snapshots import OnProgress, SavedTable, Snapshot, listed
+from tickerbook.warehouse.moving.snapshots import SavedTable, Snapshot, listed
 from tickerbook.warehouse.schemas import Schemas
 
 UNTOUCHED = "Nothing was changed."

@@ -15,8 +15,6 @@ from tickerbook.warehouse import migrate
 from tickerbook.warehouse.connection import Connection, connect, one_moment, scalar
 from tickerbook.warehouse.schemas import Schemas
 
-OnProgress = Callable[[int, int], None]
-
 # Rows travel and are compared as text, which two servers must spell alike whatever their defaults.
 _SESSION = """SET extra_float_digits = 3; SET IntervalStyle = postgres; SET bytea_output = hex; SET row_security = off;
               SET statement_timeout = 0; SET idle_in_transaction_session_timeout = 0; SET search_path = pg_catalog"""

@@ -31,7 +31,7 @@ class _AsOf(NamedTuple):
     line: int
 
 
-class Days(NamedTuple):
+class SectionDays(NamedTuple):
     """The days of one section's rows."""
 
     column: int | None
@@ -46,8 +46,8 @@ class Days(NamedTuple):
         return f"bad date: {text[:40]!r}" if text else "no date"
 
 
-def read_days(file: HoldingsFile, on: date | None, order: DateOrder | None) -> list[Days]:
-    """One `Days` for each section."""
+def read_days(file: HoldingsFile, on: date | None, order: DateOrder | None) -> list[SectionDays]:
+    """One `SectionDays` for each section."""
     titles = _titles(file.sections)
     columns = [
         _date_column(section, has_title=bool(title)) for section, title in zip(file.sections, titles, strict=True)
@@ -72,7 +72,7 @@ def read_days(file: HoldingsFile, on: date | None, order: DateOrder | None) -> l
         )
     dates = read_dates(first_lines, order, others=_other_dates(file.sections))
     return [
-        Days(column, dates, on or (title and dates.get(title.text)))
+        SectionDays(column, dates, on or (title and dates.get(title.text)))
         for column, title in zip(columns, as_of, strict=True)
     ]
 

@@ -8,7 +8,7 @@ from itertools import islice
 from tickerbook.sheets.dates import is_date
 from tickerbook.sheets.headers import is_total
 from tickerbook.sheets.rows import Row
-from tickerbook.universe.holdings.file.days import Days
+from tickerbook.universe.holdings.file.days import SectionDays
 from tickerbook.universe.holdings.file.sections import Section, value
 from tickerbook.universe.holdings.rules.holding import Holding, Identifier, IdentifierKind
 from tickerbook.universe.holdings.rules.identifiers import identifiers_in, read_identifier
@@ -26,7 +26,7 @@ _OF_SOMETHING_ELSE = re.compile(
 )
 
 
-def read_holdings(section: Section, days: Days) -> Iterator[Holding | str]:
+def read_holdings(section: Section, days: SectionDays) -> Iterator[Holding | str]:
     """For each row what it says, or the reason why it is not a holding."""
     columns = _Columns(section, days)
     last = Holding()
@@ -46,7 +46,7 @@ def read_holdings(section: Section, days: Days) -> Iterator[Holding | str]:
 class _Columns:
     """Where a section keeps each field. Where a heading leaves that open, the cells under it decide."""
 
-    def __init__(self, section: Section, days: Days) -> None:
+    def __init__(self, section: Section, days: SectionDays) -> None:
         self.names_securities = section.names_securities
         instruments = section.filled("instrument")
         coded = [column for column in instruments if section.holds_symbols(column)]

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-Market = Literal["us", "elsewhere", "unknown"]
+TradedWhere = Literal["us", "elsewhere", "unknown"]
 
 _US_CODES = (
     "us|usa|u[abcdfmnpqrtwx]|xnas|xngs|xnms|xncm|xnys|xase|arcx|bats|iexg|nms|ngm|ngs|ncm|nsq|nyq|nys|pcx|ase|bts|nsdq"
@@ -41,7 +41,7 @@ _OTHER_SYMBOL = re.compile(rf"\S+ +{_MARKET_CODE}(?: +Equity)?|.+\.(?:[FLT]|{_MA
 
 class Symbol(NamedTuple):
     ticker: str
-    market: Market = "unknown"
+    market: TradedWhere = "unknown"
 
 
 @lru_cache(maxsize=100_000)
@@ -60,7 +60,7 @@ def read_symbol(text: str) -> Symbol:
 
 
 @lru_cache(maxsize=10_000)
-def market_of_exchange(exchange: str) -> Market:
+def market_of_exchange(exchange: str) -> TradedWhere:
     """Brokers name the venue that filled an order, which may be neither a known US one nor a foreign one."""
     text = " ".join(exchange.lower().replace("_", " ").split())
     if _ELSEWHERE.search(text):

@@ -28,7 +28,7 @@ _US_FORM = re.compile(r"\b(?:inc|corp|corporation|company|etf)\b", re.IGNORECASE
 _ENOUGH_TO_TELL = 10
 
 
-class Candidate(NamedTuple):
+class LeadingListing(NamedTuple):
     """The listing that a row's symbol and identifiers lead to, before the rest of the row is weighed."""
 
     listing: CandidateListing | None
@@ -47,7 +47,7 @@ class _File(NamedTuple):
     is_of_coins: bool
 
 
-def verdicts(candidates: Mapping[Holding, Candidate], title: str = "") -> dict[Holding, Verdict]:
+def verdicts(candidates: Mapping[Holding, LeadingListing], title: str = "") -> dict[Holding, Verdict]:
     """A verdict on each distinct row of one file."""
     file = _survey(candidates)
     reasons = {holding: _objection(holding, candidate, file) for holding, candidate in candidates.items()}
@@ -60,7 +60,7 @@ def verdicts(candidates: Mapping[Holding, Candidate], title: str = "") -> dict[H
     }
 
 
-def _objection(holding: Holding, candidate: Candidate, file: _File) -> str | None:
+def _objection(holding: Holding, candidate: LeadingListing, file: _File) -> str | None:
     listing = candidate.listing
     is_named = _is_named(holding, listing)
     if found := instrument(holding, listing, is_named=is_named or candidate.by_identifier):
@@ -107,7 +107,7 @@ def _says_us(holding: Holding) -> bool:
     return "us" in (market_of_exchange(holding.exchange), read_symbol(holding.symbol).market)
 
 
-def _other_market(holding: Holding, candidate: Candidate) -> str | None:
+def _other_market(holding: Holding, candidate: LeadingListing) -> str | None:
     """What shows that the line trades elsewhere."""
     if market_of_exchange(holding.exchange) == "elsewhere":
         return holding.exchange
@@ -169,7 +169,7 @@ def _has_another_cusip(holding: Holding, listing: CandidateListing, *, is_named:
 
 
 def _doubts_from_other_rows(
-    reasons: Mapping[Holding, str | None], candidates: Mapping[Holding, Candidate], title: str
+    reasons: Mapping[Holding, str | None], candidates: Mapping[Holding, LeadingListing], title: str
 ) -> dict[Holding, str]:
     """Reasons against rows that pass alone, and that no identifier proves."""
     listings = {row: found.listing for row, found in candidates.items() if found.listing and not found.by_identifier}
@@ -202,7 +202,7 @@ def _doubts_from_other_rows(
     return doubts
 
 
-def _survey(candidates: Mapping[Holding, Candidate]) -> _File:
+def _survey(candidates: Mapping[Holding, LeadingListing]) -> _File:
     symbols_by_text = defaultdict(set)
     descriptions = {}
     by_home: dict[str, dict[str, bool]] = defaultdict(dict)  # Whether each symbol that hints of abroad is listed here.

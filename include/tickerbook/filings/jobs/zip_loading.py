@@ -12,11 +12,11 @@ from itertools import groupby
 from tickerbook import disk
 from tickerbook.core.helper_processes import helper_process
 from tickerbook.core.landing import Landing, landing
-from tickerbook.core.receipts import Counts
+from tickerbook.core.receipts import RowCounts
 from tickerbook.core.run import Run
 from tickerbook.filings.jobs.filer import LOCK, ReadAnswer, land_filer, on_its_own, read_plausible
 from tickerbook.filings.sources.company_facts import SOURCE, request_of
-from tickerbook.filings.sources.facts_zip import FactsZip, Member, zip_download
+from tickerbook.filings.sources.facts_zip import FactsZip, FilerFile, zip_download
 from tickerbook.filings.spec import STATEMENTS
 from tickerbook.filings.tables import awaited, filers
 from tickerbook.filings.tables.vocabulary import Vocabulary, load_vocabulary
@@ -46,7 +46,7 @@ def shard_landing(run: Run, shard: int) -> Iterator[Landing]:
         yield work
 
 
-def members_due(run: Run, archive: FactsZip) -> list[Member]:
+def members_due(run: Run, archive: FactsZip) -> list[FilerFile]:
     """The zip's directory has each member's checksum, so an unchanged or already loaded filer is never read."""
     landed = filers.checksums(run.conn)
     return [member for member in archive.members if landed.get(member.cik) != member.checksum]
@@ -95,12 +95,14 @@ def land_members(
     return faults
 
 
-def _shard(member: Member) -> int:
+def _shard(member: FilerFile) -> int:
     return shard_of(member.cik)
 
 
-def _land_batch(work: Landing, vocabulary: Vocabulary, archive: FactsZip, members: Sequence[Member]) -> dict[str, str]:
-    conn, counts, faults = work.run.conn, Counts(), dict[str, str]()
+def _land_batch(
+    work: Landing, vocabulary: Vocabulary, archive: FactsZip, members: Sequence[FilerFile]
+) -> dict[str, str]:
+    conn, counts, faults = work.run.conn, RowCounts(), dict[str, str]()
     with_retracted = filers.with_retracted_answers(conn)
     for member in members:
         request = request_of(member.cik)

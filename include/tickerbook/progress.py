@@ -2,10 +2,12 @@
 
 import logging
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from math import inf
 from typing import TypeVar
+
+OnProgress = Callable[[int, int], None]  # Told how many are done, and of how many.
 
 LOG_SECONDS = 20
 Item = TypeVar("Item")

@@ -13,23 +13,29 @@ _DAY_ZERO = 1 << _DAY_BITS - 1
 
 
 class Timeline:
-    """Events that are sorted by owner and day. A look-up gives their places."""
+    """Events, each with an owner and a day, sorted by both. A look-up takes an owner and a day for each row.
+
+    It gives the place of the event that it finds, or `NOT_FOUND`.
+    """
 
     def __init__(self, owners: Array, days: Array) -> None:
         self._keys = np.append(_keys(owners, days), NOT_FOUND)
         self._is_empty = not len(owners)
 
     def last_until(self, owners: Array, days: Array) -> Array:
+        """The owner's last event on or before the day."""
         if self._is_empty:
             return np.full(len(owners), NOT_FOUND)
         places = np.searchsorted(self._keys[:-1], _keys(owners, days), side="right") - 1
         return np.where(self._keys[places] >> _DAY_BITS == owners, places, NOT_FOUND)
 
     def first_from(self, owners: Array, days: Array) -> Array:
+        """The owner's first event on or after the day."""
         places = np.searchsorted(self._keys[:-1], _keys(owners, days))
         return np.where((self._keys[places] >> _DAY_BITS == owners) & ~np.isnat(days), places, NOT_FOUND)
 
     def on(self, owners: Array, days: Array) -> Array:
+        """The owner's event on that very day."""
         places = np.searchsorted(self._keys[:-1], keys := _keys(owners, days))
         return np.where(self._keys[places] == keys, places, NOT_FOUND)
 
@@ -42,7 +48,7 @@ class Timeline:
 
 
 def in_order(records: Array, *fields: str) -> Array:
-    """Rows mostly come from an index, and so in order already."""
+    """The records sorted by some fields. They mostly come from an index in order already, and are then not copied."""
     is_tied = np.ones(max(len(records) - 1, 0), bool)
     for name in fields:
         earlier, later = records[name][:-1], records[name][1:]
@@ -63,6 +69,6 @@ def with_blank(records: Array) -> Array:
 
 
 def _keys(owners: Array, days: Array) -> Array:
-    """A missing day is the lowest number there is, so it comes to count as its owner's earliest."""
+    """Pack each owner and day into one sortable number. A missing day counts as its owner's earliest."""
     numbers = np.maximum(np.asarray(days, "M8[D]").view("int64"), -_DAY_ZERO)
     return np.asarray((owners << _DAY_BITS) + _DAY_ZERO + numbers)

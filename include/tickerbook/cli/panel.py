@@ -9,7 +9,7 @@ from tickerbook.cli.options import day_option
 from tickerbook.cli.output import FormatOption, frame_cells, say, show
 from tickerbook.cli.warehouse import connected
 from tickerbook.errors import TickerbookError
-from tickerbook.panel.frames import ASSUMED_LOSS, MAX_AGE
+from tickerbook.panel.frames import DEFAULT_ASSUMED_LOSS, MAX_AGE
 from tickerbook.warehouse.reader import Frame
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ def panel(
     any_currency: Annotated[bool, typer.Option("--any-currency", help="Also figures that are not in dollars.")] = False,
     assumed_loss: Annotated[
         float, typer.Option(help="What holders lose after a failure with no later price, as a fraction.")
-    ] = ASSUMED_LOSS,
+    ] = DEFAULT_ASSUMED_LOSS,
     tickers_on: Annotated[date | None, day_option(help="The tickers mean their holders on this day.")] = None,
     missing: Annotated[bool, typer.Option("--missing", help="Count the missing values instead.")] = False,
     format: FormatOption = "table",

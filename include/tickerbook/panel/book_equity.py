@@ -12,7 +12,7 @@ ITEMS = {"equity", "deferred_taxes", "preferred_stock"}
 
 
 def book_equity(equity: Column, filings: Filings) -> Column:
-    """`equity` is the latest fiscal year's. A part that the same balance sheet lacks counts as zero."""
+    """Adjust the latest fiscal year's `equity`. A part that the same balance sheet lacks counts as zero."""
     sheet = filings.latest("equity", "annual")
 
     def part(item: str) -> Array:

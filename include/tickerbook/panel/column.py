@@ -5,12 +5,14 @@ from typing import Any, NamedTuple
 
 from tickerbook.timelines import Array
 
-NOT_YET = "not yet"  # It holds for the living and the dead alike, so it is no bias.
+# The reasons for a missing value, and the bases of an estimate, that several modules name.
+NOT_YET = "not yet"  # A forward return whose end is still to come. The living lack it like the dead, so it is no bias.
 DAY_IN_DOUBT, DIVIDENDS_IN_DOUBT = "a day in doubt", "dividends in doubt"
 PRICE_ONLY, LAST_TRADE, SCREENER = "price only", "last trade", "screener"
 ASSUMED_LOSS, OVER_THE_COUNTER = "assumed loss", "over the counter"
 LAST_DAYS_MISSED = "last days missed"
-Reasons = Mapping[str, Array]  # The rows that each holds for. The first that does is the row's reason.
+# By reason, a flag for each row. A row's value is null if any reason holds for it, and the first that does is shown.
+Reasons = Mapping[str, Array]
 
 
 class Column(NamedTuple):

@@ -24,17 +24,23 @@ from tickerbook.warehouse.connection import Connection
 
 
 def items_of(fields: Sequence[Field]) -> set[str]:
-    """The filed items that some fields need."""
+    """The standard items that must be read from the filings to work these fields out."""
     items = {field.item for field in fields if isinstance(field, FiledField)}
-    if Plain("market_value") in fields or not all(BY_NAME[item].is_amount for item in items):
+    # Counts and per-share figures are carried through splits, which takes all that a market value takes.
+    depends_on_shares = not all(BY_NAME[item].is_amount for item in items)
+    if depends_on_shares or Plain("market_value") in fields:
         items |= shares.ITEMS
     if Plain("book_equity") in fields:
         items |= book_equity.ITEMS
-    return items | ({"net_income"} if "eps_diluted" in items else set())
+    if "eps_diluted" in items:  # Trailing EPS is worked out from the income.
+        items.add("net_income")
+    return items
 
 
 @dataclasses.dataclass
 class Columns:
+    """Works out any field for one piece's rows. What several fields need is read once, when the first asks."""
+
     conn: Connection
     rows: PanelRows
     request: PanelRequest
@@ -94,27 +100,33 @@ class Columns:
         return domicile.read_countries(self.conn, self.rows)
 
     def _filed(self, field: FiledField) -> Column:
+        """The latest filed figure of each row. A count or a per-share figure is put in the shares of the row's day."""
         item, filings = BY_NAME[field.item], self._filings
         if item.kind == "per_share" and field.frequency == "ttm":
-            figures, basis = filings.trailing_eps()
+            figures, share_basis = filings.trailing_eps()
         else:
-            figures = basis = filings.latest(field.item, field.frequency)
+            figures = share_basis = filings.latest(field.item, field.frequency)
+
         values = figures["value"]
         is_recent = (figures["period_end"] >= self.rows.closes - self.request.options.max_age) & ~np.isnan(values)
         reasons = {"no filings": ~filings.has_filed & ~is_recent, "no recent figure": ~is_recent}
         beside: dict[str, Any] = {name: figures[name] for name in ("period_end", "filed_on")}
-        if not item.is_count and self.request.options.any_currency:
-            currencies, codes = np.unique(figures["currency"], return_inverse=True)
-            beside["currency"] = pd.Categorical.from_codes(codes, pd.Index(currencies.astype(str)))
-        elif not item.is_count:
-            reasons["not in dollars"] = figures["currency"] != b"USD"
+
+        if not item.is_count:
+            if self.request.options.any_currency:
+                currencies, codes = np.unique(figures["currency"], return_inverse=True)
+                beside["currency"] = pd.Categorical.from_codes(codes, pd.Index(currencies.astype(str)))
+            else:
+                reasons["not in dollars"] = figures["currency"] != b"USD"
+
         if not item.is_amount:
-            factor, is_unclear = self._shares.since_filing(basis, is_cover=item.kind == "cover")
-            values = values * factor if item.is_count else values / factor
-            reasons |= {**self._shares.unlike_the_traded, "split in doubt": is_unclear}
+            splits = self._shares.splits_since(share_basis, is_cover=item.kind == "cover")
+            values = values * splits.factor if item.is_count else values / splits.factor
+            reasons |= {**self._shares.unlike_the_traded, "split in doubt": splits.is_in_doubt}
         return Column(values, reasons, beside)
 
     def _rate(self, field: RateField) -> Column:
+        """A rate is the same for every security, so each row takes its day's."""
         found = self.request.rates[field.name]
         values = self.rows.spread([each.value for each in found], "f8")
         days = self.rows.spread([each.business_date for each in found])

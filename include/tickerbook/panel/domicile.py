@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from tickerbook.panel.column import Column
-from tickerbook.panel.filed import Filings
+from tickerbook.panel.filed import DOMESTIC_FORM, NO_FORM, Filings
 from tickerbook.panel.rows import PanelRows
 from tickerbook.prices.reads.countries import screener_countries
 from tickerbook.timelines import NOT_FOUND, Timeline
@@ -14,7 +14,7 @@ UNITED_STATES = "United States"
 
 
 def read_countries(conn: Connection, rows: PanelRows) -> pd.Categorical:
-    """The last one that the screener gave. It leaves the country empty at times, which changes nothing."""
+    """For each row, the last country that Nasdaq's screener had given. A later empty cell does not erase it."""
     found = screener_countries(conn, rows.securities)
     known = Timeline(found["security_id"].to_numpy("int64"), found["known_from"].to_numpy("M8[D]"))
     places = known.last_until(rows.ids, rows.closes)
@@ -23,7 +23,11 @@ def read_countries(conn: Connection, rows: PanelRows) -> pd.Categorical:
 
 
 def are_domestic(rows: PanelRows, countries: pd.Categorical, filings: Filings) -> Column:
-    """A depositary share never is. Without a country, form 10-K or 10-Q says yes, and 20-F or 40-F no."""
-    is_depositary, has_country = rows.details["kind"].isin(["adr"]).to_numpy(), ~pd.isna(countries)
-    is_domestic = np.where(has_country, countries == UNITED_STATES, filings.forms == b"10") & ~is_depositary
-    return Column(is_domestic, {"no country": ~is_depositary & ~has_country & (filings.forms == b"")})
+    """Whether each row's company is of the United States, by its country. A depositary share never is.
+
+    Without a country, the last report decides: form 10-K or 10-Q says yes, and 20-F or 40-F says no.
+    """
+    is_depositary = rows.details["kind"].isin(["adr"]).to_numpy()
+    has_country = ~pd.isna(countries)
+    is_domestic = np.where(has_country, countries == UNITED_STATES, filings.forms == DOMESTIC_FORM) & ~is_depositary
+    return Column(is_domestic, {"no country": ~is_depositary & ~has_country & (filings.forms == NO_FORM)})

@@ -8,7 +8,7 @@ from tickerbook.days import Day, as_day
 from tickerbook.warehouse.reader import Frame, Reader
 
 MAX_AGE = 500  # Days. A year's figures are that old when the next year's are due.
-ASSUMED_LOSS = 0.3  # Shumway's figure for NYSE and AMEX.
+DEFAULT_ASSUMED_LOSS = 0.3  # Shumway's figure for NYSE and AMEX.
 
 
 class PanelReads(Reader):
@@ -20,7 +20,7 @@ class PanelReads(Reader):
         *,
         max_age: int = MAX_AGE,
         any_currency: bool = False,
-        assumed_loss: float = ASSUMED_LOSS,
+        assumed_loss: float = DEFAULT_ASSUMED_LOSS,
         on: Day | None = None,
     ) -> Frame:
         """A row for each day and security, with only what was known at that day's close, forward returns aside.

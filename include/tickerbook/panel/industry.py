@@ -10,7 +10,10 @@ from tickerbook.warehouse.connection import Connection
 
 
 def read_industry(conn: Connection, rows: PanelRows) -> pd.DataFrame:
-    """The SEC dates no code, so before the first one that we read, that one stands. A fund has no sector."""
+    """The `sic` and `sector` of each row, from its filer's code as we had last read it. A fund has no sector.
+
+    The SEC dates no code, so on the days before our first reading, that first code stands.
+    """
     codes = industry_codes(conn, list(rows.details["cik"].dropna().unique()))
     ciks = codes["cik"].to_numpy("int64")
     known_from = np.where(codes["cik"].duplicated(), codes["known_from"].to_numpy("M8[D]"), EVER)

@@ -23,9 +23,9 @@ LARGEST = 500
 def market_returns(
     conn: Connection, days: Sequence[date], read_values: Callable[[list[date]], pd.DataFrame]
 ) -> dict[date, float]:
-    """By each of the trading days, where its month began with market values.
+    """The market's return on each of some trading days. A month that began without market values has none.
 
-    `read_values` gives a panel of the operating stocks, with `kind` and `market_value`.
+    `read_values` gives a panel of the operating stocks on some month ends, with `kind` and `market_value`.
     """
     month_ends = sorted({close_of(day.replace(day=1) - DAY) for day in days})
     if not (observed := [day for day in month_ends if _is_observed(conn, day)]):
@@ -39,6 +39,7 @@ def market_returns(
 
 
 def _is_observed(conn: Connection, day: date) -> bool:
+    """Whether we know which stocks were listed on that day."""
     try:
         with conn.transaction():
             require_all_observed(conn, [day])
@@ -48,13 +49,22 @@ def _is_observed(conn: Connection, day: date) -> bool:
 
 
 def _of_one_month(conn: Connection, formed_on: date, held: pd.DataFrame, last_day: date) -> dict[date, float]:
-    """Each stock's weight moves with its price. One that lacks a day's return is left out of that day."""
-    days, month = [formed_on], trading_day_after(formed_on).month
-    while (day := trading_day_after(days[-1])).month == month and day <= last_day:
+    """The daily returns of the stocks `held` from one month's end to the next, or to `last_day`.
+
+    Each stock's weight moves with its price. A stock that lacks a day's return is left out of that day.
+    """
+    days = [formed_on]
+    day = trading_day_after(formed_on)
+    month = day.month
+    while day.month == month and day <= last_day:
         days.append(day)
+        day = trading_day_after(day)
+
     ids = held["security_id"].to_numpy("int64")
-    returns = read_grid(OwnedSeries(conn, ids.tolist()), ids, days).returns
+    returns = read_grid(OwnedSeries(conn, ids.tolist()), ids, days).returns  # A row a stock, and a column a day.
     worth = held["market_value"].to_numpy()[:, None] * np.nancumprod(1 + returns, axis=1)
+    # A day's weight is the stock's worth at the close before.
     weights = np.where(np.isnan(returns[:, 1:]), 0, worth[:, :-1])
-    gains, totals = np.nansum(weights * returns[:, 1:], axis=0), weights.sum(axis=0)
+    gains = np.nansum(weights * returns[:, 1:], axis=0)
+    totals = weights.sum(axis=0)
     return {day: gain / total for day, gain, total in zip(days[1:], gains, totals, strict=True) if total}

@@ -6,7 +6,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from tickerbook.filings.reads.earnings import HOW_TO_LOAD, has_coverage
 from tickerbook.filings.reads.histories import notes_until
@@ -23,7 +22,7 @@ from tickerbook.panel.column import (
 )
 from tickerbook.panel.columns import items_of
 from tickerbook.panel.fields import EARNINGS, Return
-from tickerbook.panel.piece import PieceCounts
+from tickerbook.panel.piece import ALL_FIELDS, PieceCounts
 from tickerbook.panel.request import PanelRequest
 from tickerbook.prices.reads.loaded import first_screener_day, series_waiting
 from tickerbook.warehouse.connection import Connection
@@ -44,10 +43,11 @@ LOAD_THE_DEAD = "To load their prices from February 2021 on, with no key: ticker
 
 
 def count_missing(days: Sequence[date], request: PanelRequest, counts: PieceCounts) -> list[dict[str, Any]]:
+    """The rows of `attrs["missing"]`: by day and field, how many values are missing, and how many of the dead."""
     names = [field.name for field in request.fields]
     by_day = {key: values.tolist() for key, values in counts.by_day.items()}
     return [
-        {"day": day.isoformat(), "field": name, "rows": by_day["", "rows"][number]}
+        {"day": day.isoformat(), "field": name, "rows": by_day[ALL_FIELDS, "rows"][number]}
         | {kind: by_day[name, kind][number] for kind in ("missing", "dead", "no_id")}
         for number, day in enumerate(days)
         for name in names
@@ -55,7 +55,7 @@ def count_missing(days: Sequence[date], request: PanelRequest, counts: PieceCoun
 
 
 def count_estimates(days: Sequence[date], counts: PieceCounts) -> list[dict[str, Any]]:
-    """By field, basis and day, where there are any."""
+    """The rows of `attrs["estimated"]`: how many values are estimates, by field, basis and day, where any are."""
     return [
         {"day": days[number].isoformat(), "field": name, "basis": basis, "rows": int(by_day[number])}
         for (name, basis), by_day in counts.by_day.items()
@@ -67,6 +67,7 @@ def count_estimates(days: Sequence[date], counts: PieceCounts) -> list[dict[str,
 def write_notes(
     conn: Connection, days: Sequence[date], request: PanelRequest, counts: PieceCounts, columns: Mapping[str, Any]
 ) -> list[str]:
+    """The warnings that go with a panel. Each `_on_` function below gives those on one matter, or none."""
     notes = notes_until(conn, days[-1]) if items_of(request.fields) else []
     if request.price_days:
         notes += _on_loading(conn, days, request) + _on_thin_days(days, counts)
@@ -84,7 +85,9 @@ def write_notes(
 
 
 def _on_loading(conn: Connection, days: Sequence[date], request: PanelRequest) -> list[str]:
-    notes, last_day = [], request.loaded_until
+    """Say so if the panel reaches past the loaded prices, or a load is unfinished."""
+    notes = []
+    last_day = request.loaded_until
     if last_day is None or last_day < close_of(days[-1]):
         loaded = f"Prices are loaded only until {last_day}" if last_day else "No prices are loaded"
         notes.append(f"{loaded}. See: tickerbook status")
@@ -94,9 +97,10 @@ def _on_loading(conn: Connection, days: Sequence[date], request: PanelRequest) -
 
 
 def _on_thin_days(days: Sequence[date], counts: PieceCounts) -> list[str]:
-    """Many securities that have prices can lack a day's close, as after an evening that was missed."""
-    expected, lacking = counts.by_day["", "close expected"], counts.by_day["", "expected close missing"]
-    if not len(thin := np.flatnonzero(lacking > MOST_WITHOUT_A_CLOSE * expected)):
+    """Name the last day on which many priced securities lack a close, as after an evening that was missed."""
+    expected, lacking = counts.by_day[ALL_FIELDS, "close expected"], counts.by_day[ALL_FIELDS, "expected close missing"]
+    thin = np.flatnonzero(lacking > MOST_WITHOUT_A_CLOSE * expected)
+    if not len(thin):
         return []
     last = thin[-1]
     return [
@@ -106,9 +110,11 @@ def _on_thin_days(days: Sequence[date], counts: PieceCounts) -> list[str]:
 
 
 def _on_earnings(conn: Connection, days: Sequence[date], counts: PieceCounts) -> list[str]:
+    """Say so if earnings dates are not loaded, or not up to the panel's last days."""
     if not has_coverage(conn):
         return [f"No filer's submissions have been read, so there are no earnings dates. {HOW_TO_LOAD}"]
-    if not (ahead := counts.by_day["", "after the last reading"]).any():
+    ahead = counts.by_day[ALL_FIELDS, "after the last reading"]
+    if not ahead.any():
         return []
     return [
         f"{ahead.sum():,} rows, the first of {close_of(days[np.flatnonzero(ahead)[0]])}, are later than their "
@@ -117,6 +123,7 @@ def _on_earnings(conn: Connection, days: Sequence[date], counts: PieceCounts) ->
 
 
 def _on_repeats(days: Sequence[date]) -> list[str]:
+    """Warn of two days with the same close, such as a Friday and its Saturday, whose returns would count twice."""
     if repeated := [day for last, day in pairwise(days) if close_of(last) == close_of(day)]:
         return [
             f"The market was closed on {repeated[0]}, so its rows repeat those of the day before. Such days: "
@@ -126,12 +133,17 @@ def _on_repeats(days: Sequence[date]) -> list[str]:
 
 
 def _on_returns(request: PanelRequest, columns: Mapping[str, Any]) -> list[str]:
-    """These nulls are mostly of the largest moves, so dropping them is a bias too."""
-    notes, returns = [], [field.name for field in request.fields if isinstance(field, Return)]
+    """Count the returns that are null or cut short. They are often the largest moves, so dropping them is a bias."""
+    notes = []
+    returns = [field.name for field in request.fields if isinstance(field, Return)]
 
     def counted(suffix: str, *words: str) -> str:
-        beside: dict[str, pd.Categorical] = {name: columns.get(f"{name}_{suffix}") for name in returns}  # type: ignore[misc]
-        return _listed({name: int(each.isin(words).sum()) for name, each in beside.items() if each is not None})
+        """For each return, how many cells of its column FIELD_suffix have one of the words."""
+        found = {}
+        for name in returns:
+            if f"{name}_{suffix}" in columns:
+                found[name] = int(columns[f"{name}_{suffix}"].isin(words).sum())
+        return _listed(found)
 
     if parts := counted("reason", DAY_IN_DOUBT, DIVIDENDS_IN_DOUBT):
         notes.append(
@@ -152,6 +164,7 @@ def _on_returns(request: PanelRequest, columns: Mapping[str, Any]) -> list[str]:
 
 
 def _on_estimates(counts: PieceCounts) -> list[str]:
+    """One note for each kind of estimate that the panel has, with its count in each field."""
     by_basis: dict[str, dict[str, int]] = {}
     for (name, basis), by_day in counts.by_day.items():
         if basis in ESTIMATES and by_day.any():
@@ -166,6 +179,7 @@ def _listed(by_field: Mapping[str, int]) -> str:
 
 
 def _on_the_dead(request: PanelRequest, counts: PieceCounts) -> list[str]:
+    """Count the missing values whose security has since left or has no id, since dropping those flatters a backtest."""
     parts = []
     for field in request.fields:
         dead, no_id, missing = (counts.by_day[field.name, kind].sum() for kind in ("dead", "no_id", "missing"))
@@ -180,10 +194,11 @@ def _on_the_dead(request: PanelRequest, counts: PieceCounts) -> list[str]:
 
 
 def _on_survivorship(conn: Connection, days: Sequence[date], request: PanelRequest, counts: PieceCounts) -> list[str]:
-    """The size of the bias, where on some day most of the securities that have since left lack a close."""
+    """Give the size of the bias and its remedy, if on some day most securities that have since left lack a close."""
     if not request.price_days:
         return []
-    if not len(biased := np.flatnonzero(2 * counts.by_day["", "gone and unpriced"] > counts.by_day["", "gone"])):
+    biased = np.flatnonzero(2 * counts.by_day[ALL_FIELDS, "gone and unpriced"] > counts.by_day[ALL_FIELDS, "gone"])
+    if not len(biased):
         return []
     since = first_screener_day(conn)
     remedy = f"Nasdaq's screener prices them from {since} on." if since else LOAD_THE_DEAD

@@ -11,20 +11,21 @@ from tickerbook.panel.column import NOT_YET, Column, Reasons
 from tickerbook.panel.columns import Columns
 from tickerbook.panel.fields import DETAILS, EARNINGS, INDUSTRY, Field, RateField, Return
 from tickerbook.panel.request import PanelRequest
-from tickerbook.panel.roster import NO_ID
 from tickerbook.panel.rows import PanelRows
 from tickerbook.prices.reads.loaded import first_provisional_day
 from tickerbook.timelines import EVER, NOT_FOUND, Array
+from tickerbook.universe.reads.holders_by_day import NO_ID
 from tickerbook.universe.reads.spells import last_departures
 from tickerbook.warehouse.connection import Connection
 from tickerbook.warehouse.reader import DAY_DTYPE
 
 Cells = dict[str, Array | pd.Categorical]  # By column.
+ALL_FIELDS = ""  # Stands in a count's key in place of a field, where the count is of rows.
 
 
 @dataclass(frozen=True)
 class PieceCounts:
-    # By field and by what is counted, a count for each day. The field is empty where it is the rows that are counted.
+    # By field and by what is counted, a count for each day.
     by_day: dict[tuple[str, str], Array]
     first_provisional_day: date | None
 
@@ -40,58 +41,81 @@ class Piece(NamedTuple):
 
 
 def work_out(conn: Connection, request: PanelRequest, rows: PanelRows) -> Piece:
-    columns, cells = Columns(conn, rows, request), Cells()
-    has_no_id, is_dead = rows.ids == NO_ID, _have_since_left(conn, rows)
-    counted: dict[tuple[str, str], Array] = {("", "rows"): rows.is_asked_for}
+    """Work out every field for one piece's rows, and count by day what is missing or estimated."""
+    columns = Columns(conn, rows, request)
+    is_dead = _have_since_left(conn, rows)
+    cells: Cells = {}
+    flags: dict[tuple[str, str], Array] = {(ALL_FIELDS, "rows"): rows.is_asked_for}
     for field in request.fields:
-        own = _cells_of(field, columns, rows)
-        is_missing = np.asarray(pd.isna(own[field.name] if own else rows.details[field.name]))
-        # A missing rate, or a return that is still to come, is missing for the living and the dead alike.
-        is_a_bias = (
-            is_missing & np.asarray(own.get(f"{field.name}_reason") != NOT_YET) & (not isinstance(field, RateField))
-        )
-        counted[field.name, "missing"] = is_missing
-        counted[field.name, "dead"], counted[field.name, "no_id"] = is_a_bias & is_dead, is_a_bias & has_no_id
-        if isinstance(bases := own.get(f"{field.name}_basis"), pd.Categorical):
-            counted |= {(field.name, basis): bases.codes == code for code, basis in enumerate(bases.categories)}
-        cells |= own
+        own_cells = _cells_of(field, columns, rows)
+        cells |= own_cells
+        flags |= _flags_of_field(field, own_cells, rows, is_dead)
     if request.price_days:
-        counted |= _of_the_closes(columns, request, rows, is_gone=is_dead | has_no_id)
+        flags |= _flags_of_closes(columns, request, rows, is_gone=is_dead | (rows.ids == NO_ID))
     if any(field.name in EARNINGS for field in request.fields):
-        counted["", "after the last reading"] = columns.earnings.are_after_the_last_reading()
+        flags[ALL_FIELDS, "after the last reading"] = columns.earnings.are_after_the_last_reading()
     by_day = {
         key: np.bincount(rows.day_numbers[holds & rows.is_asked_for], minlength=len(rows.days))
-        for key, holds in counted.items()
+        for key, holds in flags.items()
     }
+
     has_dividends = any(isinstance(field, Return) and field.has_dividends for field in request.fields)
     provisional_day = first_provisional_day(columns.series, request.price_days[-1]) if has_dividends else None
+
+    # The issuers' other classes were there only to check prices. A slice keeps all rows without copying them.
     asked: Any = slice(None) if rows.is_asked_for.all() else rows.is_asked_for
     asked_cells = {name: values[asked] for name, values in cells.items()}
     return Piece(rows.places[asked], asked_cells, PieceCounts(by_day, provisional_day))
 
 
+def _flags_of_field(field: Field, cells: Cells, rows: PanelRows, is_dead: Array) -> dict[tuple[str, str], Array]:
+    """The rows to count for one field: the missing, the missing that would bias a backtest, and each kind of estimate."""
+    values = cells[field.name] if cells else rows.details[field.name]
+    is_missing = np.asarray(pd.isna(values))
+    # A missing rate, or a return that is still to come, is missing for the living and the dead alike.
+    if isinstance(field, RateField):
+        is_a_bias = np.zeros(len(is_missing), bool)
+    else:
+        is_a_bias = is_missing & np.asarray(cells.get(f"{field.name}_reason") != NOT_YET)
+    flags = {
+        (field.name, "missing"): is_missing,
+        (field.name, "dead"): is_a_bias & is_dead,
+        (field.name, "no_id"): is_a_bias & (rows.ids == NO_ID),
+    }
+    bases = cells.get(f"{field.name}_basis")
+    if isinstance(bases, pd.Categorical):
+        for code, basis in enumerate(bases.categories):
+            flags[field.name, basis] = bases.codes == code
+    return flags
+
+
 def _have_since_left(conn: Connection, rows: PanelRows) -> Array:
+    """For each row, whether its security has been delisted since the row's day."""
     left_on = pd.Series(last_departures(conn, rows.securities), dtype=DAY_DTYPE).reindex(rows.securities)
     places = np.searchsorted(rows.securities, rows.ids)
     return np.asarray(left_on.to_numpy("M8[D]")[places] > rows.closes)
 
 
-def _of_the_closes(
+def _flags_of_closes(
     columns: Columns, request: PanelRequest, rows: PanelRows, is_gone: Array
 ) -> dict[tuple[str, str], Array]:
+    """The rows to count for the notes on missing closes.
+
+    A close is expected between a security's first bar and the last load.
+    """
     market = columns.market
     has_begun = market.closes.steps("first_bar").has_any(rows.ids, np.full(len(rows.ids), EVER), rows.closes)
     is_expected = has_begun & (rows.closes <= np.datetime64(request.loaded_until or date.min))
     return {
-        ("", "close expected"): is_expected,
-        ("", "expected close missing"): is_expected & market.lacking["no close"],
-        ("", "gone"): is_gone,
-        ("", "gone and unpriced"): is_gone & market.lacking["no close"],
+        (ALL_FIELDS, "close expected"): is_expected,
+        (ALL_FIELDS, "expected close missing"): is_expected & market.lacking["no close"],
+        (ALL_FIELDS, "gone"): is_gone,
+        (ALL_FIELDS, "gone and unpriced"): is_gone & market.lacking["no close"],
     }
 
 
 def _cells_of(field: Field, columns: Columns, rows: PanelRows) -> Cells:
-    """The field's own column, and then those beside it. A detail has none here, since the roster has it."""
+    """A field's own column, and those beside it. A detail such as `name` gives none, since the roster has it."""
     if field.name in DETAILS:
         return {}
     if field.name in INDUSTRY:
@@ -105,6 +129,7 @@ def _cells_of(field: Field, columns: Columns, rows: PanelRows) -> Cells:
 
 
 def _with_reasons(name: str, column: Column) -> Cells:
+    """Turn a `Column` into the frame's cells: null wherever a reason holds, with FIELD_reason and FIELD_basis."""
     reasons = _first_that_holds(column.reasons, len(column.values))
     lacking = np.flatnonzero(reasons.codes != NOT_FOUND)
     cells = {name: _blanked(column.values, lacking)}
@@ -115,6 +140,7 @@ def _with_reasons(name: str, column: Column) -> Cells:
 
 
 def _first_that_holds(kinds: Reasons, row_count: int) -> pd.Categorical:
+    """For each row, the name of the first flag that is set, or null."""
     codes = np.full(row_count, NOT_FOUND, "int8")
     for code, holds in reversed(list(enumerate(kinds.values()))):
         codes[holds] = code
@@ -122,7 +148,7 @@ def _first_that_holds(kinds: Reasons, row_count: int) -> pd.Categorical:
 
 
 def _blanked(values: Array | pd.Categorical, places: Array) -> Array | pd.Categorical:
-    """A copy, as the frame will have it, with nulls at some places."""
+    """A copy of the values, in the type that the frame will have, with nulls at `places`."""
     if isinstance(values, pd.Categorical):
         codes = values.codes.copy()
         codes[places] = NOT_FOUND

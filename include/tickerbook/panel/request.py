@@ -33,7 +33,7 @@ class PanelRequest:
     fields: Sequence[Field]
     options: PanelOptions
     price_days: Sequence[date]  # Each day whose closes some field needs. Empty where none needs prices.
-    loaded_until: date | None  # The last of those that prices have reached, or the day on which they end.
+    loaded_until: date | None  # The last of `price_days` if prices have reached it, or else the last day that has them.
     rates: Mapping[str, Sequence[Published]]  # By field, a value for each of the panel's days.
     risk_free: RiskFree | None  # For excess returns.
     market_returns: Mapping[date, float]  # For betas, by trading day.

@@ -18,7 +18,7 @@ PIECES = 16  # With this many, a piece's bars stay in the server's cache from on
 
 @dataclass(frozen=True)
 class PanelRows:
-    """By security and day. An issuer's classes are all in one piece."""
+    """Some of the roster's rows, sorted by security and day. An issuer's classes are all in one piece."""
 
     roster: Roster
     places: Array  # In the roster's rows.
@@ -33,7 +33,7 @@ class PanelRows:
 
     @cached_property
     def day_numbers(self) -> Array:
-        """Places in `days`."""
+        """Each row's place in `days`."""
         return np.asarray(self.roster.rows["day_number"][self.places], int)
 
     @cached_property
@@ -42,12 +42,12 @@ class PanelRows:
 
     @cached_property
     def details(self) -> pd.DataFrame:
-        """Row by row, as on its day. `issuer` is the CIK as a number, and -1 without one."""
+        """Each row's ticker, name and so on, as on its day. `issuer` is the CIK as a number, or -1."""
         return self.roster.details.take(self.roster.rows["details"][self.places]).reset_index(drop=True)
 
     @cached_property
     def ciks(self) -> Array:
-        """As numbers, and 0 without one."""
+        """Each row's CIK as a number, or 0 without one."""
         return np.asarray(np.maximum(self.details["issuer"].to_numpy(), 0))
 
     @cached_property
@@ -65,35 +65,47 @@ class PanelRows:
         return bool(self.roster.classes["security_id"].isin(self.securities).any())
 
     def spread(self, by_day: Sequence[object], dtype: str = "M8[D]") -> Array:
+        """From a value for each of the panel's days, a value for each row."""
         return np.take(np.array(by_day, dtype), self.day_numbers)
 
 
 def pieces_of(roster: Roster, most_securities: int) -> Iterator[PanelRows]:
-    """There is always one, which may be empty. No security is cut in two."""
+    """Cut the roster into pieces, never between an issuer's classes. An empty roster gives one empty piece."""
     ids = roster.rows["security_id"]
     size = np.clip(len(ids) // PIECES, FEWEST_IN_A_PIECE, MOST_IN_A_PIECE)
     if len(ids) <= size and len(pd.unique(ids)) <= most_securities:
         yield PanelRows(roster, np.arange(len(ids)))
         return
+
+    # The rows are sorted by security, so each security has one run of them.
     starts = np.flatnonzero(np.diff(ids, prepend=-1))
-    ends, groups = np.append(starts[1:], len(ids)), _group_classes(roster, ids[starts])
-    order, members = np.argsort(groups, kind="stable"), list[int]()
+    ends = np.append(starts[1:], len(ids))
+    groups = _group_classes(roster, ids[starts])
+
+    def piece_of(securities: list[int]) -> PanelRows:
+        return PanelRows(roster, np.concatenate([np.arange(starts[each], ends[each]) for each in sorted(securities)]))
+
+    taken: list[int] = []
     row_count = 0
-    for place, security in enumerate(order.tolist()):
-        members.append(security)
+    for security in np.argsort(groups, kind="stable").tolist():
+        is_full = row_count >= size or len(taken) >= most_securities
+        if taken and is_full and groups[security] != groups[taken[-1]]:
+            yield piece_of(taken)
+            taken, row_count = [], 0
+        taken.append(security)
         row_count += ends[security] - starts[security]
-        is_last = place + 1 == len(order)
-        is_full = row_count >= size or len(members) >= most_securities
-        if is_last or (is_full and groups[order[place + 1]] != groups[security]):
-            yield PanelRows(roster, np.concatenate([np.arange(starts[each], ends[each]) for each in sorted(members)]))
-            members, row_count = [], 0
+    yield piece_of(taken)
 
 
 def _group_classes(roster: Roster, ids: Array) -> Array:
-    """For each security, the lowest id among those that it shares an issuer with, directly or through another."""
+    """A number for each security, shared by those that have an issuer in common, directly or through another.
+
+    The number is the group's lowest id. It spreads through shared issuers until nothing changes.
+    """
     classes = roster.classes.assign(group=roster.classes["security_id"])
     while True:
-        lowest = classes.groupby("cik")["group"].transform("min").groupby(classes["security_id"]).transform("min")
+        lowest_of_issuer = classes.groupby("cik")["group"].transform("min")
+        lowest = lowest_of_issuer.groupby(classes["security_id"]).transform("min")
         if lowest.equals(classes["group"]):
             break
         classes["group"] = lowest

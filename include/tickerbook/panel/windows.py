@@ -18,33 +18,47 @@ TOO_FEW_DAYS = "too few days"
 
 
 def days_of_windows(days: Sequence[date], windows: Sequence[WindowField]) -> list[date]:
-    """The trading days that the windows of a panel's days reach over, and the eve of the first."""
+    """The trading days that the longest window reaches over from any of a panel's days, and the one before them."""
     return trading_days_until(close_of(days[0]), close_of(days[-1]), max(window.length for window in windows))
 
 
 class Windows:
+    """Works on a grid with a row for each security and a column for each trading day.
+
+    A figure is null unless at least half of its window's days have a value.
+    """
+
     def __init__(self, series: OwnedSeries, rows: PanelRows, windows: Sequence[WindowField]) -> None:
-        self._days, securities = days_of_windows(rows.days, windows), np.array(rows.securities, "int64")
+        self._days = days_of_windows(rows.days, windows)
+        securities = np.array(rows.securities, "int64")
         self._grid = read_grid(series, securities, self._days)
+        # Where each of the panel's rows lies in the grid.
         self._securities = np.searchsorted(securities, rows.ids)
         self._ends = np.searchsorted(np.array(self._days, "M8[D]"), rows.closes)
 
     def dollar_volume(self, length: int) -> Column:
+        """The mean of close times volume over the last `length` trading days."""
         counts = self._sums(~np.isnan(self._grid.dollar_volumes), length)
         means = self._sums(self._grid.dollar_volumes, length) / np.maximum(counts, 1)
         return Column(np.round(means), {TOO_FEW_DAYS: 2 * counts < length})
 
     def volatility(self, length: int) -> Column:
+        """The standard deviation of the last `length` daily returns, scaled to a year."""
         returns = self._grid.returns
         counts = self._sums(~np.isnan(returns), length)
         variance = self._covariance(returns, returns, counts, length)
         return self._of_returns(np.sqrt(np.maximum(variance, 0) * TRADING_DAYS_IN_A_YEAR), counts, length)
 
     def beta(self, length: int, market_returns: Mapping[date, float]) -> Column:
+        """The covariance of a stock's daily returns with the market's, over the market's variance, on the days both
+        have.
+        """
         market = np.array([market_returns.get(day, np.nan) for day in self._days])
         has_both = ~np.isnan(self._grid.returns + market)
-        own, markets = np.where(has_both, self._grid.returns, np.nan), np.where(has_both, market, np.nan)
-        counts, variance = self._sums(has_both, length), self._covariance(markets, markets, None, length)
+        own = np.where(has_both, self._grid.returns, np.nan)
+        markets = np.where(has_both, market, np.nan)
+        counts = self._sums(has_both, length)
+        variance = self._covariance(markets, markets, counts, length)
         betas = self._covariance(own, markets, counts, length) / np.where(variance > 0, variance, np.nan)
         column = self._of_returns(betas, counts, length)
         market_days = self._sums(np.broadcast_to(~np.isnan(market), has_both.shape), length)
@@ -52,7 +66,10 @@ class Windows:
         return column._replace(reasons={"no market return": lacks_the_market, **column.reasons})
 
     def _of_returns(self, values: Array, counts: Array, length: int) -> Column:
-        """A day in doubt is often the largest move, so a figure without it would be too low."""
+        """Give a figure of daily returns its reasons.
+
+        A day in doubt makes it null, since that is often the largest move.
+        """
         reasons = {
             DAY_IN_DOUBT: self._sums(self._grid.are_in_doubt, length) > 0,
             TOO_FEW_DAYS: (2 * counts < length) | np.isnan(values),
@@ -61,14 +78,13 @@ class Windows:
             np.round(values, 8), reasons, bases={PRICE_ONLY: self._sums(self._grid.are_price_only, length) > 0}
         )
 
-    def _covariance(self, one: Array, other: Array, counts: Array | None, length: int) -> Array:
-        """Of a sample. Both grids lack the same days."""
-        counts = self._sums(~np.isnan(one), length) if counts is None else counts
+    def _covariance(self, one: Array, other: Array, counts: Array, length: int) -> Array:
+        """The sample covariance in each row's window. Both grids lack the same days, and `counts` counts the others."""
         counts = np.where(counts > 1, counts, np.nan)
         products = self._sums(one * other, length) - self._sums(one, length) * self._sums(other, length) / counts
         return np.asarray(products / (counts - 1))
 
     def _sums(self, grid: Array, length: int) -> Array:
-        """For each row, the sum over its last days, leaving out NaN."""
+        """For each row of the panel, the sum of a grid's values over its last `length` days, leaving out NaN."""
         running = np.nancumsum(grid, axis=1, dtype=float)
         return np.asarray(running[self._securities, self._ends] - running[self._securities, self._ends - length])

@@ -9,6 +9,7 @@ import tickerbook
 from tests.filings.reports import CIK, COVER, INCOME, PADDED, REVENUE, per_share, quarter, report, to_date, yearly
 from tests.universe.pipelines import TABLES
 from tickerbook.filings.jobs.build import build_all
+from tickerbook.filings.reads.histories import DAYS_OF_GRACE
 from tickerbook.sandbox.market import DirectoryRow, Market
 from tickerbook.universe.options import Options
 
@@ -194,3 +195,7 @@ def test_the_dags_and_the_doctor(filed, list_on, run_dag, revenues, travel, rows
     assert len(revenues()) == 4
     assert rows("SELECT FROM ops.issues WHERE table_name LIKE 'filings%'") == []
     assert [probe.ask(new_run()) for probe in probes()] == ["2 figures of Apple, filed up to 2022-02-15", "64 rows"]
+
+
+def test_the_panel_and_the_views_give_a_new_filer_the_same_grace(rows):
+    assert rows("SELECT filings.days_of_grace('USD')") == [(DAYS_OF_GRACE,)]

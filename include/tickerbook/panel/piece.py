@@ -69,7 +69,7 @@ def work_out(conn: Connection, request: PanelRequest, rows: PanelRows) -> Piece:
 
 
 def _flags_of_field(field: Field, cells: Cells, rows: PanelRows, is_dead: Array) -> dict[tuple[str, str], Array]:
-    """The rows to count for one field: the missing, the missing that would bias a backtest, and each kind of estimate."""
+    """The rows to count for one field: the missing, those of them that bias a backtest, and the estimates."""
     values = cells[field.name] if cells else rows.details[field.name]
     is_missing = np.asarray(pd.isna(values))
     # A missing rate, or a return that is still to come, is missing for the living and the dead alike.

@@ -123,7 +123,7 @@ class Shares:
 
     @cached_property
     def _unlisted_splits(self) -> Timeline:
-        """The splits that the filings show and the prices do not, each on the day of the filing that first showed it."""
+        """The splits that the filings show and the prices do not, each on the day when it was first filed."""
         steps, splits = self._market.closes.steps, self._filings.clear_splits
         ids, filed_on = splits["security_id"], splits["filed_on"]
         after, until = filed_on - SPLIT_BEFORE_FILING, filed_on + SPLIT_AFTER_FILING

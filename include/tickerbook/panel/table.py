@@ -153,7 +153,7 @@ def _pieces(conn: Connection, request: PanelRequest, roster: Roster) -> Iterator
 
 
 def _frame(roster: Roster, order: Array, fields: Sequence[Field], columns: dict[str, Any]) -> pd.DataFrame:
-    """Put the columns in order: day, id and ticker, the fields as they were named, and then the columns beside those."""
+    """Put the columns in order: day, id and ticker, the fields as named, and then the columns beside those."""
     ids, details = roster.rows["security_id"][order], roster.rows["details"][order]
     leading: dict[str, Any] = {
         "day": np.array(roster.days, DAY_DTYPE)[roster.rows["day_number"][order]],

@@ -27,8 +27,13 @@ def by_filer(rows: Collection[Awaited]) -> dict[str, list[Awaited]]:
 
 
 def land_answers(conn: Connection, vocabulary: Vocabulary, asked_since: datetime) -> tuple[RowCounts, dict[str, str]]:
-    """Land each archived answer that has not landed, whichever run asked for it. Say by CIK why any could not."""
-    counts, faults, settled = RowCounts(), dict[str, str](), list[Awaited]()
+    """Land each archived answer that has not landed, whichever run asked for it.
+
+    Return the counts of figures, and by CIK why any filer could not land. `asked_since` is when this run began to ask.
+    """
+    counts = RowCounts()
+    faults: dict[str, str] = {}
+    settled: list[Awaited] = []
     waiting = by_filer(awaited.unsettled(conn))
     for cik, pull_id in filers.unlanded(conn).items():
         with suppress(PrunedError), on_its_own(conn, cik, faults):
@@ -42,19 +47,26 @@ def land_answers(conn: Connection, vocabulary: Vocabulary, asked_since: datetime
 
 
 def _is_shown(row: Awaited, pull: Pull, facts: Facts, asked_since: datetime) -> bool:
+    """Whether an answer ends the wait for a filing.
+
+    A report must be in it. For an 8-K, or a whole filer, any sound answer will do if this run asked for it.
+    """
     if row.must_show:
         return row.is_settled_by(pull.body) and row.accession not in facts.absurd
     return pull.fetched_at >= asked_since and bool(facts.filings) and not facts.absurd
 
 
 def _of_filers_without_facts(conn: Connection, asked_since: datetime) -> list[Awaited]:
-    """Many trusts file only 8-Ks, and the SEC has no statements of theirs. One such answer settles those filings."""
+    """The awaited 8-Ks of filers for which the SEC has just answered that it has no statements.
+
+    Many trusts file only 8-Ks. Nothing of theirs will ever land, so one such answer ends the wait.
+    """
     last_asks, held = asks.last_asks(conn, SOURCE), filers.checksums(conn)
-    return [
-        row
-        for row in awaited.unsettled(conn)
-        if not (row.must_show or row.cik in held)
-        and (ask := last_asks.get(request_of(row.cik)))
-        and ask.asked_at >= asked_since
-        and ask.outcome != "failed"
-    ]
+    found = []
+    for row in awaited.unsettled(conn):
+        if row.must_show or row.cik in held:
+            continue
+        ask = last_asks.get(request_of(row.cik))
+        if ask and ask.asked_at >= asked_since and ask.outcome != "failed":
+            found.append(row)
+    return found

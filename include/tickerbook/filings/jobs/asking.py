@@ -19,7 +19,11 @@ SECONDS_FOR_ASKING = 4 * 3600
 
 
 def ask_filers(run: Run, wanted: Mapping[str, Sequence[Awaited]], *, insists: bool = False) -> Tally:
-    """`wanted` has, by CIK, the filings that we wait for. An answer that lacks one counts as empty, and is kept."""
+    """Ask for each filer in `wanted`, which has by CIK the filings that we wait for.
+
+    An answer that lacks one of those is archived, but counts as empty, so that the filer is asked for again. With
+    `insists`, even a filer that is resting is asked for.
+    """
     asking = Asking[str, bool](
         SOURCE,
         ask=partial(_ask, run),
@@ -32,6 +36,7 @@ def ask_filers(run: Run, wanted: Mapping[str, Sequence[Awaited]], *, insists: bo
 
 
 def _ask(run: Run, cik: str) -> bytes:
+    """A filer's answer. Where the SEC has none, that is an empty answer, and no failure."""
     try:
         return company_facts.ask(run, request_of(cik)).body
     except AbsentError:
@@ -39,6 +44,7 @@ def _ask(run: Run, cik: str) -> bytes:
 
 
 def _read(conn: Connection, wanted: Mapping[str, Sequence[Awaited]], cik: str, body: bytes) -> bool | None:
+    """Check a filer's answer. Return True if it has all that we wait for, and None if it is to count as empty."""
     facts = read_plausible(conn, request_of(cik), body)
     pulls.refuse_retracted(conn, SOURCE, request_of(cik), body)
     if facts.absurd:
@@ -47,7 +53,8 @@ def _read(conn: Connection, wanted: Mapping[str, Sequence[Awaited]], cik: str, b
         raise SourceError(min(facts.absurd.values()))
     if not facts.filings and filers.is_stored(conn, cik):
         return None
-    return all(row.is_settled_by(body) for row in wanted.get(cik, ())) or None
+    has_all = all(row.is_settled_by(body) for row in wanted.get(cik, ()))
+    return True if has_all else None
 
 
 def _archive(conn: Connection, replies: Sequence[ItemReply[str, bool]]) -> None:

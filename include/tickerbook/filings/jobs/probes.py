@@ -21,6 +21,7 @@ def probes() -> list[Probe]:
 
 
 def _probe(ask: Callable[[Run], str], run: Run) -> str:
+    """Make the request, unless filings are not in use here."""
     if load_progress(run.conn) == LoadProgress():
         raise LeftOutError("not used yet: filings_build loads filings")
     return ask(run)

@@ -12,6 +12,7 @@ from tickerbook.filings.spec import STATEMENTS
 from tickerbook.filings.tables import awaited, filers
 from tickerbook.filings.tables.vocabulary import load_vocabulary
 
+# The figures of those filers as lines of text. `tickerbook retract` shows which lines a retraction would change.
 SHOWN = """SELECT 'filings.statements',
                   concat_ws(' ', cik, item, frequency, period_end, value::numeric, currency, 'filed', filed_on)
            FROM filings.versions WHERE withdrawn_at IS NULL
@@ -19,6 +20,7 @@ SHOWN = """SELECT 'filings.statements',
 
 
 def _replay(work: Landing, pull_ids: Sequence[int]) -> None:
+    """Land again the filers of some pulls, from the answers that now stand, and await the reports that this loses."""
     conn = work.run.conn
     vocabulary = load_vocabulary(conn)
     ciks = filers.ciks_of_pulls(conn, list(pull_ids))

@@ -33,6 +33,7 @@ SECONDS_FOR_OLD_QUARTERS = 3600
 
 
 def fetch_update(run: Run, options: Mapping[str, Any]) -> FetchResult:
+    """Read EDGAR's index, and ask for each filer that has a filing which we do not hold yet."""
     waiting = awaited.unsettled(run.conn)
     if load_progress(run.conn).read_on is None and not waiting:
         raise LeftOutError("No filings have been loaded. Run filings_build first.")
@@ -40,10 +41,11 @@ def fetch_update(run: Run, options: Mapping[str, Any]) -> FetchResult:
     if INDEX.name in fetched.left_out:
         return fetched
     if run.settings.is_disabled(SOURCE):
-        fetched.left_out[SOURCE], fetched.is_partial = "switched off", True
+        fetched.left_out[SOURCE] = "switched off"
+        fetched.is_partial = True
         return fetched
     new = _not_yet_awaited(run.conn, parse_fetched(run, INDEX, fetched))
-    # A filer that rests, because an old filing of its never shows, is due again as soon as it files another.
+    # A filer is asked for ever more seldom while an old filing fails to show. A new filing makes it due at once.
     asks.forget(run.conn, SOURCE, {request_of(row.cik) for row in new})
     tally = ask_filers(run, by_filer([*waiting, *new]))
     fetched.pulls[SOURCE] = []
@@ -54,7 +56,10 @@ def fetch_update(run: Run, options: Mapping[str, Any]) -> FetchResult:
 
 
 def land_update(run: Run, fetched: FetchResult) -> RowCounts:
-    conn, fetched, day = run.conn, fetched.model_copy(deep=True), clock.new_york_day(fetched.began_at)
+    """Await the filings that the index names, land the filers' answers, and record how far all has been read."""
+    conn = run.conn
+    fetched = fetched.model_copy(deep=True)  # What the landing finds wrong is added to it.
+    day = clock.new_york_day(fetched.began_at)
     vocabulary = load_vocabulary(conn)
     with landing(run, LOCK) as work:
         missing = []
@@ -76,7 +81,10 @@ def land_update(run: Run, fetched: FetchResult) -> RowCounts:
 
 
 def _fetch_index(run: Run, lookback: timedelta) -> FetchResult:
-    """Every quarter since the last build. The newest must answer. An older one that fails stops no other."""
+    """Fetch the index of every quarter since `lookback` before the last build.
+
+    The newest quarter must answer. An older one that fails stops no other.
+    """
     today = clock.today()
     newest = Window(today - MAY_BE_MISSING_FOR, today)
     fetched = fetch(run, [STATEMENTS.name], [INDEX], newest)
@@ -99,6 +107,6 @@ def _built_on(conn: Connection) -> date:
 
 
 def _not_yet_awaited(conn: Connection, filed: Sequence[IndexedFiling]) -> list[Awaited]:
-    """Until the zip has been loaded, only the filers that were loaded by name are followed."""
+    """The index's filings that are news to us. Until the zip has been loaded, only filers loaded by name count."""
     of_any_filer = load_progress(conn).zip_loaded_at is not None
     return awaited.new_among(conn, filed, of_any_filer=of_any_filer, built_on=_built_on(conn))

@@ -55,16 +55,22 @@ class FilingsReads(Reader):
 
         `frequency="trailing"` gives twelve months, and None both annual and quarterly figures.
         """
-        prefix = {"security": "security_", "cik": ""}[one_of("by", by, ["security", "cik"])]
+        by = one_of("by", by, ["security", "cik"])
         names = [one_of("item", item, list(BY_NAME)) for item in ([items] if isinstance(items, str) else items)]
-        frequency = frequency and one_of("frequency", frequency, get_args(FiledFrequency))
-        if frequency == "trailing" and (odd := [name for name in names if not BY_NAME[name].has_trailing]):
-            raise TickerbookError(f"{odd[0]} does not add up over time, so it has no trailing figure.")
+        if frequency:
+            frequency = one_of("frequency", frequency, get_args(FiledFrequency))
+        function = "statements_on"
         filters = ["item = ANY(%(items)s)" if names else "true"]
-        if frequency in ("annual", "quarterly"):
+        if frequency == "trailing":
+            function = "trailing_on"
+            for name in names:
+                if not BY_NAME[name].has_trailing:
+                    raise TickerbookError(f"{name} does not add up over time, so it has no trailing figure.")
+        elif frequency:
             filters.append("frequency = %(of)s")
-        query = f"""SELECT * FROM filings.{prefix}{"trailing" if frequency == "trailing" else "statements"}_on(%(day)s)
-                    WHERE {" AND ".join(filters)} ORDER BY 1, item, period_end"""
+        if by == "security":
+            function = f"security_{function}"
+        query = f"SELECT * FROM filings.{function}(%(day)s) WHERE {' AND '.join(filters)} ORDER BY 1, item, period_end"
         return noted_frame(execute_noted(self.conn, query, {"day": as_day(day), "items": names, "of": frequency}))
 
     def earnings(

@@ -21,16 +21,23 @@ LONGEST_BUILD = timedelta(hours=12)
 BUILD_LASTS = timedelta(days=45)
 # The facts may lag a report by this long, and a few reports never show in them.
 USUAL_LAG, TOLERATED = timedelta(days=3), 0.1
-# The shorter span shows a new fault between two reporting seasons, and the longer one an old hole.
-SPANS_IN_DAYS = (90, 14)
+# The shorter look back shows a new fault between two reporting seasons, and the longer one an old hole.
+LOOKBACKS_IN_DAYS = (90, 14)
 
 
 def health(conn: Connection, table: TableSpec) -> list[Health]:
+    """The lines of `status` for one of the area's two tables: that of the nightly update, or that of the build."""
     return [_update_health(conn, table, table.schedule)] if table.schedule else _build_health(conn, table)
 
 
 def _build_health(conn: Connection, table: TableSpec) -> list[Health]:
-    progress, line, built_at = load_progress(conn), spec_health(conn, table), last_built_at(conn)
+    """Stale if a load of the zip is stuck, or no build has read every filer for too long.
+
+    No line until filings are used.
+    """
+    progress = load_progress(conn)
+    line = spec_health(conn, table)
+    built_at = last_built_at(conn)
     is_overdue = built_at is not None and clock.now() - built_at > BUILD_LASTS
     if progress.zip_begun_at is None and line.state == "never landed" and not is_overdue:
         return []
@@ -49,6 +56,7 @@ def _build_health(conn: Connection, table: TableSpec) -> list[Health]:
 
 
 def _update_health(conn: Connection, table: TableSpec, schedule: Schedule) -> Health:
+    """Stale if too many recent reports or filers are missing, or EDGAR's index of more days than it is ever closed."""
     progress, line = load_progress(conn), spec_health(conn, table)
     if line.state == "never landed" and progress.zip_begun_at is None:
         return replace(line, note="to load them: tickerbook run filings_build")
@@ -69,7 +77,7 @@ def _update_health(conn: Connection, table: TableSpec, schedule: Schedule) -> He
 
 
 def _days_lacking(conn: Connection, schedule: Schedule) -> Lack:
-    """A day's index is due with the next morning's update."""
+    """How many business days since the last build lack EDGAR's index. A day's is due with the next morning's update."""
     first = clock.new_york_day(last_built_at(conn) or clock.now())
     last = schedule.due(clock.now()).date() - timedelta(days=1)
     missing = missing_days(first, last, index_days.held_days(conn))
@@ -77,15 +85,17 @@ def _days_lacking(conn: Connection, schedule: Schedule) -> Lack:
 
 
 def _reports_lacking(conn: Connection) -> Lack:
-    """That of the first span which lacks too much, and else that of the longest."""
-    lacks, today = [], clock.today()
-    for days in SPANS_IN_DAYS:
+    """How many recent reports are missing: over the first look back that lacks too many, or else over the longest."""
+    lacks = []
+    today = clock.today()
+    for days in LOOKBACKS_IN_DAYS:
         waiting, loaded = awaited.count_reports(conn, today - timedelta(days=days), today - USUAL_LAG)
         lacks.append(Lack(waiting, waiting + loaded, f"reports of the last {days} days are missing", TOLERATED))
     return next((lack for lack in lacks if lack.is_too_much), lacks[0])
 
 
 def _filers_lacking(conn: Connection) -> Lack:
+    """How many filers have failed to land for some days."""
     noticed_by = clock.today() - USUAL_LAG
     failed = {
         row.cik for row in awaited.unsettled(conn) if row.accession == WHOLE_FILER and row.noticed_on <= noticed_by

@@ -24,18 +24,21 @@ _FIGURE = np.dtype(
 )
 # As `filings.days_of_grace`: the SEC's ticker file can be weeks behind a new filer's first report.
 DAYS_OF_GRACE = 120
-_OUTRANKS_ANY_DAY = 100_000
+_OUTRANKS_ANY_DAY = 100_000  # More than any day's number since 1970.
 
 
 class FilingHistories:
-    """What the securities' filers have filed. Whose it is is as in `filings.security_statements_on`."""
+    """What some securities' filers have filed, given to each security as `filings.security_statements_on` does.
+
+    A *tenure* is the days for which one filer's statements are one security's. A security has a second when its company
+    takes a new CIK, as Google did when it became Alphabet.
+    """
 
     def __init__(self, conn: Connection, ids: list[int]) -> None:
         query = f"""SELECT security_id, cik, coalesce(valid_from, '{EVER}') AS valid_from,
                            coalesce(valid_to, '9999-12-31') AS valid_to
                     FROM filings.security_ciks WHERE security_id = ANY(%s::bigint[]) AND cik ~ '^[0-9]{{10}}$'"""
         self._conn = conn
-        # A tenure is the days for which one filer's statements are one security's.
         self._tenures = in_order(read_array(conn, query, [as_literal(ids)], _TENURE), "security_id", "valid_from")
 
     def versions(self, items: Sequence[str], first: date, last: date) -> dict[str, Array]:
@@ -55,7 +58,9 @@ class FilingHistories:
         }
 
     def forms(self) -> Array:
-        """Each report. Its form is 10, 20 or 40, or else blank."""
+        """Each security's reports, with how the form begins: 10, 20 or 40 for a quarterly or annual one, and else
+        blank.
+        """
         query = """SELECT filed_on, CASE WHEN starts_with(form, '10') THEN 1 WHEN starts_with(form, '20') THEN 2
                                          WHEN starts_with(form, '40') THEN 3 ELSE 0 END AS kind
                    FROM filings.report_rows WHERE cik = filer.cik"""
@@ -68,9 +73,10 @@ class FilingHistories:
         return in_order(forms.compress(is_own), "security_id", "known_from", "form")
 
     def splits(self) -> tuple[Array, Array]:
-        """The days of the first filings on a new share basis, twice.
+        """Two lists of the days on which a security's company first filed on a new share basis.
 
-        The first array has those that showed their split. The second has those too large to be corrections.
+        The first has the filings that themselves showed their split. The second has the splits that are too large to be
+        mere corrections.
         """
         query = f"""SELECT filed_on, known_on = filed_on AS is_shown,
                            greatest(ratio, 1 / ratio) >= {CLEAR_SPLIT} AS is_clear
@@ -94,12 +100,14 @@ class FilingHistories:
 
 
 def _known_from(filed: Array, tenures: Array) -> Array:
-    """A report can come after its day's close, so it counts from the day after."""
+    """The first close at which each filing counts for its security. A report can come after its day's close."""
     return np.asarray(np.maximum(filed["filed_on"] + 1, tenures["valid_from"]))
 
 
 def _as_versions(figures: Array, tenures: Array, places: Array) -> Array:
-    figures, tenures, versions = np.take(figures, places), np.take(tenures, places), np.empty(len(places), VERSION)
+    """The figures at `places`, as the records that `ItemFigures` takes."""
+    figures, tenures = np.take(figures, places), np.take(tenures, places)
+    versions = np.empty(len(places), VERSION)
     for name in ("value", "currency", "period_end", "filed_on", "is_annual", "is_recast"):
         versions[name] = figures[name]
     versions["period_start"] = figures["period_end"] - figures["days"].astype(int) + 1
@@ -111,4 +119,5 @@ def _as_versions(figures: Array, tenures: Array, places: Array) -> Array:
 
 
 def notes_until(conn: Connection, day: date) -> list[str]:
+    """The warnings that a read of the filings up to a day would give, such as that they are not all loaded."""
     return execute_noted(conn, "SELECT filings.warn_if_short(%s), filings.warn_without_securities()", [day]).notes

@@ -36,10 +36,13 @@ class FiledStatement:
 
     @property
     def periods(self) -> list[date]:
+        """The periods' ends, newest first. The cover page's count is of a later day, which is no period."""
         return sorted({figure.period_end for figure in self.figures if figure.item != COVER}, reverse=True)
 
     def lines(self) -> dict[tuple[str, str | None], dict[date, FiledFigure]]:
-        """By item and currency. The cover page's count stands under the period that its filing reports.
+        """The figures by item and currency, and then by period.
+
+        The cover page's count stands under the period that its filing reports.
 
         A trailing sum of quarters from both sides of a recast is left out, since a table has no place for its mark.
         """
@@ -63,50 +66,55 @@ def read_statement(
     first_reported: bool = False,
     periods: int | None = None,
 ) -> FiledStatement:
-    """The newest figures, those that had been filed by the end of a day, or each as it was first filed."""
-    table, frequency = one_of("table", table, get_args(Table)), one_of("frequency", frequency, get_args(FiledFrequency))
+    """A statement's newest figures, those that had been filed by the end of a day, or each as it was first filed."""
+    table = one_of("table", table, get_args(Table))
+    frequency = one_of("frequency", frequency, get_args(FiledFrequency))
     if frequency == "trailing" and (first_reported or table == "balance_sheet"):
         raise TickerbookError(
             "Trailing figures are sums of flows as they stood on a day: no balances, and not first reported."
         )
-    prefix, owner = ("security_", "security_id = %(id)s") if company.security_id else ("", "cik = %(cik)s")
-    columns, filters = "accession, concept, method, version, split_factor", "frequency = %(frequency)s"
-    if frequency == "trailing":
-        relation, filters = "trailing_on(%(day)s)", "true"
-        columns = (
-            "NULL, NULL, CASE WHEN is_mixed THEN 'mixed' WHEN is_derived THEN 'combined' ELSE 'filed' END, NULL, NULL"
-        )
-    elif first_reported:
-        relation, filters = "first_reported", f"{filters} AND filed_on <= %(day)s"
-        columns = columns.replace("split_factor", "NULL")
-    else:
-        relation = "statements_on(%(day)s)" if on else "statements"
-    cursor, notes = execute_noted(
-        conn,
-        f"""SELECT item, period_end, value, currency, filed_on, {columns}
-            FROM filings.{prefix}{relation} JOIN filings.items i USING (item)
-            WHERE {owner} AND i.statement = %(table)s AND {filters} ORDER BY position, period_end DESC""",
-        {
-            "id": company.security_id,
-            "cik": company.cik,
-            "day": on or "infinity",
-            "table": table,
-            "frequency": frequency,
-        },
-    )
+    params = {"id": company.security_id, "cik": company.cik, "day": on or "infinity"}
+    query = _query(company, frequency, on, first_reported=first_reported)
+    cursor, notes = execute_noted(conn, query, params | {"table": table, "frequency": frequency})
     figures = [FiledFigure(*row) for row in cursor]
-    ends, older = FiledStatement(figures, []).periods, 0
-    if periods and ends[periods:]:
-        figures, older = [figure for figure in figures if figure.period_end >= ends[periods - 1]], len(ends) - periods
+
+    ends = FiledStatement(figures, []).periods
+    older = 0
+    if periods and len(ends) > periods:
+        older = len(ends) - periods
+        figures = [figure for figure in figures if figure.period_end >= ends[periods - 1]]
+
     notes += _notes(figures, is_as_filed=bool(on))
     if first_reported:
         notes += _splits_between(conn, company, figures)
     elif frequency == "quarterly" and table != "balance_sheet":
         notes += _years_recast_alone(conn, company, figures, on)
-    return FiledStatement(figures, [*filter(None, [company.note]), *notes], older)
+    if company.note:
+        notes.insert(0, company.note)
+    return FiledStatement(figures, notes, older)
+
+
+def _query(company: Company, frequency: str, on: date | None, *, first_reported: bool) -> str:
+    """The query for one way of reading a statement. Its columns are those of `FiledFigure`."""
+    if frequency == "trailing":
+        method = "CASE WHEN is_mixed THEN 'mixed' WHEN is_derived THEN 'combined' ELSE 'filed' END"
+        relation, columns, filters = "trailing_on(%(day)s)", f"NULL, NULL, {method}, NULL, NULL", "true"
+    elif first_reported:
+        relation, columns = "first_reported", "accession, concept, method, version, NULL"
+        filters = "frequency = %(frequency)s AND filed_on <= %(day)s"
+    else:
+        relation = "statements_on(%(day)s)" if on else "statements"
+        columns, filters = "accession, concept, method, version, split_factor", "frequency = %(frequency)s"
+    owner = "cik = %(cik)s"
+    if company.security_id:
+        relation, owner = f"security_{relation}", "security_id = %(id)s"
+    return f"""SELECT item, period_end, value, currency, filed_on, {columns}
+               FROM filings.{relation} JOIN filings.items i USING (item)
+               WHERE {owner} AND i.statement = %(table)s AND {filters} ORDER BY position, period_end DESC"""
 
 
 def _notes(figures: list[FiledFigure], *, is_as_filed: bool) -> list[str]:
+    """What a reader of these figures should know about mixed sums, splits and the cover page's count."""
     notes = []
     if mixed := sorted({figure.item for figure in figures if figure.method == "mixed"}):
         notes.append(
@@ -122,18 +130,23 @@ def _notes(figures: list[FiledFigure], *, is_as_filed: bool) -> list[str]:
 
 
 def _splits_between(conn: Connection, company: Company, figures: list[FiledFigure]) -> list[str]:
-    """First-reported figures are each in the shares of their own filing."""
+    """A note for each split among first-reported figures, since each of those is in the shares of its own filing."""
     days = [figure.filed_on for figure in figures if not BY_NAME[figure.item].is_amount]
+    if not days:
+        return []
     query = "SELECT ratio, filed_on FROM filings.splits WHERE cik = %s AND filed_on > %s AND filed_on <= %s ORDER BY 2"
     return [
         f"Share counts and per-share figures are not adjusted for splits. From the filing of {filed_on} on, they "
         f"count {ratio:g} shares for each earlier one."
-        for ratio, filed_on in (conn.execute(query, [company.cik, min(days), max(days)]) if days else ())
+        for ratio, filed_on in conn.execute(query, [company.cik, min(days), max(days)])
     ]
 
 
 def _years_recast_alone(conn: Connection, company: Company, quarters: list[FiledFigure], on: date | None) -> list[str]:
-    """An amended annual report seldom reprints the year's quarters."""
+    """A note for each year that was restated after some of its quarters were filed, so that they no longer add up.
+
+    An amended annual report seldom reprints the year's quarters.
+    """
     years = conn.execute(
         """SELECT item, period_start, period_end, filed_on
            FROM filings.statements_on(%s) JOIN filings.items USING (item)

@@ -17,14 +17,17 @@ VERSION = np.dtype(
         ("security_id", "i8"),
         ("known_from", "M8[D]"),
         ("rank", "i8"),  # Of a figure's known versions, the highest stands.
-        *(("is_annual", "?"), ("is_recast", "?")),
+        ("is_annual", "?"),
+        ("is_recast", "?"),  # It moved the figure so far that the company may be counting in a new way.
     ]
 )
-_DAYS_IN_A_YEAR, _SLACK_AT_SEAMS = (349, 379), 6
+# Days from the first day of four quarters to their last. A retailer's year has 52 or 53 weeks.
+_SHORTEST_YEAR, _LONGEST_YEAR = 349, 379
+_SLACK_BETWEEN_QUARTERS = 6  # Days in all. Filers can be a day or two off on where a quarter begins.
 
 
 class ItemFigures:
-    """One item at one frequency.
+    """The versions of one item at one frequency, such as quarterly revenue, for looking up what was known on a day.
 
     A figure is one security's period. Figures are numbered in that order, so the period before is the number before.
     The methods take and give arrays with an element for each row of a panel, and `NOT_FOUND` where a row has no figure.
@@ -71,6 +74,7 @@ class ItemFigures:
 
 
 def _begins_a_figure(versions: Array) -> Array:
+    """For each of the sorted versions, whether it is the first of its security and period."""
     owners, periods = versions["security_id"], versions["period_end"]
     is_first = np.ones(len(versions), bool)
     is_first[1:] = (owners[1:] != owners[:-1]) | (periods[1:] != periods[:-1])
@@ -93,38 +97,49 @@ def trailing(
     """
     recasts = in_order(recasts, "security_id", "filed_on")
     recast_on = Timeline(recasts["security_id"], recasts["filed_on"])
-    found, last_quarters = years.latest(security_ids, days), quarters.newest(security_ids, days)
+    found = years.latest(security_ids, days)
+    last_quarters = quarters.newest(security_ids, days)
     rows = np.arange(len(days))  # Those that are still trying.
     while len(rows):
         period_end = quarters.as_on(last_quarters, days[rows])["period_end"]
         # A comparison with a missing day is false, so the negation also keeps the rows that have no year.
         is_newer = (period_end >= oldest[rows]) & ~(period_end <= found["period_end"][rows])
         rows, last_quarters = rows[is_newer], last_quarters[is_newer]
+
         summed, first_filed_on = _sum_of_four(quarters, last_quarters, days[rows])
+        # A recast between the filings of two quarters may have put them on different bases.
         has_recast_between = recast_on.has_any(security_ids[rows], first_filed_on, summed["filed_on"])
         is_mixed = has_recast_between | _is_recast_alone(np.take(found, rows), summed, first_filed_on)
         is_sound = ~np.isnan(summed["value"]) & ~is_mixed
         np.put(found, rows[is_sound], summed.compress(is_sound))
+
         rows = rows[~is_sound]
         last_quarters = quarters.before(last_quarters[~is_sound], days[rows])
     return found
 
 
 def _is_recast_alone(year: Array, summed: Array, first_filed_on: Array) -> Array:
-    """An amended annual report can recast a year, and leave as they were its quarters that are in the sum."""
+    """Whether a year was recast after some of its quarters in the sum were filed, which leaves those out of date.
+
+    An amended annual report can recast a year without reprinting its quarters.
+    """
     overlaps = year["period_end"] >= summed["period_start"]
     return np.asarray(year["is_recast"] & (year["filed_on"] > first_filed_on) & overlaps)
 
 
 def newer(one: Array, other: Array) -> Array:
-    """Row by row, the figure of the later period. The first wins a tie."""
+    """Row by row, the one of two figures that is of the later period. The first wins a tie."""
     return np.where(np.isnat(one["period_end"]) | (other["period_end"] > one["period_end"]), other, one)
 
 
 def _sum_of_four(quarters: ItemFigures, figures: Array, days: Array) -> tuple[Array, Array]:
-    """Each sum, which is NaN unless its quarters adjoin, and the day on which the first of them was filed."""
+    """Add each quarter to the three before it, and give the earliest day on which one of the four was filed.
+
+    A sum is NaN unless its quarters adjoin and are in one currency.
+    """
     summed = quarters.as_on(figures, days)
-    first_filed_on, length = summed["filed_on"].copy(), summed["period_end"] - summed["period_start"] + 1
+    first_filed_on = summed["filed_on"].copy()
+    length = summed["period_end"] - summed["period_start"] + 1
     for _ in range(3):
         figures = quarters.before(figures, days)
         quarter = quarters.as_on(figures, days)
@@ -133,7 +148,8 @@ def _sum_of_four(quarters: ItemFigures, figures: Array, days: Array) -> tuple[Ar
         summed["filed_on"] = np.maximum(summed["filed_on"], quarter["filed_on"])
         first_filed_on = np.minimum(first_filed_on, quarter["filed_on"])
         length += quarter["period_end"] - quarter["period_start"] + 1
-    span = summed["period_end"] - summed["period_start"]
-    adjoin = (span >= _DAYS_IN_A_YEAR[0]) & (span <= _DAYS_IN_A_YEAR[1]) & (abs(span + 1 - length) <= _SLACK_AT_SEAMS)
+    days_apart = summed["period_end"] - summed["period_start"]
+    is_a_year = (days_apart >= _SHORTEST_YEAR) & (days_apart <= _LONGEST_YEAR)
+    adjoin = is_a_year & (abs(days_apart + 1 - length) <= _SLACK_BETWEEN_QUARTERS)
     summed["value"][~adjoin] = np.nan
     return summed, first_filed_on

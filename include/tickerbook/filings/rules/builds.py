@@ -7,4 +7,7 @@ DAY_OF_MONTH, HOUR = 3, 7
 
 def next_build(after: datetime) -> datetime:
     this_months = after.replace(day=DAY_OF_MONTH, hour=HOUR, minute=0, second=0, microsecond=0)
-    return this_months if this_months > after else (this_months + timedelta(days=31)).replace(day=DAY_OF_MONTH)
+    if this_months > after:
+        return this_months
+    in_the_next_month = this_months + timedelta(days=31)
+    return in_the_next_month.replace(day=DAY_OF_MONTH)

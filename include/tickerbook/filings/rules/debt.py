@@ -20,6 +20,7 @@ LONG_TERM_TOTALS = ("LongTermDebt", "LongTermDebtAndCapitalLeaseObligationsInclu
 CURRENT_PORTIONS = ("LongTermDebtCurrent", "LongTermDebtAndCapitalLeaseObligationsCurrent")
 BONDS = {DEBT: "ifrs-full:BondsIssued", LONG: "ifrs-full:NoncurrentPortionOfNoncurrentBondsIssued"}
 
+# Two amounts are the same line if they differ by less than the first share, and agree if by less than the second.
 EXACT, ROUNDING = 0.001, 0.01
 # A note's total can be at face value, or have finance leases in it. Those move it by less than this share.
 FACE_VALUE = 0.1
@@ -28,7 +29,7 @@ DEEPEST_DISCOUNT = 1.5
 # The totals are often only in the annual report, so what one shows holds for the quarters until the next.
 REMEMBERED_FOR = timedelta(days=400)
 
-DebtVerdict = Literal["right", "wrong", "unknown"]  # Of the lines, added up.
+DebtVerdict = Literal["right", "wrong", "unknown"]  # On the sum of a balance sheet's lines of debt.
 
 
 class _Fault(NamedTuple):
@@ -39,15 +40,17 @@ class _Fault(NamedTuple):
 
 
 class DebtCheck:
-    """Takes one filer's reports in order."""
+    """Takes one filer's reports in order, and leaves each balance sheet with its right debt or with none."""
 
     def __init__(self) -> None:
-        self._false_totals: set[str] = set()  # Those that this filer uses for its long-term debt alone.
+        self._false_totals: set[str] = set()  # Concepts for all debt that this filer uses for long-term debt alone.
         self._faults: dict[frozenset[str], _Fault] = {}  # By the concepts that were added up.
 
     def check(self, report: Report) -> None:
+        """Mend the balance sheets that have a total to check by. The others go by what such checks have shown."""
         filed_on = report.filing.filed_on
-        faults, unchecked = {}, []
+        new_faults = {}
+        unchecked = []
         for column in report.balances:
             before = {item: column.values[item] for item in (DEBT, LONG, SHORT) if item in column.formulas}
             if not before:
@@ -55,19 +58,26 @@ class DebtCheck:
             lines = _lines_of_debt(column)
             verdict = self._mend(column)
             if verdict == "wrong":
-                faults[lines] = _Fault(filed_on, [item for item in before if column.values.get(item) != before[item]])
+                mended = [item for item in before if column.values.get(item) != before[item]]
+                new_faults[lines] = _Fault(filed_on, mended)
             elif verdict == "right":
                 self._faults.pop(lines, None)
             else:
                 unchecked.append((column, lines))
-        self._faults |= faults
+        self._faults |= new_faults
         for column, lines in unchecked:
-            if (fault := self._faults.get(lines)) and filed_on - fault.filed_on < REMEMBERED_FOR:
-                for item in fault.items:
-                    column.drop(item)
+            self._drop_if_known_wrong(column, lines, filed_on)
         _drop_scraps(report)
 
+    def _drop_if_known_wrong(self, column: ReportColumn, lines: frozenset[str], filed_on: date) -> None:
+        """Leave out a sum that cannot be checked, if a recent filing showed the sum of the same lines to be wrong."""
+        fault = self._faults.get(lines)
+        if fault and filed_on - fault.filed_on < REMEMBERED_FOR:
+            for item in fault.items:
+                column.drop(item)
+
     def _mend(self, column: ReportColumn) -> DebtVerdict:
+        """Mend one balance sheet's debt as far as its own totals allow, and say whether the mapping's sum was right."""
         _add_commercial_paper(column)
         _keep_bonds_only_if_apart(column)
         self._note_false_totals(column.values)
@@ -80,7 +90,10 @@ class DebtCheck:
         return "wrong" if has_overlap else verdict
 
     def _note_false_totals(self, values: ConceptValues) -> None:
-        """Walmart's "combined" debt is its long-term debt and the current portion, without its larger borrowings."""
+        """Remember each concept for all debt under which this filer gives only its long-term debt.
+
+        Walmart's "combined" debt is its long-term debt and the current portion, without its larger borrowings.
+        """
         current = _current_portion(values)
         if LONG in values and values.get(BORROWINGS, 0) > current > 0:
             long_term = values[LONG] + current
@@ -88,50 +101,73 @@ class DebtCheck:
 
 
 def _add_commercial_paper(column: ReportColumn) -> None:
-    """Short-term borrowings mostly include the commercial paper. They cannot where the paper is more, as at NextEra."""
+    """Add the commercial paper to the short-term borrowings, where it cannot be in them.
+
+    Borrowings mostly include the paper. They cannot where the paper is more than they are, as at NextEra.
+    """
     values, lines = column.values, _lines(column, SHORT)
     if BORROWINGS in lines and values.get(PAPER, 0) > values[BORROWINGS] * (1 + FACE_VALUE):
         column.read_as(SHORT, _sum_of(SHORT, {*lines, PAPER}, values) or column.formulas[SHORT])
 
 
 def _keep_bonds_only_if_apart(column: ReportColumn) -> None:
-    """Under IFRS, some filers' borrowings include their bonds. TSMC's cannot, since its bonds are far more."""
+    """Under IFRS, keep the bonds in the sum with the borrowings only if the borrowings cannot include them.
+
+    Some filers' borrowings do. TSMC's cannot, since its bonds are far more. Where it is unclear, the item is left out.
+    """
     values = column.values
     for item, bonds in BONDS.items():
         lines = _lines(column, item)
-        if bonds not in lines or not 0 < values[bonds] <= values[lines[0]]:
+        if bonds not in lines:
             continue
-        parts = values.get(LONG, 0) + values.get(SHORT, 0)
-        is_inside = values[bonds] == values[lines[0]] or (item == DEBT and is_near(parts, values[lines[0]], ROUNDING))
-        column.read_as(item, _sum_of(item, {lines[0]}, values) if is_inside else None)
+        borrowings = lines[0]
+        if not 0 < values[bonds] <= values[borrowings]:
+            continue
+        long_and_short = values.get(LONG, 0) + values.get(SHORT, 0)
+        are_all_debt = item == DEBT and is_near(long_and_short, values[borrowings], ROUNDING)
+        if values[bonds] == values[borrowings] or are_all_debt:
+            column.read_as(item, _sum_of(item, {borrowings}, values))
+        else:
+            column.drop(item)
 
 
 def _count_current_portion_once(column: ReportColumn) -> bool:
-    """Some filers' short-term borrowings are, or include, the current portion of long-term debt. Say if these do."""
-    values, current = column.values, _current_portion(column.values)
-    borrowings = values.get(BORROWINGS)
-    if not borrowings:
+    """Mend a sum that has the current portion of long-term debt twice, and return whether it had.
+
+    Some filers' short-term borrowings are, or include, that portion.
+    """
+    values = column.values
+    if not values.get(BORROWINGS):
         return False
-    if BORROWINGS in (lines := _lines(column, DEBT)):  # It is added to a total that has the current portion.
-        is_current_portion = is_near(borrowings, current or values.get(DUE_IN_A_YEAR, 0), EXACT)
-        if is_current_portion:
-            column.read_as(DEBT, _sum_of(DEBT, {lines[0]}, values))
-        return is_current_portion
-    if BORROWINGS not in _lines(column, SHORT) or current in (0, borrowings):
+    if BORROWINGS in _lines(column, DEBT):
+        # Here the borrowings are added to a long-term total, which has the current portion in it already.
+        current = _current_portion(values) or values.get(DUE_IN_A_YEAR, 0)
+        if not is_near(values[BORROWINGS], current, EXACT):
+            return False
+        long_term_total = _lines(column, DEBT)[0]
+        column.read_as(DEBT, _sum_of(DEBT, {long_term_total}, values))
+        return True
+    if BORROWINGS in _lines(column, SHORT) and _borrowings_have_current_portion(values):
+        column.read_as(SHORT, _sum_of(SHORT, {BORROWINGS}, values))
+        return True
+    return False
+
+
+def _borrowings_have_current_portion(values: ConceptValues) -> bool:
+    """Whether the short-term borrowings are the current portion plus another line, or that portion by another name."""
+    borrowings, current = values[BORROWINGS], _current_portion(values)
+    if current in (0, borrowings):  # There is nothing to count twice, or `evaluate` has counted equal lines once.
         return False
-    has_both = any(
-        is_near(borrowings, current + values[name], EXACT) for name in OTHER_SHORT_TERM_DEBT if values.get(name)
-    )
+    for name in OTHER_SHORT_TERM_DEBT:
+        if values.get(name) and is_near(borrowings, current + values[name], EXACT):
+            return True
     # What a long-term total has beyond the noncurrent debt is the current portion, under whichever concept.
     beyond = [values[name] - values[LONG] for name in LONG_TERM_TOTALS if name in values and LONG in values]
-    is_current_portion = current not in beyond and any(is_near(borrowings, each, EXACT) for each in beyond)
-    if has_both or is_current_portion:
-        column.read_as(SHORT, _sum_of(SHORT, {BORROWINGS}, values))
-    return has_both or is_current_portion
+    return current not in beyond and any(is_near(borrowings, each, EXACT) for each in beyond)
 
 
 def _may_be_total(name: str, column: ReportColumn) -> bool:
-    """A total that is less than one of the lines is that of some note."""
+    """Whether a concept can be the company's whole debt. One that is less than a line of debt is some note's total."""
     values = column.values
     largest_line = max(values.get(line, 0) for line in (LONG, SHORT, *_lines(column, DEBT)))
     is_one_of_several = name in _lines(column, DEBT) and len(_lines(column, DEBT)) > 1
@@ -139,6 +175,7 @@ def _may_be_total(name: str, column: ReportColumn) -> bool:
 
 
 def _compare_with_total(column: ReportColumn, name: str) -> DebtVerdict:
+    """Judge the sum of the lines by the total that the filing gives under `name`, and mend the debt if they differ."""
     values, total = column.values, column.values[name]
     added_up = values[LONG] + values[SHORT] if LONG in values and SHORT in values else values.get(DEBT)
     if added_up is None:
@@ -150,8 +187,8 @@ def _compare_with_total(column: ReportColumn, name: str) -> DebtVerdict:
     twice = _counted_twice(column, added_up - total, total)
     if not twice and is_near(added_up, total, FACE_VALUE):
         return "right"
-    # The total stands if it has more than the lines, or if it is clear which of them it has once. It is not clear for
-    # short-term borrowings, which the total may as well have left out.
+    # The total is taken if it is more than the lines, or if we know which line the sum has twice. An excess that equals
+    # the short-term borrowings proves nothing, since the total may as well have left those out.
     is_sure = total > added_up or bool(twice and twice != [BORROWINGS]) or name in _lines(column, DEBT)
     column.read_as(DEBT, _sum_of(DEBT, {name}, values) if is_sure else None)
     if twice:
@@ -160,10 +197,13 @@ def _compare_with_total(column: ReportColumn, name: str) -> DebtVerdict:
 
 
 def _counted_twice(column: ReportColumn, excess: float, total: float) -> list[str]:
-    """The short-term lines that make up what a sum has beyond the filed total."""
+    """The short-term lines whose amount is the `excess` of a sum over the filed total: one of them, or all, or none."""
     values = column.values
-    lines = [name for name in _lines(column, SHORT) or _lines(column, DEBT)[1:] if values[name]]
-    for chosen in (*([line] for line in lines), lines):
+    # Without a short-term item, the debt is a long-term total followed by the short-term lines.
+    short_term = _lines(column, SHORT) or _lines(column, DEBT)[1:]
+    lines = [name for name in short_term if values[name]]
+    each_alone = [[line] for line in lines]
+    for chosen in [*each_alone, lines]:
         amount = sum(values[name] for name in chosen)
         # The total can differ a little by the costs of issue, which are small beside it and beside the line.
         if chosen and abs(amount - excess) <= min(ROUNDING * total, amount / 5):
@@ -184,6 +224,10 @@ def _mend_the_parts(column: ReportColumn, twice: list[str]) -> None:
 
 
 def _compare_with_long_term_total(column: ReportColumn) -> DebtVerdict:
+    """Judge the debt where the filing has no total of all debt, by its total of long-term debt.
+
+    Drop a debt in doubt.
+    """
     values = column.values
     totals = [values[name] for name in LONG_TERM_TOTALS if name in values and name not in _lines(column, LONG)]
     if not totals or LONG not in _lines(column, DEBT):
@@ -199,7 +243,9 @@ def _compare_with_long_term_total(column: ReportColumn) -> DebtVerdict:
 
 
 def _is_more_than_is_due_later(column: ReportColumn) -> bool:
-    """Long-term debt that exceeds all the noncurrent liabilities has its current portion in it."""
+    """Whether long-term debt exceeds all the noncurrent liabilities, which shows that it has its current
+    portion in it.
+    """
     return any(column.values.get(LONG, 0) > ceiling * (1 + ROUNDING) > 0 for ceiling in ceilings(LONG, column.values))
 
 
@@ -222,19 +268,23 @@ def _drop_scraps(report: Report) -> None:
 
 
 def _current_portion(values: ConceptValues) -> float:
+    """The part of the long-term debt that is due within a year, or 0 where the filing gives none."""
     return next((values[name] for name in CURRENT_PORTIONS if name in values), 0)
 
 
 def _lines(column: ReportColumn, item: str) -> list[str]:
+    """The concepts and items that the column's formula for an item adds up."""
     return column.formulas[item].added if item in column.formulas else []
 
 
 def _lines_of_debt(column: ReportColumn) -> frozenset[str]:
     """The concepts that the debt is added up from, apart from those that are zero."""
-    concepts = (concept for line in _lines(column, DEBT) for concept in _lines(column, line) or [line])
+    concepts = []
+    for line in _lines(column, DEBT):
+        concepts += _lines(column, line) or [line]  # A line that is itself an item has lines of its own.
     return frozenset(concept for concept in concepts if column.values[concept])
 
 
 def _sum_of(item: str, lines: set[str], values: ConceptValues) -> Formula | None:
-    """The item's formula that adds up just these lines."""
+    """The item's formula that adds up just these lines, if the mapping has one."""
     return next((way for way in readings(item, values) if {term.name for term in way.terms} == lines), None)

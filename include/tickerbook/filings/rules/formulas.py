@@ -1,4 +1,7 @@
-"""The mapping's formulas, and reading one column of a filing with them."""
+"""The mapping's formulas, and reading one column of a filing with them.
+
+A formula of the mapping can have choices in it. Each `Formula` here is one *way* to fill it, with the choices made.
+"""
 
 import hashlib
 import re
@@ -36,7 +39,7 @@ class Formula(NamedTuple):
 
 
 def _ways_to_fill(formula: str, tier: int) -> Iterator[Formula]:
-    """The fullest first: `A + B/C?` gives `A + B`, `A + C` and `A`."""
+    """Each way to make a formula's choices, the fullest first: `A + B/C?` gives `A + B`, `A + C` and `A`."""
     choices: list[list[Term | None]] = []
     for sign, spelt in re.findall(r"([+-])\s+(\S+)", f"+ {formula.strip()}"):
         names = spelt.removesuffix("?").replace("ifrs:", "ifrs-full:").split("/")
@@ -45,6 +48,7 @@ def _ways_to_fill(formula: str, tier: int) -> Iterator[Formula]:
             choices[-1].append(None)
     for chosen in product(*choices):
         terms = tuple(term for term in chosen if term)
+        # Items' names are in lower case, and the SEC's concepts are not.
         label = " ".join(f"{'+' if sign > 0 else '-'} {name}" for sign, name in terms).removeprefix("+ ")
         yield Formula(label, tier, terms, is_filed=len(terms) == 1 and not label.islower())
 
@@ -55,7 +59,7 @@ def _read_line(line: str, tier: int) -> list[list[Formula]]:
 
 
 BY_NAME = {item.name: item for item in ITEMS}
-# Each of these is by item.
+# By item: its formulas in each tier, its alternatives, its ceilings, and every way to read it in one flat list.
 _TIERS = {item.name: [_read_line(line, tier) for tier, line in enumerate(item.tiers)] for item in ITEMS}
 _ALTERNATIVES = {item.name: _read_line(item.alternatives, len(item.tiers) - 1) for item in ITEMS}
 _CEILINGS = {item.name: _read_line(item.ceiling, 0) for item in ITEMS}
@@ -65,6 +69,7 @@ FORMULAS = list(chain(*_ALL_WAYS.values()))
 _NAMES = {term.name for formula in chain(FORMULAS, *chain(*_CEILINGS.values())) for term in formula.terms}
 CONCEPTS = frozenset({*_NAMES, *WITNESSES} - BY_NAME.keys())
 COUNTED_IN_SHARES = frozenset(way.label for item in ITEMS if item.is_count for way in _ALL_WAYS[item.name])
+# Stored with each filer. When it changes, the filer is worked out again.
 RULES_MARK = hashlib.sha256(repr((ITEMS, WITNESSES, REVISION)).encode()).hexdigest()[:12]
 
 
@@ -80,7 +85,7 @@ def read_column(column: dict[str, float], *, is_instant: bool) -> dict[str, Form
 
 
 def evaluate(formula: Formula, column: ConceptValues) -> float | None:
-    """None where the column lacks one of its terms."""
+    """A formula's value in a column, or None where the column lacks one of its terms."""
     total, last = 0.0, None
     for sign, name in formula.terms:
         if name not in column:
@@ -99,45 +104,58 @@ def readings(item: str, column: ConceptValues) -> dict[Formula, float]:
 
 
 def ceilings(item: str, column: ConceptValues) -> list[float]:
-    """Those of the item's ceilings that the column can fill."""
+    """The amounts that an item cannot exceed, by each of the mapping's ceilings that the column can fill."""
     fullest = (_fullest(ways, column) for ways in _CEILINGS[item])
     return [evaluate(way, column) or 0 for way in fullest if way]
 
 
 def is_near(value: float, other: float, share: float) -> bool:
+    """Whether two values differ by at most a share of the larger."""
     return abs(value - other) <= share * max(abs(value), abs(other))
 
 
 def _first_that_is_no_part(item: StandardItem, formulas: list[Formula], column: ConceptValues) -> Formula:
+    """The first formula whose value is not far below the largest. A much smaller one is only a part of the item."""
     sizes = {formula: abs(evaluate(formula, column) or 0) for formula in formulas}
     least = item.least_share * max(sizes.values())
     return next(formula for formula, size in sizes.items() if size >= least)
 
 
 def _fullest(ways: list[Formula], known: Container[str]) -> Formula | None:
+    """The first of the ways whose terms are all known."""
     return next((way for way in ways if all(term.name in known for term in way.terms)), None)
 
 
 @lru_cache(maxsize=4096)
 def _plan(concepts: frozenset[str], is_instant: bool) -> list[tuple[StandardItem, list[Formula]]]:
-    """The formulas that these concepts can fill. A filer uses the same few sets in filing after filing."""
-    known, plan = set(concepts), []
+    """Each item that a column with these concepts can give, with the formulas to read it by, in the mapping's order.
+
+    A filer uses the same few sets of concepts in filing after filing, so the plans are cached.
+    """
+    known = set(concepts)
+    plan = []
     is_fragment = is_instant and not any(sheet <= concepts for sheet in _WHOLE_SHEETS)
     for item in ITEMS:
-        if item.is_instant == is_instant and (formulas := _best_formulas(item, known, is_fragment=is_fragment)):
+        if item.is_instant != is_instant:
+            continue
+        if formulas := _best_formulas(item, known, is_fragment=is_fragment):
             plan.append((item, formulas))
-            known.add(item.name)
+            known.add(item.name)  # Later formulas can use it, as gross profit uses revenue.
     return plan
 
 
 def _best_formulas(item: StandardItem, known: set[str], *, is_fragment: bool) -> list[Formula]:
-    """The first formula of the best tier that can be filled, or all of them where their sizes must decide."""
+    """The first formula of the best tier that can be filled, or all of that tier's where their sizes must decide."""
     tiers = _TIERS[item.name]
-    if is_fragment:  # In a fragment of a balance sheet no sum would be whole, and a lower tier may be any part.
-        has_sums = not all(way.is_filed for way in chain(*tiers[0]))
-        tiers = [] if has_sums else tiers[:1]
-    for tier in tiers:
-        if filled := [way for ways in tier if (way := _fullest(ways, known))]:
-            sizes_decide = item.least_share and filled[0].tier == len(item.tiers) - 1
-            return filled if sizes_decide else filled[:1]
+    if is_fragment:
+        # A note has only a fragment of a balance sheet. No sum would be whole there, and a lower tier may be any part.
+        if not all(way.is_filed for way in chain(*tiers[0])):
+            return []
+        tiers = tiers[:1]
+    for number, tier in enumerate(tiers):
+        filled = [way for ways in tier if (way := _fullest(ways, known))]
+        if not filled:
+            continue
+        is_last_tier = number == len(item.tiers) - 1
+        return filled if item.least_share and is_last_tier else filled[:1]
     return []

@@ -10,25 +10,31 @@ MOST_LOST = 0.1
 
 
 def missing_days(first: date, last: date, held: Collection[date]) -> list[date]:
-    """Hundreds file on every business day. Where a quarter's file skips a day or two and goes on, EDGAR was closed."""
-    missing, gap = list[date](), list[date]()
+    """The business days from `first` to `last` whose index we lack.
+
+    Hundreds file on every business day. So where a quarter's file skips a day or two and goes on, EDGAR was closed, and
+    those days are not missing.
+    """
+    missing: list[date] = []
+    gap: list[date] = []
     for day in business_days(first, max([last, *held])):
         if day not in held:
             gap.append(day)
             continue
-        if len(gap) > LONGEST_CLOSURE or (gap and quarter_of(gap[0]) != quarter_of(day)):
+        began_in_another_file = bool(gap) and quarter_of(gap[0]) != quarter_of(day)
+        if len(gap) > LONGEST_CLOSURE or began_in_another_file:
             missing += gap
         gap = []
     return [day for day in missing + gap if day <= last]
 
 
 def quarter_of(day: date) -> date:
-    """The first day of its quarter."""
+    """The first day of a day's quarter."""
     return date(day.year, (day.month - 1) // 3 * 3 + 1, 1)
 
 
 def is_cut(named: Mapping[date, int], held: Mapping[date, int]) -> bool:
-    """Compare a quarter's filings by day with those of earlier answers.
+    """Whether a quarter's file has lost filings. `named` and `held` count them by day, in it and in earlier answers.
 
     The file is in order of CIK. So one that is cut at the end of a line has every day, with fewer filings on each.
     """

@@ -26,9 +26,8 @@ class StandardItem(NamedTuple):
     is_never_negative: bool = False  # A negative one is a filer's slip of the sign, and is left out.
     # Any formula of its last tier may be only a part, so one that gives less than this share of the largest is passed over.
     least_share: float = 0
-    alternatives: str = (
-        ""  # Formulas that are taken only where a check finds that they are the whole. Of the last tier.
-    )
+    # Formulas that are taken only where a check finds that they give the whole. They rank with the last tier.
+    alternatives: str = ""
     ceiling: str = ""  # Formulas for an amount that the item cannot exceed. A sum that does has counted a line twice.
 
     @property

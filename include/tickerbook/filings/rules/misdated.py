@@ -17,7 +17,7 @@ class _Results(NamedTuple):
     net_income: float
 
 
-class _Place(NamedTuple):
+class _ColumnPeriod(NamedTuple):
     end: date
     quarters: int
 
@@ -26,43 +26,50 @@ class DateCheck:
     """Takes one filer's reports in order, and removes their misdated columns."""
 
     def __init__(self) -> None:
-        self._results: dict[_Place, _Results] = {}  # As last printed.
-        self._places: dict[_Results, _Place] = {}
-        self._refused: set[tuple[_Place, _Results]] = set()
+        self._results: dict[_ColumnPeriod, _Results] = {}  # As last printed.
+        self._periods: dict[_Results, _ColumnPeriod] = {}  # The period under which each was last printed.
+        self._refused: set[tuple[_ColumnPeriod, _Results]] = set()
 
     def check(self, report: Report) -> None:
-        printed = {_place(column): results for column in report.flows if (results := _results(column))}
-        # An amendment may be what mends such a slip, and so may a second filing that says the same.
+        """Remove a report's misdated columns, and remember the results of the others."""
+        printed = {_period_of(column): results for column in report.flows if (results := _results_of(column))}
+        # An amendment is believed, since it may be what mends such a slip. So is a second filing that repeats a refused
+        # column.
         misdated = set() if report.filing.form.endswith("/A") else self._misdated(printed)
-        misdated = {place for place in misdated if (place, printed[place]) not in self._refused}
-        for place, results in printed.items():
-            if place in misdated:
-                self._refused.add((place, results))
+        misdated = {period for period in misdated if (period, printed[period]) not in self._refused}
+        for period, results in printed.items():
+            if period in misdated:
+                self._refused.add((period, results))
             else:
-                self._results[place], self._places[results] = results, place
+                self._results[period], self._periods[results] = results, period
         if misdated:
-            report.flows = [column for column in report.flows if _place(column) not in misdated]
+            report.flows = [column for column in report.flows if _period_of(column) not in misdated]
 
-    def _misdated(self, printed: dict[_Place, _Results]) -> set[_Place]:
-        borrowed = {place for place, results in printed.items() if self._are_of_another_period(results, place)}
-        # Where two periods have changed places, one of them can be new, and its results not yet known.
-        suspects = borrowed | {self._places[printed[place]] for place in borrowed}
+    def _misdated(self, printed: dict[_ColumnPeriod, _Results]) -> set[_ColumnPeriod]:
+        """The periods under which a report prints results that we know as another period's.
+
+        That counts only if it would restate something. Otherwise two periods may just be alike.
+        """
+        borrowed = {period for period, results in printed.items() if self._are_of_another_period(results, period)}
+        # Where two periods have been swapped, one of them can be new, and its results not yet known.
+        suspects = borrowed | {self._periods[printed[period]] for period in borrowed}
         restated = {
-            place for place in suspects & printed.keys() if self._results.get(place) not in (None, printed[place])
+            period for period in suspects & printed.keys() if self._results.get(period) not in (None, printed[period])
         }
         if not restated:
-            return set()  # Two periods may just be alike.
-        return restated | {place for place in borrowed if place not in self._results}
+            return set()
+        return restated | {period for period in borrowed if period not in self._results}
 
-    def _are_of_another_period(self, results: _Results, place: _Place) -> bool:
-        known = self._places.get(results, place)
-        return known.quarters != place.quarters or abs(known.end - place.end) > SAME_DAY
-
-
-def _place(column: ReportColumn) -> _Place:
-    return _Place(column.end, column.quarters)
+    def _are_of_another_period(self, results: _Results, period: _ColumnPeriod) -> bool:
+        """Whether these very results were last printed under a different period."""
+        known = self._periods.get(results, period)
+        return known.quarters != period.quarters or abs(known.end - period.end) > SAME_DAY
 
 
-def _results(column: ReportColumn) -> _Results | None:
+def _period_of(column: ReportColumn) -> _ColumnPeriod:
+    return _ColumnPeriod(column.end, column.quarters)
+
+
+def _results_of(column: ReportColumn) -> _Results | None:
     revenue, net_income = column.values.get("revenue"), column.values.get("net_income")
     return _Results(revenue, net_income) if revenue and net_income else None

@@ -28,7 +28,7 @@ class ReportColumn:
 
     def read_as(self, item: str, formula: Formula | None) -> None:
         """Read an item by another formula. Without one, or if that cannot be filled, the column loses the item."""
-        value = formula and evaluate(formula, self.values)
+        value = evaluate(formula, self.values) if formula else None
         if formula is None or value is None:
             self.drop(item)
         else:
@@ -36,11 +36,13 @@ class ReportColumn:
             self._read_again_what_uses(item)
 
     def drop(self, item: str) -> None:
+        """Leave an item out, and with it the items that are worked out from it."""
         if self.formulas.pop(item, None):
             del self.values[item]
             self._read_again_what_uses(item)
 
     def _read_again_what_uses(self, item: str) -> None:
+        """After an item has changed, work out again those whose formulas name it, as gross profit's names revenue."""
         users = [name for name, formula in self.formulas.items() if any(term.name == item for term in formula.terms)]
         for name in users:
             self.read_as(name, self.formulas.get(name))
@@ -48,6 +50,8 @@ class ReportColumn:
 
 @dataclass(slots=True)
 class Report:
+    """One filing's columns: flows are of periods, balances of days, and the cover has the front page's share count."""
+
     filing: Filing
     currency: str | None
     flows: list[ReportColumn]
@@ -57,7 +61,10 @@ class Report:
 
 
 def read_reports(filings: Iterable[Filing]) -> Iterator[Report]:
-    """Oldest first. Each is read with what the filings before it have shown, and never with a later one."""
+    """The filings as reports, oldest first.
+
+    Each is read with what earlier filings have shown, never with a later one.
+    """
     calendar, currency = FiscalCalendar(), None
     for filing in in_order(filings):
         currency = reporting_currency(filing, currency)
@@ -65,12 +72,16 @@ def read_reports(filings: Iterable[Filing]) -> Iterator[Report]:
 
 
 def _read_report(filing: Filing, currency: str | None, calendar: FiscalCalendar) -> Report:
-    money, shares = filing.by_unit.get(currency or "", {}), filing.by_unit.get(SHARES, {})
+    """Sort a filing's periods into flows, balances and the cover, and read each one's standard items."""
+    money = filing.by_unit.get(currency or "", {})
+    shares = filing.by_unit.get(SHARES, {})
     periods = sorted({*money, *shares}, key=_by_end)
     lengths = calendar.learn(filing, periods)
     if not lengths and filing.form in ANNUAL_FORMS and (year_end := _last_day_with_equity(money)):
         calendar.note_year_end(year_end)
-    flows, balances, cover = [], [], None
+
+    flows, balances = [], []
+    cover = None
     for period in periods:
         start, end = period
         if start and period not in lengths:
@@ -92,7 +103,7 @@ def _read_report(filing: Filing, currency: str | None, calendar: FiscalCalendar)
 
 
 def _last_day_with_equity(money: Mapping[Period, Mapping[str, float]]) -> date | None:
-    """An annual report that has a balance sheet and no flow still shows when its year ended."""
+    """The day of a filing's newest balance sheet. In an annual report without flows, only that shows the year's end."""
     days = [end for (start, end), values in money.items() if not start and "StockholdersEquity" in values]
     return max(days, default=None)
 
@@ -103,4 +114,5 @@ def _by_end(period: Period) -> tuple[date, date]:
 
 
 def _may_be_day_of_cover(day: date, filing: Filing) -> bool:
+    """Whether a share count's day is near enough to the filing's to be that of its cover page."""
     return filing.filed_on - OLDEST_COVER < day <= filing.filed_on + NEWEST_COVER

@@ -38,13 +38,14 @@ class _Arithmetic(NamedTuple):
     """What a column's costs and profits say of its revenue."""
 
     exact: list[float]  # Revenues with which one of the statement's subtotals adds up.
-    costs: float  # At least.
-    has_all_costs: bool
-    least: float | None  # The costs plus the profit, less all that may be gains. None without a profit.
+    costs: float  # The costs that the column shows. The real ones may be more.
+    has_all_costs: bool  # It has a total of costs.
+    # The least revenue that explains the profit: costs plus profit, less gains. None without a profit.
+    least: float | None
     is_operating: bool  # That profit is the operating income, and so has few gains in it.
 
     def misses_by(self, revenue: float) -> float:
-        """As a share of the statement's size."""
+        """How far a revenue is from the nearest one that adds up, as a share of the statement's size."""
         size = max(abs(revenue), self.costs, 1)
         return min((abs(revenue - exact) / size for exact in self.exact), default=1)
 
@@ -72,6 +73,7 @@ class RevenueCheck:
         self._wholes: dict[tuple[Period, str | None], float] = {}  # By period and currency, a revenue that added up.
 
     def check(self, report: Report) -> None:
+        """Judge each column's revenue, and replace each part with the whole or, failing that, with nothing."""
         judged = [_judge_column(column) for column in report.flows if "revenue" in column.formulas]
         wholes = [each for each in judged if each.verdict == "whole"]
         # A gain comes once, but a part is a part in every period. So one that adds up in another period is the whole.
@@ -88,23 +90,32 @@ class RevenueCheck:
         ]
         for each in parts:
             each.column.read_as("revenue", each.whole)
-        for column in (each.column for each in judged if each.verdict == "whole" or each.whole):
-            self._wholes[(column.start, column.end), report.currency] = column.values["revenue"]
+        for each in judged:
+            if each.verdict == "whole" or each.whole:
+                self._wholes[(each.column.start, each.column.end), report.currency] = each.column.values["revenue"]
 
     def _is_a_notes_part(self, column: ReportColumn, report: Report) -> bool:
-        """A note can give one segment's revenue for a past year, with no cost or profit. That restates nothing."""
+        """Whether a revenue stands alone, and is less than the whole that an earlier report gave for its period.
+
+        A note can give one segment's revenue for a past year, with no cost or profit. That restates nothing.
+        """
         whole = self._wholes.get(((column.start, column.end), report.currency))
         is_alone = column.formulas.keys().isdisjoint(("operating_income", "pretax_income", "net_income", *COST_LINES))
         return whole is not None and is_alone and column.values["revenue"] < (1 - EXACT) * whole
 
 
 def _judge_column(column: ReportColumn) -> _Judged:
+    """Say whether a column's revenue is the whole, by that column alone, and if not, which formula gives the whole."""
     values, formula, revenue = column.values, column.formulas["revenue"], column.values["revenue"]
     arithmetic = _arithmetic(values, is_net_of_interest=formula.tier == BANKS_TIER)
     miss = arithmetic.misses_by(revenue)
-    if miss and arithmetic.exact and (whole := _that_adds_up(formula, values, arithmetic, min(miss / 2, EXACT))):
-        return _Judged(column, formula, revenue, "part", whole)
-    verdict = "whole" if miss <= EXACT else _judge(formula, revenue, values, arithmetic)
+    if miss and arithmetic.exact:
+        better = _that_adds_up(formula, values, arithmetic, within=min(miss / 2, EXACT))
+        if better:
+            return _Judged(column, formula, revenue, "part", better)
+    if miss <= EXACT:
+        return _Judged(column, formula, revenue, "whole", None)
+    verdict = _judge(formula, revenue, values, arithmetic)
     whole = _with_the_rent(values, arithmetic) if verdict in ("part", "part or gain") else None
     return _Judged(column, formula, revenue, verdict, whole)
 
@@ -114,18 +125,25 @@ def _that_adds_up(formula: Formula, values: ConceptValues, arithmetic: _Arithmet
 
     No other smaller one will do. Walmart's gross profit is that of its sales, and its revenue has memberships too.
     """
-    misses = {
-        other: arithmetic.misses_by(revenue)
-        for other, revenue in readings("revenue", values).items()
-        if (revenue > values["revenue"] or set(other.added) < set(formula.added))
+    best, best_miss = None, within
+    for other, revenue in readings("revenue", values).items():
+        is_fewer_lines = set(other.added) < set(formula.added)
+        if not (revenue > values["revenue"] or is_fewer_lines):
+            continue
         # A bank's revenue before its interest expense can add up too, and is not the one that we want.
-        and (formula.tier != BANKS_TIER or revenue > SIMILAR * values["revenue"])
-    }
-    return min((other for other, miss in misses.items() if miss < within), key=misses.__getitem__, default=None)
+        if formula.tier == BANKS_TIER and revenue <= SIMILAR * values["revenue"]:
+            continue
+        miss = arithmetic.misses_by(revenue)
+        if miss < best_miss:
+            best, best_miss = other, miss
+    return best
 
 
 def _with_the_rent(values: ConceptValues, arithmetic: _Arithmetic) -> Formula | None:
-    """Rent plus fees. They cannot overlap where the rent is far more, since a total is not less than its part."""
+    """A formula that adds a landlord's rent to its fees, if that sum passes as the whole revenue.
+
+    The rent must be far more than the fees. Only then is it sure that the "fees" are not a total with the rent in it.
+    """
     for formula, revenue in readings("revenue", values).items():
         *leases, fees = formula.added
         rent = sum(values[name] for name in leases if name in RENTS or name in FINANCE_LEASES)
@@ -137,16 +155,17 @@ def _with_the_rent(values: ConceptValues, arithmetic: _Arithmetic) -> Formula | 
 
 
 def _is_still_short(revenue: float, values: ConceptValues, arithmetic: _Arithmetic) -> bool:
-    """A sum of our own may lack a line under the filer's own concept, so it must come near the costs and the profit.
+    """Whether a revenue that we added up ourselves is too small for the costs and the profit.
 
-    Where the operating cash is well within the sum, the rest of the profit was a gain, as from a building's sale.
+    It may lack a line that is under the filer's own concept. But where the operating cash is well within the sum, the
+    rest of the profit was a gain, as from a building's sale.
     """
     is_short = arithmetic.least is not None and revenue < NEARLY_ALL * arithmetic.least
     return is_short and values.get("operating_cash_flow", revenue) >= NEARLY_ALL * revenue
 
 
 def _judge(formula: Formula, revenue: float, values: ConceptValues, arithmetic: _Arithmetic) -> RevenueVerdict:
-    """Of a revenue with which no subtotal adds up exactly."""
+    """Whether a revenue is a part or the whole, where no subtotal adds up exactly with it."""
     if _is_far_below_gross_profit_and_cost(revenue, values):
         return "part"
     if _leaves_out_another_kind(formula, revenue, values, arithmetic):
@@ -161,16 +180,20 @@ def _judge(formula: Formula, revenue: float, values: ConceptValues, arithmetic: 
 
 
 def _judge_by_operating_income(revenue: float, least: float, arithmetic: _Arithmetic) -> RevenueVerdict:
-    """A biotech's grants can be many times its revenue, so the shortfall must also be large beside the costs."""
+    """Doubt a revenue that is well under the `least` that explains the operating income.
+
+    A biotech's grants can be many times its revenue, so the shortfall must also be large beside the costs.
+    """
     pays_its_way = arithmetic.has_all_costs and revenue >= arithmetic.costs
     is_short = revenue < NEARLY_ALL * least and least - revenue > SIDELINE * arithmetic.costs
     return "part or gain" if is_short and not pays_its_way else "unknown"
 
 
 def _earns_cash_at_a_loss(revenue: float, least: float, costs: float, values: ConceptValues) -> bool:
-    """A landlord that writes buildings down has a loss, while its rent still brings far more cash than its fees could.
+    """Whether a company with a loss takes in far more operating cash than this revenue could bring.
 
-    So can a biotech's advance from a partner, but then its small revenue accounts for its loss.
+    A landlord that writes buildings down does, and its revenue is then only its fees. So can a biotech with an advance
+    from a partner, which is why a company that does research never counts.
     """
     is_unexplained = least - revenue > max(SIDELINE * costs, abs(revenue))
     has_more_cash = values.get("operating_cash_flow", 0) > 2 * abs(revenue)
@@ -178,7 +201,10 @@ def _earns_cash_at_a_loss(revenue: float, least: float, costs: float, values: Co
 
 
 def _judge_by_bottom_line(revenue: float, least: float, costs: float, cash_flow: float | None) -> RevenueVerdict:
-    """Pretax or net income can have any gain in it, so only a revenue under half of the costs is in doubt."""
+    """Judge a revenue by pretax or net income, where there is no operating income.
+
+    Those can have any gain in them, so only a revenue under half of the costs is in doubt.
+    """
     profit = least - costs
     # A gain brings no operating cash, so profit and cash that are both far above the revenue come from more of it.
     if cash_flow and min(cash_flow, profit) > 2 * abs(revenue):
@@ -191,6 +217,7 @@ def _judge_by_bottom_line(revenue: float, least: float, costs: float, cash_flow:
 
 
 def _is_far_below_gross_profit_and_cost(revenue: float, values: ConceptValues) -> bool:
+    """Whether a revenue is well under the filed gross profit plus the cost of revenue, which it should equal."""
     gross_profit = _filed_gross_profit(values)
     return gross_profit is not None and 0 <= revenue < NEARLY_ALL * (gross_profit + values.get("cost_of_revenue", 0))
 
@@ -199,6 +226,7 @@ def _leaves_out_another_kind(formula: Formula, revenue: float, values: ConceptVa
     """Whether the filing has rent, premiums or a lender's income that this revenue may not include."""
     if formula.tier == BANKS_TIER:
         return False
+    # The concepts for rent name one thing, so a revenue that has one of them has them all. Leases are the same.
     included = set(formula.added)
     if not included.isdisjoint(RENTS):
         included.update(RENTS)
@@ -221,35 +249,59 @@ def _leaves_out_another_kind(formula: Formula, revenue: float, values: ConceptVa
 
 
 def _arithmetic(values: ConceptValues, *, is_net_of_interest: bool) -> _Arithmetic:
-    # Only the largest counts. AMC has 1,296 million of costs and expenses, and 5 million of "operating expenses".
-    totals = sorted(values[name] for name in TOTAL_COSTS if name in values)[-1:]
-    cost_of_revenue = values.get("cost_of_revenue", 0)
-    lines = sum(values.get(name, 0) for name in COST_LINES)
-    costs = max([*totals, lines, _largest(values, OTHER_COSTS), values.get("depreciation_and_amortization", 0)])
+    """Work back from a column's costs and profits to the revenues that they imply."""
+    # Only the largest total counts. AMC has 1,296 million of costs and expenses, and 5 million of "operating expenses".
+    total = max((values[name] for name in TOTAL_COSTS if name in values), default=None)
+    cost_lines = sum(values.get(name, 0) for name in COST_LINES)
+    costs = max(cost_lines, _largest(values, OTHER_COSTS), values.get("depreciation_and_amortization", 0))
+    if total is not None:
+        costs = max(costs, total)
     if is_net_of_interest:
         costs -= values.get("interest_expense", 0)
-    gains = sum(max(values.get(name, 0), 0) for name in GAINS)
-    exact = []
-    if (gross_profit := _filed_gross_profit(values)) is not None:
-        exact.append(gross_profit + cost_of_revenue)
-    profit = values.get("operating_income")
-    if profit is not None:
-        # Operating expenses are all the costs for some filers, and those below the gross profit for others.
-        exact += [profit + total + more for total in totals for more in (0, cost_of_revenue)]
-        if lines and not totals:
-            exact.append(profit + lines)
-        return _Arithmetic(exact, costs, bool(totals), costs + profit - gains, is_operating=True)
-    profit = values.get("pretax_income", values.get("net_income"))
+
+    profit = values.get("operating_income", values.get("pretax_income", values.get("net_income")))
+    return _Arithmetic(
+        exact=_revenues_that_add_up(values, profit, total, cost_lines),
+        costs=costs,
+        has_all_costs=total is not None,
+        least=None if profit is None else costs + profit - _gains_in_profit(values),
+        is_operating="operating_income" in values,
+    )
+
+
+def _revenues_that_add_up(
+    values: ConceptValues, profit: float | None, total_costs: float | None, cost_lines: float
+) -> list[float]:
+    """Each profit of the column, plus the costs that were taken off to reach it."""
+    cost_of_revenue = values.get("cost_of_revenue", 0)
+    revenues = []
+    gross_profit = _filed_gross_profit(values)
+    if gross_profit is not None:
+        revenues.append(gross_profit + cost_of_revenue)
     if profit is None:
-        return _Arithmetic(exact, costs, bool(totals), None, is_operating=False)
+        return revenues
+    is_operating = "operating_income" in values
+    if total_costs is not None:
+        revenues.append(profit + total_costs)
+        if is_operating:  # For some filers, the operating expenses are only those below the gross profit.
+            revenues.append(profit + total_costs + cost_of_revenue)
+    elif is_operating and cost_lines:
+        revenues.append(profit + cost_lines)
+    return revenues
+
+
+def _gains_in_profit(values: ConceptValues) -> float:
+    """All that may have added to the column's profit without being revenue. The lower the profit's line, the more."""
+    gains = sum(max(values.get(name, 0), 0) for name in GAINS)
+    if "operating_income" in values:
+        return gains
     if "pretax_income" not in values:
         gains += max(values.get("IncomeLossFromDiscontinuedOperationsNetOfTax", 0), 0)
-    gains += sum(max(values.get(name, 0), 0) for name in NONOPERATING_INCOME)
-    exact += [profit + total for total in totals]
-    return _Arithmetic(exact, costs, bool(totals), costs + profit - gains, is_operating=False)
+    return gains + sum(max(values.get(name, 0), 0) for name in NONOPERATING_INCOME)
 
 
 def _is_total(formula: Formula) -> bool:
+    """Whether a formula's concept means the top total, and not one kind of revenue."""
     return formula.tier == BANKS_TIER or formula.label in TOTALS
 
 

@@ -1,4 +1,8 @@
-"""Splits, as the filings show them: a period's share count is reprinted at a multiple, and its income is not."""
+"""Splits, as the filings show them: a period's share count is reprinted at a multiple, and its income is not.
+
+After its 4 for 1 of August 2020, Apple's annual report gave 2019 again with four times the shares and a quarter of the
+EPS. That report was the first on the *new basis*.
+"""
 
 from collections.abc import Sequence
 from datetime import date
@@ -15,7 +19,8 @@ CLEAR_SPLIT = 1.2
 SMALLEST_STOCK_DIVIDEND = 1.019
 # Beyond these it is a slip, such as an EPS in cents.
 LARGEST_SPLIT, LARGEST_SPLIT_BY_EPS = 5000, 60
-CENT, SMALLEST_TELLING_EPS = 0.01, 0.1
+CENT = 0.01
+SMALLEST_TELLING_EPS = 0.1  # Under ten cents, rounding to the cent blurs the ratio of two EPS.
 
 
 class Split(NamedTuple):
@@ -44,6 +49,7 @@ class _PrintedColumn(NamedTuple):
 
 
 def find_splits(reports: Sequence[Report]) -> list[Split]:
+    """The splits that one filer's reports show. The reports are in order of filing."""
     found: dict[int, Split] = {}  # By the position of the first report on the new basis.
     printed: dict[_PrintKey, _PrintedColumn] = {}
     last_compared = 0  # The last report that reprinted a period. A split before it would have shown by then.
@@ -67,7 +73,10 @@ def _key(column: ReportColumn) -> _PrintKey:
 
 
 def _most_telling_reprint(columns: list[ReportColumn], printed: dict[_PrintKey, _PrintedColumn]) -> _Reprint | None:
-    """Prefer exact ratios, then those against the most recent report, and of those take the middle one."""
+    """Of a report's columns that were printed before, the comparison that best shows whether the shares changed.
+
+    Exact ratios go first, then those against the most recent report, and of the rest the middle one is taken.
+    """
     compared = (_compare(printed[_key(column)], column) for column in columns if _key(column) in printed)
     reprints = [reprint for reprint in compared if reprint]
     if not reprints:
@@ -78,7 +87,10 @@ def _most_telling_reprint(columns: list[ReportColumn], printed: dict[_PrintKey, 
 
 
 def _compare(earlier: _PrintedColumn, new: ReportColumn) -> _Reprint | None:
-    """A period's two prints, by their basic shares or else by their diluted ones."""
+    """The ratio of shares between a period's two prints, or None if EPS does not bear one out.
+
+    The basic shares are tried first, and then the diluted ones.
+    """
     old = earlier.column
     old_income, new_income = old.values.get("net_income"), new.values.get("net_income")
     for count, eps in EPS_OF.items():
@@ -97,18 +109,26 @@ def _compare(earlier: _PrintedColumn, new: ReportColumn) -> _Reprint | None:
 
 
 def _small_restatement(old_income: float | None, new_income: float | None) -> float:
-    """The factor by which the income was restated along with the split. A larger change is another company's income."""
-    return new_income / old_income if old_income and new_income and 0.8 < new_income / old_income < 1.25 else 1
+    """The factor by which the income was restated along with the split, or 1.
+
+    A change of more than a quarter is another company's income, which must not pass as a restatement.
+    """
+    if old_income and new_income and 0.8 < new_income / old_income < 1.25:
+        return new_income / old_income
+    return 1
 
 
 def _has_followed(old_eps: float, new_eps: float, ratio: float) -> bool:
-    """A split divides EPS as it multiplies the count. After a reverse merger it does not, as the company is another."""
+    """Whether EPS was divided by the ratio that multiplied the count, as in a split.
+
+    After a reverse merger it is not, since the reprinted figures are another company's.
+    """
     rounding = CENT * max(1, 1 / ratio)
     return abs(old_eps / ratio - new_eps) <= rounding + 0.05 * abs(new_eps)
 
 
 def _are_telling(old_eps: float, new_eps: float) -> bool:
-    """Two EPS give a ratio only if they have one sign, and are too large for rounding to blur it."""
+    """Whether two EPS can give a ratio: they have one sign, and are too large for rounding to blur it."""
     return old_eps * new_eps > 0 and min(abs(old_eps), abs(new_eps)) >= SMALLEST_TELLING_EPS
 
 
@@ -124,23 +144,32 @@ def _new_split(reprint: _Reprint, found: dict[int, Split]) -> float | None:
 
 
 def _as_split(ratio: float, *, is_exact: bool) -> float | None:
-    """Counts are rounded, so 3.9996 is four for one, and 1.4998 three for two."""
+    """The plain ratio that a measured one stands for, or None if it is no split's.
+
+    Counts are rounded, so 3.9996 is four for one, and 1.4998 three for two.
+    """
     size = _size(ratio)
     if size > LARGEST_SPLIT:
         return None
     if size < CLEAR_SPLIT:
-        percent = round(ratio * 200) / 200
-        return percent if is_exact and ratio >= SMALLEST_STOCK_DIVIDEND and abs(percent - ratio) < 0.001 else None
+        rounded = round(ratio * 200) / 200  # A stock dividend is a whole or half percentage, such as 5% or 2.5%.
+        is_stock_dividend = is_exact and ratio >= SMALLEST_STOCK_DIVIDEND and abs(rounded - ratio) < 0.001
+        return rounded if is_stock_dividend else None
+    tolerance = 0.005 if is_exact else 0.05
     for denominator in (1, 2, 4, 10):
         plain = Fraction(size).limit_denominator(denominator)
-        if abs(plain / size - 1) <= (0.005 if is_exact else 0.05):
+        if abs(plain / size - 1) <= tolerance:
             return float(plain if ratio > 1 else 1 / plain)
     return ratio
 
 
 def _first_on_new_basis(reports: Sequence[Report], possible: range, ratio: float) -> int:
-    """The report whose own latest count jumps most like the split. Without counts it is the last."""
-    jumps, count_before = {possible[-1]: 1.0}, None
+    """The position, among the `possible` ones, of the first report that counted in the new shares.
+
+    That is the report whose own latest count jumps most like the split. Without counts, it is the last of them.
+    """
+    jumps = {possible[-1]: 1.0}  # By position, a report's count over the count before it.
+    count_before = None
     for position, report in enumerate(reports[: possible.stop]):
         count = _latest_count(report)
         if count and count_before and position in possible:
@@ -150,17 +179,18 @@ def _first_on_new_basis(reports: Sequence[Report], possible: range, ratio: float
 
 
 def _latest_count(report: Report) -> float | None:
-    """The average count of its latest period, and of the shortest one that ends then."""
+    """A report's average count for its latest period. Of two that end together, that is the shorter one."""
     columns = sorted(report.flows, key=lambda column: (column.end, -column.quarters), reverse=True)
     return next((column.values[item] for column in columns for item in EPS_OF if item in column.formulas), None)
 
 
 def _is_a_mergers_ratio(ratio: float, reports: Sequence[Report], first: int) -> bool:
-    """After a merger, past counts can be recast by an exchange ratio such as 0.17, though no share has been split.
+    """Whether a ratio is a merger's exchange ratio, such as 0.17, by which past counts were recast without a split.
 
     Such a ratio is no whole or half number, and the count on the cover page stays as it was.
     """
-    if _size(ratio) < CLEAR_SPLIT or _size(ratio) % 0.5 < 1e-9:
+    is_whole_or_half = _size(ratio) % 0.5 < 1e-9
+    if _size(ratio) < CLEAR_SPLIT or is_whole_or_half:
         return False
     covers_before = [report.cover.values[COVER] for report in reports[:first] if report.cover]
     cover = reports[first].cover
@@ -170,5 +200,5 @@ def _is_a_mergers_ratio(ratio: float, reports: Sequence[Report], first: int) -> 
 
 
 def _size(ratio: float) -> float:
-    """The same for a split and for its reverse: 4 for both 4 and 0.25."""
+    """How large a ratio is, the same for a split and for its reverse: 4 for both 4 and 0.25."""
     return max(ratio, 1 / ratio)

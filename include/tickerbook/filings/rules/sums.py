@@ -9,6 +9,7 @@ _WITH_CEILING = [item.name for item in ITEMS if item.ceiling]
 
 
 def check_sums(report: Report) -> None:
+    """Mend or leave out each item that is a sum of several lines and exceeds its ceiling in the mapping."""
     for column in (*report.flows, *report.balances):
         for item in _WITH_CEILING:
             if item in column.formulas and len(column.formulas[item].added) > 1:

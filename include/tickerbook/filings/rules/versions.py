@@ -47,18 +47,23 @@ class FilerVersions(NamedTuple):
 
 
 def is_recast(before: Version, after: Version) -> bool:
+    """Whether a new version moves a figure so far that the company may be counting in a new way."""
     return abs(after.value - before.value) > MATERIAL * abs(before.value)
 
 
 def standardise(filings: Iterable[Filing]) -> FilerVersions:
-    """No version depends on anything that was filed after it."""
-    reports, count = list(read_reports(filings)), None
+    """Turn a filer's filings into the versions of its standard figures, and find its splits.
+
+    Each report is checked and mended in order of filing, so no version depends on anything that was filed after it.
+    """
+    reports = list(read_reports(filings))
+    share_count = None
     history, year_to_date = _History(), YearToDate()
     date_check, revenue_check, debt_check = DateCheck(), RevenueCheck(), DebtCheck()
     for _, same_day in groupby(reports, lambda report: report.filing.filed_on):
         for report in same_day:
             date_check.check(report)
-            count = check_scale(report, count)
+            share_count = check_scale(report, share_count)
             revenue_check.check(report)
             check_sums(report)
             debt_check.check(report)
@@ -70,18 +75,25 @@ def standardise(filings: Iterable[Filing]) -> FilerVersions:
 
 
 def _method(column: ReportColumn, item: str) -> Method:
+    """How a column's item came about: as filed, combined from several concepts, or put on the right scale."""
     if item in column.rescaled:
         return "rescaled"
     return "filed" if column.formulas[item].is_filed else "combined"
 
 
 class _History:
+    """The versions of each figure so far."""
+
     def __init__(self) -> None:
         self.versions: dict[_FigureKey, list[Version]] = {}
         # The best rank that each figure has had, where lower is better. A worse one never replaces it.
         self._ranks: dict[_FigureKey, float] = {}
 
     def add_report(self, report: Report) -> None:
+        """Add a report's quarters, years and balances.
+
+        A balance at a year's end counts as both quarterly and annual.
+        """
         for column in report.flows:
             if column.quarters in (1, YEAR):
                 self._add_column(report, column, is_annual=column.quarters == YEAR)
@@ -95,6 +107,7 @@ class _History:
                 self._add_column(report, report.cover, is_annual=True)
 
     def add_quarter(self, quarter: Quarter) -> None:
+        """Add a quarter that was worked out by subtraction."""
         item, start, end, value, formula, report = quarter
         figure = _FigureKey(item, False, end)
         if self._is_news(figure, formula.tier + _SUBTRACTED, value, report.currency):
@@ -108,7 +121,10 @@ class _History:
                 self._add(figure, column.start, value, currency, report, formula, _method(column, item))
 
     def _is_news(self, figure: _FigureKey, rank: float, value: float, currency: str | None) -> bool:
-        """Whether a value changes the figure, and ranks high enough to. A repeat raises the rank too."""
+        """Whether a value changes the figure, and ranks high enough to.
+
+        The figure takes on the value's rank even if the value is a repeat.
+        """
         if rank > self._ranks.get(figure, rank):
             return False
         self._ranks[figure] = rank
@@ -125,12 +141,16 @@ class _History:
         formula: Formula,
         method: Method,
     ) -> None:
-        """A day has one version at most, which is what stood at its end."""
-        filing, versions = report.filing, self.versions.setdefault(figure, [])
+        """Append a version.
+
+        Where several filings of one day change a figure, only what stood at the day's end is kept.
+        """
+        filing = report.filing
+        versions = self.versions.setdefault(figure, [])
         if versions and versions[-1].filed_on == filing.filed_on:
             versions.pop()
             if versions and (versions[-1].value, versions[-1].currency) == (value, currency):
-                return
+                return  # The day's last filing undid its first.
         days = (figure.period_end - start).days + 1 if start else 0
         versions.append(
             Version(*figure, days, value, currency, filing.filed_on, filing.accession, formula.label, method)

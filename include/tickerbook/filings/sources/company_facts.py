@@ -14,6 +14,7 @@ from tickerbook.vendors import sec
 
 SOURCE = "sec_company_facts"
 ACCESSION = re.compile(r"\d{10}-\d\d-\d{6}", re.ASCII)
+# A currency, a currency per share, or shares. Facts in other units, such as barrels, are not used.
 _UNIT = re.compile(rf"([A-Z]{{3}})(?:/shares)?|({SHARES})")
 
 
@@ -31,14 +32,15 @@ class _Concept(msgspec.Struct):
 
 
 class _CompanyFactsBody(msgspec.Struct):
-    """Nine concepts in ten are not in the mapping, and stay unparsed."""
+    """A filer's answer. Nine concepts in ten are not in the mapping, so each stays raw until it is wanted."""
 
     cik: int | str | None = None
     name: str | None = msgspec.field(default=None, name="entityName")
     facts: dict[str, dict[str, msgspec.Raw]] = {}
 
 
-_read_answer, _read_concept = msgspec.json.Decoder(_CompanyFactsBody).decode, msgspec.json.Decoder(_Concept).decode
+_read_answer = msgspec.json.Decoder(_CompanyFactsBody).decode
+_read_concept = msgspec.json.Decoder(_Concept).decode
 
 
 def request_of(cik: str) -> str:
@@ -47,11 +49,12 @@ def request_of(cik: str) -> str:
 
 
 def cik_of(request: str) -> str | None:
+    """The CIK in the name of a filer's answer, or None for any other name."""
     return found[1] if (found := re.fullmatch(r"(?:.*/)?CIK(\d{10})\.json", request, re.ASCII)) else None
 
 
 def checksum(crc: int, size: int) -> int:
-    """What a zip's directory says of a member, as one number."""
+    """An answer's CRC and size as one number. A zip's directory has both, so a change shows without unpacking."""
     return size << 32 | crc
 
 
@@ -60,7 +63,10 @@ def ask(run: Run, request: str) -> Answer:
 
 
 def read_facts(request: str, body: bytes) -> Facts:
-    """An empty answer has no filings. So has that of a filer whose forms or concepts are none of ours."""
+    """Parse a filer's answer into the filings that we use, and set aside those with absurd values.
+
+    An empty answer gives no filings. So does that of a filer whose forms or concepts are none of ours.
+    """
     filings: dict[str, Filing] = {}
     try:
         answer = _read_answer(body or b"{}")
@@ -74,14 +80,19 @@ def read_facts(request: str, body: bytes) -> Facts:
     if answer.cik is not None and str(answer.cik).zfill(10) != cik_of(request):
         raise SourceError(f"the answer is about CIK {str(answer.cik)[:20]}")
     ours = {accession: filing for accession, filing in filings.items() if base_form(filing.form) in FORMS}
-    if odd := next((accession for accession in ours if not ACCESSION.fullmatch(accession)), None):
-        raise SourceError(f"{odd[:40]!r} is no accession number")
+    for accession in ours:
+        if not ACCESSION.fullmatch(accession):
+            raise SourceError(f"{accession[:40]!r} is no accession number")
     absurd = {accession: why for accession, filing in ours.items() if (why := why_absurd(filing))}
     sound = {accession: filing for accession, filing in ours.items() if accession not in absurd}
     return Facts((answer.name or "").replace("\0", "").strip(), sound, absurd)
 
 
 def _add_facts(filings: dict[str, Filing], concept: str, read: _Concept) -> None:
+    """File each of a concept's facts under its filing, unit and period.
+
+    This loop sees every fact of the zip, so it spells out what `setdefault` would do more slowly.
+    """
     for spelt, facts in read.units.items():
         if not (found := _UNIT.fullmatch(spelt)):
             continue
@@ -93,6 +104,7 @@ def _add_facts(filings: dict[str, Filing], concept: str, read: _Concept) -> None
                 filing = filings[fact.accn] = Filing(fact.accn, fact.form, fact.filed)
             if (columns := filing.by_unit.get(unit)) is None:
                 columns = filing.by_unit[unit] = {}
-            if (column := columns.get(period := (fact.start, fact.end))) is None:
+            period = (fact.start, fact.end)
+            if (column := columns.get(period)) is None:
                 column = columns[period] = {}
             column[concept] = fact.val

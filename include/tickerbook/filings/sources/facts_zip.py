@@ -13,6 +13,8 @@ PATH = "Archives/edgar/daily-index/xbrl/companyfacts.zip"
 
 
 class FilerFile(NamedTuple):
+    """One filer's answer, as it lies in the zip."""
+
     cik: str
     info: ZipMember
 
@@ -26,11 +28,11 @@ def zip_download(settings: Settings) -> Download:
 
 
 class FactsZip:
-    def __init__(self, file: BinaryIO, max_member_mb: int) -> None:
-        self._zip = LargeZip(file, cik_of, max_member_mb)
-        self.members = sorted(FilerFile(cik, info) for name, info in self._zip.members.items() if (cik := cik_of(name)))
-        if not self.members:
+    def __init__(self, file: BinaryIO, max_file_mb: int) -> None:
+        self._zip = LargeZip(file, cik_of, max_file_mb)
+        self.files = sorted(FilerFile(cik, info) for name, info in self._zip.members.items() if (cik := cik_of(name)))
+        if not self.files:
             raise SourceError("the zip has no filer's facts")
 
-    def unpack(self, member: FilerFile) -> Unpacked:
-        return self._zip.unpack(member.info)
+    def unpack(self, file: FilerFile) -> Unpacked:
+        return self._zip.unpack(file.info)

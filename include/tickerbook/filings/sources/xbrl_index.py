@@ -25,13 +25,14 @@ class IndexedFiling(NamedTuple):
 
 
 def first_days(window: Window) -> list[date]:
-    """Of the quarters that a window touches."""
+    """The first day of each quarter that a window touches. An open end of the window is today."""
     start, end = window.start or clock.today(), window.end or clock.today()
-    months = range(12 * start.year + (start.month - 1) // 3 * 3, 12 * end.year + end.month, 3)
-    return [date(month // 12, month % 12 + 1, 1) for month in months]
+    first_month = 12 * start.year + (start.month - 1) // 3 * 3  # Months are counted from the year 0.
+    return [date(month // 12, month % 12 + 1, 1) for month in range(first_month, 12 * end.year + end.month, 3)]
 
 
 def _request(run: Run, window: Window) -> Iterator[Answer]:
+    """Ask for each quarter's file. Only the file of a quarter that has just begun may be missing."""
     for first in first_days(window):
         try:
             yield sec.ask(run, f"Archives/edgar/full-index/{first.year}/QTR{first.month // 3 + 1}/xbrl.idx")
@@ -47,6 +48,7 @@ def _parse(pulls: Sequence[Pull], _: Window) -> list[IndexedFiling]:
 
 
 def read_index(body: bytes) -> Iterator[IndexedFiling]:
+    """The filings that one quarter's file names. A single bad line refuses the file, since it may be cut."""
     header, dashes, rows = parse_text(body).partition("\n-----")
     if not dashes or "CIK|" not in header:
         raise SourceError(f"expected EDGAR's index, got {excerpt(body)}")

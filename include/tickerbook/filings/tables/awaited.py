@@ -9,22 +9,28 @@ from tickerbook.filings.rules.facts import FORMS, base_form
 from tickerbook.filings.sources.xbrl_index import IndexedFiling
 from tickerbook.warehouse.connection import Connection, scalar
 
-# A settled row stops the index from raising it again, for as long as its quarter is likely to be read.
+# A settled filing is remembered while its quarter's index is still read, or each reading would await it anew.
 SETTLED_KEPT_FOR = timedelta(days=200)
 
 
 def unsettled(conn: Connection) -> list[Awaited]:
+    """The filings that we still wait for."""
     rows = conn.execute(f"SELECT {', '.join(Awaited._fields)} FROM filings.awaited WHERE NOT is_settled")
     return [Awaited(*row) for row in rows]
 
 
 def loaded_reports(conn: Connection, ciks: list[str]) -> set[Awaited]:
+    """The reports that we hold of some filers, in the form in which they would be awaited."""
     rows = conn.execute("SELECT cik, accession, form, filed_on FROM filings.reports WHERE cik = ANY(%s)", [ciks])
     return {Awaited(cik, accession, form, clock.today(), filed_on) for cik, accession, form, filed_on in rows}
 
 
 def new_among(conn: Connection, filed: Sequence[IndexedFiling], *, of_any_filer: bool, built_on: date) -> list[Awaited]:
-    """The index's rows that are neither loaded nor awaited. An 8-K from before the last build came with it."""
+    """Those of the index's filings that are neither loaded nor awaited yet.
+
+    An 8-K seldom shows in the facts, so we cannot see whether it is loaded. One from before the last build, give or
+    take the zip's age, is taken to have come with that build.
+    """
     filed = [each for each in filed if base_form(each.form) in FORMS]
     rows = conn.execute(
         """WITH filed AS (SELECT DISTINCT * FROM unnest(%(ciks)s::text[], %(accessions)s::text[], %(forms)s::text[],
@@ -49,6 +55,7 @@ def new_among(conn: Connection, filed: Sequence[IndexedFiling], *, of_any_filer:
 
 
 def add(conn: Connection, rows: Iterable[Awaited]) -> None:
+    """Begin to wait for some filings. One that was settled is awaited anew."""
     conn.cursor().executemany(
         """INSERT INTO filings.awaited AS old (cik, accession, form, noticed_on, filed_on, is_settled)
            VALUES (%s, %s, %s, %s, %s, false) ON CONFLICT (cik, accession) DO UPDATE
@@ -58,11 +65,12 @@ def add(conn: Connection, rows: Iterable[Awaited]) -> None:
 
 
 def add_filers(conn: Connection, ciks: Iterable[str]) -> None:
+    """Have these filers asked for again, with no particular filing in view."""
     add(conn, (Awaited(cik, WHOLE_FILER, "", clock.today()) for cik in ciks))
 
 
 def count_reports(conn: Connection, first: date, last: date) -> tuple[int, int]:
-    """Of the annual and quarterly reports filed on these days: how many are awaited, and how many are loaded."""
+    """Of the annual and quarterly reports filed on these days, how many are still awaited, and how many are loaded."""
     params = [FULL_REPORTS, first, last]
     waiting = """SELECT count(DISTINCT accession) FROM filings.awaited
                  WHERE NOT is_settled AND form = ANY(%s) AND coalesce(filed_on, noticed_on) BETWEEN %s AND %s"""
@@ -78,7 +86,11 @@ def settle_loaded(conn: Connection) -> None:
 
 
 def settle(conn: Connection, rows: Sequence[Awaited]) -> None:
-    """Companies that file one report together each have it in the index, and only one of them in its facts."""
+    """Stop waiting for some filings, and forget those that were settled long ago.
+
+    Companies that file one report together each have it in the index, and only one of them has it in its facts. So a
+    report is settled for all of them.
+    """
     conn.execute(
         """UPDATE filings.awaited SET is_settled = true WHERE NOT is_settled AND (
                accession = ANY(%s) OR (cik, accession) IN (SELECT * FROM unnest(%s::text[], %s::text[])))""",

@@ -1,8 +1,9 @@
-"""Making a filer's stored figures equal to those that its facts give. Any other version is kept apart."""
+"""Making a filer's stored figures equal to those that its facts give. Any other version is set aside."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence, Set
 from datetime import date
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 from tickerbook import clock
 from tickerbook.core.receipts import RowCounts
@@ -12,112 +13,124 @@ from tickerbook.filings.rules.versions import FilerVersions, is_recast
 from tickerbook.filings.tables.vocabulary import Vocabulary
 from tickerbook.warehouse.connection import Connection, copy_rows, scalar
 
-# What a version is, and then its place among the others, which a later version can change.
-_OWN = (
-    "accession",
-    "value",
-    "period_end",
-    "filed_on",
-    "days",
-    "item_id",
-    "concept_id",
-    "is_annual",
-    "method",
-    "currency",
-)
-_PLACE = ("version", "replaced_on", "is_recast")
-_TYPES = (
-    "int8",
-    "float8",
-    "date",
-    "date",
-    "int2",
-    "int2",
-    "int2",
-    "bool",
-    "text",
-    "text",
-    "int2",
-    "date",
-    "bool",
-    "int2",
-    "text",
-)
+# A version's row has two parts. Its *content* says what was filed, and identifies it. Its *position* among the figure's
+# versions can change when another version comes or goes. Each dict gives the columns' types.
+_CONTENT = {
+    "accession": "int8",
+    "value": "float8",
+    "period_end": "date",
+    "filed_on": "date",
+    "days": "int2",
+    "item_id": "int2",
+    "concept_id": "int2",
+    "is_annual": "bool",
+    "method": "text",
+    "currency": "text",
+}
+_POSITION = {"version": "int2", "replaced_on": "date", "is_recast": "bool"}
+_COLUMNS = _CONTENT | _POSITION | {"revision": "int2", "cik": "text"}
 _NEVER = date.max
 
-Own = tuple[Any, ...]
-FigureKey = tuple[int, date, bool]
+# These are plain tuples in the order of those columns, since a build makes tens of millions of them.
+_Content = tuple[Any, ...]
+_Position = tuple[int, date, bool]
+
+
+class _StoredVersion(NamedTuple):
+    position: _Position
+    revision: int  # The filer's landing that first stored it.
+    row_id: str  # Where its row lies, as PostgreSQL's `ctid`.
 
 
 def write_statements(
     conn: Connection, vocabulary: Vocabulary, cik: str, statements: FilerVersions, *, is_new: bool
 ) -> RowCounts:
+    """Write only the difference between a filer's stored versions and these. A filer that `is_new` has none stored."""
     wanted = dict(_rows(vocabulary, statements))
     stored = {} if is_new else _stored(conn, cik)
-    gone = [row_id for own, (_, _, row_id) in stored.items() if own not in wanted]
-    moved = {own: was for own, was in stored.items() if wanted.get(own, was[0]) != was[0]}
-    new = [own for own in wanted if own not in stored]
-    if gone or moved:
-        _remove(conn, gone, [row_id for _, _, row_id in moved.values()])
+    new = [content for content in wanted if content not in stored]
+    withdrawn = [was.row_id for content, was in stored.items() if content not in wanted]
+    moved = {content: was for content, was in stored.items() if content in wanted and wanted[content] != was.position}
+
+    # A version that has moved is deleted and written again, and keeps its revision.
+    if withdrawn or moved:
+        _remove(conn, withdrawn, [was.row_id for was in moved.values()])
     if new or moved:
         revision = _next_revision(conn, cik) if new else 0
-        columns = ", ".join((*_OWN, *_PLACE, "revision", "cik"))
-        with conn.cursor().copy(f"COPY filings.figures ({columns}) FROM STDIN (FORMAT binary)") as copy:
-            copy.set_types(_TYPES)
-            for own in new:
-                copy.write_row((*own, *wanted[own], revision, cik))
-            for own, (_, first_revision, _) in moved.items():
-                copy.write_row((*own, *wanted[own], first_revision, cik))
-    restated = sum(wanted[own][0] > 1 for own in new)
-    return RowCounts(len(new) - restated, restated, len(gone))
+        with conn.cursor().copy(f"COPY filings.figures ({', '.join(_COLUMNS)}) FROM STDIN (FORMAT binary)") as copy:
+            copy.set_types(list(_COLUMNS.values()))
+            for content in new:
+                copy.write_row((*content, *wanted[content], revision, cik))
+            for content, was in moved.items():
+                copy.write_row((*content, *wanted[content], was.revision, cik))
+
+    restated = sum(1 for version, _, _ in map(wanted.__getitem__, new) if version > 1)
+    return RowCounts(added=len(new) - restated, changed=restated, ended=len(withdrawn))
 
 
 def write_reports(
     conn: Connection, cik: str, filings: Iterable[Filing], splits: Iterable[Split], *, is_new: bool
 ) -> None:
+    """Store the list of a filer's reports, and the splits that they show."""
     reports = {(_number(filing.accession), filing.filed_on, filing.form) for filing in filings}
-    for table, columns, wanted in (
-        ("filings.report_rows", ("accession", "filed_on", "form"), reports),
-        ("filings.splits", Split._fields, set(splits)),
-    ):
-        query = f"SELECT {', '.join(columns)} FROM {table} WHERE cik = %s"
-        stored = set() if is_new else set(conn.execute(query, [cik]))
-        if stored and stored != wanted:
-            conn.execute(f"DELETE FROM {table} WHERE cik = %s", [cik])
-        if wanted and stored != wanted:
-            copy_rows(conn, table, (*columns, "cik"), ((*row, cik) for row in sorted(wanted)))
+    _replace_rows(conn, "filings.report_rows", ("accession", "filed_on", "form"), cik, reports, is_new=is_new)
+    _replace_rows(conn, "filings.splits", Split._fields, cik, set(splits), is_new=is_new)
 
 
-def _rows(vocabulary: Vocabulary, statements: FilerVersions) -> Iterator[tuple[Own, FigureKey]]:
+def _replace_rows(
+    conn: Connection, table: str, columns: Sequence[str], cik: str, wanted: Set[tuple[Any, ...]], *, is_new: bool
+) -> None:
+    """Make a filer's rows of a table these, and write nothing if they are already."""
+    stored = set() if is_new else set(conn.execute(f"SELECT {', '.join(columns)} FROM {table} WHERE cik = %s", [cik]))
+    if stored == wanted:
+        return
+    if stored:
+        conn.execute(f"DELETE FROM {table} WHERE cik = %s", [cik])
+    if wanted:
+        copy_rows(conn, table, (*columns, "cik"), ((*row, cik) for row in sorted(wanted)))
+
+
+def _rows(vocabulary: Vocabulary, statements: FilerVersions) -> Iterator[tuple[_Content, _Position]]:
+    """Each version as it is stored. They go item by item, so that reading one item of all filers touches few pages."""
     item_ids, concept_ids = vocabulary
-    numbers: dict[str, int] = {}
-    # Item by item, so that a read of one item for all filers finds its rows on few pages.
+    number_of = cache(_number)
     for versions in sorted(statements.versions, key=lambda versions: item_ids[versions[0].item]):
-        for number, each in enumerate(versions, 1):
-            accession = numbers.get(each.accession) or numbers.setdefault(each.accession, _number(each.accession))
-            own = (
-                *(accession, each.value, each.period_end, each.filed_on, each.days, item_ids[each.item]),
-                *(concept_ids[each.concept], each.is_annual, each.method[0], each.currency or ""),
+        for place, each in enumerate(versions):
+            content = (
+                number_of(each.accession),
+                each.value,
+                each.period_end,
+                each.filed_on,
+                each.days,
+                item_ids[each.item],
+                concept_ids[each.concept],
+                each.is_annual,
+                each.method[0],  # A method is stored as its first letter.
+                each.currency or "",
             )
-            until = versions[number].filed_on if number < len(versions) else _NEVER
-            yield own, (number, until, number > 1 and is_recast(versions[number - 2], each))
+            replaced_on = versions[place + 1].filed_on if place + 1 < len(versions) else _NEVER
+            has_recast = place > 0 and is_recast(versions[place - 1], each)
+            yield content, (place + 1, replaced_on, has_recast)
 
 
 def _number(accession: str) -> int:
+    """An accession as it is stored: its digits, as one number."""
     return int(accession.replace("-", ""))
 
 
-def _stored(conn: Connection, cik: str) -> dict[Own, tuple[FigureKey, int, str]]:
-    """Each version's place, its revision, and where its row lies."""
-    columns = ", ".join(_OWN).replace("method", "method::text")
-    query = (
-        f"SELECT {columns}, version, replaced_on, is_recast, revision, ctid::text FROM filings.figures WHERE cik = %s"
+def _stored(conn: Connection, cik: str) -> dict[_Content, _StoredVersion]:
+    columns = ", ".join([*_CONTENT, *_POSITION]).replace("method", "method::text")
+    rows = conn.execute(
+        f"SELECT {columns}, revision, ctid::text FROM filings.figures WHERE cik = %s", [cik], binary=True
     )
-    rows = conn.execute(query, [cik], binary=True).fetchall()
-    return {tuple(own): ((n, until, recast), revision, row_id) for *own, n, until, recast, revision, row_id in rows}
+    return {
+        tuple(content): _StoredVersion((version, replaced_on, has_recast), revision, row_id)
+        for *content, version, replaced_on, has_recast, revision, row_id in rows.fetchall()
+    }
 
 
 def _remove(conn: Connection, withdrawn: list[str], moved: list[str]) -> None:
+    """Delete some rows. The `withdrawn` ones are kept in a table of their own, so that past answers can be repeated."""
     conn.execute(
         """WITH gone AS (DELETE FROM filings.figures WHERE ctid = ANY(%s::tid[]) RETURNING *)
            INSERT INTO filings.withdrawn_figures SELECT *, %s FROM gone""",
@@ -127,6 +140,7 @@ def _remove(conn: Connection, withdrawn: list[str], moved: list[str]) -> None:
 
 
 def _next_revision(conn: Connection, cik: str) -> int:
+    """Number this landing among the filer's, and record its time. That is when its new versions became known to us."""
     query = """INSERT INTO filings.revisions SELECT %(cik)s, coalesce(max(revision), 0) + 1, %(now)s
                FROM filings.revisions WHERE cik = %(cik)s RETURNING revision"""
     return int(scalar(conn, query, {"cik": cik, "now": clock.now()}))

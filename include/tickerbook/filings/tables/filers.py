@@ -10,8 +10,8 @@ from tickerbook.filings.rules.formulas import RULES_MARK
 from tickerbook.filings.sources.company_facts import SOURCE, request_of
 from tickerbook.warehouse.connection import Connection, scalar
 
-_CIK = "substr(request, 4, 10)"
-_IS_WHOLE = "request LIKE '%%.json'"  # One that was refused has a remark after its name.
+_CIK = "substr(request, 4, 10)"  # A request is named as in CIK0000320193.json.
+_IS_WHOLE = "request LIKE '%%.json'"  # An answer that was refused has a remark after that name.
 
 
 class ArchivedAnswer(NamedTuple):
@@ -20,12 +20,16 @@ class ArchivedAnswer(NamedTuple):
 
 
 def checksums(conn: Connection) -> dict[str, int | None]:
-    """By CIK, that of the answer which has the last word. None where it must land again under new rules."""
+    """For each stored filer, the checksum of its newest answer, by which a build skips the unchanged ones.
+
+    It is None where the filer was worked out under older rules, so that it lands again whatever its answer.
+    """
     query = "SELECT cik, CASE WHEN rules_mark = %s THEN checksum END FROM filings.filer_rows"
     return dict(conn.execute(query, [RULES_MARK]).fetchall())
 
 
 def under_old_rules(conn: Connection) -> list[str]:
+    """The filers whose figures were worked out by another release's mapping."""
     query = "SELECT array_agg(cik ORDER BY cik) FROM filings.filer_rows WHERE rules_mark <> %s"
     return scalar(conn, query, [RULES_MARK]) or []
 
@@ -34,14 +38,16 @@ def is_stored(conn: Connection, cik: str) -> bool:
     return bool(scalar(conn, "SELECT true FROM filings.filer_rows WHERE cik = %s", [cik]))
 
 
-def newest_kept(conn: Connection, cik: str) -> list[int]:
-    """The pull of the filer's last answer that has landed and stands, if there is one."""
+def newest_kept(conn: Connection, cik: str) -> int | None:
+    """The pull of the filer's last answer that has landed and is not retracted."""
     query = """SELECT pull_id FROM ops.pulls WHERE (source, request) = (%s, %s) AND is_kept_forever
                AND pull_id NOT IN (TABLE ops.retracted_pulls) ORDER BY pull_id DESC LIMIT 1"""
-    return [pull_id for (pull_id,) in conn.execute(query, [SOURCE, request_of(cik)])]
+    pull_id: int | None = scalar(conn, query, [SOURCE, request_of(cik)])
+    return pull_id
 
 
 def store_filer(conn: Connection, cik: str, facts: Facts, last_pull_id: int, checksum: int | None) -> None:
+    """Record that a filer has landed, from which answer and under which rules. An empty name keeps the old one."""
     conn.execute(
         """INSERT INTO filings.filer_rows VALUES (%s, %s, %s, %s, %s, %s)
            ON CONFLICT (cik) DO UPDATE SET (name, last_filed_on, pull_id, checksum, rules_mark) = (
@@ -52,7 +58,10 @@ def store_filer(conn: Connection, cik: str, facts: Facts, last_pull_id: int, che
 
 
 def standing_answers(conn: Connection, cik: str) -> list[ArchivedAnswer]:
-    """Each distinct answer that is in the archive, once. Retracting a pull withdraws its bytes, whenever they came."""
+    """The filer's archived answers that are not retracted, with equal ones given once.
+
+    Retracting one pull withdraws every pull with the same bytes.
+    """
     rows = conn.execute(
         """SELECT max(pull_id), max(day) FROM ops.pulls
            WHERE (source, request) = (%s, %s) AND sha256 IS NOT NULL
@@ -63,7 +72,10 @@ def standing_answers(conn: Connection, cik: str) -> list[ArchivedAnswer]:
 
 
 def keep_only(conn: Connection, cik: str, pull_ids: list[int]) -> None:
-    """Leave the filer's other answers to be pruned, except those that are retracted, since undoing that needs them."""
+    """Keep these answers of a filer for good, and leave its others to be pruned.
+
+    Retracted answers stay as they are, since undoing a retraction needs them.
+    """
     conn.execute(
         """UPDATE ops.pulls SET is_kept_forever = NOT is_kept_forever
            WHERE (source, request) = (%s, %s) AND sha256 IS NOT NULL AND is_kept_forever <> (pull_id = ANY(%s))
@@ -73,12 +85,13 @@ def keep_only(conn: Connection, cik: str, pull_ids: list[int]) -> None:
 
 
 def with_retracted_answers(conn: Connection) -> set[str]:
+    """The CIKs of the filers that have a retracted answer."""
     query = f"SELECT {_CIK} FROM ops.pulls WHERE source = %s AND pull_id IN (TABLE ops.retracted_pulls)"
     return {cik for (cik,) in conn.execute(query, [SOURCE])}
 
 
 def unlanded(conn: Connection) -> dict[str, int]:
-    """By CIK, its newest answer, where that is archived and has not landed."""
+    """The filers that have an archived answer newer than their last landing, each with its newest pull."""
     query = f"""SELECT {_CIK}, max(p.pull_id) FROM ops.pulls p LEFT JOIN filings.filer_rows f ON f.cik = {_CIK}
                 WHERE source = %s AND sha256 IS NOT NULL AND {_IS_WHOLE} AND p.pull_id > coalesce(f.pull_id, 0)
                   AND p.pull_id NOT IN (TABLE ops.retracted_pulls) GROUP BY 1 ORDER BY 1"""
@@ -96,6 +109,7 @@ def set_aside_unlanded(conn: Connection, cik: str) -> None:
 
 
 def latest_to_file(conn: Connection, other_than: Collection[str], most: int) -> list[str]:
+    """Some filers that have filed lately. The SEC must have their facts, so they serve as canaries."""
     query = """SELECT cik FROM filings.filer_rows WHERE last_filed_on IS NOT NULL AND cik <> ALL(%s)
                ORDER BY last_filed_on DESC, cik LIMIT %s"""
     return [cik for (cik,) in conn.execute(query, [list(other_than), most])]

@@ -14,7 +14,10 @@ def held_days(conn: Connection) -> dict[date, int]:
 
 
 def add_days(conn: Connection, filing_days: Iterable[date]) -> None:
-    """`filing_days` has the day of each row that was read. A quarter whose file is cut adds no day."""
+    """Record how many filings the index names on each day. `filing_days` has the day of each of its rows.
+
+    A quarter whose file is cut adds no day, so its days stay missing and are asked for again.
+    """
     named, held = Counter(filing_days), held_days(conn)
     for quarter in set(map(quarter_of, named)):
         own = {day: count for day, count in named.items() if quarter_of(day) == quarter}
@@ -23,6 +26,7 @@ def add_days(conn: Connection, filing_days: Iterable[date]) -> None:
 
 
 def _store(conn: Connection, named: Mapping[date, int]) -> None:
+    """Keep the highest count that each day has had."""
     conn.execute(
         """INSERT INTO filings.index_days AS old SELECT * FROM unnest(%s::date[], %s::integer[])
            ON CONFLICT (day) DO UPDATE SET filings = excluded.filings WHERE excluded.filings > old.filings""",

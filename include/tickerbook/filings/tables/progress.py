@@ -10,7 +10,7 @@ from tickerbook.warehouse.connection import Connection
 class LoadProgress(NamedTuple):
     zip_begun_at: datetime | None = None
     zip_loaded_at: datetime | None = None
-    read_on: date | None = None
+    read_on: date | None = None  # Whatever was filed before this day has been read.
     all_read_at: datetime | None = None  # When a build last read every filer, from the zip or by name.
 
     @property
@@ -25,12 +25,15 @@ def load_progress(conn: Connection) -> LoadProgress:
 
 
 def last_built_at(conn: Connection) -> datetime | None:
-    """What was filed before this came with a build. If no build has read all its filers, it is the first update."""
+    """When a build last read every filer, so that the updates need look only at what was filed since.
+
+    If no build has, it is the time of the first update.
+    """
     return load_progress(conn).all_read_at or first_fetched_at(conn, "filings.statements")
 
 
 def advance(conn: Connection, progress: LoadProgress) -> None:
-    """Each field that is given moves forward, and none moves back."""
+    """Move each field that is given forward. None ever moves back, so an old run that is cleared undoes nothing."""
     conn.execute(
         """INSERT INTO filings.progress AS p VALUES (true, %s, %s, %s, %s) ON CONFLICT (is_the_row) DO UPDATE SET
                zip_begun_at = greatest(p.zip_begun_at, excluded.zip_begun_at),

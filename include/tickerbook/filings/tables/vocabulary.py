@@ -13,25 +13,31 @@ class Vocabulary(NamedTuple):
 
 
 def load_vocabulary(conn: Connection) -> Vocabulary:
-    """Add what the mapping has gained."""
-    query = "SELECT item, statement, kind, position, about FROM filings.item_rows"
-    items = [(item.name, item.statement, item.kind, place, item.about) for place, item in enumerate(ITEMS, 1)]
+    """The numbers of all items and concepts, after numbering any that this release's mapping has added."""
     with conn.transaction():
         lock(conn, "filings.vocabulary")
-        stored = {row[0]: row for row in conn.execute(query)}
-        copy_rows(
-            conn,
-            "filings.item_rows",
-            ("item", "statement", "kind", "position", "about"),
-            (row for row in items if row[0] not in stored),
-        )
-        conn.cursor().executemany(
-            "UPDATE filings.item_rows SET (statement, kind, position, about) = (%s, %s, %s, %s) WHERE item = %s",
-            [(*row[1:], row[0]) for row in items if stored.get(row[0], row) != row],
-        )
+        _store_items(conn)
         new = {formula.label for formula in FORMULAS} - _concept_ids(conn).keys()
         copy_rows(conn, "filings.concepts", ("concept",), ((concept,) for concept in sorted(new)))
-    return Vocabulary(dict(conn.execute("SELECT item, item_id FROM filings.item_rows").fetchall()), _concept_ids(conn))
+    item_ids: dict[str, int] = dict(conn.execute("SELECT item, item_id FROM filings.item_rows").fetchall())
+    return Vocabulary(item_ids, _concept_ids(conn))
+
+
+def _store_items(conn: Connection) -> None:
+    """Add the new items, and bring the others' descriptions up to date."""
+    columns = ("item", "statement", "kind", "position", "about")
+    stored = {name: tuple(rest) for name, *rest in conn.execute(f"SELECT {', '.join(columns)} FROM filings.item_rows")}
+    new, changed = [], []
+    for position, item in enumerate(ITEMS, 1):
+        described = (item.statement, item.kind, position, item.about)
+        if item.name not in stored:
+            new.append((item.name, *described))
+        elif stored[item.name] != described:
+            changed.append((*described, item.name))
+    copy_rows(conn, "filings.item_rows", columns, new)
+    conn.cursor().executemany(
+        "UPDATE filings.item_rows SET (statement, kind, position, about) = (%s, %s, %s, %s) WHERE item = %s", changed
+    )
 
 
 def _concept_ids(conn: Connection) -> dict[str, int]:

@@ -1,5 +1,6 @@
 -- A mistyped name is an error that offers the nearest one, since an empty result would pass for an answer.
 
+-- The marks around the name make its first and last letter count twice: 'sofr' gives ^, ^s, s, so, o and so on.
 CREATE OR REPLACE FUNCTION ops.letter_groups(name text) RETURNS text[]
 LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE AS $$
     SELECT array_agg(DISTINCT substr(padded, start, width))
@@ -8,6 +9,7 @@ LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE AS $$
 $$;
 COMMENT ON FUNCTION ops.letter_groups IS 'Internal. A name''s letters and pairs of letters, by which names are compared.';
 
+-- The score is the share of their letter groups that two names have in common. The shorter choice wins a tie.
 CREATE OR REPLACE FUNCTION ops.nearest(name text, choices text[]) RETURNS text
 LANGUAGE sql IMMUTABLE STRICT PARALLEL SAFE AS $$
     SELECT choice FROM ops.letter_groups($1) typed, unnest($2) choice, ops.letter_groups(choice) known

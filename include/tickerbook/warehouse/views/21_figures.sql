@@ -1,6 +1,8 @@
 -- The figures as Yahoo gave them.
 
--- A figure that a read only assumes to have been public is judged by what we know now.
+-- A withdrawal takes a fetch's figures, from some period on, out of service for some days. A fetch from before the day
+-- ($3) is judged by the withdrawals that held on that day. A later fetch, which a read with a lag can assume to have
+-- been public, is judged by those that hold now.
 CREATE OR REPLACE FUNCTION finance.standing_figures(ticker text, security_id bigint, day date)
 RETURNS TABLE (fetch_id integer, fetched_as text, day date, fetched_at timestamptz, metric_id smallint, report_date date,
     value double precision, currency text)
@@ -15,11 +17,14 @@ $$;
 COMMENT ON FUNCTION finance.standing_figures IS
     'Internal. Each version of a company''s figures that was neither retracted nor replaced on a day.';
 
+-- A figure is *seen* if we had fetched it by the day ($3), and then its last version by that day is given. With a lag
+-- ($4), one that we fetched only later is *assumed* to have been public that many days after its period, in its first
+-- version.
 CREATE OR REPLACE FUNCTION finance.figures_of(ticker text, security_id bigint, day date, lag_days integer)
 RETURNS TABLE (metric text, statement text, frequency text, item text, "position" smallint, report_date date,
     value double precision, currency text, insert_datetime timestamp, fetched_as text, basis text)
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    -- A filter reaches inside only on the columns of DISTINCT ON, which is why they are more than the key.
+    -- PostgreSQL pushes a caller's filter inside only for the columns of DISTINCT ON, so it names more than the key.
     SELECT DISTINCT ON (g.metric_id, g.report_date, m.metric, m.statement, m.frequency, m.item)
            m.metric, m.statement, m.frequency, m.item, m.position, g.report_date, g.value, g.currency,
            g.fetched_at AT TIME ZONE 'UTC', g.fetched_as, CASE WHEN g.day <= $3 THEN 'seen' ELSE 'assumed' END

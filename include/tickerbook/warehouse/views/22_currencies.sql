@@ -23,7 +23,8 @@ BEGIN
                 SELECT n.currency FROM figures n WHERE finance.is_net_income(n.item)
                 ORDER BY abs(n.report_date - f.report_date), n.frequency <> f.frequency, n.insert_datetime DESC LIMIT 1) income
             WHERE f.role IS NOT NULL AND f.currency <> income.currency),
-        -- `multiple` is EPS over net income a share. EPS is rounded to cents, and net income has small adjustments.
+        -- Each disputed EPS over net income a share. A `multiple` near 1 shows that the EPS is in the accounts' currency.
+        -- It may be off by 3% for small adjustments to net income, and by half a cent for the rounding of EPS.
         tested AS (
             SELECT DISTINCT ON (e.frequency, e.report_date, e.currency)
                    e.frequency, e.report_date, e.currency, e.accounts, multiple,
@@ -34,6 +35,7 @@ BEGIN
             LATERAL (SELECT e.value * s.value / nullif(n.value, 0)) AS found (multiple)
             WHERE e.item IN ('BasicEPS', 'DilutedEPS') AND finance.is_net_income(n.item) AND s.role = 'average_count' AND multiple > 0
             ORDER BY e.frequency, e.report_date, e.currency, abs(ln(multiple))),
+        -- Yahoo's label is wrong if the period's own EPS agrees with the accounts' currency, or most other periods' do.
         judged AS (
             SELECT d.*, CASE
                 WHEN own.agrees THEN 'wrong'

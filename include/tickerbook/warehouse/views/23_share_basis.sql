@@ -4,6 +4,9 @@
 -- A *report* is the income statement or the balance sheet of one period and frequency. A figure's *factor* is the
 -- shares now for each share that its stored version counted in.
 
+-- Every stored version of a company's counts and per-share figures, each compared with the version before it. A change
+-- of under 1.5% is a correction, and does not count as restated. `tolerance` is how far, in logarithms, another
+-- figure's ratio may be from this one's and still be the same split.
 CREATE OR REPLACE FUNCTION finance.share_versions(ticker text, security_id bigint, read_day date)
 RETURNS TABLE (key text, role text, item text, frequency text, report_date date, day date, fetched_at timestamptz,
     first_seen_at timestamptz, replaced_at timestamptz, shares double precision, is_zero boolean, is_restated boolean,
@@ -41,6 +44,11 @@ $$;
 COMMENT ON FUNCTION finance.share_versions IS
     'Internal. Each version of a company''s share figures, with the ratio of its shares to those of the version before.';
 
+-- Whether the fetch at `moment` shows a split. The steps find the ratio that most restated figures share, check that it
+-- moves counts and EPS together over all the periods that Yahoo still serves, and then list what it applies to.
+--
+-- `factors` has the figures' factors from earlier splits, and `unexplained` the figures that earlier fetches restated
+-- without showing one.
 CREATE OR REPLACE FUNCTION finance.split_shown_by(
     ticker text, security_id bigint, read_day date, moment timestamptz, factors jsonb, unexplained text[],
     OUT ratio double precision, OUT roles text[], OUT unaffected text[])
@@ -55,11 +63,13 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
         SELECT key, role, is_now, tolerance, ratio / factor AS ratio FROM held h
         WHERE is_restated AND abs(ln(ratio / factor)) > 0.015
           AND (is_now OR key = ANY(unexplained) AND role NOT IN (SELECT role FROM held WHERE is_now AND is_restated))),
+    -- The ratio that most of those restatements agree with. A count's is more exact than a per-share figure's.
     commonest AS (
         SELECT a.ratio, greatest(a.ratio, 1 / a.ratio) AS size FROM moved a JOIN moved b ON abs(ln(a.ratio / b.ratio)) <= b.tolerance
         WHERE a.is_now GROUP BY a.key, a.ratio, a.role
         ORDER BY count(*) DESC, a.role = 'per_share', sum(abs(ln(a.ratio / b.ratio))) FILTER (WHERE b.role = a.role), a.key LIMIT 1),
-    -- Share counts are rounded too, so 9.9997 is ten for one, and 1.5002 three for two.
+    -- Share counts are rounded too, so 9.9997 is ten for one, and 1.5002 three for two. A large ratio is 6 for 5
+    -- or more. A telling one is a simple fraction of 2 or more, which no correction would hit by chance.
     candidate AS (
         SELECT coalesce(CASE WHEN ratio > 1 THEN simple ELSE 1 / simple END, ratio) AS ratio,
                size > 1.19 AS is_large, size > 1.19 AND simple IS NOT NULL AS is_simple,
@@ -67,6 +77,7 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
         FROM commonest LEFT JOIN LATERAL (
             SELECT round(size * old) / old FROM generate_series(1, 5) old
             WHERE abs(round(size * old) / old / size - 1) < 0.002 ORDER BY old LIMIT 1) AS fraction (simple) ON true),
+    -- Whether each figure, and then each report, was restated by that ratio.
     figures AS MATERIALIZED (
         SELECT h.*, coalesce(abs(ln(m.ratio / c.ratio)) <= m.tolerance, false) AS shows_it
         FROM held h CROSS JOIN candidate c LEFT JOIN moved m USING (key)),
@@ -90,6 +101,7 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
         HAVING 2 * count(*) FILTER (WHERE shows_it) > count(*) FILTER (WHERE is_old AND report_date >= since)
            AND (count(*) FILTER (WHERE shows_it) > 1 OR (SELECT is_large FROM candidate)
                 AND count(*) FILTER (WHERE NOT is_old) >= least(3, count(*) FILTER (WHERE report_date < since)))),
+    -- It is a split if two reports prove it, or the only one that shows it does.
     verdict AS (SELECT coalesce(bool_or(proved >= least(2, shown)), false) AS is_split FROM restated),
     -- For each report that was not restated, its shares over those of the nearest one that was.
     compared AS MATERIALIZED (
@@ -98,6 +110,7 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
             SELECT n.shares, abs(n.report_date - r.report_date) AS distance FROM reports n WHERE n.shows_it AND n.shares IS NOT NULL
             ORDER BY n.is_balance <> r.is_balance, distance, n.frequency LIMIT 1) nearest ON true
         WHERE NOT r.shows_it),
+    -- The roles of the figures that the ratio applies to.
     touched AS (
         SELECT 'per_share' AS role FROM verdict WHERE is_split
         UNION
@@ -127,6 +140,8 @@ $$;
 COMMENT ON FUNCTION finance.split_shown_by IS
     'Internal. The split that a fetch''s restatements prove: its ratio, the roles that it applies to, and the figures of those roles that need no adjusting.';
 
+-- A period is recast if the fetch at `moment` changed both its count and its EPS by over 40%, beyond any known split.
+-- Where at least two periods are, every older figure is on a basis that we cannot relate to the new one.
 CREATE OR REPLACE FUNCTION finance.left_behind_by(ticker text, security_id bigint, read_day date, moment timestamptz, factors jsonb)
 RETURNS SETOF text LANGUAGE sql STABLE PARALLEL SAFE AS $$
     WITH held AS MATERIALIZED (
@@ -142,6 +157,8 @@ $$;
 COMMENT ON FUNCTION finance.left_behind_by IS
     'Internal. The figures older than the periods whose counts and EPS a fetch changed by over 40 %. Where it shows no one ratio, as after a reverse merger, their basis is lost.';
 
+-- After years without a fetch, Yahoo's answer may repeat no period that we hold, so no restatement can show a split. If
+-- its oldest count is over 40% from our newest, the older figures' basis is unknown.
 CREATE OR REPLACE FUNCTION finance.unbridged_jumps(ticker text, security_id bigint, read_day date)
 RETURNS TABLE (day date, moment timestamptz)
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
@@ -162,6 +179,8 @@ $$;
 COMMENT ON FUNCTION finance.unbridged_jumps IS
     'Internal. The fetches that share no period with those before, and have quite other shares. A split and an issue of shares then look alike.';
 
+-- Goes through a company's fetches in order. Each split that one shows multiplies the factors of the figures that Yahoo
+-- did not restate, and a figure's factor returns to 1 once Yahoo has restated it. $3 is the day of the read.
 CREATE OR REPLACE FUNCTION finance.split_factors(
     ticker text, security_id bigint, day date, lag_days integer, share_metrics smallint[]) RETURNS jsonb
 LANGUAGE plpgsql STABLE PARALLEL SAFE SET plan_cache_mode = force_generic_plan AS $$
@@ -200,6 +219,7 @@ BEGIN
                     AND this_fetch.moment < coalesce(v.replaced_at, 'infinity'));
         END IF;
 
+        -- Bring each held figure's factor up to this fetch, and with it the two lists.
         SELECT coalesce(jsonb_object_agg(v.key, next.factor) FILTER (WHERE next.factor <> 1), '{}'),
                coalesce(array_agg(v.key) FILTER (WHERE CASE
                    WHEN 'per_share' = ANY(split.roles) THEN false

@@ -1,6 +1,8 @@
 -- The figures as they are served. The corrections are worked out at each read, as the owners are, so they also hold
 -- for what was stored earlier, and for two histories that a late rename has joined.
 
+-- finance.figures_of with its two corrections: one share basis, and proved currencies. Each is a JSON object by figure
+-- key.
 CREATE OR REPLACE FUNCTION finance.served_figures_of(ticker text, security_id bigint, day date, lag_days integer)
 RETURNS TABLE (metric text, statement text, frequency text, item text, "position" smallint, report_date date,
     value double precision, currency text, insert_datetime timestamp, fetched_as text, basis text,
@@ -58,6 +60,7 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION finance.check_day IS 'Internal. Warns of why finance.statements_on will have no rows.';
 
+-- With a lag ($2), a company counts although we first fetched it after the day ($1).
 CREATE OR REPLACE FUNCTION finance.served_on(day date, lag_days integer)
 RETURNS TABLE (ticker text, frequency text, report_date date, metric text, value double precision, currency text,
     insert_datetime timestamp, security_id bigint, statement text, item text, fetched_as text, basis text,

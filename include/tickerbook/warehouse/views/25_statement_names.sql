@@ -13,6 +13,9 @@ END $$;
 COMMENT ON FUNCTION finance.metric_named IS
     'The metric itself, for a filter on a view. A mistyped one is an error that names the nearest.';
 
+-- A name loses any suffix for the US, as in AAPL.US or AAPL US Equity. It is then tried as Yahoo's own ticker, as any
+-- spelling that the security master knows, and with Yahoo's dash for a class. The last is not done for a suffix that
+-- names a foreign exchange, as .L does in TSCO.L.
 CREATE OR REPLACE FUNCTION finance.ticker_named(name text) RETURNS text
 LANGUAGE plpgsql STABLE STRICT PARALLEL SAFE AS $$
 DECLARE

@@ -1,3 +1,6 @@
+-- Interest rates. A *point* is one version of one series' value on one day. Several datasets can have the same rate,
+-- and then the one with the lowest priority number is preferred.
+
 CREATE OR REPLACE VIEW rates.standing_readings AS SELECT * FROM rates.readings WHERE pull_id NOT IN (TABLE ops.retracted_pulls);
 CALL ops.describe('rates.standing_readings', 'Internal. The readings whose pulls are not retracted.');
 
@@ -25,6 +28,8 @@ WHERE v.withdrawn_at IS NULL AND NOT EXISTS (
     SELECT FROM rates.estimates e WHERE (e.dataset, e.subject, e.tenor) = (v.dataset, v.subject, v.tenor)
       AND v.business_date BETWEEN e.first_day AND e.last_day);
 
+-- Of each value, the last version that was both recorded here by as_of and published by published_as_of. A null sets no
+-- limit.
 CREATE OR REPLACE FUNCTION rates.observations_at(as_of timestamptz DEFAULT NULL, published_as_of timestamptz DEFAULT NULL)
 RETURNS SETOF rates.versions LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT * FROM rates.versions v
@@ -42,8 +47,11 @@ $$;
 COMMENT ON FUNCTION rates.observations_at IS
     'rates.observations as recorded here at one moment, as published at one moment, or both.';
 
--- That the publisher left a point blank holds whatever the priorities, and even if its licence is set to off.
--- This gives a row or none, since PostgreSQL inlines such a function, and then works out the first two tests' lists once.
+-- Gives a row if this series ($1) republishes another dataset, and has a value on a day ($2) that the first publisher
+-- left blank. Such a value is not served, whatever the priorities, and even if that publisher's licence is set to off.
+--
+-- The first two tests only rule out most rows quickly. The function gives a row or none, and not a boolean, since
+-- PostgreSQL then inlines it and works out those tests' lists once for the query.
 CREATE OR REPLACE FUNCTION rates.filled_blank(series_id integer, day date, as_of timestamptz DEFAULT NULL)
 RETURNS SETOF boolean LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT true WHERE CASE

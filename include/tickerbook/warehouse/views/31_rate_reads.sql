@@ -16,7 +16,8 @@ END $$;
 COMMENT ON FUNCTION rates.subject_named IS
     'The subject with this symbol, ISIN or FIGI. A mistyped one is an error, so use it in a filter on a view.';
 
--- A real kind or tenor that is not stored is no typo: a publisher may add it. So it only warns.
+-- An unknown name is an error. A real kind or tenor that is not stored is no typo, since a publisher may add it, so
+-- that only warns.
 CREATE OR REPLACE FUNCTION rates.require_known(name text, tenor text, kind text, dataset text) RETURNS boolean
 LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 DECLARE
@@ -46,6 +47,9 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION rates.require_known IS 'Internal. Raises for a mistyped subject, tenor, kind or dataset, and warns of a tenor or kind that is not stored.';
 
+-- For each day and point of a curve, the value of the first dataset by priority. side_by_side makes the dataset part of
+-- the key, so that each one's value stays. $1 to $6 are the subject, the first and last day, the tenor, the kind and
+-- the dataset.
 CREATE OR REPLACE FUNCTION rates.series(
     subject text, first_day date DEFAULT NULL, last_day date DEFAULT NULL,
     tenor text DEFAULT NULL, kind text DEFAULT NULL, dataset text DEFAULT NULL,
@@ -67,6 +71,8 @@ $$;
 COMMENT ON FUNCTION rates.series IS
     'A subject''s values over days, by source priority or side by side. A mistyped subject, tenor, kind or dataset is an error.';
 
+-- Finds the last day up to the one asked for ($2) on which the subject ($1) has a point, and reads rates.series for
+-- that day.
 CREATE OR REPLACE FUNCTION rates.curve(
     subject text, day date DEFAULT NULL, kind text DEFAULT NULL, dataset text DEFAULT NULL,
     as_of timestamptz DEFAULT NULL, published_as_of timestamptz DEFAULT NULL, side_by_side boolean DEFAULT false)

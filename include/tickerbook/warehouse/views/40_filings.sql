@@ -1,3 +1,6 @@
+-- The statements as filed with the SEC, by filer. The tables store them tersely, with numbers for items and concepts,
+-- and these views spell them out.
+
 CREATE OR REPLACE VIEW filings.items AS SELECT item, statement, kind, position, about FROM filings.item_rows;
 CALL ops.describe('filings.items', 'The standard items.',
     'item', 'Its name, such as net_income.',
@@ -24,7 +27,10 @@ CALL ops.describe('filings.reports', 'The filings that the figures come from.',
     'cik', 'The filer.', 'accession', 'The SEC''s id of the filing.', 'form', 'Such as 10-K or 10-Q/A.',
     'filed_on', 'Its filing date.', 'url', 'Its page at the SEC.');
 
--- A stable function without columns among its arguments runs once a query, and lets its caller be inlined.
+-- Warns if a read of a day would lack filings, and is always true, so a view calls it in its WHERE. PostgreSQL runs a
+-- stable function whose arguments name no column once for the query, and can still inline the caller.
+--
+-- The last reading may be three days old without a warning, as it is on a Monday morning.
 CREATE OR REPLACE FUNCTION filings.warn_if_short(day date) RETURNS boolean LANGUAGE plpgsql STABLE PARALLEL SAFE AS $$
 DECLARE progress filings.progress := (SELECT p FROM filings.progress p);
 BEGIN
@@ -90,13 +96,17 @@ CALL filings.describe_figures('filings.versions', 'Every version of every figure
     'recorded_at', 'When we stored it.',
     'withdrawn_at', 'When a later answer of the SEC, a retraction or a new mapping undid it. Only this view shows such a version.');
 
+-- The product of a filer's splits that came after one filing and were known by a day. SQL has no product, so this adds
+-- logarithms, and the cast to numeric drops the noise of that.
 CREATE OR REPLACE FUNCTION filings.split_factor(cik text, filed_after date, day date) RETURNS float8
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT coalesce(exp(sum(ln(ratio)))::numeric::float8, 1) FROM filings.splits s
-    WHERE s.cik = $1 AND s.filed_on > $2 AND s.known_on <= $3
+    WHERE s.cik = split_factor.cik AND s.filed_on > filed_after AND s.known_on <= day
 $$;
 COMMENT ON FUNCTION filings.split_factor IS 'Internal. The shares on a day for one share of an earlier filing.';
 
+-- Each figure's version that had been filed by the day, and not yet replaced. Most filers have never split, so the
+-- factor is looked up only for those that have.
 CREATE OR REPLACE FUNCTION filings.statements_on(day date)
 RETURNS TABLE (cik text, item text, frequency text, period_end date, value float8, currency text, filed_on date,
                accession text, concept text, period_start date, statement text, method text, is_derived boolean,

@@ -9,6 +9,8 @@ BEGIN
 END $$;
 COMMENT ON FUNCTION filings.warn_without_securities IS 'Internal. Warns where a read by security can only be empty.';
 
+-- A security's details have a row for every change, such as a new name. Only the rows on which its CIK changes count
+-- here. Its first CIK has no start, since what that filer filed before our history is the security's too.
 CREATE OR REPLACE VIEW filings.security_ciks AS
 SELECT security_id, cik, CASE WHEN cik_before IS NOT NULL THEN valid_from END AS valid_from,
        coalesce(lead(valid_from) OVER (PARTITION BY security_id ORDER BY valid_from NULLS FIRST), left_on) AS valid_to
@@ -24,26 +26,31 @@ CALL ops.describe('filings.security_ciks', 'The filers whose statements are each
     'valid_from', 'The day on which the security took this CIK. Null for its first.',
     'valid_to', 'The day on which it took another, or left. Null while it lasts.');
 
--- The SEC's ticker file can be weeks behind a new filer's first report. Anything older is of an empty shell. A share
--- count, which has no currency, gets no such grace: the shell's hundred shares would be the newest count.
+-- When a security takes a new CIK, what that filer filed in the 120 days before counts as the security's, since the
+-- SEC's ticker file can be weeks behind. Anything older is of an empty shell. A share count, which has no currency,
+-- gets no such grace: the shell's hundred shares would be the newest count.
 CREATE OR REPLACE FUNCTION filings.days_of_grace(currency text) RETURNS integer LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN CASE WHEN currency <> '' THEN 120 ELSE 0 END;
 COMMENT ON FUNCTION filings.days_of_grace IS 'Internal. How long before a security took a CIK a figure of that filer can be its own.';
 
+-- A *tenure* is the days for which one filer's statements are one security's. Where two filers give one period, the
+-- figure that was filed during its filer's tenure wins, and then the later one.
+--
+-- later_factor is the product of the splits under the security's later CIKs, of which an earlier filer knows nothing.
 CREATE OR REPLACE FUNCTION filings.security_statements_on(day date)
 RETURNS TABLE (security_id bigint, cik text, item text, frequency text, period_end date, value float8, currency text,
                filed_on date, accession text, concept text, period_start date, statement text, method text,
                is_derived boolean, version smallint, is_recast boolean, split_factor float8)
 LANGUAGE sql STABLE PARALLEL SAFE AS $$
-    SELECT DISTINCT ON (h.security_id, s.item, s.frequency, s.period_end)
-           h.security_id, s.cik, item, frequency, period_end, value, currency, filed_on, accession, concept, period_start,
-           statement, method, is_derived, version, is_recast, split_factor * h.later_factor
+    SELECT DISTINCT ON (tenure.security_id, s.item, s.frequency, s.period_end)
+           tenure.security_id, s.cik, item, frequency, period_end, value, currency, filed_on, accession, concept, period_start,
+           statement, method, is_derived, version, is_recast, split_factor * tenure.later_factor
     FROM (SELECT *, coalesce(exp(sum(ln(filings.split_factor(cik, valid_from, day))) OVER later)::numeric::float8, 1) AS later_factor
           FROM filings.security_ciks WHERE coalesce(valid_from <= day, true)
-          WINDOW later AS (PARTITION BY security_id ORDER BY valid_from DESC NULLS LAST ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)) h
-    JOIN filings.statements_on(day) s ON s.cik = h.cik AND coalesce(s.period_end < h.valid_to, true)
-        AND coalesce(s.filed_on >= h.valid_from - filings.days_of_grace(s.currency), true)
-    ORDER BY h.security_id, s.item, s.frequency, s.period_end, coalesce(s.filed_on >= h.valid_from, true) DESC, s.filed_on DESC
+          WINDOW later AS (PARTITION BY security_id ORDER BY valid_from DESC NULLS LAST ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING)) tenure
+    JOIN filings.statements_on(day) s ON s.cik = tenure.cik AND coalesce(s.period_end < tenure.valid_to, true)
+        AND coalesce(s.filed_on >= tenure.valid_from - filings.days_of_grace(s.currency), true)
+    ORDER BY tenure.security_id, s.item, s.frequency, s.period_end, coalesce(s.filed_on >= tenure.valid_from, true) DESC, s.filed_on DESC
 $$;
 COMMENT ON FUNCTION filings.security_statements_on IS
     'filings.statements_on by security_id, through each CIK that the security had until that day.';
@@ -59,8 +66,8 @@ CALL filings.describe_figures('filings.security_statements', 'filings.statements
     'value_as_filed', 'The value before any later split.');
 
 CREATE OR REPLACE VIEW filings.security_first_reported AS
-SELECT DISTINCT ON (h.security_id, s.item, s.frequency, s.period_end) h.security_id, s.*
-FROM filings.security_ciks h JOIN filings.first_reported s ON s.cik = h.cik AND coalesce(s.period_end < h.valid_to, true)
-    AND coalesce(s.filed_on >= h.valid_from - filings.days_of_grace(s.currency), true)
-ORDER BY h.security_id, s.item, s.frequency, s.period_end, s.filed_on;
+SELECT DISTINCT ON (tenure.security_id, s.item, s.frequency, s.period_end) tenure.security_id, s.*
+FROM filings.security_ciks tenure JOIN filings.first_reported s ON s.cik = tenure.cik AND coalesce(s.period_end < tenure.valid_to, true)
+    AND coalesce(s.filed_on >= tenure.valid_from - filings.days_of_grace(s.currency), true)
+ORDER BY tenure.security_id, s.item, s.frequency, s.period_end, s.filed_on;
 CALL filings.describe_figures('filings.security_first_reported', 'filings.first_reported by security.', 'security_id', 'The security.');

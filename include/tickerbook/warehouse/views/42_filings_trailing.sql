@@ -1,4 +1,7 @@
--- One definition for filers and for securities. A filter on either reaches the figures, and drops the other's branch.
+-- Twelve-month figures as known on a day, for filers and for securities in one definition. A row has a filer or a
+-- security_id, never both, so a caller's filter on either drops the other's half of the work.
+--
+-- filings/rules/as_of.py has the same sums for many days at once.
 CREATE OR REPLACE FUNCTION filings.trailing_of_all(day date)
 RETURNS TABLE (security_id bigint, filer text, item text, period_end date, value float8, currency text, filed_on date,
                period_start date, is_derived boolean, is_mixed boolean, is_latest boolean)
@@ -9,6 +12,7 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
         UNION ALL
         SELECT security_id, NULL, item, frequency, period_end, value, currency, filed_on,
                period_start, is_derived, is_recast, split_factor FROM filings.security_statements_on(day)),
+    -- Each flow, with the sum of itself and the three before it, and with the recasts of its item.
     summed AS NOT MATERIALIZED (
         SELECT *, frequency = 'annual' AS is_year, sum(value) OVER four AS total, max(filed_on) OVER four AS last_filed_on,
                min(period_start) OVER four AS first_day, sum(period_end - period_start + 1) OVER four AS days,
@@ -19,19 +23,24 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
         FROM known WHERE item IN (SELECT item FROM filings.item_rows WHERE kind = 'flow')
         WINDOW own AS (PARTITION BY security_id, filer, item),
                four AS (PARTITION BY security_id, filer, item, frequency ORDER BY period_end ROWS 3 PRECEDING)),
+    -- For each period's end, the fiscal year if one ends then, and else the sum of four quarters.
     flows AS NOT MATERIALIZED (
         SELECT DISTINCT ON (security_id, filer, item, period_end) security_id, filer, item, period_end,
                CASE WHEN is_year THEN value ELSE total END AS value, currency,
                CASE WHEN is_year THEN filed_on ELSE last_filed_on END AS filed_on,
                CASE WHEN is_year THEN period_start ELSE first_day END AS period_start, is_derived OR NOT is_year AS is_derived,
-               -- A recast came between its quarters, or later changed a year that some are of. Those are still on the old basis.
+               -- A sum is mixed if a recast was filed between two of its quarters, or later changed a year that some of
+               -- them belong to. The earlier quarters are then still on the old basis.
                NOT is_year AND recast_on IS NOT NULL AND EXISTS (
                    SELECT FROM unnest(recast_on, recast_periods) AS recast (day, period) WHERE recast.day > first_filed_on
                        AND (recast.day <= last_filed_on OR recast.period && daterange(first_day, period_end, '[]'))) AS is_mixed
-        -- Quarters adjoin where their days add up to their span. A filer can be a day off at each seam.
+        -- Four quarters must reach over 52 or 53 weeks, and their days must add up to that. A filer can be a day or two
+        -- off on where each begins.
         FROM summed WHERE is_year OR has_four AND period_end - first_day BETWEEN 349 AND 379 AND abs(period_end - first_day + 1 - days) <= 6
         ORDER BY security_id, filer, item, period_end, is_year DESC),
-    -- Each trailing income, with the last count up to its period: the day of that, whether it is a quarter's, and its value.
+    -- Each trailing income, with the last diluted count up to its period. A window cannot fetch another row's columns, so
+    -- a count travels as an array, and max picks the latest: [1] its period's end, [2] 1 for a quarter's, which wins a tie,
+    -- [3] its value, [4] its filing date. The dates are in days since 2000.
     counted AS NOT MATERIALIZED (
         SELECT *, max(dated_count) OVER (PARTITION BY security_id, filer ORDER BY period_end) AS last_count FROM (
             SELECT security_id, filer, period_end, value, currency, filed_on, period_start, is_mixed, NULL::float8[] AS dated_count
@@ -43,6 +52,7 @@ LANGUAGE sql STABLE PARALLEL SAFE AS $$
     SELECT *, period_end = max(period_end) OVER (PARTITION BY security_id, filer, item) FROM (
         TABLE flows
         UNION ALL
+        -- EPS is that income over that count, unless the count is from before the twelve months.
         SELECT security_id, filer, 'eps_diluted', period_end, value / last_count[3], currency,
                greatest(filed_on, date '2000-01-01' + last_count[4]::int), period_start, true, is_mixed
         FROM counted WHERE value IS NOT NULL AND date '2000-01-01' + last_count[1]::int >= period_start) figures

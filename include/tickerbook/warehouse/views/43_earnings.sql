@@ -1,10 +1,13 @@
+-- Earnings announcements. A company that releases its results files an 8-K with item 2.02, so the SEC's lists of
+-- filings date them.
+
 CREATE OR REPLACE VIEW filings.earnings AS
 SELECT cik, accepted_at AS announced_at, filed_on, accession, first_close, link
 FROM universe.issuer_filings WHERE form = '8-K' AND '2.02' = ANY(items);
 
 CREATE OR REPLACE VIEW filings.security_earnings AS
-SELECT h.security_id, e.* FROM filings.security_ciks h JOIN filings.earnings e USING (cik)
-WHERE coalesce(e.first_close >= h.valid_from, true) AND coalesce(e.filed_on < h.valid_to, true);
+SELECT tenure.security_id, e.* FROM filings.security_ciks tenure JOIN filings.earnings e USING (cik)
+WHERE coalesce(e.first_close >= tenure.valid_from, true) AND coalesce(e.filed_on < tenure.valid_to, true);
 
 DO $$
 DECLARE shared text[] := ARRAY[

@@ -34,15 +34,15 @@ def is_gap(earlier: date, later: date) -> bool:
     return trading_day_before(later) > earlier
 
 
-def unbroken_spans(days: Sequence[date]) -> list[tuple[date, date, int]]:
+def unbroken_stretches(days: Sequence[date]) -> list[tuple[date, date, int]]:
     """The first day, last day and count of each run of sorted days that misses no trading day."""
-    spans: list[tuple[date, date, int]] = []
+    stretches: list[list[date]] = []
     for day in days:
-        if spans and not is_gap(spans[-1][1], day):
-            spans[-1] = (spans[-1][0], day, spans[-1][2] + 1)
+        if stretches and not is_gap(stretches[-1][-1], day):
+            stretches[-1].append(day)
         else:
-            spans.append((day, day, 1))
-    return spans
+            stretches.append([day])
+    return [(stretch[0], stretch[-1], len(stretch)) for stretch in stretches]
 
 
 def trading_day_after(day: date) -> date:

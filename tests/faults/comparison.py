@@ -7,7 +7,7 @@ from psycopg.rows import dict_row
 
 from tickerbook.areas import our_schemas
 from tickerbook.universe.changes.nasdaq_adds_deletes import ADDS_DELETES
-from tickerbook.universe.identity.evidence import FOUND
+from tickerbook.universe.identity.evidence import FOUND_BY_US
 from tickerbook.warehouse.connection import connect
 from tickerbook.warehouse.public_tables import public_tables
 
@@ -91,8 +91,10 @@ def _comparable(table, rows, world, disturbances):
             row = _dated(row, day, disturbances.next_day_with_coins(day))
         if world.quiet_rows and "is_provisional" in row:  # The rotation takes days, and faults change its order.
             row = row | {"is_provisional": None, "source": None}
-        if row.get("sources", [FOUND]) != [FOUND]:  # It is named only where the directory showed the event first.
-            row = _without_source(row, FOUND)
+        if row.get("sources", [FOUND_BY_US]) != [
+            FOUND_BY_US
+        ]:  # It is named only where the directory showed the event first.
+            row = _without_source(row, FOUND_BY_US)
         if missed:
             row = _across_the_gap(row, world, missed)
         if row:

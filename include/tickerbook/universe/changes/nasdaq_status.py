@@ -19,7 +19,7 @@ from tickerbook.errors import SourceError
 from tickerbook.trading_days import DAY
 from tickerbook.transport.messages import Answer, parse_text
 from tickerbook.universe.changes.reported import ReportedEvents
-from tickerbook.universe.identity.evidence import PAIRING, EventKind, EventLine
+from tickerbook.universe.identity.evidence import LONGEST_LAG, EventKind, EventLine
 from tickerbook.universe.identity.spelling import to_directory
 from tickerbook.vendors import nasdaq
 from tickerbook.warehouse.connection import Connection, scalar
@@ -59,7 +59,7 @@ def read_page(body: bytes) -> list[StatusRow] | None:
 def first_day(conn: Connection, table: str, window: Window) -> date:
     """A symbol can stay in the directory for months after its suspension, so the pages are read from further back."""
     lacking = scalar(conn, "SELECT since FROM universe.status_backlog WHERE table_name = %s", [table])
-    return lacking or max(FIRST_DAY, window.start - PAIRING if window.start else FIRST_DAY)
+    return lacking or max(FIRST_DAY, window.start - LONGEST_LAG if window.start else FIRST_DAY)
 
 
 def note_backlog(conn: Connection, table: str, since: date | None) -> None:

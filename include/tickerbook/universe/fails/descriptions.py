@@ -1,4 +1,8 @@
-"""What a description says, such as GORES HLDGS III INC CLASS A. It is abbreviated, and cut at 30 characters."""
+"""Reading a security's kind, share class and filer from its description in the fails-to-deliver files.
+
+A description, such as GORES HLDGS III INC CLASS A, is abbreviated and cut at 30 characters. A symbol there has no
+separators, so the warrant CCIV.W is CCIVWS.
+"""
 
 import re
 from collections import defaultdict
@@ -7,9 +11,10 @@ from datetime import date
 from typing import NamedTuple
 
 from tickerbook.universe.identity.abbreviations import have_other_legal_forms, issuer_words, same_words
-from tickerbook.universe.identity.evidence import PAIRING, Days
+from tickerbook.universe.identity.evidence import LONGEST_LAG, Days
 
-_KINDS = {
+# The first of these that a description matches is its kind.
+_WORDS_BY_KIND = {
     "warrant": re.compile(r"\b(WTS?|WARRANTS?|WARR?)\b"),
     "right": re.compile(r"\b(RTS?|RIGHTS?)\b"),
     "preferred": re.compile(r"\b(PFD|PREF|PREFERRED|PERP)\b|%|(?<!AMERICAN )\bDEP(OSITARY)? SH"),
@@ -18,9 +23,9 @@ _KINDS = {
     "adr": re.compile(r"\b(AD[RS]S?|SPON|SPONS|SPONSORED|AMERICAN DEP\w*)\b"),
     "fund": re.compile(r"\b(ETF|FDS?|FUNDS?|SPDR|(I|PRO|POWER|CURRENCY|FLEX)SHARES|EXCH\w*[ -]TR\w*)\b"),
 }
-_SUFFIXES = {"WS": "warrant", "W": "warrant", "U": "unit", "RT": "right", "R": "right"}
-# Nasdaq's fifth letters.
-_FIFTH = {
+_KIND_BY_SUFFIX = {"WS": "warrant", "W": "warrant", "U": "unit", "RT": "right", "R": "right"}
+LONGEST_ROOT = 4  # Nasdaq gives a stock up to four letters. A fifth says what kind of security a symbol is.
+_KIND_BY_FIFTH_LETTER = {
     "W": "warrant",
     "U": "unit",
     "R": "right",
@@ -28,9 +33,13 @@ _FIFTH = {
     **dict.fromkeys("LZGHI", "note"),
 }
 _CLASS = re.compile(r"\b(?:CL|CLASS|SER|SERIES)[ -]([A-Z])\b")
+_PREFERRED_SYMBOL = re.compile(r"[A-Z]+PR[A-Z]?(CL)?")  # ABR$A is ABRPRA. CL marks one that has been called.
+INDEXED_LETTERS = 3  # A description is compared only with the names that begin with the same so many letters.
 
 
 class FilerName(NamedTuple):
+    """A name that a filer had at the SEC, with the days on which it had it."""
+
     cik: str
     name: str
     since: date
@@ -38,38 +47,68 @@ class FilerName(NamedTuple):
 
 
 def kind_of(symbol: str, description: str, siblings: Collection[str]) -> str:
-    """`siblings` are the other symbols of its issuer's CUSIPs, of which it may be one with a suffix."""
-    if re.fullmatch(r"[A-Z]+PR[A-Z]?(CL)?", symbol) and (len(symbol) > 5 or symbol.rpartition("PR")[0] in siblings):
+    """The kind of a security, such as `common` or `warrant`. What its symbol surely shows outranks its description.
+
+    `siblings` are the symbols of all its issuer's CUSIPs. Where CCIV is among them, CCIVU is that stock's unit.
+    """
+    if _is_preferred_symbol(symbol, siblings):
         return "preferred"
     for sibling in siblings:
-        if symbol.startswith(sibling) and (kind := _SUFFIXES.get(symbol.removeprefix(sibling))):
+        if symbol.startswith(sibling) and (kind := _KIND_BY_SUFFIX.get(symbol.removeprefix(sibling))):
             return kind
-    if len(symbol) > 4 and symbol.endswith("WS"):
+    if len(symbol) > LONGEST_ROOT and symbol.endswith("WS"):
         return "warrant"
-    described = next((kind for kind, words in _KINDS.items() if words.search(description)), None)
-    by_letter = _FIFTH.get(symbol[4]) if len(symbol) == 5 else None
-    return (by_letter if by_letter in _SUFFIXES.values() else described or by_letter) or "common"
+    by_letter = _KIND_BY_FIFTH_LETTER.get(symbol[-1]) if len(symbol) == LONGEST_ROOT + 1 else None
+    if by_letter in ("warrant", "unit", "right"):
+        return by_letter
+    # The letters for preferreds and notes are less sure, so they count only where the description names no kind.
+    for kind, words in _WORDS_BY_KIND.items():
+        if words.search(description):
+            return kind
+    return by_letter or "common"
+
+
+def _is_preferred_symbol(symbol: str, siblings: Collection[str]) -> bool:
+    """Whether a symbol is a stock's with PR added. A short one may only happen to end so, as the stock EXPR does."""
+    if not _PREFERRED_SYMBOL.fullmatch(symbol):
+        return False
+    stock_symbol, _, _ = symbol.rpartition("PR")
+    return len(symbol) > LONGEST_ROOT + 1 or stock_symbol in siblings
 
 
 def class_of(description: str) -> str:
-    return found[1] if (found := _CLASS.search(description)) else ""
+    """The letter of the share class or series that a description names, or an empty string."""
+    found = _CLASS.search(description)
+    return found[1] if found else ""
 
 
 class FilerFinder:
-    """Finds the filers that went by a description's name."""
+    """Finds the filers at the SEC that went by the name in a description."""
 
     def __init__(self, names: Iterable[FilerName]) -> None:
-        self._by_start: dict[str, list[FilerName]] = defaultdict(list)
-        for each in names:
-            self._by_start["".join(issuer_words(each.name))[:3]].append(each)
+        self._by_first_letters: dict[str, list[FilerName]] = defaultdict(list)
+        for filer in names:
+            self._by_first_letters[_first_letters(filer.name)].append(filer)
 
-    def named(self, description: str, days: Days) -> set[str]:
-        """EDGAR dates a name by its filings, and a description can keep one that is long gone."""
-        words = issuer_words(description)
-        candidates = self._by_start.get("".join(words)[:3], ()) if words else ()
+    def ciks_named(self, description: str, days: Days) -> set[str]:
+        """The CIKs of the filers whose name fits a description that was in use on some days.
+
+        Those that had the name on those days are preferred. Failing any, one counts that had it earlier, since a
+        description can keep a name that is long gone, or soon after, since the SEC dates a name by its filings.
+        """
+        first_letters = _first_letters(description)
+        if not first_letters:
+            return set()
         fitting = [
-            each for each in candidates if each.since <= days.end + PAIRING and same_words(description, each.name)
+            filer
+            for filer in self._by_first_letters.get(first_letters, ())
+            if filer.since <= days.end + LONGEST_LAG
+            and same_words(description, filer.name)
+            and not have_other_legal_forms(description, filer.name)
         ]
-        fitting = [each for each in fitting if not have_other_legal_forms(description, each.name)]
-        current = {each.cik for each in fitting if each.since <= days.end and days.start <= each.until}
-        return current or {each.cik for each in fitting}
+        named_so_then = {filer.cik for filer in fitting if filer.since <= days.end and days.start <= filer.until}
+        return named_so_then or {filer.cik for filer in fitting}
+
+
+def _first_letters(name: str) -> str:
+    return "".join(issuer_words(name))[:INDEXED_LETTERS]

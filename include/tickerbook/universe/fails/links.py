@@ -1,4 +1,7 @@
-"""Joining spans into securities, strongest evidence first. Only a one-to-one match links.
+"""Joining the spans of the fails-to-deliver files into chains, one for each security.
+
+A *span* is one CUSIP under one symbol. A rename or a reverse split ends one span and starts another. The rules here
+pair an old span with a new one, strongest evidence first, and link a pair only where neither has another candidate.
 
 A price may support a link under one symbol. Across symbols it never does: a new CUSIP often opens at the last price of
 an unrelated one.
@@ -12,169 +15,248 @@ from itertools import pairwise
 
 from tickerbook.trading_days import DAY
 from tickerbook.universe.fails.descriptions import FilerFinder, FilerName, class_of, kind_of
-from tickerbook.universe.fails.files import Sightings
-from tickerbook.universe.fails.finra import Listed
+from tickerbook.universe.fails.files import CusipAndSymbol, Sightings
+from tickerbook.universe.fails.finra import FinraListings
 from tickerbook.universe.identity.abbreviations import same_first_word
-from tickerbook.universe.identity.evidence import MONTH, NEAR, PAIRING, CusipSpan, Days
+from tickerbook.universe.identity.evidence import LONGEST_LAG, MONTH, NEAR, CusipSpan, Days
 from tickerbook.universe.identity.names import SHARES
 
-# Trades in the old CUSIP settle for some days beside the new one.
-OVERLAP = timedelta(days=10)
+# Trades in the old CUSIP go on settling for some days after the new one starts.
+LONGEST_OVERLAP = timedelta(days=10)
+# A listed stock can go months without a failed delivery, so two spans this far apart can still have no day between.
+LONGEST_UNSIGHTED = timedelta(days=180)
+ISSUER_DIGITS = 6  # The first six characters of a CUSIP name its issuer, which for an ETF is a trust of many funds.
 MOST_CLASSES = 20  # An issuer with more symbols that look like stock is a trust of funds.
+# Among this many symbols of one issuer, one can be another plus a letter by chance, so that shows no warrant or unit.
+TOO_MANY_SIBLINGS = 20
+MOST_SHARE_SPANS = 8  # A filer whose name fits more spans of shares is taken for a trust of funds.
+LIKE_PRICE = 0.25  # The fraction by which a new span's first price may differ from the old span's last.
 SAME_CUSIP = "the same CUSIP"
 
 
 @dataclass(eq=False)
 class _Node:
+    """A span while it is being linked to the one before it and the one after."""
+
     span: CusipSpan
     seen: Sightings
-    opening_ciks: set[str]
-    closing_ciks: set[str]
+    opening_ciks: set[str]  # The filers whose names fit its first description.
+    closing_ciks: set[str]  # Those whose names fit its last.
     previous: "_Node | None" = None
     following: "_Node | None" = None
 
     @property
     def family(self) -> str:
+        """Its kind, with stocks, ADRs and funds as one, since descriptions do not reliably tell those apart."""
         return "shares" if self.span.kind in SHARES else self.span.kind
 
 
-NodePair = tuple[_Node, _Node]
+NodePair = tuple[_Node, _Node]  # An old span, and a new one that may continue it.
 
 
 def link_spans(
-    sightings: Mapping[tuple[str, str], Sightings],
-    marks: Collection[tuple[str, str]],
+    sightings: Mapping[CusipAndSymbol, Sightings],
+    marks: Collection[CusipAndSymbol],
     names: Iterable[FilerName],
-    finra: Listed,
+    finra: FinraListings,
 ) -> list[list[CusipSpan]]:
-    """Each security's spans, oldest first."""
+    """A chain for each security: its spans, oldest first. `marks` are those that the files flag as changing CUSIP."""
     nodes = _nodes(sightings, FilerFinder(names), finra)
-    one_symbol = [pair for group in _grouped(nodes, lambda node: [node.span.symbol]) for pair in pairwise(group)]
-    _accept((pair for group in _grouped(nodes, lambda n: [n.span.cusip]) for pair in _in_turn(group)), SAME_CUSIP)
-    _accept(filter(_has_one_issuer, one_symbol), "the same symbol and issuer")
-    _accept(_of_one_filer(nodes), "the same filer, by its names, and the same kind")
-    _accept((pair for pair in one_symbol if _goes_on(*pair, marks)), "the same symbol, and a like name or price")
-    return [_bridged(list(_chain(node))) for node in nodes if node.previous is None]
+    of_one_symbol = _successive_under_one_symbol(nodes)
+    _link(_successive_under_one_cusip(nodes), SAME_CUSIP)
+    _link([pair for pair in of_one_symbol if _have_one_issuer(*pair)], "the same symbol and issuer")
+    _link(_successive_under_one_filer(nodes), "the same filer, by its names, and the same kind")
+    _link([pair for pair in of_one_symbol if _look_alike(*pair, marks)], "the same symbol, and a like name or price")
+    return [_with_gaps_closed(_chain_from(node)) for node in nodes if node.previous is None]
 
 
-def _nodes(sightings: Mapping[tuple[str, str], Sightings], filers: FilerFinder, finra: Listed) -> list[_Node]:
-    siblings, by_symbol, nodes = defaultdict(list), defaultdict(list), []
-    for cusip, symbol in sightings:
-        siblings[cusip[:6]].append(symbol)
-    kinds = {
-        (cusip, symbol): kind_of(symbol, seen.name, siblings[cusip[:6]] if len(siblings[cusip[:6]]) < 20 else ())
-        for (cusip, symbol), seen in sightings.items()
-    }
-    stocks = Counter(issuer for issuer, _ in {(key[0][:6], key[1]) for key, kind in kinds.items() if kind == "common"})
-    for (cusip, symbol), seen in sightings.items():
-        start = date.fromisoformat(seen.first_day)
-        days = Days(start, max(date.fromisoformat(seen.fresh_day), start + DAY))
-        kind = kinds[cusip, symbol]
-        kind = "fund" if kind == "common" and stocks[cusip[:6]] > MOST_CLASSES else kind
-        closing = filers.named(seen.name, days)
-        opening = closing if seen.first_name == seen.name else filers.named(seen.first_name, days)
-        cik = min(closing) if len(closing) == 1 else None
-        span = CusipSpan(cusip, symbol, seen.name.strip(), kind, *days, cik, days=(days,))
-        by_symbol[symbol].append(span)
-        nodes.append(_Node(span, seen, opening, closing))
+def _nodes(sightings: Mapping[CusipAndSymbol, Sightings], filers: FilerFinder, finra: FinraListings) -> list[_Node]:
+    """An unlinked node for each CUSIP and symbol, with its days as FINRA corrects them. The oldest comes first."""
+    kinds = _kinds(sightings)
+    nodes = [_node(cusip, symbol, seen, kinds[cusip, symbol], filers) for (cusip, symbol), seen in sightings.items()]
+    uncorrected: dict[str, list[CusipSpan]] = defaultdict(list)
     for node in nodes:
-        node.span = finra.corrected(node.span, [each for each in by_symbol[node.span.symbol] if each is not node.span])
+        uncorrected[node.span.symbol].append(node.span)
+    for node in nodes:
+        others = [span for span in uncorrected[node.span.symbol] if span is not node.span]
+        node.span = finra.corrected(node.span, others)
     return sorted(nodes, key=lambda node: (node.span.start, node.span.end, node.span.symbol, node.span.cusip))
 
 
-def _grouped(nodes: Iterable[_Node], keys: Callable[[_Node], Iterable[Hashable]]) -> Iterator[list[_Node]]:
-    groups = defaultdict(list)
+def _kinds(sightings: Mapping[CusipAndSymbol, Sightings]) -> dict[CusipAndSymbol, str]:
+    """The kind of each span. An ETF's description can read like a stock's, and then its many siblings give it away."""
+    symbols_by_issuer: dict[str, list[str]] = defaultdict(list)
+    for cusip, symbol in sightings:
+        symbols_by_issuer[cusip[:ISSUER_DIGITS]].append(symbol)
+    kinds: dict[CusipAndSymbol, str] = {}
+    stocks_by_issuer: dict[str, set[str]] = defaultdict(set)
+    for (cusip, symbol), seen in sightings.items():
+        siblings = symbols_by_issuer[cusip[:ISSUER_DIGITS]]
+        kind = kind_of(symbol, seen.last_name, siblings if len(siblings) < TOO_MANY_SIBLINGS else ())
+        kinds[cusip, symbol] = kind
+        if kind == "common":
+            stocks_by_issuer[cusip[:ISSUER_DIGITS]].add(symbol)
+    for (cusip, symbol), kind in kinds.items():
+        if kind == "common" and len(stocks_by_issuer[cusip[:ISSUER_DIGITS]]) > MOST_CLASSES:
+            kinds[cusip, symbol] = "fund"
+    return kinds
+
+
+def _node(cusip: str, symbol: str, seen: Sightings, kind: str, filers: FilerFinder) -> _Node:
+    """A span from its first sighting to its last fresh price, and of a day at least, with the filers that it fits."""
+    start = date.fromisoformat(seen.first_day)
+    days = Days(start, max(date.fromisoformat(seen.fresh_day), start + DAY))
+    closing_ciks = filers.ciks_named(seen.last_name, days)
+    opening_ciks = closing_ciks if seen.first_name == seen.last_name else filers.ciks_named(seen.first_name, days)
+    only_cik = min(closing_ciks) if len(closing_ciks) == 1 else None
+    span = CusipSpan(cusip, symbol, seen.last_name.strip(), kind, days.start, days.end, only_cik, days=(days,))
+    return _Node(span, seen, opening_ciks, closing_ciks)
+
+
+def _groups(nodes: Iterable[_Node], keys_of: Callable[[_Node], Iterable[Hashable]]) -> list[list[_Node]]:
+    """For each key that several nodes have, those nodes, in their given order."""
+    by_key = defaultdict(list)
     for node in nodes:
-        for key in keys(node):
-            groups[key].append(node)
-    return (group for group in groups.values() if len(group) > 1)
+        for key in keys_of(node):
+            by_key[key].append(node)
+    return [group for group in by_key.values() if len(group) > 1]
 
 
-def _in_turn(group: list[_Node]) -> Iterator[NodePair]:
-    """A temporary symbol can come and go while the usual one lasts, and is then passed over."""
-    last = group[0]
-    for node in group[1:]:
-        if node.span.end >= last.span.end:
-            yield last, node
-            last = node
+def _successive_under_one_symbol(nodes: list[_Node]) -> list[NodePair]:
+    """Each span with the next one that had its symbol."""
+    return [pair for group in _groups(nodes, lambda node: [node.span.symbol]) for pair in pairwise(group)]
+
+
+def _successive_under_one_cusip(nodes: list[_Node]) -> Iterator[NodePair]:
+    """Each span with the next one that had its CUSIP.
+
+    A temporary symbol can come and go while the usual one lasts. Its span continues nothing, and is passed over.
+    """
+    for latest, *later in _groups(nodes, lambda node: [node.span.cusip]):
+        for node in later:
+            if node.span.end >= latest.span.end:
+                yield latest, node
+                latest = node
+
+
+def _successive_under_one_filer(nodes: list[_Node]) -> Iterator[NodePair]:
+    """Unlinked spans of which one ends and the other starts under names of one filer.
+
+    This finds a rename that changes both CUSIP and symbol, as Torchmark's to Globe Life did in 2019. Funds are left
+    out: a trust's funds all bear its name, so for them a filer proves nothing.
+    """
+    for group in _groups(nodes, lambda node: node.opening_ciks | node.closing_ciks):
+        if sum(1 for node in group if node.family == "shares") > MOST_SHARE_SPANS:
+            continue
+        ending = [node for node in group if not node.following and node.span.kind != "fund"]
+        starting = [node for node in group if not node.previous and node.span.kind != "fund"]
+        for old in ending:
+            for new in starting:
+                if _could_continue(old, new) and old.closing_ciks & new.opening_ciks:
+                    yield old, new
+
+
+def _could_continue(old: _Node, new: _Node) -> bool:
+    """Whether two spans of one filer are of one kind and class, and the new one starts about when the old one ends.
+
+    A filer replaces one preferred or note with another, and their descriptions are too short to tell which is which.
+    """
+    if old.family != new.family or old.family in ("preferred", "note"):
+        return False
+    if old.span.start >= new.span.start or not -LONGEST_OVERLAP <= _lag(old, new) <= LONGEST_LAG:
+        return False
+    old_class = class_of(old.seen.last_name)
+    new_class = class_of(new.seen.first_name)
+    return not old_class or not new_class or old_class == new_class
 
 
 def _lag(old: _Node, new: _Node) -> timedelta:
+    """The time from the old span's end to the new one's start. It is negative where they overlap."""
     return new.span.start - old.span.end
 
 
 def _are_two_filers(old: _Node, new: _Node) -> bool:
+    """Whether each span's description fits some filer, and no filer fits both."""
     return bool(old.closing_ciks and new.opening_ciks) and old.closing_ciks.isdisjoint(new.opening_ciks)
 
 
-def _has_one_issuer(pair: NodePair) -> bool:
-    """The first six characters of a CUSIP name its issuer, which for an ETF is a trust of many funds."""
-    old, new = pair
-    is_near = _lag(old, new) <= PAIRING or old.seen.name == new.seen.first_name
-    return old.span.cusip[:6] == new.span.cusip[:6] and is_near and not _are_two_filers(old, new)
+def _have_one_issuer(old: _Node, new: _Node) -> bool:
+    """Whether two spans of one symbol have CUSIPs of one issuer, as they have around a reverse split.
+
+    A trust can give a closed fund's symbol to a new fund, so spans that are months apart need the same description.
+    """
+    if old.span.cusip[:ISSUER_DIGITS] != new.span.cusip[:ISSUER_DIGITS] or _are_two_filers(old, new):
+        return False
+    return _lag(old, new) <= LONGEST_LAG or old.seen.last_name == new.seen.first_name
 
 
-def _successions(group: list[_Node], longest: timedelta) -> Iterator[NodePair]:
-    ending, starting = [node for node in group if not node.following], [node for node in group if not node.previous]
-    for old in ending:
-        for new in starting:
-            classes = {class_of(old.seen.name), class_of(new.seen.first_name)} - {""}
-            is_alike = old.family == new.family and len(classes) < 2 and old.family not in ("preferred", "note")
-            if is_alike and old.span.start < new.span.start and -OVERLAP <= _lag(old, new) <= longest:
-                yield old, new
-
-
-def _of_one_filer(nodes: list[_Node]) -> Iterator[NodePair]:
-    """A trust's funds all bear its name, so for them a filer proves nothing."""
-    for group in _grouped(nodes, lambda node: node.opening_ciks | node.closing_ciks):
-        if sum(node.family == "shares" for node in group) <= 8:
-            for old, new in _successions(group, PAIRING):
-                if old.closing_ciks & new.opening_ciks and "fund" not in (old.span.kind, new.span.kind):
-                    yield old, new
-
-
-def _goes_on(old: _Node, new: _Node, marks: Collection[tuple[str, str]]) -> bool:
-    lag = _lag(old, new)
+def _look_alike(old: _Node, new: _Node, marks: Collection[CusipAndSymbol]) -> bool:
+    """Whether two spans of one symbol are one security by a weak sign: a like name, a mark, or a like price."""
     if _are_two_filers(old, new) or old.family != new.family:
         return False
-    if lag <= PAIRING and same_first_word(old.seen.name, new.seen.first_name):
+    lag = _lag(old, new)
+    if lag <= LONGEST_LAG and same_first_word(old.seen.last_name, new.seen.first_name):
         return True
     if lag <= NEAR and any((node.span.cusip, node.span.symbol) in marks for node in (old, new)):
         return True
-    before, after = (
-        float(price) if price.replace(".", "", 1).isdecimal() else 0 for price in (old.seen.price, new.seen.first_price)
-    )
-    return lag <= MONTH and 0 < 0.75 * before <= after <= 1.25 * before
+    before = _price(old.seen.last_price)
+    after = _price(new.seen.first_price)
+    return lag <= MONTH and before > 0 and (1 - LIKE_PRICE) * before <= after <= (1 + LIKE_PRICE) * before
 
 
-def _accept(pairs: Iterable[NodePair], why: str) -> None:
-    open_pairs = {
-        (old, new)
-        for old, new in pairs
-        if not (old.following or new.previous) and (why == SAME_CUSIP or _lag(old, new) >= -OVERLAP)
-    }
-    for candidates in ([(old, new) for old, new in open_pairs if old.span.symbol == new.span.symbol], open_pairs):
-        candidates = [(old, new) for old, new in candidates if not (old.following or new.previous)]
-        departures, arrivals = Counter(old for old, _ in candidates), Counter(new for _, new in candidates)
-        for old, new in candidates:
-            if departures[old] == arrivals[new] == 1:
-                old.following, new.previous, new.span = new, old, new.span._replace(link=why)
+def _price(text: str) -> float:
+    """A price as a number, or zero where the file has none."""
+    return float(text) if text.replace(".", "", 1).isdecimal() else 0
 
 
-def _chain(node: _Node | None) -> Iterator[CusipSpan]:
+def _link(pairs: Iterable[NodePair], why: str) -> None:
+    """Link the pairs that one rule proposes, with `why` as their evidence. Those that keep their symbol go first.
+
+    Two CUSIPs that were in use side by side for long are two securities, and are not linked.
+    """
+    possible = {(old, new) for old, new in pairs if why == SAME_CUSIP or _lag(old, new) >= -LONGEST_OVERLAP}
+    _link_one_to_one([(old, new) for old, new in possible if old.span.symbol == new.span.symbol], why)
+    _link_one_to_one(possible, why)
+
+
+def _link_one_to_one(pairs: Iterable[NodePair], why: str) -> None:
+    """Link each pair whose spans are both still free, unless either is in another such pair."""
+    free = [(old, new) for old, new in pairs if not old.following and not new.previous]
+    times_as_old = Counter(old for old, _ in free)
+    times_as_new = Counter(new for _, new in free)
+    for old, new in free:
+        if times_as_old[old] == 1 and times_as_new[new] == 1:
+            old.following = new
+            new.previous = old
+            new.span = new.span._replace(link=why)
+
+
+def _chain_from(node: _Node | None) -> list[CusipSpan]:
+    """A node's span, and those of the nodes that are linked after it."""
+    chain = []
     while node:
-        yield node.span
+        chain.append(node.span)
         node = node.following
-
-
-def _bridged(chain: list[CusipSpan]) -> list[CusipSpan]:
-    """Each span lasts until the next one starts, unless FINRA saw it leave, or they are months apart."""
-    for place, (old, new) in enumerate(pairwise(list(chain))):
-        if old.days and new.days and not new.is_denied:
-            (*earlier, last), start = chain[place].days, new.days[0].start
-            if start < last.end or (
-                start - last.end <= (NEAR if old.is_departure_seen or new.is_arrival_seen else 2 * PAIRING)
-            ):
-                days = [each for each in (*earlier, last._replace(end=start)) if each.start < each.end <= start]
-                chain[place] = chain[place]._replace(days=tuple(days))
     return chain
+
+
+def _with_gaps_closed(chain: list[CusipSpan]) -> list[CusipSpan]:
+    """The chain, with each span's listed days cut or extended to meet those of the next."""
+    return [*(_lasting_until(old, new) for old, new in pairwise(chain)), chain[-1]]
+
+
+def _lasting_until(old: CusipSpan, new: CusipSpan) -> CusipSpan:
+    """The old span, listed up to the day on which the new one is, unless the security may have been away between.
+
+    It may have been where the new span is not listed, where FINRA saw it go or come with over a week between, or where
+    the spans are half a year apart.
+    """
+    if not old.days or not new.days or new.is_denied:
+        return old
+    *earlier, last = old.days
+    new_start = new.days[0].start
+    longest_gap = NEAR if old.is_departure_seen or new.is_arrival_seen else LONGEST_UNSIGHTED
+    if new_start - last.end > longest_gap:
+        return old
+    listed = [*earlier, last._replace(end=new_start)]
+    return old._replace(days=tuple(days for days in listed if days.start < days.end <= new_start))

@@ -10,7 +10,7 @@ from datetime import date
 from itertools import pairwise
 
 from tickerbook.trading_days import DAY
-from tickerbook.universe.identity.evidence import NEAR, PAIRING, CusipSpan, Days, Evidence, FinraFiles
+from tickerbook.universe.identity.evidence import LONGEST_LAG, NEAR, CusipSpan, Days, Evidence, FinraFiles
 from tickerbook.universe.identity.names import STOCKS
 from tickerbook.universe.identity.spelling import without_separators
 from tickerbook.universe.identity.spells import Spell
@@ -96,7 +96,7 @@ def _day_left(
         span
         for symbol in symbols
         for chain in chains.get(symbol, ())
-        if any(held.symbol == symbol and held.end > gap.start - PAIRING for held in chain)
+        if any(held.symbol == symbol and held.end > gap.start - LONGEST_LAG for held in chain)
         for span in chain
     ]
     is_renamed = any(day == gap.end and old.issuer != new.issuer for day, old, new in spell.changes)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
 
-from tickerbook.universe.identity.evidence import NEAR, PAIRING, Evidence, Listing
+from tickerbook.universe.identity.evidence import LONGEST_LAG, NEAR, Evidence, Listing
 from tickerbook.universe.identity.likeness import same_issuer
 from tickerbook.universe.identity.names import issuer_key, read_listing
 from tickerbook.universe.identity.renames import SAME_EVENT
@@ -139,7 +139,7 @@ def _holder(listing: DelistedListing, eras: Sequence[tuple[int, Era]]) -> int | 
         is_alike = any(same_issuer(listing.name, details.name) for details in _all_details(era))
         has_other_isin = bool(listing.isin and era.details.isin)
         if day := listing.delisted_on:
-            ends_then = era.valid_to is not None and abs(era.valid_to - day) <= (PAIRING if is_alike else NEAR)
+            ends_then = era.valid_to is not None and abs(era.valid_to - day) <= (LONGEST_LAG if is_alike else NEAR)
             is_late = is_alike and era.valid_to is not None and (listing.listed_on or day) < era.valid_to < day
             goes_on = is_alike and era.covers(day) and (era.began_by is None or era.covers(day - 2 * NEAR))
             is_same = ends_then or is_late or goes_on

@@ -7,7 +7,7 @@ from datetime import date
 from itertools import pairwise
 from typing import NamedTuple
 
-from tickerbook.universe.identity.evidence import NEAR, PAIRING, Evidence
+from tickerbook.universe.identity.evidence import LONGEST_LAG, NEAR, Evidence
 from tickerbook.universe.identity.filer_changes import filer_changes
 from tickerbook.universe.identity.funds import reregistrations
 from tickerbook.universe.identity.handovers import ANOTHER_FILER
@@ -99,7 +99,7 @@ def _changed_figis(evidence: Evidence, spells: Sequence[Spell]) -> Iterator[Iden
     """A new legal entity can get a new FIGI, and so can another security under the same ticker."""
     for spell in spells:
         for (_, old), (noticed, new) in pairwise(spell.identifiers.get("figi", ())):
-            renamed = [day for day, _ in spell.listings[1:] if noticed - PAIRING <= day <= noticed]
+            renamed = [day for day, _ in spell.listings[1:] if noticed - LONGEST_LAG <= day <= noticed]
             day = max(renamed, default=evidence.directory.day_from(noticed) or noticed)
             question = f"The FIGI of {spell.ticker} changed from {old} to {new}. It keeps its id."
             yield IdentityDoubt(spell.ticker, day, question, (spell.ticker,))

@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from tickerbook.universe.identity.evidence import FOUND, NEAR, PAIRING, EventKind, EventLine
+from tickerbook.universe.identity.evidence import FOUND_BY_US, LONGEST_LAG, NEAR, EventKind, EventLine
 from tickerbook.universe.identity.renames import SAME_EVENT
 from tickerbook.universe.identity.securities import Era
 
@@ -103,12 +103,12 @@ class ListedEras:
 
 def _days_from_edge(era: Era, line: EventLine) -> int:
     edges = (era.valid_to, era.first_missed) if line.kind == "delisting" else (era.valid_from,)
-    return min((abs((edge - line.event_date).days) for edge in edges if edge), default=PAIRING.days)
+    return min((abs((edge - line.event_date).days) for edge in edges if edge), default=LONGEST_LAG.days)
 
 
 def _explains(reported: EventLine, observed: EventLine, era: Era) -> bool:
     """A suspension can come months before the directory drops the symbol."""
-    earliest = observed.event_date - PAIRING
+    earliest = observed.event_date - LONGEST_LAG
     if observed.kind == "delisting":
         earliest = max(earliest, era.valid_from or earliest)
     return earliest <= reported.event_date <= observed.event_date + NEAR
@@ -129,11 +129,11 @@ def unreported_lines(listed_eras: ListedEras, lines: Sequence[EventLine], first_
         if observed.kind != "delisting" and era.first_seen == first_look and era.date_basis != "sighted":
             continue
         others = stored.get((observed.kind, observed.ticker, observed.new_ticker), [])
-        ours = [line for line in others if line.source == FOUND and line.event_date == observed.event_date]
+        ours = [line for line in others if line.source == FOUND_BY_US and line.event_date == observed.event_date]
         if ours:
             unreported.add(ours[0])
-        elif not any(line.source != FOUND and _explains(line, observed, era) for line in others):
-            unreported.add(observed._replace(source=FOUND))
+        elif not any(line.source != FOUND_BY_US and _explains(line, observed, era) for line in others):
+            unreported.add(observed._replace(source=FOUND_BY_US))
     return unreported
 
 
@@ -145,7 +145,7 @@ def merge_events(listed_eras: ListedEras, lines: Sequence[EventLine], today: dat
     observed = {(line.kind, line.event_date, line.ticker): held for line, held in listed_eras.observed_events}
 
     def stands(line: EventLine) -> bool:
-        if line.source == FOUND or line[:3] in observed or listed_eras.ends_a_security(line):
+        if line.source == FOUND_BY_US or line[:3] in observed or listed_eras.ends_a_security(line):
             return True
         is_rename = any(abs(day - line.event_date) <= SAME_EVENT for day in renamed_on[line.ticker])
         return not ((line.kind == "delisting" and is_rename) or listed_eras.is_something_else(line))
@@ -154,7 +154,9 @@ def merge_events(listed_eras: ListedEras, lines: Sequence[EventLine], today: dat
         for tellings in _same_events(group):
             event = _event(listed_eras, tellings, observed)
             yield (
-                event._replace(is_announced=True) if event.event_date > today and FOUND not in event.sources else event
+                event._replace(is_announced=True)
+                if event.event_date > today and FOUND_BY_US not in event.sources
+                else event
             )
 
 
@@ -169,7 +171,7 @@ def _same_events(lines: Sequence[EventLine]) -> Iterator[list[EventLine]]:
 
 
 def _reach(tellings: Sequence[EventLine], line: EventLine) -> timedelta:
-    ours = [telling.source == FOUND for telling in (*tellings, line)]
+    ours = [telling.source == FOUND_BY_US for telling in (*tellings, line)]
     return NEAR if ours.count(True) == 1 else SAME_EVENT if not any(ours) else timedelta(0)
 
 
@@ -177,10 +179,12 @@ def _event(
     listed_eras: ListedEras, tellings: Sequence[EventLine], observed: dict[tuple[EventKind, date, str], Held]
 ) -> Event:
     """It is dated by a vendor's line that the directory bears out, else by the earliest that is more than expected."""
-    line = min(tellings, key=lambda line: (line.is_announced, line.source == FOUND, line[:3] not in observed, line))
+    line = min(
+        tellings, key=lambda line: (line.is_announced, line.source == FOUND_BY_US, line[:3] not in observed, line)
+    )
     held = observed.get(line[:3]) or listed_eras.subject(line)
     basis = "told"
-    if line.source == FOUND and held:
+    if line.source == FOUND_BY_US and held:
         basis = (held.era.end_basis if line.kind == "delisting" else held.era.date_basis) or basis
     return Event(
         line.kind,

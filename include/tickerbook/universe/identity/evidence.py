@@ -9,13 +9,13 @@ from typing import Literal, NamedTuple
 from tickerbook.universe.identity.timeline import TickerTimeline
 
 # How long departures and arrivals stay open to pairing, and how late the SEC may be.
-PAIRING = timedelta(days=90)
+LONGEST_LAG = timedelta(days=90)
 # Two dates this close can be one event: a short absence, or a vendor's date against the directory's.
 NEAR = timedelta(days=7)
 MONTH = timedelta(days=28)
 
 DIRECTORY, SEC_TICKERS, SEC_FUNDS = "nasdaq_directory", "sec_tickers", "sec_funds"
-FOUND = "in_universe"  # The source of the events that no vendor reported.
+FOUND_BY_US = "in_universe"  # The source of the events that no vendor reported.
 
 EventKind = Literal["symbol_change", "listing", "delisting"]
 Filers = tuple[tuple[str, str], ...]  # CIK and name. A ticker can stand under two.
@@ -154,7 +154,7 @@ class Evidence:
 
     def ends_long_gap(self, day: date, listing: Listing | None = None) -> bool:
         """Whether an observed day follows so many unobserved ones that a ticker can have come and gone unseen."""
-        return day - (self.looked_before(day, listing) or day) > PAIRING
+        return day - (self.looked_before(day, listing) or day) > LONGEST_LAG
 
     def add_lines(self, lines: list[EventLine]) -> None:
         for line in sorted(lines, key=lambda line: (line.event_date, line)):

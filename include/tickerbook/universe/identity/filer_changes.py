@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from tickerbook.trading_days import DAY, is_gap
 from tickerbook.universe.identity.abbreviations import issuer_words
-from tickerbook.universe.identity.evidence import NEAR, PAIRING, Evidence
+from tickerbook.universe.identity.evidence import LONGEST_LAG, NEAR, Evidence
 from tickerbook.universe.identity.identifiers import FROM_PROFILES, filer_names
 from tickerbook.universe.identity.likeness import share_a_stem
 from tickerbook.universe.identity.names import ParsedName
@@ -88,7 +88,7 @@ def _old_and_new_cik(
     evidence: Evidence, spell: Spell, looked: date, day: date, old: ParsedName, new: ParsedName
 ) -> _Ciks | None:
     """The SEC can be months late or early with a ticker's new filer, and can list it beside the old one."""
-    first, last = max(looked - PAIRING, spell.start), min(day + PAIRING, (spell.end or date.max) - DAY)
+    first, last = max(looked - LONGEST_LAG, spell.start), min(day + LONGEST_LAG, (spell.end or date.max) - DAY)
     old_cik = _cik_on(spell, first)
     if old.is_etf:  # Most ETFs are in the SEC's file of funds, and a row among the companies is then the newcomer's.
         old_cik = spell.first("fund_cik") or old_cik
@@ -154,7 +154,7 @@ def _one_filer_had_both_names(
     evidence: Evidence, ticker: str, ciks: _Ciks, day: date, old: ParsedName, new: ParsedName
 ) -> bool:
     """The old filer took the new name before the holding company came, or the holding company began under the old."""
-    of_old, of_new = (filer_names(evidence, ticker, cik, day - 2 * PAIRING, day + PAIRING) for cik in ciks)
+    of_old, of_new = (filer_names(evidence, ticker, cik, day - 2 * LONGEST_LAG, day + LONGEST_LAG) for cik in ciks)
     return any(share_a_stem(name, new.issuer) for name in of_old) or any(
         share_a_stem(name, old.issuer) for name in of_new
     )

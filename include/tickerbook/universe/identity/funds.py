@@ -10,7 +10,7 @@ from itertools import pairwise, takewhile
 from typing import Literal, NamedTuple
 
 from tickerbook.trading_days import DAY
-from tickerbook.universe.identity.evidence import PAIRING, Evidence
+from tickerbook.universe.identity.evidence import LONGEST_LAG, Evidence
 from tickerbook.universe.identity.names import read_listing
 from tickerbook.universe.identity.spells import Spell
 
@@ -89,7 +89,7 @@ def _found_in(words: list[str], others: list[str]) -> set[str]:
 
 
 def _new_registration(evidence: Evidence, spell: Spell, day: date) -> Registration | None:
-    start, end = max(day - PAIRING, spell.start), min(day + PAIRING, (spell.end or date.max) - DAY)
+    start, end = max(day - LONGEST_LAG, spell.start), min(day + LONGEST_LAG, (spell.end or date.max) - DAY)
     changes = (*evidence.funds.changes.get(spell.ticker, ()), *evidence.filers.changes.get(spell.ticker, ()))
     days = sorted({start, *(since for since, _ in changes if start < since <= end)})
     held = [found for each in days if (found := _registrations(evidence, spell.ticker, each))]

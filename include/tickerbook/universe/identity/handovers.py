@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date
 from itertools import chain, pairwise
 
-from tickerbook.universe.identity.evidence import NEAR, PAIRING, EventLine, Evidence
+from tickerbook.universe.identity.evidence import LONGEST_LAG, NEAR, EventLine, Evidence
 from tickerbook.universe.identity.filer_changes import filer_changes
 from tickerbook.universe.identity.funds import reregistrations
 from tickerbook.universe.identity.identifiers import filer_names
@@ -126,8 +126,8 @@ def _by_identifiers(evidence: Evidence, spells: Spells) -> Iterator[Handover]:
                     ),
                 ]
                 # A profile is asked for rarely, so its change can be noticed long after the hand-over.
-                since = spell.start if kind in ("figi", "isin") else _last_look(evidence, noticed) - PAIRING
-                if near := [move for move in moves if since < move[0] <= noticed + PAIRING]:
+                since = spell.start if kind in ("figi", "isin") else _last_look(evidence, noticed) - LONGEST_LAG
+                if near := [move for move in moves if since < move[0] <= noticed + LONGEST_LAG]:
                     rows = dict(spell.listings)
                     _, _, day, why = min((day not in rows, abs(day - noticed), day, why) for day, why in near)
                     yield spell.ticker, day, why
@@ -234,7 +234,7 @@ def regular_tickers(when_issued: str) -> list[str]:
 def _keeps_its_filer(evidence: Evidence, spell: Spell, day: date, issuer: str) -> bool:
     """Whether the SEC shows the new name to be the old filer's."""
     cik = next((cik for since, cik in reversed(spell.identifiers.get("cik", [])) if since < day), None)
-    return cik is not None and issuer in filer_names(evidence, spell.ticker, cik, day, day + PAIRING)
+    return cik is not None and issuer in filer_names(evidence, spell.ticker, cik, day, day + LONGEST_LAG)
 
 
 def _across_long_gaps(evidence: Evidence, spells: Spells) -> Iterator[Handover]:
@@ -259,7 +259,7 @@ def _across_long_gaps(evidence: Evidence, spells: Spells) -> Iterator[Handover]:
 def _other_identifier(spell: Spell, looked: date, day: date) -> str | None:
     for kind in ("figi", "cik", "class_id"):
         values = spell.identifiers.get(kind, [])
-        if any(looked < since <= day + PAIRING for since, _ in values[1:]):
+        if any(looked < since <= day + LONGEST_LAG for since, _ in values[1:]):
             return f"another {TELLING_IDENTIFIERS[kind]}"
     return None
 
@@ -267,6 +267,6 @@ def _other_identifier(spell: Spell, looked: date, day: date) -> str | None:
 def _dropped_filer(evidence: Evidence, spell: Spell, day: date) -> str | None:
     """The SEC has since been read, and no longer has the ticker's old row."""
     cik, read_on = spell.last("cik"), evidence.filers.day_from(day)
-    if cik and read_on and not filer_names(evidence, spell.ticker, cik, read_on, read_on + PAIRING):
+    if cik and read_on and not filer_names(evidence, spell.ticker, cik, read_on, read_on + LONGEST_LAG):
         return f"the SEC no longer gives it CIK {cik}"
     return None

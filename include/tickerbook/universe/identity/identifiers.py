@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from datetime import date
 
 from tickerbook.trading_days import DAY
-from tickerbook.universe.identity.evidence import NEAR, PAIRING, Evidence
+from tickerbook.universe.identity.evidence import LONGEST_LAG, NEAR, Evidence
 from tickerbook.universe.identity.names import issuer_key
 from tickerbook.universe.identity.spells import Dated, Spell
 
@@ -70,9 +70,9 @@ def _claimed_during(claims: IdentifierClaims, spell: Spell, following: Spell | N
     if values:
         return values
     if spell.end:
-        until = min(spell.end + PAIRING, following.start if following else date.max)
+        until = min(spell.end + LONGEST_LAG, following.start if following else date.max)
         values = _settled(claim for claim in claims[opening:] if claim.since < until)[:1]
-    dropped_lately = opening and claims[opening].since >= spell.start - PAIRING
+    dropped_lately = opening and claims[opening].since >= spell.start - LONGEST_LAG
     return values or (_settled([claims[opening - 1]]) if dropped_lately else [])
 
 
@@ -82,7 +82,7 @@ def _settled(claims: Iterable[Dated[tuple[str, ...]]]) -> list[Dated[str]]:
     for day, claimed in claims:
         if len(set(claimed)) != 1 or (values and values[-1].value == claimed[0]):
             continue
-        if len(values) > 1 and values[-2].value == claimed[0] and day - values[-1].since <= PAIRING:
+        if len(values) > 1 and values[-2].value == claimed[0] and day - values[-1].since <= LONGEST_LAG:
             values.pop()
         else:
             values.append(Dated(day, claimed[0]))
@@ -92,7 +92,7 @@ def _settled(claims: Iterable[Dated[tuple[str, ...]]]) -> list[Dated[str]]:
 def _is_left_over(evidence: Evidence, spell: Spell, kind: str, values: list[Dated[str]], before: str | None) -> bool:
     """Whether the first value is an earlier holder's, which the SEC replaced soon after this one arrived."""
     (since, first), (replaced, _) = values[:2]
-    if replaced - spell.start > PAIRING:
+    if replaced - spell.start > LONGEST_LAG:
         return False
     if first == before:
         # A newcomer's name can match a dead company's, so its row must have changed since, too.
@@ -112,14 +112,14 @@ def _is_confirmed(evidence: Evidence, spell: Spell, kind: str, claim: Dated[str]
     looked = timeline.day_before(since)
     if looked and since >= spell.start - NEAR and timeline.value(spell.ticker, looked) is None:
         return True
-    return spell.opening.issuer in filer_names(evidence, spell.ticker, value, spell.start, spell.start + PAIRING)
+    return spell.opening.issuer in filer_names(evidence, spell.ticker, value, spell.start, spell.start + LONGEST_LAG)
 
 
 def _is_early(claims: IdentifierClaims, last: Dated[str], end: date, following: Spell) -> bool:
     """Whether the last value is the next holder's, shown by the SEC before it took the ticker."""
     since, value = last
     is_theirs = [value] == [claimed for _, claimed in _claimed_during(claims, following, None)[:1]]
-    return is_theirs and end - since <= PAIRING and following.handover is not None
+    return is_theirs and end - since <= LONGEST_LAG and following.handover is not None
 
 
 def _attach_profiles(evidence: Evidence, spell: Spell, before: Spell | None) -> None:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from datetime import date
 
-from tickerbook.universe.identity.evidence import PAIRING, Evidence
+from tickerbook.universe.identity.evidence import LONGEST_LAG, Evidence
 from tickerbook.universe.identity.names import issuer_key
 from tickerbook.universe.identity.spells import Spell
 
@@ -48,5 +48,5 @@ class Issuers:
     def _by_name(self, issuer: str, day: date) -> str | None:
         """The one CIK that went by a name around a day."""
         spans = self._named.get(issuer, ()) if issuer else ()
-        ciks = {cik for cik, start, end in spans if start - PAIRING <= day and day - PAIRING <= end}
+        ciks = {cik for cik, start, end in spans if start - LONGEST_LAG <= day and day - LONGEST_LAG <= end}
         return ciks.pop() if len(ciks) == 1 else None

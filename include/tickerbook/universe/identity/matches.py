@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from functools import partial
 from itertools import pairwise
 
-from tickerbook.universe.identity.evidence import NEAR, PAIRING, Evidence
+from tickerbook.universe.identity.evidence import LONGEST_LAG, NEAR, Evidence
 from tickerbook.universe.identity.handovers import regular_tickers
 from tickerbook.universe.identity.issuers import Issuers
 from tickerbook.universe.identity.names import ShareClass
@@ -37,10 +37,10 @@ class Matches:
     def by_strength(self) -> list[Callable[[], Iterable[Pair]]]:
         """Each is to be called once the ones before it have linked what they can."""
         return [
-            partial(self._same_identifier, "figi", PAIRING),
+            partial(self._same_identifier, "figi", LONGEST_LAG),
             self._reported,
-            partial(self._same_identifier, "isin", PAIRING),
-            partial(self._same_identifier, "class_id", PAIRING),
+            partial(self._same_identifier, "isin", LONGEST_LAG),
+            partial(self._same_identifier, "class_id", LONGEST_LAG),
             partial(self._same_identifier, "series_id", NEAR),
             partial(self._same_filer, AT_ONCE),
             partial(self._moved_to_filer, AT_ONCE),
@@ -50,7 +50,7 @@ class Matches:
             partial(self._same_filer, NEAR),
             partial(self._moved_to_filer, NEAR),
             self._follows_its_issuer,
-            partial(self._same_filer, PAIRING),
+            partial(self._same_filer, LONGEST_LAG),
         ]
 
     def _sharing(
@@ -87,15 +87,15 @@ class Matches:
                 continue
             looked = self._evidence.looked_before(arrival.start, arrival.first_listing) or date.min
             steps = renames_leading_to(self._evidence, arrival.ticker, looked, arrival.start)
-            reported = [[line] for line in renames if looked - PAIRING <= line.event_date <= arrival.start + NEAR]
+            reported = [[line] for line in renames if looked - LONGEST_LAG <= line.event_date <= arrival.start + NEAR]
             earlier = [s.start for s in self._spells[arrival.ticker] if s.start < arrival.start != s.end]
             for chain in [*reported, steps] if len(steps) > 1 else reported:
                 if any(start >= chain[0].event_date - NEAR for start in earlier):
                     continue  # It reports an earlier arrival.
                 for departure in self._spells.get(chain[-1].ticker, ()):
                     pair = Pair(departure, arrival, "; ".join(map(cite, reversed(chain))))
-                    held_it = departure.end and departure.start <= chain[-1].event_date <= departure.end + PAIRING
-                    if held_it and -NEAR <= pair.lag <= PAIRING and pair.has_same_family:
+                    held_it = departure.end and departure.start <= chain[-1].event_date <= departure.end + LONGEST_LAG
+                    if held_it and -NEAR <= pair.lag <= LONGEST_LAG and pair.has_same_family:
                         yield pair
 
     def _same_filer(self, lag: timedelta) -> Iterator[Pair]:
@@ -200,7 +200,7 @@ class Matches:
             return None
         looked = self._evidence.looked_before(departure.end) or departure.end
         for filing in self._evidence.filings.get(departure.last("cik") or "", ()):
-            if BANKRUPTCY_ITEM in filing.items and looked - PAIRING <= filing.filed_on <= arrival.start + NEAR:
+            if BANKRUPTCY_ITEM in filing.items and looked - LONGEST_LAG <= filing.filed_on <= arrival.start + NEAR:
                 return filing.filed_on
         return None
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from tickerbook.trading_days import DAY
 from tickerbook.universe.identity.abbreviations import same_first_word, same_words
-from tickerbook.universe.identity.evidence import MONTH, NEAR, PAIRING, CusipSpan, Days, Evidence, Listing
+from tickerbook.universe.identity.evidence import LONGEST_LAG, MONTH, NEAR, CusipSpan, Days, Evidence, Listing
 from tickerbook.universe.identity.securities import Era, Security
 from tickerbook.universe.identity.spelling import without_separators
 
@@ -96,7 +96,7 @@ class Places:
         if shared > 0:
             return _Fit(is_sure or is_alike, is_alike, shared)
         is_parted = self._looked(era, end, seen.start - NEAR) or self._looked(era, seen.end, start - NEAR)
-        is_near = is_same or -shared <= PAIRING.days
+        is_near = is_same or -shared <= LONGEST_LAG.days
         return _Fit(is_alike and is_near and not is_parted, is_alike, shared)
 
     def _looked(self, era: Era, first: date, last: date) -> bool:

@@ -8,7 +8,7 @@ from itertools import pairwise
 from typing import Generic, NamedTuple, TypeVar
 
 from tickerbook.universe.identity.blips import without_blips
-from tickerbook.universe.identity.evidence import PAIRING, Days, Evidence, Listing
+from tickerbook.universe.identity.evidence import LONGEST_LAG, Days, Evidence, Listing
 from tickerbook.universe.identity.names import ParsedName, read_listing
 from tickerbook.universe.identity.partial import as_if_whole
 
@@ -73,7 +73,7 @@ class Spell:
     def replacement(self, identifier: str) -> str | None:
         """The value that took the place of its first one, if that came as soon as the SEC's word on a rename can."""
         values = self.identifiers.get(identifier, [])
-        return values[1].value if len(values) > 1 and values[1].since - self.start <= PAIRING else None
+        return values[1].value if len(values) > 1 and values[1].since - self.start <= LONGEST_LAG else None
 
     def readings(self) -> list[tuple[date, ParsedName]]:
         """What its row said from each day on. A row without a name says nothing new."""

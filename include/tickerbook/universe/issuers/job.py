@@ -20,7 +20,7 @@ from tickerbook.universe.listed import sec as ticker_files
 from tickerbook.universe.listed.tables import decide_again
 from tickerbook.universe.options import Options
 from tickerbook.universe.store.evidence import last_observed_day
-from tickerbook.universe.store.filings import telling_filings
+from tickerbook.universe.store.filings import filings_for_identity
 from tickerbook.universe.store.history_choices import store_choices, stored_choice
 from tickerbook.universe.table_names import ISSUERS
 from tickerbook.vendors import sec
@@ -90,14 +90,14 @@ def _note(fetched: FetchResult, source: str, tally: Tally) -> None:
 
 def land_issuers(run: Run, fetched: FetchResult) -> RowCounts:
     with landing(run, ISSUERS) as work:
-        before = telling_filings(run.conn)
+        before = filings_for_identity(run.conn)
         work.file_receipt(ISSUERS, counts := _write(run.conn), fetched)
         _decide_on_news(work, before)
     return counts
 
 
 def replay_issuers(work: Landing, pull_ids: Sequence[int]) -> None:
-    before = telling_filings(work.run.conn)
+    before = filings_for_identity(work.run.conn)
     tables.read_filers_again(work.run.conn, pull_ids)
     work.file_changes({ISSUERS: _write(work.run.conn)})
     _decide_on_news(work, before)
@@ -105,7 +105,7 @@ def replay_issuers(work: Landing, pull_ids: Sequence[int]) -> None:
 
 def _decide_on_news(work: Landing, before: dict[str, list[SeenFiling]]) -> None:
     """A filing can show that a stock is a fund, or that two listings are or are not one security."""
-    if telling_filings(work.run.conn) != before and last_observed_day(work.run.conn):
+    if filings_for_identity(work.run.conn) != before and last_observed_day(work.run.conn):
         work.file_changes(decide_again(work.run.conn))
 
 

@@ -20,11 +20,11 @@ from tickerbook.universe.store.delisted import stored_delisted
 from tickerbook.universe.store.events import write_due_events
 from tickerbook.universe.store.evidence import add_chains, add_filings_and_members, date_new_days, load_evidence
 from tickerbook.universe.store.last_decision import (
-    Footing,
+    SharedInputs,
     dated_after,
     forget_decision,
-    last_footing,
-    present_footing,
+    last_shared_inputs,
+    present_shared_inputs,
     record_decision,
     take_changed,
 )
@@ -44,21 +44,21 @@ def reconcile(conn: Connection, evidence: Evidence, *, known_at: datetime | None
     _raise_doubts(conn, decision.doubts, None)
     add_ties(conn, [*all_ties(evidence, delisted), *decision.ties, *ties_of_ids(conn)])
     take_changed(conn)
-    record_decision(conn, present_footing(conn, evidence, delisted), None)
+    record_decision(conn, present_shared_inputs(conn, evidence, delisted), None)
     return counts | _write_members(conn)
 
 
 def reconcile_news(conn: Connection, observed: Evidence) -> dict[str, RowCounts]:
     """The result of `reconcile`, by deciding only the tickers that the news since the last decision can reach."""
     evidence, delisted = add_filings_and_members(conn, observed), stored_delisted(conn)
-    footing = present_footing(conn, evidence, delisted)
-    group = _reached_by_news(conn, evidence, footing)
+    shared_inputs = present_shared_inputs(conn, evidence, delisted)
+    group = _reached_by_news(conn, evidence, shared_inputs)
     if group is None:
         return reconcile(conn, add_chains(conn, evidence))
     group, decision = _decide_group(conn, evidence, group)
     counts = _write_eras(conn, decision, [row for row in delisted if row.ticker in group], evidence, group, None)
     _raise_doubts(conn, decision.doubts, group)
-    record_decision(conn, footing, group)
+    record_decision(conn, shared_inputs, group)
     return counts | _write_members(conn)
 
 
@@ -79,12 +79,12 @@ def decide_again(conn: Connection, evidence: Evidence | None = None) -> dict[str
     return counts
 
 
-def _reached_by_news(conn: Connection, evidence: Evidence, footing: Footing) -> set[str] | None:
+def _reached_by_news(conn: Connection, evidence: Evidence, shared_inputs: SharedInputs) -> set[str] | None:
     """The tickers with news and all their neighbours, or None where the news can reach any."""
-    last = last_footing(conn)
-    if last is None or last.digest != footing.digest:
+    last = last_shared_inputs(conn)
+    if last is None or last.digest != shared_inputs.digest:
         return None
-    horizon = find_horizon(last.observed_days, footing.observed_days)
+    horizon = find_horizon(last.observed_days, shared_inputs.observed_days)
     if horizon is None:
         return None
     changed = take_changed(conn)

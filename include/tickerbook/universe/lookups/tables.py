@@ -6,7 +6,7 @@ from datetime import date
 
 from psycopg.types.json import Jsonb
 
-from tickerbook.universe.identity.evidence import DIRECTORY, FOUND, Listing
+from tickerbook.universe.identity.evidence import DIRECTORY, FOUND_BY_US, Listing
 from tickerbook.universe.lookups.queue import AnsweredLookup
 from tickerbook.universe.lookups.rules import NOT_IN_PLAN, Asked, Finding
 from tickerbook.warehouse.connection import Connection
@@ -61,7 +61,7 @@ def last_changes(conn: Connection, listings: dict[str, Listing], day: date) -> d
         """SELECT named, max(event_date) FROM universe.event_lines, unnest(ARRAY[ticker, new_ticker]) AS named
            WHERE kind = 'symbol_change' AND superseded_at IS NULL AND source <> %s AND event_date <= %s
            GROUP BY named""",
-        [FOUND, day],
+        [FOUND_BY_US, day],
     )
     return changed_on | {ticker: max(on, changed_on[ticker]) for ticker, on in renames if ticker in changed_on}
 

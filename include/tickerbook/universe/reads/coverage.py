@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from tickerbook import clock
 from tickerbook.trading_days import DAY
-from tickerbook.universe.identity.evidence import DIRECTORY, PAIRING, SEC_FUNDS
+from tickerbook.universe.identity.evidence import DIRECTORY, LONGEST_LAG, SEC_FUNDS
 from tickerbook.warehouse.connection import Connection, explained, scalar
 
 # How long the last directory answers for the days after it. `universe.resolve` and `require_observed` say so in SQL.
@@ -40,7 +40,7 @@ def unobserved(conn: Connection, known_at: datetime | None = None) -> Unobserved
     ).fetchall()
     if not (days := [day for day, _ in observed]):
         return Unobserved(date.max, [], date.max, sighted=sighted)
-    gaps = [(last + DAY, first) for last, first in pairwise(days) if first - last > PAIRING]
+    gaps = [(last + DAY, first) for last, first in pairwise(days) if first - last > LONGEST_LAG]
     ends = [*days[1:], date.max]
     partial = [(day, end) for (day, is_partial), end in zip(observed, ends, strict=True) if is_partial]
     return Unobserved(days[0], gaps, days[-1] + SHELF_LIFE, partial, sighted)

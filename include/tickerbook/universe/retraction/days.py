@@ -12,7 +12,14 @@ from tickerbook.universe.identity.evidence import DIRECTORY, Evidence
 from tickerbook.universe.listed import captures, sec
 from tickerbook.universe.listed.grace import apply_grace
 from tickerbook.universe.listed.tables import decide_again
-from tickerbook.universe.store.evidence import DirectoryOrigin, add_eve, drop_eve, forget, load_evidence, observe
+from tickerbook.universe.store.evidence import (
+    DirectoryOrigin,
+    drop_eve,
+    forget,
+    load_evidence,
+    observe,
+    store_first_file_as_eve,
+)
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import Connection, scalar
 
@@ -69,5 +76,5 @@ def _restore_eve(conn: Connection, evidence: Evidence) -> None:
     whole = (each for each in first if not captures.is_partial(conn, each.pull_id))
     for earlier, later in pairwise(captures.load(conn, each).listings for each in whole):
         if earlier.keys() != later.keys():
-            add_eve(conn, evidence, earlier)
+            store_first_file_as_eve(conn, evidence, earlier)
             return

@@ -1,1 +1,1 @@
-"""The stored evidence, securities, eras and events, which every feature above writes to."""
+"""The stored evidence, securities, eras and events, which the other folders of `universe` write to."""

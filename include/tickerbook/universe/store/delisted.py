@@ -5,11 +5,16 @@ from collections.abc import Collection, Sequence
 from tickerbook.universe.identity.delisted import DelistedListing, with_keys
 from tickerbook.warehouse.connection import Connection, copy_rows, scalar
 
+# The fields up to `key` are stored. The FIGIs after it are joined on from OpenFIGI's answers.
 _STORED = DelistedListing._fields[: DelistedListing._fields.index("key") + 1]
 
 
 def stored_delisted(conn: Connection, tickers: Collection[str] | None = None) -> list[DelistedListing]:
-    """With `tickers`, only the rows that can be judged among those tickers alone."""
+    """The stored rows with their FIGIs: all of them, or those of some tickers.
+
+    With `tickers`, a ticker is left out if one of its ISINs also stands under another ticker, in a vendor's row or in
+    an era outside `tickers`. Its rows can be judged only together with that other ticker.
+    """
     rows = conn.execute(
         f"""SELECT {", ".join(f"f.{column}" for column in _STORED)}, a.figi, a.share_class_figi
             FROM universe.former_listings f
@@ -25,15 +30,17 @@ def stored_delisted(conn: Connection, tickers: Collection[str] | None = None) ->
 
 
 def delisted_count(conn: Connection, source: str, *, is_etf: bool) -> int:
+    """How many rows of ETFs, or of other securities, we hold from a source."""
     query = "SELECT count(*) FROM universe.former_listings WHERE source = %s AND is_etf = %s"
     return int(scalar(conn, query, [source, is_etf]))
 
 
 def store_delisted(conn: Connection, source: str, read: Sequence[DelistedListing], *, is_etf: bool) -> bool:
-    """Store one catalog's rows from a source's whole list, and say if any changed."""
+    """Store the ETFs, or else the other securities, from a source's whole list. Return whether any row changed."""
     rows = conn.execute(f"SELECT {', '.join(_STORED)} FROM universe.former_listings WHERE source = %s", [source])
     stored = sorted((DelistedListing(*row) for row in rows.fetchall()), key=lambda row: row.key)
-    changed = [row for row in set(with_keys(stored, read)) - set(stored) if row.is_etf == is_etf]
+    new_or_changed = set(with_keys(stored, read)) - set(stored)
+    changed = [row for row in new_or_changed if row.is_etf == is_etf]
     conn.execute("DELETE FROM universe.former_listings WHERE key = ANY(%s)", [[row.key for row in changed]])
     copy_rows(conn, "universe.former_listings", _STORED, (row[: len(_STORED)] for row in changed))
     return bool(changed)

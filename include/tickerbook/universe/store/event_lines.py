@@ -1,36 +1,41 @@
-"""Each source's own lines about events. A withdrawn line is marked, never deleted."""
+"""The stored event lines. A *line* is one source's word on one rename, listing or delisting.
+
+A line that its source withdraws is marked as superseded, and never deleted. The others are *current*.
+"""
 
 from collections.abc import Collection, Iterable, Set
 from datetime import datetime
 
 from tickerbook import clock
 from tickerbook.core.source import Window
-from tickerbook.universe.identity.evidence import FOUND, EventKind, EventLine
+from tickerbook.universe.identity.evidence import FOUND_BY_US, EventKind, EventLine
 from tickerbook.warehouse.connection import Connection, copy_rows
 
 _COLUMNS = ", ".join(EventLine._fields)
 
 
-def standing_lines(conn: Connection, tickers: Collection[str] | None = None) -> list[EventLine]:
-    return _standing(conn, "(%s OR ticker = ANY(%s))", [tickers is None, list(tickers or ())])
+def current_lines(conn: Connection, tickers: Collection[str] | None = None) -> list[EventLine]:
+    """The current lines of all sources: about every ticker, or about some. A rename counts for its old ticker."""
+    return _current_lines_where(conn, "(%s OR ticker = ANY(%s))", [tickers is None, list(tickers or ())])
 
 
 def reported_lines(conn: Connection) -> list[EventLine]:
-    """Those of vendors, without the ones that we found ourselves."""
-    return _standing(conn, "source <> %s", [FOUND])
+    """The vendors' current lines, without those for the events that we found ourselves in the directory."""
+    return _current_lines_where(conn, "source <> %s", [FOUND_BY_US])
 
 
 def rename_lines(conn: Connection) -> list[EventLine]:
-    return _standing(conn, "new_ticker <> ''", [])
+    """The current lines of all sources that tell of a rename."""
+    return _current_lines_where(conn, "new_ticker <> ''", [])
 
 
-def _standing(conn: Connection, where: str, params: list[object]) -> list[EventLine]:
+def _current_lines_where(conn: Connection, where: str, params: list[object]) -> list[EventLine]:
     query = f"SELECT {_COLUMNS} FROM universe.event_lines WHERE superseded_at IS NULL AND {where}"
     return [EventLine(*row) for row in conn.execute(query, params, prepare=False).fetchall()]
 
 
 def lines_at(conn: Connection, kind: EventKind, source: str, moment: datetime) -> set[EventLine]:
-    """A source's lines as they stood at a moment."""
+    """A source's lines of one kind that were current just before a moment."""
     query = f"""SELECT {_COLUMNS} FROM universe.event_lines WHERE kind = %s AND source = %s
                 AND recorded_at < %s AND %s <= coalesce(superseded_at, 'infinity')"""
     return {EventLine(*row) for row in conn.execute(query, [kind, source, moment, moment])}
@@ -39,7 +44,10 @@ def lines_at(conn: Connection, kind: EventKind, source: str, moment: datetime) -
 def after_report(
     held: Set[EventLine], kind: EventKind, source: str, lines: Iterable[EventLine], within: Window | None
 ) -> set[EventLine]:
-    """A source's lines once it has reported these: in place of its earlier ones within a window, or beside them."""
+    """A source's lines of one kind after it has reported `lines`, where it had `held` before.
+
+    A report on a window of days replaces the held lines `within` those days. A report with no window only adds.
+    """
     kept = {line for line in held if not (within and within.holds(line.event_date))}
     return kept | {line._replace(source=source) for line in lines if line.kind == kind}
 
@@ -52,16 +60,21 @@ def replace_lines(
     within: Window | None,
     tickers: Collection[str] | None = None,
 ) -> bool:
-    """Store a report, and say if anything changed. With `tickers`, it is a report on those alone."""
+    """Store a source's report, by the rule of `after_report`. Return whether anything changed.
+
+    With `tickers`, the report speaks only of those, and the lines about other tickers stay.
+    """
     rows = conn.execute(
         f"""SELECT line_id, {_COLUMNS} FROM universe.event_lines
             WHERE kind = %s AND source = %s AND superseded_at IS NULL AND (%s OR ticker = ANY(%s))""",
         [kind, source, tickers is None, list(tickers or ())],
         prepare=False,
     )
-    stored = {EventLine(*row): line_id for line_id, *row in rows}
-    wanted, now = after_report(stored.keys(), kind, source, lines, within), clock.now()
-    withdrawn, new = [stored[line] for line in stored.keys() - wanted], sorted(wanted - stored.keys())
+    line_ids = {EventLine(*row): line_id for line_id, *row in rows}
+    wanted = after_report(line_ids.keys(), kind, source, lines, within)
+    withdrawn = [line_ids[line] for line in line_ids.keys() - wanted]
+    new = sorted(wanted - line_ids.keys())
+    now = clock.now()
     conn.execute("UPDATE universe.event_lines SET superseded_at = %s WHERE line_id = ANY(%s)", [now, withdrawn])
     copy_rows(conn, "universe.event_lines", (*EventLine._fields, "recorded_at"), ((*line, now) for line in new))
     return bool(withdrawn or new)

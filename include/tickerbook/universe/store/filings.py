@@ -11,26 +11,28 @@ from tickerbook.universe.identity.investment_companies import (
 from tickerbook.universe.identity.matches import BANKRUPTCY_ITEM
 from tickerbook.warehouse.connection import Connection
 
-# A fund's report that follows one of its own sort says nothing new, and a trust of ETFs files thousands.
+# The first half finds the filings that say whether a filer is a fund. Of several in a row that say the same, it keeps
+# only the first, since a trust of ETFs files thousands. The second half finds the notices that a filer has succeeded
+# another, and the 8-Ks that report a bankruptcy. BDC stands for a business development company.
 _QUERY = """
     WITH of_funds AS (
         SELECT *, CASE WHEN form = ANY(%(registered)s) THEN 'registered'
                        WHEN form = ANY(%(fund_forms)s) THEN form
-                       WHEN starts_with(file_number, %(bdc)s) THEN 'bdc' ELSE 'company' END AS sort
+                       WHEN starts_with(file_number, %(bdc)s) THEN 'bdc' ELSE 'company' END AS says
         FROM universe.issuer_filing_rows
         WHERE (form = ANY(%(fund_forms)s) OR form = ANY(%(annual)s) OR starts_with(file_number, %(bdc)s))
           AND cik IN (SELECT cik FROM universe.issuer_filing_rows
                       WHERE form = ANY(%(fund_forms)s) OR starts_with(file_number, %(bdc)s))),
-    in_turn AS (SELECT *, lag(sort) OVER (PARTITION BY cik ORDER BY filed_on, accession) AS sort_before FROM of_funds)
-    SELECT cik, filed_on, accession, form, file_number, items FROM in_turn WHERE sort IS DISTINCT FROM sort_before
+    in_order AS (SELECT *, lag(says) OVER (PARTITION BY cik ORDER BY filed_on, accession) AS said_before FROM of_funds)
+    SELECT cik, filed_on, accession, form, file_number, items FROM in_order WHERE says IS DISTINCT FROM said_before
     UNION
     SELECT cik, filed_on, accession, form, file_number, items FROM universe.issuer_filing_rows
     WHERE form = ANY(%(successions)s) OR strpos(items, %(bankruptcy)s) > 0
     ORDER BY cik, filed_on, accession"""
 
 
-def telling_filings(conn: Connection) -> dict[str, list[SeenFiling]]:
-    """By CIK and oldest first, those that show a fund, a successor or a bankruptcy."""
+def filings_for_identity(conn: Connection) -> dict[str, list[SeenFiling]]:
+    """The filings that show a filer to be a fund, another filer's successor, or bankrupt: by CIK, oldest first."""
     values = {
         "registered": list(OF_A_REGISTERED_FUND),
         "fund_forms": list(FUND_FORMS),

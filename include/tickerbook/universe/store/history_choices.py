@@ -1,4 +1,7 @@
-"""What history the user has chosen. It says what the tables should hold, whatever became of the build."""
+"""Which sources of history the user has asked a build to load, and since which day.
+
+The choice says what the tables should hold, even if that build failed, so the nightly runs load whatever is missing.
+"""
 
 from datetime import date, datetime
 from typing import NamedTuple, get_args
@@ -17,19 +20,24 @@ class HistoryChoice(NamedTuple):
 
 
 def stored_choice(conn: Connection, source: HistorySource) -> HistoryChoice | None:
+    """The user's choice for a source, or None if no build has asked for that source."""
     query = "SELECT since, chosen_at FROM universe.history_choices WHERE source = %s"
     return conn.cursor(row_factory=class_row(HistoryChoice)).execute(query, [source]).fetchone()
 
 
 def store_choices(conn: Connection, options: Options) -> None:
-    """Each fetch of a build begins with this. So its first task does, and the nights can finish a build that dies."""
+    """Store the sources and the first day that a build asks for. A run that is not a build stores nothing.
+
+    Every fetch of a build calls this first, so the whole choice is stored even if the build dies in its first task.
+    The indices' members are always loaded for all days.
+    """
     if options.is_build:
         for source in options.sources or get_args(HistorySource):
             _widen(conn, source, None if source == "members" else options.since)
 
 
 def require_choice(conn: Connection, options: Options, source: HistorySource) -> HistoryChoice:
-    """What a run is to load of one source."""
+    """The choice that says what a run is to load of a source. Raise `LeftOutError` if it is to load nothing."""
     store_choices(conn, options)
     options.require_chosen(source)
     if choice := stored_choice(conn, source):
@@ -38,6 +46,7 @@ def require_choice(conn: Connection, options: Options, source: HistorySource) ->
 
 
 def _widen(conn: Connection, source: HistorySource, since: date | None) -> None:
+    """Store a choice. Of the old first day and the new, the earlier counts, and None is earlier than any day."""
     conn.execute(
         """INSERT INTO universe.history_choices AS old VALUES (%s, %s, %s)
            ON CONFLICT (source) DO UPDATE SET chosen_at = excluded.chosen_at,

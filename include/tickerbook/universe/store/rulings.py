@@ -1,4 +1,4 @@
-"""Operators' rulings."""
+"""The stored rulings: operators' decisions that two tickers are one security, or that one ticker was two."""
 
 from datetime import date
 
@@ -8,12 +8,14 @@ from tickerbook.universe.identity.evidence import Ruling
 from tickerbook.warehouse.connection import Connection, scalar
 
 
-def standing_rulings(conn: Connection) -> list[Ruling]:
+def rulings_in_force(conn: Connection) -> list[Ruling]:
+    """The rulings that have not been undone, oldest first."""
     query = "SELECT ruling_id, day, ticker, old_ticker FROM universe.rulings WHERE undone_at IS NULL ORDER BY ruling_id"
     return [Ruling(*row) for row in conn.execute(query)]
 
 
 def add_ruling(conn: Connection, day: date, ticker: str, old_ticker: str | None, note: str, ruled_by: str) -> Ruling:
+    """Store that from `day` on, `ticker` is the security that was `old_ticker`, or without one is a new security."""
     ruling_id = scalar(
         conn,
         """INSERT INTO universe.rulings (day, ticker, old_ticker, note, ruled_by, ruled_at)
@@ -24,6 +26,7 @@ def add_ruling(conn: Connection, day: date, ticker: str, old_ticker: str | None,
 
 
 def undo_ruling(conn: Connection, ruling_id: int) -> None:
+    """Mark a ruling as undone. Its row stays, as a record. It is an error if no such ruling is in force."""
     query = "UPDATE universe.rulings SET undone_at = %s WHERE ruling_id = %s AND undone_at IS NULL"
     if not conn.execute(query, [clock.now(), ruling_id]).rowcount:
         raise TickerbookError(f"There is no standing ruling {ruling_id}. See: tickerbook rulings")

@@ -1,8 +1,14 @@
-"""Giving decided securities their ids, and making the stored eras of a ticker space equal to theirs."""
+"""Giving the decided securities their ids, and making the stored eras equal to theirs.
+
+An *era* is the time for which a security had one ticker, and a *space* is a set of tickers that cannot clash. The rules
+decide securities without ids. Each id has an *anchor*, the ticker and day for which it was minted, and belongs to
+whichever security now holds that ticker on that day. `universe.beliefs` keeps every era that we ever held, with when.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from datetime import date, datetime, timedelta
+from typing import NamedTuple
 
 from tickerbook import clock
 from tickerbook.core.receipts import RowCounts
@@ -11,8 +17,27 @@ from tickerbook.universe.identity.spelling import all_spellings
 from tickerbook.universe.store.era_rows import replace_eras, stored_eras
 from tickerbook.warehouse.connection import Connection, copy_rows, scalar
 
-Owned = tuple[int, Era]
-MANY_ERAS = 1000
+Owned = tuple[int, Era]  # A security's id, and one of its eras.
+MANY_ERAS = 1000  # After adding more than this many, the table's statistics are renewed at once.
+
+
+class _IdLinks(NamedTuple):
+    """The other ids that an id's row in `universe.securities` points to."""
+
+    merged_into: int | None = None  # For a retired id, the one that lives on.
+    successor_id: int | None = None  # The security that took its place when it ended.
+
+
+class _IdChange(NamedTuple):
+    """A row of `universe.id_changes`, without its time: some days of a ticker have passed from one id to another."""
+
+    change: str  # `merged` if the old id is retired, and `split` if it lives on.
+    old_id: int
+    new_id: int
+    ticker: str
+    valid_from: date | None
+    valid_to: date | None
+    evidence: str | None
 
 
 def write_securities(
@@ -23,7 +48,7 @@ def write_securities(
     tickers: Collection[str] | None = None,
     known_at: datetime | None = None,
 ) -> dict[str, RowCounts]:
-    """Write only what differs, and count it by catalog.
+    """Store the securities' eras, writing only those that differ. Return the changes, counted by catalog.
 
     `securities` must be the whole space, ended ones included, or all that ever held any of `tickers`.
     """
@@ -31,7 +56,8 @@ def write_securities(
     ids, leads_to = _give_ids(conn, space, securities, tickers, known_at)
     stored = stored_eras(conn, space, tickers)
     wanted = {(ids[index], era) for index, security in enumerate(securities) for era in security.eras}
-    gone, new = sorted(stored.keys() - wanted, key=_order), sorted(wanted - stored.keys(), key=_order)
+    gone = sorted(stored.keys() - wanted, key=_by_id_and_start)
+    new = sorted(wanted - stored.keys(), key=_by_id_and_start)
     if gone or new:
         replace_eras(conn, space, [stored[owned] for owned in gone], new)
         _revise_beliefs(conn, space, gone, new, known_at)
@@ -44,18 +70,23 @@ def write_securities(
     return _count(gone, new)
 
 
-def _order(owned: Owned) -> tuple[int, date, str]:
-    return owned[0], owned[1].valid_from or date.min, owned[1].ticker
+def _by_id_and_start(owned: Owned) -> tuple[int, date, str]:
+    security_id, era = owned
+    return security_id, era.valid_from or date.min, era.ticker
 
 
 def latest_knowledge(conn: Connection, space: str) -> datetime | None:
+    """The last moment at which a belief about a space's eras began or ended. None if there has never been one."""
     query = "SELECT max(greatest(known_from, known_to)) FROM universe.beliefs WHERE space = %s"
     latest: datetime | None = scalar(conn, query, [space])
     return latest
 
 
 def after_all_known(conn: Connection, space: str, moment: datetime) -> datetime:
-    """Knowledge only moves forward, so that an answer given with `known_at` never changes."""
+    """The moment, or one just after the last change of belief if that is later.
+
+    No change may be dated before an earlier one, or an answer that was given with `known_at` would change.
+    """
     latest = latest_knowledge(conn, space)
     return max(moment, latest + timedelta(microseconds=1)) if latest else moment
 
@@ -63,36 +94,67 @@ def after_all_known(conn: Connection, space: str, moment: datetime) -> datetime:
 def _give_ids(
     conn: Connection, space: str, securities: Sequence[Security], tickers: Collection[str] | None, known_at: datetime
 ) -> tuple[dict[int, int], dict[int, int | None]]:
+    """Give each security the oldest id that is anchored in it, or a new one, and retire the other ids anchored there.
+
+    Return the ids by position in `securities`, and for each stored id the one that it now leads to, if any.
+    """
+    anchors, stored_links = _stored_ids(conn, space, tickers)
+    holders = Holders(securities)
+    anchors |= _move_sighted_anchors(conn, holders, anchors)
+    ids, leads_to = assign_ids(holders, anchors)
+    without_id = {index: security.anchor for index, security in enumerate(securities) if index not in ids}
+    ids |= _mint(conn, space, without_id, known_at)
+
+    links = {
+        security_id: _IdLinks(merged_into=_survivor_of(security_id, stored.merged_into, leads_to))
+        for security_id, stored in stored_links.items()
+    }
+    for index, security in enumerate(securities):
+        successor_index = holders.of(security.successor) if security.successor else None
+        if successor_index is not None:
+            links[ids[index]] = _IdLinks(successor_id=ids[successor_index])
+    conn.cursor().executemany(
+        "UPDATE universe.securities SET merged_into = %s, successor_id = %s WHERE security_id = %s",
+        [(*wanted, security_id) for security_id, wanted in links.items() if wanted != stored_links.get(security_id)],
+    )
+    return ids, leads_to
+
+
+def _stored_ids(
+    conn: Connection, space: str, tickers: Collection[str] | None
+) -> tuple[dict[int, Anchor], dict[int, _IdLinks]]:
+    """The anchor and the links of each id in a space, or of each that is anchored to one of some tickers."""
     rows = conn.execute(
         """SELECT security_id, anchor_ticker, anchor_day, anchor_key, merged_into, successor_id FROM universe.securities
            WHERE space = %s AND (%s OR anchor_ticker = ANY(%s))""",
         [space, tickers is None, list(tickers or ())],
         prepare=False,
-    ).fetchall()
-    holders = Holders(securities)
-    anchors = {id_: Anchor(ticker, day, key) for id_, ticker, day, key, *_ in rows}
-    anchors |= _move_sighted_anchors(conn, holders, anchors)
-    ids, leads_to = assign_ids(holders, anchors)
-    ids |= _mint(conn, space, {i: s.anchor for i, s in enumerate(securities) if i not in ids}, known_at)
-    stored = {id_: (merged_into, successor_id) for id_, *_, merged_into, successor_id in rows}
-    wanted: dict[int, tuple[int | None, int | None]] = {}
-    for security_id, (merged_into, _) in stored.items():
-        survivor = leads_to[security_id] or leads_to.get(merged_into) or merged_into
-        wanted[security_id] = (None if survivor == security_id else survivor, None)
-    for index, security in enumerate(securities):
-        if security.successor and (heir := holders.of(security.successor)) is not None:
-            wanted[ids[index]] = (None, ids[heir])
-    conn.cursor().executemany(
-        "UPDATE universe.securities SET merged_into = %s, successor_id = %s WHERE security_id = %s",
-        [(*links, security_id) for security_id, links in wanted.items() if links != stored.get(security_id)],
     )
-    return ids, leads_to
+    anchors = {}
+    links = {}
+    for security_id, ticker, day, key, merged_into, successor_id in rows.fetchall():
+        anchors[security_id] = Anchor(ticker, day, key)
+        links[security_id] = _IdLinks(merged_into, successor_id)
+    return anchors, links
+
+
+def _survivor_of(security_id: int, was_merged_into: int | None, leads_to: Mapping[int, int | None]) -> int | None:
+    """The id into which an id is now merged, or None if it is not retired.
+
+    A retired id whose anchor no security holds any more goes on following the id that it was merged into.
+    """
+    survivor = leads_to[security_id]
+    if survivor is None and was_merged_into is not None:
+        survivor = leads_to.get(was_merged_into) or was_merged_into
+    return None if survivor == security_id else survivor
 
 
 def _move_sighted_anchors(conn: Connection, holders: Holders, anchors: Mapping[int, Anchor]) -> dict[int, Anchor]:
-    """An id that was minted for a sighted day survives where FINRA's files then show that day as unlisted.
+    """Move the anchors that fall on a day which FINRA's files now show as unlisted. Return the new anchors, by id.
 
-    Its anchor moves to a later day of its stored eras: the first directory that had it, or else its last sighting.
+    An id can be minted for a day on which only the fails-to-deliver files showed its security. So that the id
+    survives, its anchor moves to a day of its stored eras that still has a holder: the day of the first directory that
+    had the era, or else the era's last day.
     """
     adrift = [security_id for security_id, anchor in anchors.items() if anchor.day and holders.of(anchor) is None]
     if not adrift:
@@ -113,24 +175,30 @@ def _move_sighted_anchors(conn: Connection, holders: Holders, anchors: Mapping[i
 
 
 def _mint(conn: Connection, space: str, anchors: Mapping[int, Anchor], known_at: datetime) -> dict[int, int]:
+    """Store a new id for each anchor, and return the ids under the anchors' keys. Earlier days get lower ids."""
     if not anchors:
         return {}
-    fresh = conn.execute(
+    rows = conn.execute(
         "SELECT nextval(pg_get_serial_sequence('universe.securities', 'security_id')) FROM generate_series(1, %s)",
         [len(anchors)],
     )
-    oldest_first = sorted(anchors, key=lambda i: (anchors[i].day or date.max, anchors[i].ticker, anchors[i].key or ""))
-    ids = dict(zip(oldest_first, sorted(security_id for (security_id,) in fresh), strict=True))
+    new_ids = sorted(security_id for (security_id,) in rows)
+
+    def by_day(index: int) -> tuple[date, str, str]:
+        anchor = anchors[index]
+        return anchor.day or date.max, anchor.ticker, anchor.key or ""
+
+    ids = dict(zip(sorted(anchors, key=by_day), new_ids, strict=True))
     columns = ("security_id", "space", "anchor_ticker", "anchor_day", "anchor_key", "minted_at")
-    copy_rows(conn, "universe.securities", columns, ((ids[i], space, *anchors[i], known_at) for i in oldest_first))
+    new_rows = ((security_id, space, *anchors[index], known_at) for index, security_id in ids.items())
+    copy_rows(conn, "universe.securities", columns, new_rows)
     return ids
 
 
 def _revise_beliefs(conn: Connection, space: str, gone: list[Owned], new: list[Owned], known_at: datetime) -> None:
-    before, after = (
-        {(era.ticker, security_id, era.valid_from, era.valid_to) for security_id, era in side if era.valid_from}
-        for side in (gone, new)
-    )
+    """End our belief in the eras that are gone, and begin it in the new. A change of details alone alters no belief."""
+    before = _beliefs_in(gone)
+    after = _beliefs_in(new)
     conn.cursor().executemany(
         """UPDATE universe.beliefs SET known_to = %s WHERE known_to IS NULL
            AND ticker = %s AND security_id = %s AND valid_from = %s AND valid_to IS NOT DISTINCT FROM %s""",
@@ -140,39 +208,55 @@ def _revise_beliefs(conn: Connection, space: str, gone: list[Owned], new: list[O
     copy_rows(conn, "universe.beliefs", columns, ((*belief, space, known_at) for belief in after - before))
 
 
+def _beliefs_in(eras: list[Owned]) -> set[tuple[str, int, date, date | None]]:
+    """What `universe.beliefs` keeps of each dated era: its ticker, its security and its days."""
+    return {(era.ticker, security_id, era.valid_from, era.valid_to) for security_id, era in eras if era.valid_from}
+
+
 def _log_id_changes(
     conn: Connection, gone: list[Owned], new: list[Owned], leads_to: Mapping[int, int | None], known_at: datetime
 ) -> None:
-    arrived: dict[str, list[Owned]] = defaultdict(list)
-    for owned in new:
-        arrived[owned[1].ticker].append(owned)
-    changes: list[tuple[object, ...]] = []
+    """Log the days of a ticker that have passed from one id to another, for users who have stored the old id."""
+    changes = _days_that_changed_id(gone, new, leads_to)
+    logged = {change.old_id for change in changes}
+    # An undated era can merge into a security that has no era of its ticker, so that no days show the merge.
+    for old_id, era in gone:
+        survivor = leads_to.get(old_id)
+        if old_id not in logged and survivor is not None and survivor != old_id:
+            changes.append(_IdChange("merged", old_id, survivor, era.ticker, era.valid_from, era.valid_to, None))
+    columns = ("changed_at", *_IdChange._fields)
+    copy_rows(conn, "universe.id_changes", columns, [(known_at, *change) for change in changes])
+
+
+def _days_that_changed_id(gone: list[Owned], new: list[Owned], leads_to: Mapping[int, int | None]) -> list[_IdChange]:
+    """A change for each era that is gone and each new one that has some of its days and ticker under another id."""
+    new_by_ticker: dict[str, list[Owned]] = defaultdict(list)
+    for new_id, era in new:
+        new_by_ticker[era.ticker].append((new_id, era))
+    changes = []
     for old_id, old in gone:
-        for new_id, era in arrived[old.ticker]:
+        for new_id, era in new_by_ticker[old.ticker]:
             start = max(old.valid_from or date.min, era.valid_from or date.min)
             end = min(old.valid_to or date.max, era.valid_to or date.max)
+            if old_id == new_id or start >= end:
+                continue
             is_merged = leads_to.get(old_id) == new_id
-            if old_id != new_id and start < end and (is_merged or (old.valid_from and era.valid_from)):
-                days = (start if start > date.min else None, end if end < date.max else None)
-                changes.append(
-                    (known_at, "merged" if is_merged else "split", old_id, new_id, era.ticker, *days, era.evidence)
-                )
-    logged = {change[2] for change in changes}
-    for old_id, old in gone:  # An undated era can merge into a security that has no era of its ticker.
-        if old_id not in logged and leads_to.get(old_id) not in (old_id, None):
-            changes.append(
-                (known_at, "merged", old_id, leads_to[old_id], old.ticker, old.valid_from, old.valid_to, None)
-            )
-    columns = ("changed_at", "change", "old_id", "new_id", "ticker", "valid_from", "valid_to", "evidence")
-    copy_rows(conn, "universe.id_changes", columns, changes)
+            # An undated era seems to share days with every other, so it can show a merge but no split.
+            if is_merged or (old.valid_from and era.valid_from):
+                change = "merged" if is_merged else "split"
+                valid_from = None if start == date.min else start
+                valid_to = None if end == date.max else end
+                changes.append(_IdChange(change, old_id, new_id, era.ticker, valid_from, valid_to, era.evidence))
+    return changes
 
 
 def _add_spellings(conn: Connection, eras: Iterable[Era]) -> None:
+    """Store how each vendor spells the eras' tickers that have a suffix, so that a read finds BRK.B as BRK-B."""
     rows = {
-        (*spelt, era.ticker)
+        (vendor, spelling, era.ticker)
         for era in eras
         if not era.ticker.isalpha()
-        for spelt in all_spellings(era.ticker, era.details.kind)
+        for vendor, spelling in all_spellings(era.ticker, era.details.kind)
     }
     if rows:
         conn.execute(
@@ -183,14 +267,21 @@ def _add_spellings(conn: Connection, eras: Iterable[Era]) -> None:
 
 
 def _count(gone: list[Owned], new: list[Owned]) -> dict[str, RowCounts]:
-    before = {(era.ticker, era.first_seen or era.valid_from): era for _, era in gone}
+    """By catalog, how many eras were added, changed and ended. A new row that starts as a gone one did is that era."""
+    before = {_ticker_and_start(era): era for _, era in gone}
     counts: dict[str, RowCounts] = defaultdict(RowCounts)
     for _, era in new:
-        old = before.get((era.ticker, era.first_seen or era.valid_from))
-        has_ended = old is not None and old.valid_to is None and era.valid_to is not None
-        counts[era.catalog] += (
-            RowCounts(added=1) if old is None else RowCounts(ended=1) if has_ended else RowCounts(changed=1)
-        )
-    for key in before.keys() - {(era.ticker, era.first_seen or era.valid_from) for _, era in new}:
-        counts[before[key].catalog] += RowCounts(ended=1)
+        old = before.get(_ticker_and_start(era))
+        if old is None:
+            counts[era.catalog].added += 1
+        elif old.valid_to is None and era.valid_to is not None:
+            counts[era.catalog].ended += 1
+        else:
+            counts[era.catalog].changed += 1
+    for removed in before.keys() - {_ticker_and_start(era) for _, era in new}:
+        counts[before[removed].catalog].ended += 1
     return counts
+
+
+def _ticker_and_start(era: Era) -> tuple[str, date | None]:
+    return era.ticker, era.first_seen or era.valid_from

@@ -5,8 +5,10 @@ SUITABLE_PYTHON = $(shell for python in $(PYTHONS); do $$python $(IS_SUITABLE) &
 NO_PYTHON := tickerbook needs Python 3.11 to 3.14, and found none among: $(PYTHONS). Install one, or name it with PYTHON=/path/to/python
 BIN := .venv/bin
 INSTALLED := .venv/installed
+# Three workers keep two cores busy, since a test often waits for PostgreSQL or Airflow.
+PYTEST_BY_FILE := $(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder --durations 25
 
-.PHONY: docs demo up test test-quick faults lint bench install pin secrets test-first-day test-celery test-install test-recipes lint-docker
+.PHONY: docs demo up test test-long test-quick faults lint bench install pin secrets test-first-day test-celery test-install test-recipes lint-docker
 
 demo: $(INSTALLED)
 	@$(BIN)/tickerbook demo
@@ -14,9 +16,12 @@ demo: $(INSTALLED)
 up: $(INSTALLED)
 	@exec $(BIN)/tickerbook up
 
-# Three workers keep two cores busy, since the tests of Airflow's scheduler mostly wait.
 test: $(INSTALLED)
-	$(BIN)/pytest -n 3 --dist loadfile --no-loadscope-reorder --durations 25
+	$(PYTEST_BY_FILE) -m "not long and not on_demand"
+
+# The tests that load real years, play a week of faults, or start Airflow's services. CI runs these too.
+test-long: $(INSTALLED)
+	$(PYTEST_BY_FILE) -m "long and not on_demand"
 
 # The tests that need neither PostgreSQL nor Airflow.
 test-quick: $(INSTALLED)

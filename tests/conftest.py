@@ -18,6 +18,7 @@ from unittest import mock
 import pytest
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
+from psycopg import sql
 
 from tickerbook import clock
 from tickerbook.areas import our_schemas
@@ -113,6 +114,9 @@ def pytest_collection_finish(session):
         for setting in ("fsync", "full_page_writes"):
             conn.execute(f"ALTER SYSTEM SET {setting} = off")
         conn.execute("SELECT pg_reload_conf()")
+        # The suite connects thousands of times, and hashing the password 4,096 times is a third of each.
+        conn.execute("SET scram_iterations = 1")
+        conn.execute(sql.SQL("ALTER ROLE CURRENT_USER PASSWORD {}").format(conn.info.password))
     stash[AIRFLOW_HOME] = airflow_home(Settings(home=home), SINGLE_RUNS)
     os.environ.update(stash[AIRFLOW_HOME].environment)
 

@@ -8,6 +8,8 @@ from tests.faults.world import World
 from tickerbook.sandbox.server import FAULTS
 from tickerbook.warehouse.connection import connect
 
+pytestmark = pytest.mark.long
+
 WORLD = World(seed=1)
 MISSED = five_missed_days(WORLD, first=1)
 

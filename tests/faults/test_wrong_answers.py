@@ -21,6 +21,7 @@ def play(theatre, wrong, **others):
             assert each.issue in {None, *opened}, name
 
 
+@pytest.mark.long
 def test_a_week_with_every_wrong_answer(theatre):
     calm_day = WORLD.days[-3]
     play(theatre, wrong_answers(WORLD) | {"short": short_directory(calm_day)}, waived=[calm_day])

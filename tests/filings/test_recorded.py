@@ -5,6 +5,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.filings.recordings import APPLE, recorded_file, recorded_filers
 from tickerbook.filings.jobs.build import build_all
 from tickerbook.filings.sources.xbrl_index import read_index
@@ -46,6 +48,7 @@ VALUES = "SELECT value FROM filings.versions WHERE (cik::int, item, frequency, p
 VERSIONS = "SELECT item, frequency, period_end, value, filed_on, accession FROM filings.versions"
 
 
+@pytest.mark.long
 def test_the_recordings_agree_with_other_vendors_and_add_up(shared, filed, sandbox, run_dag, rows, travel, monkeypatch):
     travel("2026-06-01")
     sandbox.serve(ZIP, zipped(recorded_filers(shared)))

@@ -49,6 +49,7 @@ def add_the_second_archive(folder):
     )
 
 
+@pytest.mark.long
 def test_nothing_is_built_before_the_archives_land_even_after_an_interruption(sandbox, cli, tmp_path, monkeypatch):
     home, github, output = tmp_path / "home", tmp_path / "github.com", tmp_path / "up.log"
     monkeypatch.setenv("TICKERBOOK_HOME", str(home))

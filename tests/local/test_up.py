@@ -115,6 +115,7 @@ def running_up(home, output, once_it_says="schedules are running"):
     assert processes_of(home) == []
 
 
+@pytest.mark.long
 def test_first_start_then_an_outage_its_repair_and_a_cleared_write(home, sandbox, cli, tmp_path, monkeypatch):
     market = Market()
     market.add(

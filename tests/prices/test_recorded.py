@@ -99,6 +99,7 @@ def load_screener(screener, sandbox, run_dag):
 
 
 @pytest.mark.parametrize("first", ["screener", "charts"])
+@pytest.mark.long
 def test_the_recordings_agree_with_the_key(first, shared, list_on, load, load_screener, rows, doubts):
     """The charts' own bars count, so the screener changes no answer, whichever comes first."""
     list_the_renames(list_on)

@@ -15,6 +15,8 @@ from tests.prices.traded import on
 from tickerbook.sandbox.screener import serve_archive
 from tickerbook.sandbox.submissions import Filer, Sent, serve_filers
 
+pytestmark = pytest.mark.long
+
 
 @pytest.fixture(scope="module")
 def year(shared, screener, server, airflow, tmp_path_factory):

@@ -16,6 +16,7 @@ from tickerbook.universe.history.importing import import_history
 ERAS = "SELECT * FROM universe.eras ORDER BY 1, valid_from"
 
 
+@pytest.mark.long
 def test_a_real_year_passes_every_probe(shared, url, cli, tmp_path, monkeypatch, rows):
     subprocess.run([sys.executable, shared / "tools/replay_archive.py", tmp_path / "archive"], check=True)
     cli("import-history", tmp_path / "archive")

@@ -2,6 +2,8 @@
 
 from datetime import date
 
+import pytest
+
 from tickerbook.sandbox.market import ADDS_DELETES, DIRECTORY, SEC_FUNDS, SEC_TICKERS, DirectoryRow
 
 OPEN_UNREAD = "SELECT table_name FROM ops.issues WHERE kind = 'unread' AND closed_at IS NULL ORDER BY 1"
@@ -107,6 +109,7 @@ def test_a_task_that_fails_for_good_opens_unread(built, run_dag, conn, rows):
     assert rows("SELECT * FROM universe.event_lines") == []
 
 
+@pytest.mark.long
 def test_the_real_directories(market, sandbox, recorded, cli, run_dag, travel, rows):
     travel("2026-05-12T18:00")
     may = recorded("nasdaq/nasdaqtraded.2026-05-12.txt.gz")

@@ -67,13 +67,13 @@ def prices(
         cursor, notes = read_bars(conn, found, start, end, adjust)
         columns, rows = [column.name for column in cursor.description or ()], cursor.fetchall()
     if not rows:
-        raise TickerbookError(
-            " ".join([f"Security {found} has no bars{' in those days' * bool(start or end)}.", *notes])
-        )
+        when = " in those days" if start or end else ""
+        raise TickerbookError(" ".join([f"Security {found} has no bars{when}.", *notes]))
     if format == "table":
         shown = rows if start else rows[-DAYS_FOR_THE_EYE:]
         show([*columns[:-3], "note"], [_for_the_eye(row) for row in shown])
-        notes += [f"{len(rows) - len(shown):,} earlier days are not shown: see --start."] * (len(shown) < len(rows))
+        if len(shown) < len(rows):
+            notes.append(f"{len(rows) - len(shown):,} earlier days are not shown: see --start.")
     else:
         show(columns, rows, format)
     for note in notes:

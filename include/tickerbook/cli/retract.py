@@ -73,30 +73,38 @@ def retract(
             return say("To retract one: tickerbook retract PULL_ID --note WHY")
         if not (undo or dry_run or note.strip()):
             raise TickerbookError("Say why the answer is wrong, with --note. To see what would change, pass --dry-run.")
-        replay, pull_ids, why = replays[found[0].source], [each.pull_id for each in found], None if undo else note
+        replay = replays[found[0].source]
+        pull_ids = [each.pull_id for each in found]
+        why = None if undo else note
         if dry_run or not yes:
             _show_changes(retraction.retract(run, replay, pull_ids, why, dry_run=True), format)
             if dry_run:
                 return say("That was a dry run: nothing was changed.")
-            if not (sys.stdin.isatty() and typer.confirm("Go ahead?", err=True)):
-                raise TickerbookError("Nothing was changed. To go ahead without being asked, pass --yes.")
+            _require_consent()
         changes = retraction.retract(run, replay, pull_ids, why)
-        same_day = (
-            []
-            if changes or not replay.needs_bodies or found[-1].source in _by_company()
-            else retraction.find_answers(run.conn, source=found[-1].source, day=found[-1].day)
-        )
+        later = [] if changes else _later_answers_of_the_day(run, replay, found[-1])
     if yes:
         _show_changes(changes, format)
-    if others := [str(each.pull_id) for each in same_day if each.pull_id > pull_ids[-1] and not each.retracted][
-        :MOST_SHOWN
-    ]:
-        say(
-            f"Later answers of that day still stand. To withdraw them too: tickerbook retract {' '.join(others)}",
-            "yellow",
-        )
-    ids = " ".join(map(str, pull_ids))
-    return say("Restored." if undo else f"Retracted. To undo that: tickerbook retract --undo {ids}", "green")
+    if later:
+        say(f"Later answers of that day still stand. To withdraw them too: tickerbook retract {_ids(later)}", "yellow")
+    return say("Restored." if undo else f"Retracted. To undo that: tickerbook retract --undo {_ids(pull_ids)}", "green")
+
+
+def _require_consent() -> None:
+    if not (sys.stdin.isatty() and typer.confirm("Go ahead?", err=True)):
+        raise TickerbookError("Nothing was changed. To go ahead without being asked, pass --yes.")
+
+
+def _later_answers_of_the_day(run: Run, replay: Replay, answer: StoredAnswer) -> list[int]:
+    """The pulls that came after an answer on its day, and stand. They may be why its retraction changed nothing."""
+    if not replay.needs_bodies or answer.source in _by_company():
+        return []
+    same_day = retraction.find_answers(run.conn, source=answer.source, day=answer.day)
+    return [each.pull_id for each in same_day if each.pull_id > answer.pull_id and not each.retracted][:MOST_SHOWN]
+
+
+def _ids(pull_ids: list[int]) -> str:
+    return " ".join(map(str, pull_ids))
 
 
 def _find(
@@ -123,7 +131,8 @@ def _find(
     pull_ids = _by_company()[source](run.conn, ticker) if ticker else []
     if (pull_ids or not ticker) and (found := retraction.find_answers(run.conn, pull_ids, source, day, even_pruned)):
         return found
-    raise TickerbookError(f"No such answer of {source} is stored." + f" See: tickerbook retract {source}" * bool(day))
+    hint = f" See: tickerbook retract {source}" if day else ""
+    raise TickerbookError(f"No such answer of {source} is stored.{hint}")
 
 
 def _show_answers(found: list[StoredAnswer], format: Format) -> None:

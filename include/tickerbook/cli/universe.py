@@ -28,8 +28,8 @@ def history(
         show_cursor(lives.history(conn, security_id), format, hide_empty=True)
         for other_id, ticker, start, end, name, end_basis in lives.other_holders(conn, security_id):
             until = f"{end} or later (its end was not seen)" if end_basis == "unseen_in_gap" else end or "now"
-            span = f"from {start} to {until}" if start else "at some time"
-            say(f"{ticker} was security {other_id} {span}" + (f": {name}" if name else ""))
+            when = f"from {start} to {until}" if start else "at some time"
+            say(f"{ticker} was security {other_id} {when}" + (f": {name}" if name else ""))
         if lives.is_in_directory(conn, security_id):
             say_when_observed(last_observed(conn))
 

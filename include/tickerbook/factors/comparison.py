@@ -18,7 +18,7 @@ from tickerbook.panel.frames import PanelReads
 LEAST_CORRELATION = {"market": 0.999, "smb": 0.96, "hml": 0.95, "momentum": 0.96}
 LEAST_BY_SIZE_ALONE = 0.9
 # A correlation is blind to a steady drift, so the market's gap is judged too. It may be a point a year, plus a usual
-# yield on the stocks whose dividends are unknown, plus what chance gives over a span of that length.
+# yield on the stocks whose dividends are unknown, plus what chance gives over a period of that length.
 USUAL_GAP, USUAL_YIELD, STANDARD_ERRORS = 0.01, 0.025, 2
 WHERE_TO_LOOK = {
     "market": "the largest stocks' splits and share counts",

@@ -1,4 +1,6 @@
-"""The factors as a user gets them: a span is refused, or a value is null with its reason, where it would be biased."""
+"""The factors as a user gets them: a range of days is refused, or a value is null with its reason, where it would be
+biased.
+"""
 
 import warnings
 from collections.abc import Sequence

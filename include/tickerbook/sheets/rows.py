@@ -113,7 +113,7 @@ def worksheets(path: Path) -> dict[str, Iterator[Row]]:
 
     try:
         with zipfile.ZipFile(path) as archive:
-            if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_MB << 20:
+            if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_MB << 20:
                 raise TickerbookError(f"{path.name} unpacks to more than {MAX_UNPACKED_MB} MB. Split it.")
         workbook = openpyxl.load_workbook(BytesIO(path.read_bytes()), read_only=True, data_only=True)
     except (KeyError, OSError, ParseError, SyntaxError, zipfile.BadZipFile):

@@ -16,6 +16,8 @@ from tickerbook.sandbox.submissions import SUBMISSIONS
 from tickerbook.universe.identity.names import read_listing
 from tickerbook.universe.listed.nasdaq_directory import read_directory
 
+pytestmark = pytest.mark.long
+
 ALL_OF_2022 = "case 47/47, rename 202/202, unrelated 1912/1912, steady 1000/1000, vacant 1228/1228\n"
 
 # A side's CIK is that of the filer whom its own name fits, or else the one that the SEC's ticker file gave its era.

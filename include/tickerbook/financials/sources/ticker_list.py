@@ -7,7 +7,7 @@ from pathlib import Path
 from tickerbook.errors import TickerbookError
 from tickerbook.financials.rules.tickers import Candidate, as_ticker
 from tickerbook.sheets.headers import TICKER_HEADINGS, Layout, is_total
-from tickerbook.sheets.reading import no_such_column, read_sheets
+from tickerbook.sheets.reading import Sheet, no_such_column, read_sheets
 
 LAYOUT = Layout(
     {
@@ -26,12 +26,7 @@ _SWALLOWED_ROW = re.compile(r"\n[A-Z0-9.&=^-]+[,;\t|]")
 
 def read_candidates(path: Path, warn: Callable[[str], None]) -> Iterator[Candidate]:
     """The file's rows, duplicates included. A cell that cannot be a ticker, such as a footnote, is passed over."""
-    sheets = read_sheets(path, LAYOUT)
-    if not (tables := [sheet for sheet in sheets if sheet.header]):
-        raise no_such_column(path, sheets, "Ticker or Symbol")
-    sheet = max(tables, key=lambda sheet: sheet.fields)
-    if others := [other.name for other in tables if other is not sheet]:
-        warn(f"{path.name}: only one sheet is read. These have tickers too: {', '.join(others)}.")
+    sheet = _sheet_with_tickers(path, warn)
     found = passed_over = 0
     examples = []
     for header, row in sheet.rows:
@@ -54,3 +49,14 @@ def read_candidates(path: Path, warn: Callable[[str], None]) -> Iterator[Candida
         warn(f"{path.name}: passed over {passed_over:,} rows that hold no Yahoo ticker ({'; '.join(examples)}).")
     if not found:
         raise TickerbookError(f"{path.name} has a ticker column, and no ticker in it.")
+
+
+def _sheet_with_tickers(path: Path, warn: Callable[[str], None]) -> Sheet:
+    """Of the sheets that have a ticker column, the one with most of our columns."""
+    sheets = read_sheets(path, LAYOUT)
+    if not (tables := [sheet for sheet in sheets if sheet.header]):
+        raise no_such_column(path, sheets, "Ticker or Symbol")
+    sheet = max(tables, key=lambda sheet: sheet.fields)
+    if others := [other.name for other in tables if other is not sheet]:
+        warn(f"{path.name}: only one sheet is read. These have tickers too: {', '.join(others)}.")
+    return sheet

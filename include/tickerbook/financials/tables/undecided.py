@@ -39,8 +39,11 @@ def empty_days(conn: Connection, job: str, tickers: Collection[str]) -> dict[str
     """For those that were in doubt already: on how many days they will have come back empty, if they do so today."""
     query = """SELECT ticker, empty_days, failed_at FROM finance.undecided
                WHERE job = %s AND ticker = ANY(%s) AND empty_days > 0"""
-    rows = conn.execute(query, [job, list(tickers)])
-    return {ticker: days + (clock.new_york_day(last) < clock.today()) for ticker, days, last in rows}
+    counts = {}
+    for ticker, days, failed_at in conn.execute(query, [job, list(tickers)]):
+        is_today_counted = clock.new_york_day(failed_at) >= clock.today()
+        counts[ticker] = days if is_today_counted else days + 1
+    return counts
 
 
 def held_pull(conn: Connection, ticker: str) -> int | None:

@@ -51,10 +51,11 @@ class Check:
         """
         is_match = found is not None and found == expected
         self.checked += 1
-        self.matched += is_match
-        if not is_match and self._in_mismatch and not is_new:
+        if is_match:
+            self.matched += 1
+        elif self._in_mismatch and not is_new:
             self.mismatches[-1] = self.mismatches[-1]._replace(days=self.mismatches[-1].days + 1)
-        elif not is_match:
+        else:
             self.mismatches.append(Mismatch(day, found, expected))
         self._in_mismatch = not is_match or (is_in_hole and self._in_mismatch)
 

@@ -43,24 +43,34 @@ def implausible_values(
 
 def looks_slid(declaration: DatasetDeclaration, rows: Sequence[Rate], present: Present) -> str | None:
     """Why a curve's values seem to stand under the wrong tenors. A slide leaves some series without any."""
+    points = [row for row in rows if row.series.tenor]
     answered: dict[date, set[Series]] = defaultdict(set)
-    early, compared, differing = {}, 0, 0
-    for series, day, value, *_ in rows:
-        if series.tenor:
-            answered[day].add(series)
-            if day < declaration.quoted_since.get(series.tenor, day):
-                early[day] = series.tenor
-            if stored := present.get(series, {}).get(day):
-                compared, differing = compared + 1, differing + (stored[0] != value)
+    early = {}
+    for series, day, *_ in points:
+        answered[day].add(series)
+        if day < declaration.quoted_since.get(series.tenor or "", day):
+            early[day] = series.tenor
     for day, tenor in early.items():
         quoted = {each for each, since in declaration.quoted_since.items() if since <= day}
         if blank := quoted - {series.tenor for series in answered[day]}:
             return f"on {day} it has a value for {tenor}, which was not yet quoted, and none for {min(blank)}"
+    compared, differing = _compare_with_stored(points, present)
     if compared >= FEWEST_TO_SHOW_A_SLIDE and 2 * differing > compared:
         for series, days in present.items():
             if series.tenor and any(day in answered and series not in answered[day] for day in days):
                 return f"it changes {differing:,} of {compared:,} stored values, and lacks {series}"
     return None
+
+
+def _compare_with_stored(rows: Sequence[Rate], present: Present) -> tuple[int, int]:
+    """How many of the rows have a stored value, and how many of those differ from it."""
+    compared = differing = 0
+    for series, day, value, *_ in rows:
+        if stored := present.get(series, {}).get(day):
+            compared += 1
+            if stored[0] != value:
+                differing += 1
+    return compared, differing
 
 
 def _ahead(rows: Sequence[Rate]) -> list[Decimal]:

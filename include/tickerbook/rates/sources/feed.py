@@ -162,7 +162,8 @@ class Feed:
             )
         if kind not in self._declaration.data_types:
             raise TickerbookError(f"{self._declaration.key} does not declare {kind} among its data types.")
-        if bool(tenor) + bool(maturity) != (subject.type == "rate_curve"):
+        terms = [term for term in (tenor, maturity) if term]
+        if len(terms) != (1 if subject.type == "rate_curve" else 0):
             raise TickerbookError(
                 f"{subject.symbol}: a curve's point has a tenor or a maturity date, and any other row has neither."
             )

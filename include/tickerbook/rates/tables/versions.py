@@ -77,7 +77,7 @@ class VersionWriter:
     def __init__(
         self, conn: Connection, timetable: Timetable, pull_id: int, arrival: Arrival, wants: Sequence[Want] = ()
     ) -> None:
-        self._conn, self._timetable, self._pull_id, self._sighting = conn, timetable, pull_id, arrival
+        self._conn, self._timetable, self._pull_id, self._arrival = conn, timetable, pull_id, arrival
         self._dataset, self._wants = timetable.declaration.key, wants
         self._first_publications: dict[tuple[str, date, bool], Publication] = {}
         self.newest_release: datetime | None = None  # Of the new rows, as stated or scheduled.
@@ -91,7 +91,7 @@ class VersionWriter:
             if (newest := stored.newest.get((row.series, day))) is None:
                 version, publication = 1, self._first_publication(row)
             else:
-                version, publication = newest.version + 1, self._sighting.of_revision(newest.published_at)
+                version, publication = newest.version + 1, self._arrival.of_revision(newest.published_at)
                 revised += 1
             series_id = stored.series_ids.get(row.series) or self._add_series(row.series, stored)
             want_id = self._want_id(row) if self._wants else None
@@ -104,7 +104,7 @@ class VersionWriter:
         subject, day, is_revised = key = (row.series.subject, row.business_date, row.is_revised)
         if key not in self._first_publications:
             due = self._timetable.due_at(subject, day, revised=is_revised)
-            publication = self._first_publications[key] = self._sighting.of_first_version(day, due)
+            publication = self._first_publications[key] = self._arrival.of_first_version(day, due)
             release = min(due or publication.at, publication.at) if publication.basis != "stated" else publication.at
             self.newest_release = max(release, self.newest_release or release)
         return self._first_publications[key]

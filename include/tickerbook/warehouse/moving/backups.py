@@ -25,8 +25,8 @@ def write_backup(snapshot: Snapshot, file: BinaryIO, on_progress: OnProgress = l
         archive.writestr(MANIFEST, snapshot.manifest.model_dump_json(indent=1))
         for done, table in enumerate(tables):
             on_progress(done, len(tables))
-            member = archive.open(_member(table), "w", force_zip64=True)
-            with io.BufferedWriter(member, CHUNK) as buffer, closing(snapshot.read(table)) as rows:
+            zipped = archive.open(_file_name(table), "w", force_zip64=True)
+            with io.BufferedWriter(zipped, CHUNK) as buffer, closing(snapshot.read(table)) as rows:
                 buffer.writelines(rows)
 
 
@@ -43,15 +43,15 @@ def _manifest(archive: ZipFile) -> Manifest:
     if MANIFEST not in archive.namelist():
         raise BadZipFile
     manifest = Manifest.model_validate_json(archive.read(MANIFEST))
-    if not set(map(_member, manifest.tables)) <= set(archive.namelist()):
+    if not set(map(_file_name, manifest.tables)) <= set(archive.namelist()):
         raise BadZipFile
     return manifest
 
 
 def _read(archive: ZipFile, table: SavedTable) -> Generator[bytes, None, None]:
-    with archive.open(_member(table)) as member:
-        yield from iter(partial(member.read, CHUNK), b"")
+    with archive.open(_file_name(table)) as zipped:
+        yield from iter(partial(zipped.read, CHUNK), b"")
 
 
-def _member(table: SavedTable) -> str:
+def _file_name(table: SavedTable) -> str:
     return f"{table.name}.tsv"

@@ -31,6 +31,11 @@ def script() -> Response:
     return FileResponse(STATIC / "console.js")
 
 
+@app.get("/controls.js")
+def controls_script() -> Response:
+    return FileResponse(STATIC / "controls.js")
+
+
 @app.get("/chart.js")
 def chart_script() -> Response:
     return FileResponse(STATIC / "chart.js")

@@ -45,7 +45,7 @@ def value_axis(values: Iterable[float]) -> Axis:
 
 
 def day_axis(first: date, last: date) -> Axis:
-    """Over days' ordinals, with a tick at the start of a month or year, or on a few days of a short span."""
+    """Over days' ordinals, with a tick at the start of a month or year, or on a few days where the range is short."""
     months = range(first.year * 12 + first.month, last.year * 12 + last.month)
     every = next((count for count in (1, 2, 3, 6, 12, 24, 60) if len(months) <= count * 8), 120)
     starts = [date(month // 12, month % 12 + 1, 1) for month in months if month % every == 0]

@@ -24,7 +24,7 @@ class Flag(NamedTuple):
     """Something that happened at one place of the x axis."""
 
     x: float
-    kind: Literal["split", "dividend", "break"]
+    kind: Literal["split", "dividend", "earnings", "break"]
     title: str
     label: str = ""  # Written beside it.
 

@@ -14,7 +14,7 @@ import jinja2
 import psycopg
 from fastapi.responses import HTMLResponse
 
-from tickerbook.clock import new_york_time
+from tickerbook import clock
 from tickerbook.local import sample
 
 ShownRow = dict[str, Any]
@@ -33,27 +33,44 @@ HEADERS = {
 
 
 def shown(value: Any) -> Any:
+    """What a template prints for a value: nothing for None, New York's time, and a decimal with no exponent."""
     match value:
         case None:
             return ""
         case datetime():
-            return new_york_time(value)
+            return clock.new_york_time(value)
         case Decimal():
             return f"{value:f}"
     return value
 
 
 def figure(value: float | None) -> str:
-    """With no exponent, and without the stray digits that dividing by a split leaves."""
+    """A number with no exponent, and without the stray digits that dividing by a split leaves."""
     if value is None:
         return ""
     whole, _, fraction = f"{Decimal(f'{round(value, 6):.15g}'):,f}".partition(".")
     return f"{whole}.{fraction:0<2}" if fraction else whole
 
 
+def dollars(amount: float) -> str:
+    """A price or a dividend with its cents, and with any further digits that it has: 1.125 is not 1.12."""
+    text = figure(amount)
+    return text if "." in text else f"{text}.00"
+
+
+def basis_points(change_in_percent: Decimal) -> str:
+    """A rate's change, with its sign and as many digits as the rates have."""
+    return f"{change_in_percent.scaleb(2):+f}"
+
+
+def credited(source: str) -> str:
+    """A source's name as a page gives it. The sample's figures come from no vendor, so none is credited with them."""
+    return f"a stand-in for {source}" if is_sample() else source
+
+
 def last_day_in(first_day_out: date | None) -> date | None:
-    """The warehouse ends a span with the first day after it, which a reader would take for its last day."""
-    return first_day_out and first_day_out - timedelta(days=1)
+    """The warehouse ends a range of days with the first day after it, which a reader would take for its last day."""
+    return first_day_out - timedelta(days=1) if first_day_out else None
 
 
 def query(chosen: Mapping[str, object], **changes: object) -> str:
@@ -74,8 +91,16 @@ _templates = jinja2.Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters.update(figure=figure, last_day_in=last_day_in, query=query)
-_templates.globals.update(is_sample=is_sample, bare_style=_BARE_STYLE)
+_templates.filters.update(
+    shown=shown,
+    figure=figure,
+    dollars=dollars,
+    basis_points=basis_points,
+    credited=credited,
+    last_day_in=last_day_in,
+    query=query,
+)
+_templates.globals.update(is_sample=is_sample, today=clock.today, now=clock.now, bare_style=_BARE_STYLE)
 
 
 def render(template: str, status: int = 200, **values: Any) -> HTMLResponse:

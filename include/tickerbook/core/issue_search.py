@@ -24,6 +24,7 @@ class IssueFilter:
     opened_before: datetime | None = None
     with_info: bool = False  # Naming a kind or ids finds info issues too.
     with_closed: bool = False
+    never_info: bool = False  # Info issues stay out even where their kind is named.
 
 
 _MATCHES = """(cardinality(%(ids)s::bigint[]) = 0 OR issue_id = ANY(%(ids)s))
@@ -31,6 +32,7 @@ _MATCHES = """(cardinality(%(ids)s::bigint[]) = 0 OR issue_id = ANY(%(ids)s))
     AND (%(table)s::text IS NULL OR %(table)s IN (table_name, split_part(table_name, '.', 2)))
     AND opened_at < coalesce(%(opened_before)s::timestamptz, 'infinity')
     AND (%(with_closed)s OR closed_at IS NULL)
+    AND NOT (%(never_info)s AND severity = 'info')
     AND (%(with_info)s OR severity <> 'info' OR %(kind)s IS NOT NULL OR issue_id = ANY(%(ids)s))"""
 
 

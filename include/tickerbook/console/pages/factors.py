@@ -25,7 +25,8 @@ def factors(conn: Warehouse, every: Literal["day", "month"] | None = None) -> Re
         found=found,
         choices=sorted(saved),
         scores=[for_the_eye(score) for score in found.scores] if found else [],
-        charts={TITLES[name]: _chart(found.pairs[name]) for name in TITLES if found and found.pairs[name]},
+        charts={name: _chart(found.pairs[name]) for name in TITLES if found and found.pairs[name]},
+        titles=TITLES,
         credit=CREDIT,
     )
 

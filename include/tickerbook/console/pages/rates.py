@@ -36,6 +36,7 @@ class Curves(NamedTuple):
     by_tenor: list[tuple[str, list[ShownRow | None]]]
     notes: list[str]
     sources: list[str]
+    datasets: list[str]
 
 
 class ShownSeries(NamedTuple):
@@ -45,6 +46,7 @@ class ShownSeries(NamedTuple):
     revised: list[list[ShownRow]]
     notes: list[str]
     sources: list[str]
+    datasets: list[str]
 
 
 @router.get("/curves")
@@ -96,6 +98,7 @@ def _read_curves(conn: Connection, subject: str, kind: str, day: str, against: s
         by_tenor=sorted(by_tenor.items(), key=lambda item: next(filter(None, item[1]))["tenor_days"]),
         notes=list(dict.fromkeys(note for each in found for note in each.notes)),
         sources=list(dict.fromkeys(source for each in found for source in each.sources)),
+        datasets=sorted({row["dataset"] for rows in shown for row in rows}),
     )
 
 
@@ -118,6 +121,7 @@ def _read_series(
         revised=[versions for versions in reversed(days) if len(versions) > 1],
         notes=[*notes, *found.notes],
         sources=found.sources,
+        datasets=sorted({row["dataset"] for row in rows}),
     )
 
 

@@ -11,6 +11,7 @@ from tickerbook.console.forms import attempt
 from tickerbook.console.paging import read_page
 from tickerbook.console.rendering import records, render
 from tickerbook.console.sections.eras import read_eras
+from tickerbook.console.sections.heading import read_exit, read_identifiers
 from tickerbook.console.sections.prices import ADJUSTMENTS, PriceChoice, read_prices
 from tickerbook.console.sections.statements import TABLES, StatementChoice, read_statements
 from tickerbook.filings.reads import companies as filers
@@ -62,7 +63,10 @@ def security(
         retired_id=id if id != security_id else None,
         is_listed=is_listed,
         observed=observed and as_last_observed(observed),
+        observed_on=observed,
         is_long_ago=observed and is_long_ago(observed),
+        identifiers=read_identifiers(conn, security_id),
+        exit=read_exit(conn, security_id),
         eras=read_eras(conn, security_id, observed),
         memberships=records(conn.execute(MEMBERSHIPS, [security_id])),
         list_ends={(code, source): day for code, source, day in conn.execute(_LIST_ENDS)},

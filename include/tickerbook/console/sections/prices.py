@@ -1,23 +1,30 @@
-"""A security's closes, with its splits and dividends. No line crosses a day whose return or price is null."""
+"""A security's closes, with its splits, dividends and earnings days.
+
+No line crosses a day whose return or price is null.
+"""
 
 import shlex
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from fractions import Fraction
 from itertools import groupby, pairwise
+from operator import itemgetter
 from typing import NamedTuple
 
 from tickerbook.console.axes import day_axis, value_axis
 from tickerbook.console.charts import Band, Chart, ChartPoint, Flag, Line
 from tickerbook.console.forms import typed_day
-from tickerbook.console.rendering import ShownRow, figure, records
+from tickerbook.console.rendering import ShownRow, credited, dollars, figure, records
+from tickerbook.filings.reads.earnings import read_earnings
 from tickerbook.prices.reads.bars import Adjust, read_actions, read_bars
+from tickerbook.prices.sources.registry import SOURCES
 from tickerbook.trading_days import DAY
 from tickerbook.warehouse.connection import Connection, scalar
 
 ADJUSTMENTS = {"splits": "Adjusted for splits", "total": "Adjusted for splits and dividends", "none": "As traded"}
-SPANS = {"1 month": 31, "6 months": 183, "1 year": 365, "5 years": 1826}  # In days.
+RANGES = {"1 month": 31, "6 months": 183, "1 year": 365, "5 years": 1826}  # In days.
 LONGEST_WITHOUT_BAR = timedelta(days=7)
 
 MEANINGS = {
@@ -30,6 +37,13 @@ MEANINGS = {
     "gap": "No answer covers the days before it.",
     "dividend in doubt": "A large payment did not move the price, may be listed twice, or is no longer listed.",
     "dividends unknown": "The bars are from a file without dividends, or from Nasdaq's screener, which lacks NYSE's.",
+}
+_SOURCE_TITLES = {source.vendor: source.title for source in SOURCES}
+_CAVEATS = {
+    "is_provisional": "provisional",
+    "is_before_listing": "before its listing",
+    "is_inferred": "inferred from the next day's change",
+    "is_disputed": "disputed",
 }
 
 
@@ -56,52 +70,91 @@ class ShownAction(NamedTuple):
     ex_date: date
     is_payment: bool
     text: str
+    source: str
+
+
+class SourceStretch(NamedTuple):
+    """Adjoining bars from one source."""
+
+    first: date
+    last: date
+    source: str
 
 
 class Prices(NamedTuple):
     start: date | None
     end: date | None
-    spans: dict[str, date]  # The start of each span that is offered. None are where no bar is stored.
-    chart: Chart | None
-    breaks: list[Break]
-    actions: list[ShownAction]
+    ranges: dict[str, date]  # By label, the first day of each range that is offered. Empty where no bar is stored.
     notes: list[str]
-    sources: list[str]
+    chart: Chart | None = None
+    breaks: Sequence[Break] = ()
+    actions: Sequence[ShownAction] = ()
+    by_source: Sequence[SourceStretch] = ()
+
+    @property
+    def sources(self) -> list[str]:
+        return list(dict.fromkeys(stretch.source for stretch in self.by_source))
 
 
 def read_prices(conn: Connection, security_id: int, choice: PriceChoice) -> Prices:
-    """Unless days are chosen, the year up to its last bar, which for a dead security can be long ago."""
-    query = """SELECT (SELECT min(title) FROM prices.sources WHERE vendor = source) AS title,
-                      min(day) AS first, max(day) AS last
-               FROM prices.daily WHERE security_id = %s GROUP BY source"""
-    if not (stored := records(conn.execute(query, [security_id], prepare=False))):
-        return Prices(None, None, {}, None, [], [], [_how_to_load(conn, security_id)], [])
-    first, last = min(each["first"] for each in stored), max(each["last"] for each in stored)
+    """The chosen days, or else the year up to the security's last bar, which for a dead one can be long ago."""
+    query = "SELECT min(day), max(day) FROM prices.daily WHERE security_id = %s"
+    [(first, last)] = conn.execute(query, [security_id], prepare=False).fetchall()
+    if first is None:
+        return Prices(start=None, end=None, ranges={}, notes=[_how_to_load(conn, security_id)])
     start, end = typed_day(choice.start), typed_day(choice.end)
     end = end or max(last, start or last)
-    start = start or end - timedelta(days=SPANS["1 year"])
-    bars = records(read_bars(conn, security_id, start, end, choice.adjust).cursor)
+    start = start or end - timedelta(days=RANGES["1 year"])
+    ranges = {label: last - timedelta(days=days) for label, days in RANGES.items()} | {"All": first}
+    ends_early = _ends_early(conn, security_id, last)
+    bars = _read_shown_bars(conn, security_id, start, end, choice.adjust)
+    if not bars:
+        no_bars = f"No bar is stored for those days. Its bars run from {first} to {last}."
+        return Prices(start, end, ranges, [no_bars, *ends_early])
+
     for bar in bars:
-        bar["return"] = bar["total_return" if choice.adjust == "total" else "price_return"]
         bar["is_break"] = bar["return"] is None and bar["day"] != first
-    actions, breaks = [*map(_action, records(read_actions(conn, security_id, start, end)))], _breaks(bars)
-    used = [each["title"] for each in stored if each["first"] <= end and start <= each["last"]]
-    notes = _notes(bars) if bars else [f"No bar is stored for those days. Its bars run from {first} to {last}."]
-    if bars and choice.adjust != "none":
+    actions = [_action(row) for row in records(read_actions(conn, security_id, start, end))]
+    earnings = _earnings_days(conn, security_id, bars[0]["day"], bars[-1]["day"])
+    breaks = _breaks(bars)
+    notes = _notes(bars)
+    if choice.adjust != "none":
         notes += _basis(conn, security_id, bars[-1]["day"], actions)
-    return Prices(
-        start=start,
-        end=end,
-        spans={label: last - timedelta(days=days) for label, days in SPANS.items()} | {"All": first},
-        chart=_chart(bars, actions, breaks, choice.adjust) if bars else None,
-        breaks=breaks,
-        actions=actions,
-        notes=notes + _ends_early(conn, security_id, last),
-        sources=[f"Source: {' and '.join(used)}."] if bars else [],
+    chart = _chart(bars, actions, earnings, breaks, choice.adjust)
+    return Prices(start, end, ranges, notes + ends_early, chart, breaks, actions, _by_source(bars))
+
+
+def _read_shown_bars(conn: Connection, security_id: int, start: date, end: date, adjust: Adjust) -> list[ShownRow]:
+    """The bars, each with its source and with the `return` that goes with the chosen adjustment."""
+    origins = conn.execute(
+        """SELECT day, source, is_inferred, is_disputed FROM prices.daily
+           WHERE security_id = %s AND day BETWEEN %s AND %s""",
+        [security_id, start, end],
+        prepare=False,
     )
+    origin_on = {origin["day"]: origin for origin in records(origins)}
+    return_column = "total_return" if adjust == "total" else "price_return"
+    bars = records(read_bars(conn, security_id, start, end, adjust).cursor)
+    # A landing between the two reads can add a bar. The next look at the page shows it.
+    return [bar | origin_on[bar["day"]] | {"return": bar[return_column]} for bar in bars if bar["day"] in origin_on]
+
+
+def _earnings_days(conn: Connection, security_id: int, first: date, last: date) -> dict[date, str]:
+    """What to say of each day whose close was the first after an earnings announcement."""
+    announcements = records(read_earnings(conn, security_id, first, last).cursor)
+    return {each["first_close"]: f"first close after earnings (8-K of {each['filed_on']})" for each in announcements}
+
+
+def _by_source(bars: list[ShownRow]) -> list[SourceStretch]:
+    stretches = []
+    for source, run in groupby(bars, itemgetter("source")):
+        days = [bar["day"] for bar in run]
+        stretches.append(SourceStretch(days[0], days[-1], _SOURCE_TITLES[source]))
+    return stretches
 
 
 def _basis(conn: Connection, security_id: int, last_shown: date, actions: list[ShownAction]) -> list[str]:
+    """Notes on which day's shares the adjusted prices and the dividends are for, where a split leaves doubt."""
     notes = []
     if not all(_action(row).is_payment for row in records(read_actions(conn, security_id, last_shown + DAY, None))):
         notes.append(f"Prices are in the shares of {last_shown}. They are not adjusted for a later split.")
@@ -130,13 +183,22 @@ def _how_to_load(conn: Connection, security_id: int) -> str:
 def _action(row: ShownRow) -> ShownAction:
     is_payment = row["kind"] not in ("split", "price_factor")
     if row["kind"] == "split":
-        ratio = Fraction(row["value"]).limit_denominator(10_000)
-        text = f"{ratio.numerator}-for-{ratio.denominator} split"
+        text = _split_in_words(row["value"])
     elif is_payment:
-        text = f"{row['kind'].replace('_', ' ')} of {_dollars(row['value'])} USD a share"
+        text = f"{row['kind'].replace('_', ' ')} of {dollars(row['value'])} USD a share"
     else:
         text = f"spin-off or rights issue, with a factor of {figure(row['value'])}"
-    return ShownAction(row["ex_date"], is_payment, f"{text}, inferred from the prices" if row["is_inferred"] else text)
+    if row["is_inferred"]:
+        text += ", inferred from the prices"
+    return ShownAction(row["ex_date"], is_payment, text, _SOURCE_TITLES[row["source"]])
+
+
+def _split_in_words(new_for_one_old: float) -> str:
+    """Such as "3-for-2 split". A reverse split is turned over first, so that any 1-for-N comes out whole."""
+    is_reverse = new_for_one_old < 1
+    size = Fraction(1 / new_for_one_old if is_reverse else new_for_one_old).limit_denominator(10_000)
+    ratio = 1 / size if is_reverse else size
+    return f"{ratio.numerator}-for-{ratio.denominator} split"
 
 
 def _breaks(bars: list[ShownRow]) -> list[Break]:
@@ -149,7 +211,8 @@ def _bands(bars: list[ShownRow]) -> list[Band]:
     bands = []
     for is_null, run in groupby(range(len(bars)), lambda place: bars[place]["close"] is None):
         if is_null:
-            first, *_, last = sorted([*run] * 2)
+            places = list(run)
+            first, last = places[0], places[-1]
             cause = bars[last + 1] if last + 1 < len(bars) else bars[first]
             left, right = bars[max(first - 1, 0)], bars[min(last + 1, len(bars) - 1)]
             label = f"No adjusted price: {cause['reason']} on {cause['day']}"
@@ -162,23 +225,28 @@ def _notes(bars: list[ShownRow]) -> list[str]:
     if any(bar["close"] is None for bar in bars):
         notes.append(
             "The shaded days have no adjusted price, since a null return parts them from the others. "
-            "To see them, choose As traded, or a span without that day."
+            "To see them, choose As traded, or a range without that day."
         )
     if doubts := [bar["reason"] for bar in bars if bar["return"] is not None and bar["total_return"] is None]:
         notes.append(f"Days whose total return is null: {len(doubts):,} ({', '.join(sorted(set(doubts)))}).")
     return notes
 
 
-def _chart(bars: list[ShownRow], actions: list[ShownAction], breaks: list[Break], adjust: Adjust) -> Chart:
+def _chart(
+    bars: list[ShownRow], actions: list[ShownAction], earnings: dict[date, str], breaks: list[Break], adjust: Adjust
+) -> Chart:
     by_day = defaultdict(list)
     for action in actions:
         by_day[action.ex_date].append(action.text)
+    for day, text in earnings.items():
+        by_day[day].append(text)
     points = [
         ChartPoint(bar["day"].toordinal(), bar["close"], _title(bar, by_day[bar["day"]]), follows_break=bar["is_break"])
         for bar in bars
     ]
     flags = [
         *map(_flag, actions),
+        *(Flag(day.toordinal(), "earnings", f"{day}: {text}") for day, text in earnings.items()),
         *(Flag(each.first.toordinal(), "break", f"{each.first}: {each.reason}", each.reason) for each in breaks),
     ]
     days = [bars[0]["day"], bars[-1]["day"], *by_day]
@@ -196,17 +264,12 @@ def _flag(action: ShownAction) -> Flag:
     return Flag(place, "dividend", title) if action.is_payment else Flag(place, "split", title, action.text)
 
 
-def _title(bar: ShownRow, actions: list[str]) -> str:
+def _title(bar: ShownRow, events: list[str]) -> str:
+    """What the chart reads out for a bar."""
     parts = [
-        "no adjusted price" if bar["close"] is None else _dollars(bar["close"]),
+        "no adjusted price" if bar["close"] is None else dollars(bar["close"]),
         f"no return ({bar['reason']})" if bar["return"] is None else f"{bar['return']:+.2%} that day",
-        *actions,
-        "provisional" * bar["is_provisional"],
-        "before its listing" * bar["is_before_listing"],
+        *events,
+        *(words for column, words in _CAVEATS.items() if bar[column]),
     ]
-    return f"{bar['day']}: {', '.join(filter(None, parts))}"
-
-
-def _dollars(amount: float) -> str:
-    """In cents, and below a dollar with as many more digits as it has."""
-    return f"{amount:,.2f}" if amount >= 1 else figure(amount)
+    return f"{bar['day']}: {', '.join(parts)}. From {credited(_SOURCE_TITLES[bar['source']])}"

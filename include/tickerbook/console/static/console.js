@@ -20,7 +20,21 @@ document.addEventListener("click", (event) => {
   }
 });
 
-// Nor may it open a tab, so a link to a filing is followed from Airflow's own document.
+// Airflow's sidebar item resets the address and leaves the frame on whatever page it shows, so we answer that click.
+airflow?.document.addEventListener("click", openFirstPage, true);
+addEventListener("pagehide", ({ persisted }) => {
+  if (!persisted) airflow?.document.removeEventListener("click", openFirstPage, true);
+});
+
+function openFirstPage(event) {
+  const wantsNewTab = event.ctrlKey || event.metaKey || event.shiftKey;
+  if (event.target.closest("a[href$='/plugin/tickerbook']") && !wantsNewTab) {
+    event.preventDefault();
+    location.assign(new URL("./", location.href));
+  }
+}
+
+// The frame may not open a tab either, so a link to a filing is followed from Airflow's own document.
 document.addEventListener("click", openInNewTab);
 document.addEventListener("auxclick", openInNewTab);
 
@@ -34,8 +48,7 @@ function openInNewTab(event) {
 }
 
 document.addEventListener("change", ({ target }) => {
-  if (target.matches("[data-submits]")) target.form.requestSubmit();
-  else if (target.matches("[type=checkbox]")) tickIssues(target);
+  if (target.matches("[type=checkbox]")) tickIssues(target);
 });
 
 // The two boxes above the issues tick each one below. Unticking any issue unticks them, so that it stays open.

@@ -65,8 +65,12 @@ def read_statement(
     *,
     first_reported: bool = False,
     periods: int | None = None,
+    on_one_basis: bool = False,
 ) -> FiledStatement:
-    """A statement's newest figures, those that had been filed by the end of a day, or each as it was first filed."""
+    """A statement's newest figures, those that had been filed by the end of a day, or each as it was first filed.
+
+    A day's figures are each in the shares of their own filing. `on_one_basis` puts them in the shares of that day.
+    """
     table = one_of("table", table, get_args(Table))
     frequency = one_of("frequency", frequency, get_args(FiledFrequency))
     if frequency == "trailing" and (first_reported or table == "balance_sheet"):
@@ -74,7 +78,7 @@ def read_statement(
             "Trailing figures are sums of flows as they stood on a day: no balances, and not first reported."
         )
     params = {"id": company.security_id, "cik": company.cik, "day": on or "infinity"}
-    query = _query(company, frequency, on, first_reported=first_reported)
+    query = _query(company, frequency, on, first_reported=first_reported, on_one_basis=on_one_basis)
     cursor, notes = execute_noted(conn, query, params | {"table": table, "frequency": frequency})
     figures = [FiledFigure(*row) for row in cursor]
 
@@ -84,7 +88,7 @@ def read_statement(
         older = len(ends) - periods
         figures = [figure for figure in figures if figure.period_end >= ends[periods - 1]]
 
-    notes += _notes(figures, is_as_filed=bool(on))
+    notes += _notes(figures, is_as_filed=bool(on) and not on_one_basis)
     if first_reported:
         notes += _splits_between(conn, company, figures)
     elif frequency == "quarterly" and table != "balance_sheet":
@@ -94,8 +98,9 @@ def read_statement(
     return FiledStatement(figures, notes, older)
 
 
-def _query(company: Company, frequency: str, on: date | None, *, first_reported: bool) -> str:
+def _query(company: Company, frequency: str, on: date | None, *, first_reported: bool, on_one_basis: bool) -> str:
     """The query for one way of reading a statement. Its columns are those of `FiledFigure`."""
+    value = "value"
     if frequency == "trailing":
         method = "CASE WHEN is_mixed THEN 'mixed' WHEN is_derived THEN 'combined' ELSE 'filed' END"
         relation, columns, filters = "trailing_on(%(day)s)", f"NULL, NULL, {method}, NULL, NULL", "true"
@@ -105,10 +110,12 @@ def _query(company: Company, frequency: str, on: date | None, *, first_reported:
     else:
         relation = "statements_on(%(day)s)" if on else "statements"
         columns, filters = "accession, concept, method, version, split_factor", "frequency = %(frequency)s"
+        if on and on_one_basis:
+            value = "filings.on_one_basis(item, value, split_factor)"
     owner = "cik = %(cik)s"
     if company.security_id:
         relation, owner = f"security_{relation}", "security_id = %(id)s"
-    return f"""SELECT item, period_end, value, currency, filed_on, {columns}
+    return f"""SELECT item, period_end, {value}, currency, filed_on, {columns}
                FROM filings.{relation} JOIN filings.items i USING (item)
                WHERE {owner} AND i.statement = %(table)s AND {filters} ORDER BY position, period_end DESC"""
 

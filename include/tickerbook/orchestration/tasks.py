@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import logging
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
+import structlog
 from airflow.sdk import Asset, Context, Param, get_current_context
 from airflow.sdk.exceptions import AirflowFailException, AirflowSkipException
 
@@ -20,7 +22,11 @@ if TYPE_CHECKING:
     from tickerbook.core.run import Run
 
 
-class NeedsNoIssue(AirflowFailException):
+class ExplainedFailure(AirflowFailException):
+    """A failure whose message says all that the operator needs, so the task's log has that line and no traceback."""
+
+
+class NeedsNoIssue(ExplainedFailure):
     """A typo in a trigger form makes no table unread, and an unread source has opened its own issue."""
 
 
@@ -35,13 +41,31 @@ def task_run(*, skip_if_unread: bool = False, skip_if_left_out: bool = False) ->
             yield run
             end_task_failure(run.conn, _task_instance(context))
     except TickerbookError as error:
-        logging.getLogger(__name__).warning("%s", error)
         skipped = {PrunedError: True, UnreadError: skip_if_unread, LeftOutError: skip_if_unread or skip_if_left_out}
         if skipped.get(type(error)):
+            logging.getLogger(__name__).warning("%s", error)
             raise AirflowSkipException(str(error)) from None
-        raise (NeedsNoIssue if isinstance(error, ParamError | UnreadError) else AirflowFailException)(
-            str(error)
-        ) from None
+        logging.getLogger(__name__).error("%s", error)
+        _keep_traceback_out_of_log()
+        if isinstance(error, ParamError | UnreadError):
+            raise NeedsNoIssue(str(error)) from None
+        raise ExplainedFailure(str(error)) from None
+
+
+def _keep_traceback_out_of_log() -> None:
+    """Airflow logs a traceback for every failed task, and has no setting against it, so a filter drops that entry.
+
+    Airflow's loggers all hold the one list of structlog's processors, which is why the list is changed in place.
+    """
+    processors = structlog.get_config()["processors"]
+    if _drop_explained_traceback not in processors:
+        processors.insert(0, _drop_explained_traceback)
+
+
+def _drop_explained_traceback(_logger: object, _level: str, entry: dict[str, Any]) -> dict[str, Any]:
+    if entry.get("exc_info") and isinstance(sys.exception(), ExplainedFailure):
+        raise structlog.DropEvent
+    return entry
 
 
 @contextmanager

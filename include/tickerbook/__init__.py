@@ -14,6 +14,6 @@ __all__ = ["TickerbookError", "connect"]
 
 def connect(url: str | None = None, *, demo: bool = False) -> Book:
     """Open the warehouse at `url`, the one that the settings name, or with `demo` the sample."""
-    from tickerbook.book import Book  # Every DAG parse imports this package, and must stay light.
+    from tickerbook.book import Book, SampleBook  # Every DAG parse imports this package, and must stay light.
 
-    return Book(url, demo=demo)
+    return SampleBook(url) if demo else Book(url)

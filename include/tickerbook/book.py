@@ -2,8 +2,12 @@
 
 import weakref
 from contextlib import ExitStack
+from contextvars import copy_context
+from functools import partial, update_wrapper
+from inspect import ismethod
 from typing import Any, Self
 
+from tickerbook import clock
 from tickerbook.areas import AREAS
 from tickerbook.core.health import Health, area_health
 from tickerbook.core.run import start_run
@@ -48,6 +52,23 @@ class Book(UniverseReads, FileReads, MembersReads, FinancialsReads, FilingsReads
     def status(self) -> Frame:
         """How fresh each table and dataset is."""
         return records_frame(Health, warehouse_health(self.conn))
+
+
+class SampleBook(Book):
+    """The demo's sample. Its reads take place on the sample's today, and the rest of the program on the real one."""
+
+    def __init__(self, url: str | None = None) -> None:
+        super().__init__(url, demo=True)
+        self._shift = clock.shift_to(sample.resumes_at(sample.existing_home()))
+
+    def __getattribute__(self, name: str) -> Any:
+        found = super().__getattribute__(name)
+        if name.startswith("_") or not ismethod(found):
+            return found
+        context = copy_context()
+        context.run(clock.CONTEXT_SHIFT.set, self._shift)
+        # Unlike a decorator, this adds no Python frame, so a read's warnings still point at the caller's line.
+        return update_wrapper(partial(context.run, found), found)
 
 
 def warehouse_health(conn: Connection) -> list[Health]:

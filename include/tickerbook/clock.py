@@ -1,15 +1,18 @@
 """The time. Every stored timestamp comes from here, so that the demo and the tests can play out other days."""
 
 import os
+from contextvars import ContextVar
 from datetime import UTC, date, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 NEW_YORK = ZoneInfo("America/New_York")
 SHIFT_SETTING = "TICKERBOOK_CLOCK_SHIFT"
+# Where this is set, it takes the setting's place. It lets one program read both the sample and a live warehouse.
+CONTEXT_SHIFT: ContextVar[str] = ContextVar("clock_shift", default="")
 
 
 def now() -> datetime:
-    return datetime.now(UTC) + timedelta(seconds=float(os.environ.get(SHIFT_SETTING) or 0))
+    return datetime.now(UTC) + timedelta(seconds=float(CONTEXT_SHIFT.get() or os.environ.get(SHIFT_SETTING) or 0))
 
 
 def today() -> date:

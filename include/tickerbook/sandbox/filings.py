@@ -45,16 +45,22 @@ def company_facts(cik: int, reports: Iterable[SampleReport], name: str = "") -> 
             filing = {"accn": report.accession, "form": report.form, "filed": str(report.filed_on)}
             for concept, value in values.items():
                 taxonomy, _, tag = concept.rpartition(":")
-                is_count = "Share" in tag and tag.endswith(("Outstanding", "Basic")) and "PerShare" not in tag
-                unit = "shares" if is_count else report.currency + "/shares" * ("PerShare" in tag)
+                unit = _unit_of(tag, report.currency)
                 units = facts.setdefault(taxonomy or "us-gaap", {}).setdefault(tag, {"units": {}})["units"]
                 units.setdefault(unit, []).append({**days, "val": value, **filing})
     return json.dumps({"cik": cik, "entityName": name or f"Filer {cik}", "facts": facts}).encode()
 
 
-def zipped(members: Mapping[int, bytes]) -> bytes:
+def _unit_of(tag: str, currency: str) -> str:
+    if "PerShare" in tag:
+        return f"{currency}/shares"
+    is_count = "Share" in tag and tag.endswith(("Outstanding", "Basic"))
+    return "shares" if is_count else currency
+
+
+def zipped(facts_by_cik: Mapping[int, bytes]) -> bytes:
     with zipfile.ZipFile(packed := io.BytesIO(), "w") as archive:
-        for cik, body in members.items():
+        for cik, body in facts_by_cik.items():
             archive.writestr(zipfile.ZipInfo(f"CIK{cik:010d}.json"), body, zipfile.ZIP_DEFLATED)
     return packed.getvalue()
 

@@ -3,11 +3,14 @@
 import os
 import shutil
 from contextlib import suppress
+from datetime import timedelta
 from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from tickerbook import clock
 from tickerbook.areas import our_dag_ids
 from tickerbook.cli.output import narrate
 from tickerbook.cli.stack import Port, announce
@@ -18,6 +21,8 @@ from tickerbook.local.postgres import EmbeddedServer
 from tickerbook.settings import load_settings
 
 app = typer.Typer()
+# While the UI runs, so that commands beside it, and a start after it was killed, go on from about its time.
+SAVES_CLOCK_EVERY = timedelta(seconds=2)
 
 
 @app.command()
@@ -35,17 +40,18 @@ def demo(
     home = sample.home()
     narrate(f"This is sample data, served by a stand-in for the vendors. It is kept apart, in {home}.\n", "yellow")
     with EmbeddedServer(home).lease():
-        if not (ui and (home / sample.FINISHED).exists()):
+        if not (ui and sample.is_ready(home)):
             play(home)
+        narrate(f"\nThe sample's today is {sample.LAST_MOMENT.date()}.", "yellow")
         if ui:
             with serving_vendors(home):
-                _serve_console(port)
+                _serve_console(home, port)
         else:
             sample.enter(home)
             tour(partial(context.find_root().command.main, standalone_mode=False))
 
 
-def _serve_console(port: int) -> None:
+def _serve_console(home: Path, port: int) -> None:
     """The installation that ran the sample's DAGs, so that their runs show. It runs only what the user starts."""
     from tickerbook.local.first_start import are_parsed
     from tickerbook.local.stack import running_stack
@@ -58,4 +64,6 @@ def _serve_console(port: int) -> None:
             stack.api.unpause(dag_id)  # A paused DAG's tasks never start, triggered or cleared.
         announce(stack, "/plugin/tickerbook")
         narrate("Trigger and Clear work on the sample, and nothing runs by schedule. Ctrl-C stops it.")
-        stack.wait(lambda: False)
+        while True:
+            sample.save_clock(home, clock.now())
+            stack.pause(SAVES_CLOCK_EVERY)

@@ -72,7 +72,9 @@ class Stage:
 
 
 def play(home: Path) -> None:
-    (home / sample.FINISHED).unlink(missing_ok=True)
+    """Make the sample afresh, with its clock set back."""
+    for mark in (sample.FINISHED, sample.CLOCK):
+        (home / mark).unlink(missing_ok=True)
     with connect(EmbeddedServer(home).url("postgres")) as conn:
         conn.execute(f"DROP DATABASE IF EXISTS {WAREHOUSE} WITH (FORCE)")
     with serving_vendors(home) as (market, sandbox), dag_runner(load_settings()) as runner:

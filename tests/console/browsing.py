@@ -5,6 +5,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from bs4 import BeautifulSoup
+from selenium.webdriver import ActionChains
+from selenium.webdriver.common.actions.action_builder import ActionBuilder
+from selenium.webdriver.common.actions.pointer_input import PointerInput
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
@@ -38,6 +41,28 @@ def follow(browser, link_text):
 def choose(browser, name, value):
     with next_page(browser):
         Select(browser.find_element(By.NAME, name)).select_by_value(value)
+
+
+def go_back(browser):
+    with next_page(browser):
+        browser.execute_script("history.back()")
+
+
+def press(browser, *keys):
+    """Types into whatever has the focus."""
+    ActionChains(browser).send_keys(*keys).perform()
+
+
+def focus(browser, selector):
+    browser.execute_script("arguments[0].focus()", find(browser, selector))
+
+
+def tap(browser, selector):
+    element = find(browser, selector)
+    browser.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
+    finger = ActionBuilder(browser, mouse=PointerInput("touch", "finger"), duration=0)
+    finger.pointer_action.move_to(element).pointer_down().pointer_up()
+    finger.perform()
 
 
 def search(browser, text):

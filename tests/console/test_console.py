@@ -1,6 +1,7 @@
 """`tickerbook demo --ui`, over HTTP and in headless Chromium. One file, so that one worker starts one of each."""
 
 import json
+import math
 import os
 import re
 import shutil
@@ -8,6 +9,9 @@ import signal
 import subprocess
 import sys
 import time
+import warnings
+from datetime import date, datetime, timedelta
+from decimal import Decimal
 from functools import cached_property
 from urllib.parse import quote
 
@@ -19,23 +23,75 @@ from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.expected_conditions import frame_to_be_available_and_switch_to_it
 
-from tests.console.browsing import choose, find, follow, go, next_page, screenshot, search, shown, wait
+import tickerbook
+from tests.console.browsing import (
+    choose,
+    find,
+    focus,
+    follow,
+    go,
+    go_back,
+    next_page,
+    press,
+    screenshot,
+    search,
+    shown,
+    tap,
+    wait,
+)
 from tests.console.reading import rows_of, text_of
+from tests.console.serving import serving
+from tests.prices.traded import stock
+from tickerbook import clock
 from tickerbook.core.issues import Issue, open_issues
+from tickerbook.factors.saved import ComparedDay, Comparison, Score, save_comparison
+from tickerbook.local import sample
 from tickerbook.local.airflow_api import AirflowApi
 from tickerbook.local.airflow_home import SINGLE_RUNS
 from tickerbook.local.ports import free_port
 from tickerbook.local.postgres import EmbeddedServer
+from tickerbook.prices.jobs.charts import load_due_charts
+from tickerbook.prices.jobs.importing import PriceImportOptions, import_prices
 from tickerbook.prices.rules.bars import Mark
+from tickerbook.sandbox.market import DirectoryRow
+from tickerbook.sandbox.prices import Traded, serve_prices
+from tickerbook.sandbox.story import trading_days
 from tickerbook.warehouse.connection import connect, scalar
 
 MARKUP = "<img src=x onerror=\"document.title='run'\"> & <b>Sons</b>"
-PAGES = ["", "issues", "securities?q=FB", "security?id=11", "curves", "series", "console.css", "chart.js"]
+PAGES = [
+    "",
+    "issues",
+    "securities?q=FB",
+    "security?id=11",
+    "curves",
+    "series",
+    "console.css",
+    "chart.js",
+    "controls.js",
+]
+PHONE = {"width": 390, "height": 844, "deviceScaleFactor": 1, "mobile": True}
+# A script that lists what is off the screen, too small to read, touching its neighbour, or without its heading.
+LAYOUT_PROBLEMS = """
+    const box = (each) => each.getBoundingClientRect(), width = document.documentElement.clientWidth;
+    const all = (selector) => [...document.querySelectorAll(selector)].filter((each) => box(each).width);
+    const touches = (label) => all("text.x").some(
+        (other) => other !== label && other.parentNode === label.parentNode
+            && box(other).left >= box(label).left && box(other).left < box(label).right);
+    return [
+        ...all("nav a, caption, th, td, input, select, button, output, text.x, text.y")
+            .filter((each) => box(each).left < 0 || box(each).right > width),
+        ...all("text.x, text.y").filter((label) => box(label).height < 10),
+        ...all("text.x").filter(touches),
+        ...all(".stacks td").filter((cell) => !getComputedStyle(cell, "::before").content.match(/\\w/)),
+    ].map((each) => each.outerHTML)"""
 
 
 class Console:
     def __init__(self, address, passwords, conn):
-        self.address, self.passwords, self.conn = address, passwords, conn
+        self.address = address
+        self.passwords = passwords
+        self.conn = conn
 
     def session(self, user):
         login = {"username": user, "password": self.passwords[user]}
@@ -99,8 +155,10 @@ def browser(console):
     options = webdriver.ChromeOptions()
     options.binary_location = shutil.which("chromium")
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update"
-    for flag in [*flags.split(), "disable-sync", "window-size=1400,1150", *["no-sandbox"] * (os.geteuid() == 0)]:
+    for flag in [*flags.split(), "disable-sync", "window-size=1400,1150", "lang=en-US"]:
         options.add_argument(f"--{flag}")
+    if os.geteuid() == 0:
+        options.add_argument("--no-sandbox")
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})
     with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as driver:
         driver.implicitly_wait(60)
@@ -123,6 +181,23 @@ def frame(browser, console):
         open_console(browser, console)
     yield browser
     assert [entry for entry in browser.get_log("browser") if is_our_fault(entry)] == []
+
+
+@pytest.fixture
+def own_tab(frame, browser, conn):
+    """The browser, in a tab on the test's own warehouse. Other test files read the sample, so it must stay sound."""
+    first_tab = browser.current_window_handle
+    with serving(conn) as address:
+        browser.switch_to.new_window("tab")
+        browser.get(f"{address}securities")
+        yield browser
+        browser.close()
+    browser.switch_to.window(first_tab)
+    wait(browser, frame_to_be_available_and_switch_to_it((By.TAG_NAME, "iframe")))
+
+
+def readings(browser, section):
+    return [each["text"] for each in json.loads(find(browser, f"{section} .chart").get_attribute("data-readings"))]
 
 
 def is_our_fault(entry):
@@ -154,11 +229,12 @@ def test_the_samples_pages_say_so_and_credit_no_vendor(console):
     with_figures.append(console.security("WORK"))  # Only the screener's archive has its prices.
     for address in ["", "issues", "securities", *with_figures]:
         page = console.read(address)
-        assert text_of(page, ".sample").startswith("Sample data.")
-        credits = {
-            line.text for line in page.select("p.small") if re.search("Source|Yahoo|Reserve|Treasury", line.text)
-        }
-        assert credits == ({"Source: made up for the sample."} if address in with_figures else set())
+        assert text_of(page, ".sample").startswith("Sample data. Its today is 2022-10-29.")
+        credits = re.findall(
+            r"(?:Source:|From) (a stand-in for|made up|\w+)", text_of(page, "figure, caption, p.small")
+        )
+        assert set(credits) <= {"a stand-in for", "made up"} and bool(credits) == (address in with_figures), address
+        assert not re.search("Yahoo|Reserve|Treasury", text_of(page, "p.small"))
 
 
 @pytest.mark.parametrize(
@@ -229,15 +305,15 @@ def test_search_takes_what_people_type(console):
 
 def test_an_era_ends_on_its_last_day_and_a_vacancy_is_named(console):
     page = console.read(console.security("META"))
-    spans = {tuple(row[:4]) for row in rows_of(page, "#eras table")}
-    assert spans >= {
+    stretches = {tuple(row[:4]) for row in rows_of(page, "#eras table")}
+    assert stretches >= {
         ("FB", "2022-01-03", "2022-06-08", "Meta Platforms, Inc. - Class A Common Stock"),
         ("FB", "2022-06-09", "", "vacant"),
         ("META", "2021-06-30", "2022-01-30", "Roundhill Ball Metaverse ETF"),
         ("META", "2022-01-31", "2022-06-08", "vacant"),
     }
     assert text_of(page, ".unheld text") == "vacant vacant"
-    assert "Last day 2022-10-27" in text_of(console.read(console.security("TWTR")), ".facts")
+    assert "Last day 2022-10-27" in text_of(console.read(console.security("TWTR")), "#exit")
     assert "last day 2022-10-27" in text_of(console.read("securities?q=TWTR"), "table")
 
 
@@ -273,7 +349,10 @@ def test_issues_open_on_those_that_are_open_when_none_needs_a_person(console):
     page = console.read("issues?table=universe.equity_universe")
     assert {row[1] for row in rows_of(page, "table")} == {"rename", "delisting"}
     assert text_of(page, "[name=show] [selected]") == f"All open: {len(rows_of(page, 'table'))}"
-    assert "No issue needs a person" in console.read("issues?table=universe.equity_universe&show=actionable").text
+    assert (
+        "No issue that matches needs a person"
+        in console.read("issues?table=universe.equity_universe&show=actionable").text
+    )
 
 
 def test_whoever_closes_an_issue_second_is_told_and_their_note_is_kept(console):
@@ -302,6 +381,7 @@ def test_closing_needs_an_editor_and_the_pages_own_token(console):
 
 def test_a_walk_through_every_page(frame):
     follow(frame, "Health")
+    assert find(frame, "h1").text == "Nothing is stale or unread"  # Nor degraded, which it would count.
     assert "universe.equity_universe" in find(frame, "table").text
     assert "255, 255, 255" in find(frame, "body").value_of_css_property("background-color")
     screenshot(frame, "health")
@@ -345,8 +425,9 @@ def test_the_price_chart_shows_splits_and_dividends_and_reads_out_any_day(frame,
     query = "SELECT close FROM prices.daily WHERE security_id = universe.resolve('MSFT', day) AND day = %s"
     before, after = (scalar(console.conn, query, [day]) for day in ("2022-08-12", "2022-08-15"))
     split_day = f"2022-08-15: {after:.2f}, {after * 2 / before - 1:+.2%} that day, 2-for-1 split"
+    split_day += ". From a stand-in for Yahoo Finance"
     eve, day = read_across_the_split()
-    assert day == split_day and float(re.match(r"2022-08-12: ([\d.]+)", eve)[1]) == pytest.approx(before / 2, abs=0.006)
+    assert day == split_day and float(re.match(r"2022-08-12: ([\d.]+)", eve)[1]) == pytest.approx(before / 2)
     choose(frame, "adjust", "none")
     eve, day = read_across_the_split()
     assert day == split_day and eve.startswith(f"2022-08-12: {before:.2f}")
@@ -396,6 +477,225 @@ def test_a_restated_figure_is_marked_and_its_filing_opens_outside_the_frame(fram
     frame.execute_cdp_cmd("Target.closeTarget", {"targetId": tab["targetId"]})
 
 
+def figure_of(browser, item):
+    return next(row[2] for row in rows_of(shown(browser), ".sheet") if row[0] == item)
+
+
+def test_after_back_a_day_does_not_stand_over_a_figure_that_was_filed_later(frame, console):
+    go(frame, console.security("TWTR"))
+    find(frame, "input[type=date][name=on]").send_keys("07252022")
+    with next_page(frame):
+        find(frame, "#statements form button").click()
+    assert figure_of(frame, "net_income") == "883,200,000"
+    go_back(frame)
+    assert figure_of(frame, "net_income") == "restated 220,800,000"
+    assert find(frame, "input[type=date][name=on]").get_attribute("value") == ""
+
+
+@pytest.mark.parametrize(
+    ("address", "menu"),
+    [
+        ("security?id=11", "source"),
+        ("security?id=11", "adjust"),
+        ("curves?subject=EUR_AAA", "kind"),
+        ("series?subject=UST_PAR", "tenor"),
+        ("issues?show=actionable", "show"),
+    ],
+)
+def test_a_menu_waits_for_enter_keeps_the_focus_and_agrees_with_the_page_after_back(frame, address, menu):
+    def choice():
+        return find(frame, f"select[name={menu}]").get_attribute("value")
+
+    go(frame, address)
+    first_choice = choice()
+    focus(frame, f"select[name={menu}]")
+    frame.execute_script("addEventListener('submit', () => (window.wasSent = true))")
+    with next_page(frame):
+        press(frame, Keys.DOWN)
+        assert frame.execute_script("return window.isOld && !window.wasSent")
+        assert find(frame, ".changed .unsent").text.startswith("Not shown yet")
+        press(frame, Keys.ENTER)
+    assert choice() != first_choice and f"{menu}={choice()}" in frame.execute_script("return location.search")
+    wait(frame, lambda _: frame.execute_script("return document.activeElement.name") == menu)
+    go_back(frame)
+    assert choice() == first_choice
+
+
+def test_each_table_and_chart_says_whose_figures_it_has_from_where_and_of_when(frame, console):
+    def captions(address):
+        go(frame, address)
+        return [text_of(each, "caption, .caption") for each in shown(frame).select("table, figure")]
+
+    of_twitter = captions(console.security("TWTR") + "&source=first&on=2022-08-01&adjust=none")
+    assert all(each.startswith("TWTR, Twitter, Inc. Common Stock :") and "2022-" in each for each in of_twitter)
+    prices, _, _, chart, table, *_ = (each.partition(": ")[2] for each in of_twitter)
+    assert prices == "closes as traded, from 2021-10-27 to 2022-10-27. Source: a stand-in for Yahoo Finance."
+    first_filed = "annual income statement, as first filed, as known on 2022-08-01. Source: a stand-in for the SEC."
+    assert chart == table == first_filed
+    for address, subject in (("curves", "UST_PAR"), ("series", "SOFR")):
+        assert [bool(re.match(f"{subject} : .*2022-10-2.* Source: ", each)) for each in captions(address)] == [True] * 2
+    for address in ("./", "issues?show=all"):
+        assert "at 2022-10-29" in captions(address)[0]
+
+
+def test_a_company_that_has_left_says_so_under_its_title(frame, console):
+    def under_title(ticker):
+        go(frame, console.security(ticker))
+        return text_of(shown(frame), "h1 + #exit")
+
+    query = "SELECT close FROM prices.daily WHERE security_id = universe.resolve('TWTR', day) AND day = '2022-10-27'"
+    close = scalar(console.conn, query)
+    assert under_title("TWTR").startswith(
+        f"No longer listed. Last day 2022-10-27: acquired. Last close {close:.2f} USD, on 2022-10-27. "
+        "Delisting return 0%, taking its last close for what its holders got. An 8-K of 2022-10-28"
+    )
+    assert find(frame, "#exit a").get_attribute("href").startswith("https://www.sec.gov/Archives/edgar/data/1418091/")
+    assert re.fullmatch(
+        r"No longer listed. Last day 2022-10-26: cause not known. Last stored close [\d.]+ USD, on 2022-06-08. "
+        "Delisting return not known.",
+        under_title("DWPP"),
+    )
+    assert under_title("META") == ""
+
+
+def test_earnings_are_marked_on_the_first_close_after_them(frame, console):
+    go(frame, console.security("AAPL"))
+    marks = [mark.text for mark in shown(frame).select(".flag.earnings title")]
+    assert len(marks) == 4 and marks[-1] == "2022-10-27: first close after earnings (8-K of 2022-10-26)"
+    assert "first close after earnings" in readings(frame, "#prices")[-2]
+
+
+def test_prices_keep_their_digits_and_each_bar_names_its_source(own_tab, list_on, sandbox, new_run, tmp_path):
+    days = trading_days(date(2024, 2, 26), date(2024, 3, 1))
+    histories = {
+        "AA": Traded(dict.fromkeys(days, 1.0455)),
+        "BB": Traded(dict.fromkeys(days, 100.0), dividends={days[1]: 1.125}),
+    }
+    serve_prices(sandbox, histories.get)
+    list_on("2024-03-01", stock("AA"), stock("BB"))
+    load_due_charts(new_run(), 600)
+    (tmp_path / "BB.csv").write_text("ticker,date,close\nBB,2024-02-29,100\nBB,2024-03-01,100\n")
+    import_prices(new_run(), tmp_path / "BB.csv", PriceImportOptions(adjusted="no"))
+
+    go(own_tab, "security?id=1")
+    assert find(own_tab, "#prices output").text == "2024-03-01: 1.0455, +0.00% that day. From Yahoo Finance"
+    go(own_tab, "security?id=2")
+    assert rows_of(shown(own_tab), "#actions") == [["2024-02-27", "dividend of 1.125 USD a share"]]
+    assert readings(own_tab, "#prices")[-1] == "2024-03-01: 100.00, +0.00% that day. From your own file"
+    of_file, of_vendor = rows_of(shown(own_tab), "#sources")
+    assert of_file[1:] == ["2024-03-01", "your own file"] and of_vendor[::2] == ["2024-02-26", "Yahoo Finance"]
+
+
+def test_a_curves_change_keeps_its_digits(frame):
+    go(frame, "curves?subject=EUR_AAA")
+    rows = rows_of(shown(frame), "table")
+    assert rows and all(Decimal(change) == 100 * (Decimal(now) - Decimal(then)) for _, now, then, change in rows)
+
+
+def test_a_first_filed_figure_is_not_called_restated(frame, console):
+    go(frame, console.security("TWTR") + "&source=first&item=net_income")
+    page = shown(frame)
+    assert {each.text for each in page.select(".key.marked, .sheet .badge")} == {"restated later"}
+
+
+def test_a_split_alone_is_no_restatement(frame, console):
+    go(frame, console.security("MSFT") + "&frequency=quarterly&item=eps_diluted")
+    page = shown(frame)
+    assert [badge.text for badge in page.select(".sheet .badge")] == ["reprinted", "reprinted"]
+    assert not page.select("#restatements, .marked")
+    assert [row[2] for row in rows_of(page, "#reprints + table")][-2:] == [
+        "7,500,000,000 shares",
+        "15,000,000,000 shares",
+    ]
+
+
+@pytest.mark.parametrize("choice", ["on=2022-10-28", "source=first"])
+def test_earnings_per_share_are_drawn_on_one_share_basis(frame, console, choice):
+    go(frame, f"{console.security('MSFT')}&frequency=quarterly&item=eps_diluted&{choice}")
+    heights = [float(bar["height"].rstrip("%")) for bar in shown(frame).select("#statements g.line1 rect")]
+    assert len(heights) > 3 and heights == sorted(heights)  # The sample's income grows in every quarter.
+    assert re.search("are adjusted for later splits|a share, adjusted for splits", find(frame, "#statements").text)
+
+
+def test_a_figures_concept_and_formula_open_by_touch_and_by_keyboard(frame, console):
+    def opened():
+        return find(frame, ":popover-open").text
+
+    go(frame, console.security("TWTR"))
+    tap(frame, ".sheet td.number button")
+    assert "Concept\nRevenues" in opened() and "10-K of 2022-02-10" in opened()
+    press(frame, Keys.ESCAPE)
+    focus(frame, ".sheet tbody tr:nth-child(3) td.number a")
+    press(frame, Keys.TAB, Keys.ENTER)
+    assert opened().startswith("gross_profit, 2021-12-31") and "Formula\nrevenue - cost_of_revenue" in opened()
+
+
+def test_search_takes_an_old_name_with_a_class_and_a_ticker_with_its_exchange(frame):
+    for text in ("facebook class a", "facebook common stock", "NASDAQ:META", "meta:nasdaq"):
+        find(frame, "[name=q]").clear()
+        search(frame, text)
+        assert text_of(shown(frame), "tbody tr:first-child a") == "META", text
+
+
+def test_a_page_shows_the_identifier_that_found_it(own_tab, list_on, conn):
+    list_on("2024-03-01", stock("AA"))
+    list_on("2024-03-04", DirectoryRow("AA", "Another Name - Common Stock", cik=stock("AA").cik))
+    conn.execute("UPDATE universe.era_rows SET earlier = jsonb_set(earlier, '{0,cusip}', '\"013817101\"')")
+    search(own_tab, "013817101")
+    follow(own_tab, "AA")
+    assert "CUSIP 013817101 through 2024-03-03" in text_of(shown(own_tab), ".facts")
+
+
+def test_the_sidebars_item_opens_the_first_page(frame):
+    follow(frame, "Curves")
+    frame.switch_to.default_content()
+    find(frame, "a[href$='plugin/tickerbook']").click()
+    wait(frame, frame_to_be_available_and_switch_to_it((By.TAG_NAME, "iframe")))
+    wait(frame, lambda _: text_of(shown(frame), "nav [aria-current]") == "Health")
+
+
+def test_health_puts_what_fails_first(own_tab, conn):
+    open_issues(conn, [Issue("unread", "cut", "error", "The list was cut short.", "universe.delistings")])
+    follow(own_tab, "Health")
+    assert rows_of(shown(own_tab), "table")[0][:2] == ["universe.delistings", "unread"]
+
+
+def test_the_factors_page_draws_the_saved_comparison_and_fits_a_phone(own_tab, conn):
+    names = ("market", "smb", "hml", "momentum")
+    days = trading_days(date(2024, 1, 2), date(2024, 6, 28))
+    pairs = [
+        ComparedDay(day, ours=0.01 * math.sin(place), french=0.011 * math.sin(place)) for place, day in enumerate(days)
+    ]
+    measures = {"correlation": 0.9991, "tracking_error": 0.011, "yearly_gap": -0.002, "priced_share": 0.99}
+    scores = [
+        Score(factor=name, first_day=days[0], last_day=days[-1], periods=len(days), verdict="as expected", **measures)
+        for name in names
+    ]
+    save_comparison(conn, Comparison("day", clock.now(), scores, dict.fromkeys(names, pairs), []))
+    follow(own_tab, "Factors")
+    market, smb, *_ = rows_of(shown(own_tab), "#scores")
+    assert market[:6] == ["Market", "2024-01-02", "2024-06-28", "0.9991", "1.1%", "-0.2%"] and smb[0] == "SMB"
+    assert find(own_tab, ".caption").text.endswith("by day from 2024-01-02 to 2024-06-28.")
+    screenshot(own_tab, "factors")
+    own_tab.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", PHONE)
+    assert own_tab.execute_script(LAYOUT_PROBLEMS) == []
+    screenshot(own_tab, "phone-factors")
+
+
+def test_info_issues_need_no_person_when_their_kind_is_chosen(frame):
+    go(frame, "issues?kind=rename&show=actionable")
+    assert text_of(shown(frame), "[name=show] [selected]") == "Needing a person: 0"
+    assert not shown(frame).select("table")
+
+
+def test_a_note_is_kept_when_nothing_was_ticked(frame):
+    go(frame, "issues?show=open")
+    with next_page(frame):
+        find(frame, "[name=note]").send_keys(f"{MARKUP}\n")
+    assert find(frame, "[role=alert]").text.startswith("Nothing was closed")
+    assert find(frame, "[name=note]").get_attribute("value") == MARKUP
+
+
 def test_many_issues_are_paged_and_close_together(frame, console):
     ids = [console.new_issue(str(key), kind="many") for key in range(120)]
     go(frame, "issues?kind=many")
@@ -435,30 +735,16 @@ def test_markup_stays_text(frame, console):
 
 
 def test_on_a_phone_in_the_dark_nothing_is_off_screen_and_no_labels_touch(frame, console):
-    problems = """
-        const box = (each) => each.getBoundingClientRect(), width = document.documentElement.clientWidth;
-        const all = (selector) => [...document.querySelectorAll(selector)].filter((each) => box(each).width);
-        const touches = (label) => all("text.x").some(
-            (other) => other !== label && other.parentNode === label.parentNode
-                && box(other).left >= box(label).left && box(other).left < box(label).right);
-        return [
-            ...all("nav a, th, td, input, select, button, output, text.x, text.y")
-                .filter((each) => box(each).left < 0 || box(each).right > width),
-            ...all("text.x, text.y").filter((label) => box(label).height < 10),
-            ...all("text.x").filter(touches),
-            ...all(".stacks td").filter((cell) => !getComputedStyle(cell, "::before").content.match(/\\w/)),
-        ].map((each) => each.outerHTML)"""
     theme = "parent.document.documentElement.classList.replace(...arguments)"
     frame.execute_script(theme, "light", "dark")
-    phone = {"width": 390, "height": 844, "deviceScaleFactor": 1, "mobile": True}
-    frame.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", phone)
+    frame.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", PHONE)
     try:
         securities = [console.security("TWTR") + "&frequency=quarterly", console.security("METV")]
         for page in ("./", "issues", "securities?q=a", *securities, "curves?subject=EUR_AAA", "series"):
             go(frame, page)
             screenshot(frame, "phone-" + re.sub(r"\W", "", page))
             assert frame.execute_script("return innerWidth") < 390
-            assert frame.execute_script(problems) == [], page
+            assert frame.execute_script(LAYOUT_PROBLEMS) == [], page
         assert "11, 18, 32" in find(frame, "body").value_of_css_property("background-color")
     finally:
         frame.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
@@ -478,12 +764,19 @@ def test_an_expired_login_leads_back_to_the_page(frame, console):
     assert find(frame, "h1").text.startswith("SONIA")
 
 
-def test_health_links_to_the_run_in_airflow(frame):
-    follow(frame, "Health")
-    frame.find_element(By.LINK_TEXT, "listed_universe_repair").click()
-    frame.switch_to.default_content()
-    frame.find_element(By.XPATH, "//*[text()='capture_directory']")
-    assert "/dags/listed_universe_repair/runs/manual__" in frame.current_url
+def test_health_and_an_issues_evidence_link_to_the_run_in_airflow(frame):
+    def follow_into_airflow(link, dag_id):
+        link.click()
+        frame.switch_to.default_content()
+        frame.find_element(By.XPATH, "//*[text()='capture_directory']")
+        assert f"/dags/{dag_id}/runs/manual__" in frame.current_url
+
+    go(frame, "issues?kind=unread&show=all")
+    find(frame, "summary").click()
+    follow_into_airflow(find(frame, "dd a"), "listed_universe_update")
+    find(frame, "a[href$='plugin/tickerbook']").click()
+    wait(frame, frame_to_be_available_and_switch_to_it((By.TAG_NAME, "iframe")))
+    follow_into_airflow(frame.find_element(By.LINK_TEXT, "listed_universe_repair"), "listed_universe_repair")
 
 
 def test_the_sample_has_task_logs_and_runs_what_is_triggered_or_cleared(console):
@@ -521,3 +814,38 @@ def test_the_samples_prices_can_be_updated_from_the_ui(console):
     states = {task["task_id"]: task["state"] for task in tasks}
     assert (states["load_screener"], states["load_charts"]) == ("success", "success")
     assert "degraded" not in text_of(console.read(""), "table")
+
+
+def test_a_bad_param_is_one_line_in_the_tasks_log(console):
+    api = AirflowApi(console.address, "admin", console.passwords["admin"])
+    trigger = {"logical_date": None, "conf": {"ignore": ["prices.dayly"]}}
+    run = f"dags/health_check/dagRuns/{quote(api.call('POST', 'dags/health_check/dagRuns', trigger)['dag_run_id'])}"
+    wait(api, lambda _: api.call("GET", run)["state"] == "failed")
+    (task,) = api.call("GET", f"{run}/taskInstances")["task_instances"]
+    (error,) = [entry for entry in api.task_log(task) if entry.get("level") == "error"]
+    assert "prices.dayly" in error["event"] and "error_detail" not in error
+
+
+def test_the_samples_clock_goes_on_from_where_it_was(console, demo_home):
+    """The runs above have landed since the UI began. A program that starts now must not be earlier than they are."""
+    landed_at = scalar(console.conn, "SELECT max(landed_at) FROM ops.receipts")
+    wait(console, lambda _: sample.resumes_at(demo_home / "demo") > max(landed_at, sample.LAST_MOMENT))
+    restart = "from tickerbook.local import sample; sample.enter(sample.existing_home()); print(sample.clock.now())"
+    environment = os.environ | {"TICKERBOOK_HOME": str(demo_home)}
+    now = subprocess.check_output([sys.executable, "-c", restart], env=environment, text=True)
+    assert datetime.fromisoformat(now.strip()) > landed_at
+
+
+def test_a_sample_whose_day_is_over_is_played_again(tmp_path):
+    (tmp_path / sample.FINISHED).touch()
+    for hours, is_ready in ((14, True), (15, False), (1, False)):  # The clock never goes back.
+        sample.save_clock(tmp_path, sample.LAST_MOMENT + timedelta(hours=hours))
+        assert sample.is_ready(tmp_path) == is_ready
+
+
+def test_python_reads_the_sample_on_its_today_and_leaves_the_programs_clock_alone(demo_home, monkeypatch):
+    monkeypatch.setenv("TICKERBOOK_HOME", str(demo_home))
+    with tickerbook.connect(demo=True) as book, warnings.catch_warnings(action="error"):
+        assert "stale" not in set(book.status()["state"])
+        assert "META" in set(book.listed()["ticker"])  # It would warn that the last directory is years old.
+        assert clock.today().year > 2022

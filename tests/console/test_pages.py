@@ -1,19 +1,16 @@
 """The pages on warehouses that the sample has no example of. Airflow's login is left out, and nothing else."""
 
 import json
-import socket
 from datetime import date
-from threading import Thread
 
 import pytest
 import requests
-import uvicorn
 from bs4 import BeautifulSoup
 
 from tests.console.reading import rows_of, text_of
+from tests.console.serving import serving
 from tests.filings.reports import per_share, report, to_date, yearly
 from tests.prices.traded import evenings, stock, traded
-from tests.universe.pipelines import TABLES
 from tickerbook.filings.jobs.build import build_all
 from tickerbook.financials.jobs.planning import plan_check, plan_load
 from tickerbook.financials.jobs.processes import run_sweep
@@ -25,46 +22,22 @@ from tickerbook.prices.jobs.importing import PriceImportOptions, import_prices
 from tickerbook.prices.jobs.screener import build_screener
 from tickerbook.sandbox import yahoo
 from tickerbook.sandbox.filings import serve_filings
-from tickerbook.sandbox.market import DirectoryRow, Market
+from tickerbook.sandbox.market import DirectoryRow
 from tickerbook.sandbox.prices import serve_prices
 from tickerbook.sandbox.screener import Stock, add_commits, serve_archive
 from tickerbook.universe.members import importing as members
 from tickerbook.universe.members.history import MembershipFiles, MemberSpell
-from tickerbook.universe.options import Options
 
 
 @pytest.fixture
 def read(conn):
-    from tickerbook.console.access import require_viewer, warehouse
-    from tickerbook.console.app import app
-
     def get(address, status=200):
-        response = requests.get(f"http://127.0.0.1:{listener.getsockname()[1]}/{address}", timeout=60)
+        response = requests.get(root + address, timeout=60)
         assert response.status_code == status, response.text
         return BeautifulSoup(response.text, "html.parser")
 
-    app.dependency_overrides = {require_viewer: lambda: None, warehouse: lambda: conn}
-    server = uvicorn.Server(uvicorn.Config(app, log_config=None, ws="none", loop="asyncio"))
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        (thread := Thread(target=server.run, args=[[listener]])).start()
+    with serving(conn) as root:
         yield get
-        server.should_exit = True
-        thread.join()
-    app.dependency_overrides = {}
-
-
-@pytest.fixture
-def list_on(sandbox, travel, new_run, monkeypatch):
-    monkeypatch.setenv("TICKERBOOK_DISABLED_SOURCES", "openfigi,nasdaq_screener,fmp,eodhd_codes")
-    (market := Market()).serve(sandbox)
-
-    def land(day, *rows):
-        travel(f"{day} 18:00")
-        market.rows = market.filed = {row.ticker: row for row in rows}
-        table, run = TABLES["equity_universe"], new_run()
-        table.land(run, table.fetch(run, Options(is_build=True, accept_shrink=True, lookup_minutes=0)))
-
-    return land
 
 
 def first_match(read, text):
@@ -127,6 +100,26 @@ def test_each_version_has_its_own_currency(read, run, sandbox, travel):
     assert versions == ["2,000 EUR", "2,400 USD", "2 EUR a share", "2.40 USD a share"]
 
 
+def test_a_restatement_that_comes_with_a_split_is_still_marked(read, run, sandbox, travel):
+    travel("2022-10-01 12:00")
+    first = {to_date(2019): per_share(2010, 1000), to_date(2020): per_share(3000, 1000)}
+    after_split = {to_date(2019): per_share(2010, 4000), to_date(2020): per_share(2700, 4000)}
+    filed = [report("2021-02-15", first, cik=8), report("2022-02-15", after_split, cik=8)]
+    serve_filings(sandbox, lambda: filed, {8: "SPLIT & CO"})
+    build_all(run)
+    (eps,) = [row[2:] for row in rows_of(read(first_match(read, "split")), ".sheet") if row[0].startswith("eps")]
+    assert [cell.split()[0] for cell in eps] == ["restated", "reprinted"]
+
+
+def test_a_name_from_the_fails_files_is_found_by_its_class_and_a_foreign_exchange_is_not_dropped(list_on, read):
+    list_on("2024-03-01", DirectoryRow("WORK", "SLACK TECHNOLOGIES INC CL A", cik=1), stock("BP"))
+    assert first_match(read, "slack class a") == first_match(read, "WORK")
+    assert (
+        first_match(read, "NYSE:BP") == first_match(read, "BP")
+        and "Nothing matches" in read("securities?q=LSE:BP").text
+    )
+
+
 def test_a_page_warns_once_the_last_directory_is_old(list_on, read, travel):
     list_on("2024-03-01", stock("AA"))
     assert "last observed" not in text_of(read(first_match(read, "AA")), ".note")
@@ -141,6 +134,10 @@ def test_a_ticker_is_not_called_vacant_while_nobody_looked(list_on, read):
         ["BB", "2023-03-02", "2024-02-29", "not observed"],
         ["BB", "2024-03-01", "", "vacant"],
     ]
+    assert text_of(read(first_match(read, "BB")), "#exit") == (
+        "No longer listed. Last day 2023-03-01 or later, since its end was not seen: cause not known. "
+        "No close is stored. Delisting return not known."
+    )
 
 
 def test_a_membership_ends_on_its_last_day(list_on, read, new_run):

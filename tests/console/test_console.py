@@ -83,6 +83,7 @@ LAYOUT_PROBLEMS = """
             .filter((each) => box(each).left < 0 || box(each).right > width),
         ...all("text.x, text.y").filter((label) => box(label).height < 10),
         ...all("text.x").filter(touches),
+        ...all(".scrolls").filter((each) => each.scrollWidth > each.clientWidth),
         ...all(".stacks td").filter((cell) => !getComputedStyle(cell, "::before").content.match(/\\w/)),
     ].map((each) => each.outerHTML)"""
 

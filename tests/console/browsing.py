@@ -13,8 +13,8 @@ from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
 
-def wait(browser, condition):
-    return WebDriverWait(browser, 60, poll_frequency=0.05).until(condition)
+def wait(browser, condition, every=0.05):
+    return WebDriverWait(browser, 60, poll_frequency=every).until(condition)
 
 
 def find(browser, selector):

@@ -821,7 +821,7 @@ def test_a_bad_param_is_one_line_in_the_tasks_log(console):
     api = AirflowApi(console.address, "admin", console.passwords["admin"])
     trigger = {"logical_date": None, "conf": {"ignore": ["prices.dayly"]}}
     run = f"dags/health_check/dagRuns/{quote(api.call('POST', 'dags/health_check/dagRuns', trigger)['dag_run_id'])}"
-    wait(api, lambda _: api.call("GET", run)["state"] == "failed")
+    wait(api, lambda _: api.call("GET", run)["state"] == "failed", every=0.5)
     (task,) = api.call("GET", f"{run}/taskInstances")["task_instances"]
     (error,) = [entry for entry in api.task_log(task) if entry.get("level") == "error"]
     assert "prices.dayly" in error["event"] and "error_detail" not in error

@@ -12,6 +12,7 @@ import tempfile
 import uuid
 from contextlib import ExitStack, chdir, contextmanager, redirect_stderr, redirect_stdout
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from unittest import mock
 
@@ -210,12 +211,12 @@ def airflow(pytestconfig):
     stored, store = set(), dagbag.sync_bag_to_db
 
     def store_once(bag, *args, **kwargs):
-        """`dag.test()` stores every DAG again before each run, which takes longer than most of our runs do."""
+        """`dag.test()` parses and stores every DAG again before each run, which takes longer than most runs do."""
         if not stored.issuperset(bag.dags):
             store(bag, *args, **kwargs)
             stored.update(bag.dags)
 
-    with mock.patch.object(dagbag, "sync_bag_to_db", store_once):
+    with mock.patch.multiple(dagbag, sync_bag_to_db=store_once, BundleDagBag=cache(dagbag.BundleDagBag)):
         yield single_run
 
 

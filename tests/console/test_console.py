@@ -58,6 +58,8 @@ from tickerbook.sandbox.prices import Traded, serve_prices
 from tickerbook.sandbox.story import trading_days
 from tickerbook.warehouse.connection import connect, scalar
 
+pytestmark = pytest.mark.long
+
 MARKUP = "<img src=x onerror=\"document.title='run'\"> & <b>Sons</b>"
 PAGES = [
     "",

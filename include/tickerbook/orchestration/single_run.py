@@ -3,13 +3,12 @@
 import logging
 import signal
 from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import contextmanager
 from copy import copy
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 from airflow.configuration import conf as configuration
 from airflow.dag_processing.dagbag import DagBag
@@ -33,7 +32,6 @@ class DagRunOutcome:
 
 
 _errors: list[str] = []
-_have_run: set[str] = set()  # The ids of the DAGs that this process has run.
 _log = logging.getLogger("tickerbook")
 
 
@@ -85,16 +83,6 @@ def _undoing_side_effects(dag: DAG) -> Iterator[None]:
             param.value = default
 
 
-def _storing_dags_once() -> AbstractContextManager[object]:
-    """Skip the step in which `dag.test()` parses and stores every DAG file, once this process has done it.
-
-    The files cannot matter again, since `dag_bag` is cached, and the step takes longer than most of the demo's runs.
-    """
-    if not _have_run:
-        return nullcontext()
-    return mock.patch.multiple("airflow.dag_processing.dagbag", BundleDagBag=mock.DEFAULT, sync_bag_to_db=mock.DEFAULT)
-
-
 def run_dag(dag_id: str, conf: Mapping[str, Any] = {}) -> DagRunOutcome:
     dags = dag_bag().dags
     if dag_id not in dags:
@@ -108,9 +96,8 @@ def run_dag(dag_id: str, conf: Mapping[str, Any] = {}) -> DagRunOutcome:
         except ParamValidationError as error:
             raise TickerbookError(f"{name}: {str(error).splitlines()[0]}") from None
     _errors.clear()
-    with _undoing_side_effects(dag), _storing_dags_once():
+    with _undoing_side_effects(dag):
         dag_run = dag.test(run_conf=dict(conf))
-    _have_run.add(dag_id)
     instances = sorted(dag_run.get_task_instances(), key=lambda ti: (ti.end_date is None, ti.end_date, ti.task_id))
     return DagRunOutcome(
         dag_run.run_id,

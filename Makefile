@@ -27,7 +27,7 @@ test-long: $(INSTALLED)
 test-quick: $(INSTALLED)
 	$(BIN)/pytest -n 2 -m quick
 
-# The long fault suite. docs/faults.md explains SEED, WEEKS, RUNS and ONLY.
+# The long fault suite. docs/reference/faults.md explains SEED, WEEKS, RUNS and ONLY.
 faults: $(INSTALLED)
 	SEED=$(SEED) WEEKS=$(WEEKS) RUNS=$(RUNS) $(BIN)/pytest -v -m on_demand -k "$(ONLY)" tests/faults
 

@@ -1,5 +1,5 @@
 # tickerbook on Celery: `make secrets`, set TICKERBOOK_CONTACT in .env, then `docker compose up --build --detach`.
-# docs/deployment.md explains each part.
+# docs/reference/deployment.md explains each part.
 
 x-airflow: &airflow
   build: .

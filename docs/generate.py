@@ -13,6 +13,8 @@ from tickerbook.settings import Settings
 from tickerbook.warehouse.connection import Connection, connect
 
 DOCS = Path(__file__).parent
+GUIDE = DOCS / "guide"
+REFERENCE = DOCS / "reference"
 
 
 def dags_page(dags: Mapping[str, Any]) -> str:
@@ -94,11 +96,11 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         settings = Settings(home=Path(home), database_url=None)
         with open_warehouse(settings) as url, connect(url) as conn:
-            (DOCS / "tables.md").write_text(tables_page(conn), encoding="utf-8")
+            (REFERENCE / "tables.md").write_text(tables_page(conn), encoding="utf-8")
             os.environ.update(airflow_home(settings, SINGLE_RUNS).environment)
             from tickerbook.orchestration.single_run import dag_bag
 
-            (DOCS / "dags.md").write_text(dags_page(dag_bag().dags), encoding="utf-8")
+            (REFERENCE / "dags.md").write_text(dags_page(dag_bag().dags), encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ def test_every_example_runs_on_the_sample(demo_home, tmp_path, monkeypatch):
     monkeypatch.setenv("TICKERBOOK_HOME", str(demo_home))
     suggestions = tmp_path / "suggestions.md"
     suggestions.write_text("```console\n" + "".join(f"$ tickerbook {line}\n" for line in TO_TRY) + "```\n")
-    pages = [suggestions, DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
+    pages = [suggestions, DOCS.parent / "README.md", *sorted(DOCS.rglob("*.md"))]
     command = [sys.executable, Path(__file__).with_name("run_examples.py"), *pages]
     examples = subprocess.run(command, capture_output=True, text=True, cwd=tmp_path)
     assert examples.returncode == 0, f"{shlex.join(examples.stdout.splitlines()[-1:])}\n{examples.stderr}"

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from docs.generate import DOCS
+from docs.generate import DOCS, GUIDE
 from tests.factors.made_up import DAYS, DEATH, LOSS, close
 from tests.prices.traded import on
 
@@ -29,7 +29,7 @@ def follow(python, book, tmp_path):
     dead = book.sql("SELECT universe.resolve('DEAD', %s::date)", [DEATH]).iat[0, 0]
 
     def recipe(library, expression):
-        blocks = re.findall(r"^```python\n(.*?)^```", (DOCS / "recipes.md").read_text(), re.M | re.S)
+        blocks = re.findall(r"^```python\n(.*?)^```", (GUIDE / "recipes.md").read_text(), re.M | re.S)
         (code,) = (block for block in blocks if f"import {library}\n" in block)
         script = f"{code}\nimport json\ndead = {dead}\nprint(json.dumps({expression}))"
         ran = subprocess.run([python, "-c", script], capture_output=True, text=True, cwd=tmp_path)

@@ -1,4 +1,4 @@
-"""A warehouse's public tables, less what may rightly differ between two plays. docs/faults.md gives the reasons."""
+"""A warehouse's public tables, less what may rightly differ between two plays. docs/reference/faults.md says why."""
 
 from collections import Counter
 from datetime import date

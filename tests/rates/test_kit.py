@@ -19,7 +19,7 @@ from tickerbook.rates.sources.registry import registry
 from tickerbook.rates.tables.subjects import add_subject, find_subject
 
 DAY = date(2022, 3, 1)
-GUIDE = Path(__file__).resolve().parents[2] / "docs/adding-a-publisher.md"
+GUIDE = Path(__file__).resolve().parents[2] / "docs/reference/adding-a-publisher.md"
 
 
 @pytest.fixture

@@ -96,7 +96,7 @@ def test_up(programs, place, call, sandbox, tmp_path):
 
 
 def test_the_dags_join_an_existing_airflow(place, call, new_database, sandbox, tmp_path):
-    """The steps of docs/reference/deployment.md, in an Airflow with its default settings and a DAG that follows ours."""
+    """The steps of docs/reference/deployment.md, in an Airflow with default settings and a DAG that follows ours."""
     serve_everything(sandbox)
     (theirs := tmp_path / "airflow/dags").mkdir(parents=True)
     (theirs / "theirs.py").write_text(THEIR_DAG)

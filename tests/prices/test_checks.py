@@ -142,7 +142,7 @@ def paying(*payments, **given):
     for name, day, amount in payments:
         events[name][day] = {"date": stamp(on(day)), "amount": amount}
     history = added(answer(traded(**given), events=events))
-    return {str(as_date(day)): amount for day, amount in payouts(history.bars, history.actions)[0].items()}, nulls(
+    return {str(as_date(day)): amount for day, amount in payouts(history.bars, history.actions).amounts.items()}, nulls(
         history
     )
 

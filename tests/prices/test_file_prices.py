@@ -14,7 +14,7 @@ from tests.prices.layouts import LAYOUTS, OHLC
 from tests.prices.test_checks import added, answer
 from tests.prices.traded import days, on
 from tickerbook.errors import TickerbookError
-from tickerbook.prices.rules.bars import PRICES, History, Mark, day_number
+from tickerbook.prices.rules.bars import History, Mark, day_number
 from tickerbook.prices.rules.history import add_answer
 from tickerbook.prices.rules.periods import other_period
 from tickerbook.prices.sources.imported import judge
@@ -36,8 +36,8 @@ def chart(shared):
     def of(name):
         (path,) = (shared / "recorded/prices").glob(f"chart_{name}*.xz")
         body, ticker = lzma.decompress(path.read_bytes()), name.partition("_")[0]
-        served = read_chart(Pull(1, "yahoo_chart", ticker, on("2026-12-01"), datetime(2026, 12, 1, tzinfo=UTC), body))
-        return layouts.frame_of(json.loads(body)), add_answer(History(), served)
+        answer = read_chart(Pull(1, "yahoo_chart", ticker, on("2026-12-01"), datetime(2026, 12, 1, tzinfo=UTC), body))
+        return layouts.frame_of(json.loads(body)), add_answer(History(), answer)
 
     return of
 
@@ -56,17 +56,17 @@ def land(tmp_path):
     return of
 
 
-def assert_as_traded(served, truth, *, knows_splits=True):
-    _, own, theirs = np.intersect1d(served.bars["day"], truth.bars["day"], return_indices=True)
-    new, true = served.bars[own], truth.bars[theirs]
+def assert_as_traded(answer, truth, *, knows_splits=True):
+    _, own, theirs = np.intersect1d(answer.bars["day"], truth.bars["day"], return_indices=True)
+    new, true = answer.bars[own], truth.bars[theirs]
     assert len(own) and not np.isnan(new["close"]).any()
-    for name in PRICES:
+    for name in ("open", "high", "low", "close"):
         assert not (np.abs(new[name] - true[name]) > np.maximum(0.0101, true[name] / 1000)).any()
     assert not ((new["volume"] >= 0) & (np.abs(new["volume"] - true["volume"]) > 2 + true["volume"] * 0.006)).any()
-    kinds = {"ratio": knows_splits, "dividend": served.has_dividends}
+    kinds = {"ratio": knows_splits, "dividend": answer.has_dividends}
     found, expected = (
         {key: each.value for key, each in actions.items() if kinds[key[1]] and new["day"][0] < key[0] <= new["day"][-1]}
-        for actions in (served.actions, truth.actions)
+        for actions in (answer.actions, truth.actions)
     )
     assert found == pytest.approx(expected, rel=1e-3)
 
@@ -94,16 +94,16 @@ def test_each_layout_lands_right_or_is_refused(layout, name, since, chart, land)
                 land(frame, adjusted, stored, layout=layout)
         else:
             judged = land(frame, adjusted, stored, layout=layout)
-            assert_as_traded(judged.served, truth, knows_splits=layout != "polygon")
-            assert len(judged.served.bars) + sum(judged.skipped.values()) == frame["Close"].count()
+            assert_as_traded(judged.prices, truth, knows_splits=layout != "polygon")
+            assert len(judged.prices.bars) + sum(judged.skipped.values()) == frame["Close"].count()
 
 
 @pytest.mark.parametrize("name", ["AAPL", "O_1994_2025-03.", "ACP", "CRVO"])
 def test_undoing_every_dividend_and_split_gives_each_close_exactly(name, chart, land):
     frame, truth = chart(name)
-    served = land(frame, "splits", layout="history").served
-    assert served.bars["close"] == pytest.approx(truth.bars["close"], abs=2e-4)
-    assert_as_traded(served, truth)
+    answer = land(frame, "splits", layout="history").prices
+    assert answer.bars["close"] == pytest.approx(truth.bars["close"], abs=2e-4)
+    assert_as_traded(answer, truth)
 
 
 @pytest.mark.parametrize("adjusted", ["no", "splits"])
@@ -135,7 +135,7 @@ def test_prices_that_are_adjusted_for_splits_do_not_pass_as_traded(name, cause, 
 def test_a_file_may_be_older_or_newer_than_a_split_after_its_last_day(chart, land):
     before, (after, truth) = chart("TSLA_2010")[0], chart("TSLA_2019")
     for frame in (before, after):
-        assert_as_traded(land(frame.loc["2019":"2020"], "splits", truth, layout="history").served, truth)
+        assert_as_traded(land(frame.loc["2019":"2020"], "splits", truth, layout="history").prices, truth)
 
 
 @pytest.mark.parametrize(
@@ -183,7 +183,7 @@ SOUND = {
 
 @pytest.mark.parametrize("name", SOUND)
 def test_sound_prices_land_as_they_are(name, land):
-    closes = land(SOUND[name], "no").served.bars["close"]
+    closes = land(SOUND[name], "no").prices.bars["close"]
     assert closes == pytest.approx(SOUND[name]["Close"].to_numpy(), abs=6e-5)
 
 
@@ -214,8 +214,8 @@ def test_a_dividend_is_undone_and_counted_once(land):
     adjusted.loc[: on("2015-05-29"), OHLC] *= 1 - 0.75 / traded.loc[on("2015-05-29"), "Close"]
     for frame in (traded, adjusted):
         judged = land(frame, "no")
-        assert judged.served.bars["close"].tolist() == traded["Close"].tolist()
-        assert [action.value for action in judged.served.actions.values()] == [0.75]
+        assert judged.prices.bars["close"].tolist() == traded["Close"].tolist()
+        assert [action.value for action in judged.prices.actions.values()] == [0.75]
         assert judged.undid_dividends == (frame is adjusted)
 
 
@@ -224,9 +224,9 @@ def test_a_close_as_traded_undoes_the_columns_beside_it(land):
 2020-08-06,110.405,114.412,109.797,113.902,202428900,0,455.61
 2020-08-07,113.205,113.675,110.293,111.112,198045600,0.205,444.45
 2020-08-31,127.58,131,126,129.04,225702700,0,129.04"""
-    served = land(text, "splits").served
-    assert served.bars[["open", "close", "volume"]].tolist()[1] == (452.82, 444.45, 49_511_400)
-    assert sorted(action.value for action in served.actions.values()) == [0.82, 4]
+    answer = land(text, "splits").prices
+    assert answer.bars[["open", "close", "volume"]].tolist()[1] == (452.82, 444.45, 49_511_400)
+    assert sorted(action.value for action in answer.actions.values()) == [0.82, 4]
 
 
 @pytest.mark.parametrize("name", ["IBM", "MRK"])
@@ -269,4 +269,4 @@ def test_prices_in_billionths_are_refused(land):
 def test_a_reverse_split_after_the_files_last_day_shows_in_a_busy_stock(chart, land):
     with pytest.raises(TickerbookError, match="reverse split"):
         land(chart("ABEO")[0].loc["2020":"2021"], "no", layout="yahoo")
-    assert len(land(walk(50, 0.25, volume=300), "no").served.bars) == 252
+    assert len(land(walk(50, 0.25, volume=300), "no").prices.bars) == 252

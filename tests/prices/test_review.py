@@ -10,8 +10,8 @@ from tests.prices.traded import closes_of, on, traded
 from tickerbook.core.landing import landing
 from tickerbook.prices.jobs.answers import HistoryAnswer, land_answers
 from tickerbook.prices.jobs.charts import load_named_charts
-from tickerbook.prices.jobs.replay import follow_the_catalog
-from tickerbook.prices.rules.bars import Served, day_number
+from tickerbook.prices.jobs.replay import catch_up_with_catalog
+from tickerbook.prices.rules.bars import PriceAnswer, day_number
 from tickerbook.prices.sources import imported
 from tickerbook.prices.sources.columns import bars_from
 from tickerbook.prices.spec import LOCK
@@ -41,7 +41,7 @@ def upgrade_and_run(run):
     run.conn.execute("ALTER TABLE prices.series DROP is_to_review")
     run.conn.execute(script.read_text())
     with landing(run, LOCK) as work:
-        follow_the_catalog(work)
+        catch_up_with_catalog(work)
 
 
 @pytest.mark.parametrize("fault", FILES)
@@ -49,7 +49,7 @@ def test_a_misread_file_is_retracted_and_the_vendors_bars_come_back(fault, secur
     yahoo["AA"], closes = TRUE, FILES[fault]
     load_named_charts(run, [security_id])
     days = np.array([day_number(day) for day in closes])
-    served = Served(bars_from(days, {"close": list(closes.values())}, imported.ORIGIN, 0), {}, has_dividends=False)
+    served = PriceAnswer(bars_from(days, {"close": list(closes.values())}, imported.ORIGIN, 0), {}, has_dividends=False)
     with landing(run, LOCK) as work:
         answer = HistoryAnswer(
             Holder(security_id, "AA", on("2025-01-02")), "AA.csv: AA", imported.as_body(served), served

@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import numpy as np
 
 from tickerbook import clock
-from tickerbook.prices.rules.bars import Origin, Rank, Served, day_number
+from tickerbook.prices.rules.bars import Origin, PriceAnswer, Rank, day_number
 from tickerbook.prices.sources.columns import bars_from
 from tickerbook.prices.sources.source import AskedSecurity, HistoryAsking, PriceSource
 from tickerbook.transport.client import Vendor
@@ -27,7 +27,7 @@ def read(pull):
     closes = parse_json(pull.body) or {}
     days = np.array([day_number(date.fromisoformat(day)) for day in closes])
     bars = bars_from(days, {"close": list(closes.values())}, ORIGIN, pull.pull_id)
-    return Served(bars, {}, has_dividends=False, has_splits=False)
+    return PriceAnswer(bars, {}, has_dividends=False, has_splits=False)
 
 
 TOY = PriceSource(

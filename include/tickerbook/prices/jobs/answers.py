@@ -8,7 +8,7 @@ from typing import NamedTuple
 from tickerbook import clock
 from tickerbook.core.landing import Landing
 from tickerbook.prices.jobs.screening import Screening
-from tickerbook.prices.rules.bars import History, Rank, Served, day_number
+from tickerbook.prices.rules.bars import History, PriceAnswer, Rank, day_number
 from tickerbook.prices.rules.history import first_day_touched
 from tickerbook.prices.sources.source import AskedSecurity, PriceSource
 from tickerbook.prices.spec import ACTIONS, DAILY
@@ -24,18 +24,18 @@ class HistoryAnswer(NamedTuple):
     holder: Holder
     request: str
     body: bytes
-    served: Served  # With at least one bar.
+    prices: PriceAnswer  # With at least one bar.
     gzipped: bytes | None = None
 
 
 def read_answer(source: PriceSource, subject: AskedSecurity, body: bytes) -> HistoryAnswer | None:
     """None where the vendor has no bars of this security. It needs no connection, so that threads can do it."""
     assert source.read
-    served = source.read(pulls.Pull(0, source.name, subject.code, clock.today(), clock.now(), body))
-    if not len(served.bars) or not _can_be_of(subject, served):
+    prices = source.read(pulls.Pull(0, source.name, subject.code, clock.today(), clock.now(), body))
+    if not len(prices.bars) or not _can_be_of(subject, prices):
         return None
     holder = Holder(subject.security_id, subject.ticker, subject.held_on)
-    return HistoryAnswer(holder, subject.code, body, served, gzip.compress(body, compresslevel=1))
+    return HistoryAnswer(holder, subject.code, body, prices, gzip.compress(body, compresslevel=1))
 
 
 def land_answers(
@@ -47,15 +47,15 @@ def land_answers(
     """
     conn, is_users_file = work.run.conn, source.origin.rank == Rank.USERS_FILE
     series_ids = series_of(conn, (answer.holder for answer in answers))
-    since = {series_ids[answer.holder.security_id]: first_day_touched(answer.served) for answer in answers}
+    since = {series_ids[answer.holder.security_id]: first_day_touched(answer.prices) for answer in answers}
     stored, screening = load_histories(conn, since), Screening(conn, since)
     changes, news, archived = {}, [], []
     for answer, pull_id in zip(answers, pulls.reserve_ids(conn, len(answers)), strict=True):
         if not is_users_file:
             pulls.refuse_retracted(conn, source.name, answer.request, answer.body)
-        series_id, bars = series_ids[answer.holder.security_id], answer.served.bars.copy()
+        series_id, bars = series_ids[answer.holder.security_id], answer.prices.bars.copy()
         bars["pull_id"] = pull_id
-        history = screening.add_answer(series_id, stored[series_id], replace(answer.served, bars=bars), is_accepted)
+        history = screening.add_answer(series_id, stored[series_id], replace(answer.prices, bars=bars), is_accepted)
         changes[answer.holder.security_id] = change = SeriesChange(series_id, stored[series_id], history)
         if is_users_file or _differ(change.old, change.new):
             pulls.archive(
@@ -80,11 +80,11 @@ def write_changes(work: Landing, changes: Sequence[SeriesChange]) -> None:
     work.file_changes({DAILY.name: written.bars, ACTIONS: written.actions}, is_logged=False)
 
 
-def _can_be_of(subject: AskedSecurity, served: Served) -> bool:
+def _can_be_of(subject: AskedSecurity, prices: PriceAnswer) -> bool:
     """An answer with no bar in the year before a security left is about another holder of its ticker."""
     if subject.left_on is None:
         return True
-    days_before_leaving = day_number(subject.left_on) - served.bars["day"]
+    days_before_leaving = day_number(subject.left_on) - prices.bars["day"]
     return bool(((days_before_leaving >= 0) & (days_before_leaving <= LONGEST_HALT)).any())
 
 

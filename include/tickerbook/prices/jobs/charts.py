@@ -16,7 +16,7 @@ from tickerbook.errors import LeftOutError, ParamError, SourceError, TickerbookE
 from tickerbook.prices.jobs.answers import HistoryAnswer, land_answers, read_answer
 from tickerbook.prices.jobs.closes import THREADS, require_catalogs
 from tickerbook.prices.jobs.crashes import bear_out_crashes
-from tickerbook.prices.jobs.replay import follow_the_catalog
+from tickerbook.prices.jobs.replay import catch_up_with_catalog
 from tickerbook.prices.rules.agreement import have_same_closes
 from tickerbook.prices.rules.bars import Bars, History, Mark, Rank, as_date, day_number
 from tickerbook.prices.sources import yahoo_chart
@@ -25,7 +25,7 @@ from tickerbook.prices.spec import DAILY, LOCK
 from tickerbook.prices.tables import series
 from tickerbook.prices.tables.doubts import raise_doubts
 from tickerbook.prices.tables.due import OVERLAP, WHOLE_AGAIN_AFTER, charts_due, is_whole_due
-from tickerbook.prices.tables.followed import Followed, followed
+from tickerbook.prices.tables.followed import FollowedSecurity, followed_securities
 from tickerbook.prices.tables.histories import SeriesChange, load_histories
 from tickerbook.progress import OnProgress
 from tickerbook.universe.reads.history import try_securities
@@ -36,7 +36,7 @@ LAST_TRADES = timedelta(days=7)  # The directory can drop a ticker some days bef
 
 
 class _Request(NamedTuple):
-    security: Followed
+    security: FollowedSecurity
     since: date | None  # None asks for all its history.
 
 
@@ -70,12 +70,14 @@ def load_due_charts(
     with held_lock(run.conn, f"{LOCK}.charts") as is_ours:
         if not is_ours:
             raise LeftOutError("Another run is asking for the charts.")
-        everyone, charts = followed(run.conn), Charts()
+        everyone, charts = followed_securities(run.conn), Charts()
         requests = [_Request(security, since) for security, since in charts_due(run.conn, everyone, insists=insists)]
         tally = _load(run, requests, charts, seconds, on_progress, canaries=_canaries(everyone), insists=insists)
         # A whole history is asked for after its last days have landed, so that it is stored only if it has other news.
         brought_up_to_date = {request.security.key for request in requests if request.since} & set(tally.answered)
-        again = [each for each in followed(run.conn) if each.key in brought_up_to_date and is_whole_due(each)]
+        again = [
+            each for each in followed_securities(run.conn) if each.key in brought_up_to_date and is_whole_due(each)
+        ]
         if again and not tally.stopped_by:
             requests, seconds = [_Request(each, None) for each in again], deadline - time.monotonic()
             wholes = _load(run, requests, charts, seconds, on_progress, canaries=_canaries(everyone))
@@ -92,7 +94,7 @@ def load_named_charts(
     """All their history, due or not. They are followed from then on. It says nothing of the table's health."""
     _begin(run)
     wanted, charts = set(security_ids), Charts()
-    named = [each for each in followed(run.conn, also=wanted) if each.security_id in wanted]
+    named = [each for each in followed_securities(run.conn, also=wanted) if each.security_id in wanted]
     requests = [_Request(each, None) for each in named]
     tally = _load(run, requests, charts, inf, on_progress, insists=True, is_accepted=is_accepted)
     for each in named:
@@ -139,10 +141,10 @@ def _begin(run: Run) -> None:
         end_outage(run, DAILY.name, CHART.name)
         raise LeftOutError(f"{CHART.name} is switched off")
     with landing(run, LOCK) as work:
-        follow_the_catalog(work)
+        catch_up_with_catalog(work)
 
 
-def _canaries(everyone: Sequence[Followed]) -> list[_Request]:
+def _canaries(everyone: Sequence[FollowedSecurity]) -> list[_Request]:
     """The last days of the listed securities whose charts reach furthest. On the first night they are the largest."""
     listed = [each for each in everyone if each.valid_to is None]
     listed.sort(key=lambda each: each.settled_until or date.min, reverse=True)
@@ -199,7 +201,7 @@ def _land(
     with landing(run, LOCK) as work:
         for (security, _), answer in answered:
             if not is_accepted:
-                _require_its_own(run.conn, security, answer.served.bars)
+                _require_its_own(run.conn, security, answer.prices.bars)
         changes = land_answers(work, CHART, [answer for _, answer in answered], is_accepted=is_accepted)
         for (security, since), _ in answered:
             change = changes[security.security_id]
@@ -218,7 +220,7 @@ def _land(
             charts.doubted[security.ticker] = doubt.what
 
 
-def _require_its_own(conn: Connection, security: Followed, bars: Bars) -> None:
+def _require_its_own(conn: Connection, security: FollowedSecurity, bars: Bars) -> None:
     """A symbol that trades on after its security has left may now be another company's, over the counter.
 
     The security itself can have moved there, and its chart then agrees with the closes that we hold.

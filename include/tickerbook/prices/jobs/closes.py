@@ -16,7 +16,7 @@ from tickerbook.core.receipts import RowCounts, changed_by
 from tickerbook.core.run import Run
 from tickerbook.errors import LeftOutError
 from tickerbook.prices.jobs.answers import write_changes
-from tickerbook.prices.jobs.replay import follow_the_catalog
+from tickerbook.prices.jobs.replay import catch_up_with_catalog
 from tickerbook.prices.rules.agreement import are_same_price
 from tickerbook.prices.rules.bars import History, Mark, as_date, day_number
 from tickerbook.prices.rules.history import add_quote
@@ -27,7 +27,14 @@ from tickerbook.prices.sources.yahoo_chart import CHART
 from tickerbook.prices.spec import DAILY, LOCK
 from tickerbook.prices.tables import evidence
 from tickerbook.prices.tables.due import lacking_a_bar
-from tickerbook.prices.tables.followed import TOLERATED, Followed, first_night, followed, missing_closes, watched_days
+from tickerbook.prices.tables.followed import (
+    TOLERATED,
+    FollowedSecurity,
+    first_night,
+    followed_securities,
+    missing_closes,
+    watched_days,
+)
 from tickerbook.prices.tables.histories import SeriesChange, load_histories
 from tickerbook.prices.tables.series import Holder, series_of, set_urgent
 from tickerbook.trading_days import trading_day_before
@@ -80,14 +87,14 @@ def fetch_closes(run: Run, options: object = None) -> FetchResult:
 def land_closes(run: Run, fetched: FetchResult) -> RowCounts:
     began_at = clock.now()
     with landing(run, LOCK) as work:
-        follow_the_catalog(work)
+        catch_up_with_catalog(work)
         pull_ids = [pull_id for of_source in fetched.pulls.values() for pull_id in of_source]
-        landed, by_day = evidence.landed_pulls(run.conn, pull_ids), dict[date, dict[str, dict[str, Followed]]]()
+        landed, by_day = evidence.landed_pulls(run.conn, pull_ids), dict[date, dict[str, dict[str, FollowedSecurity]]]()
         rows: list[tuple[Holder, Quote]] = []
         for pull_id in sorted(set(pull_ids) - landed):
             pull = pulls.load(run.conn, pull_id)
             if pull.day not in by_day:
-                by_day[pull.day] = _holders(followed(run.conn), pull.day)
+                by_day[pull.day] = _holders(followed_securities(run.conn), pull.day)
             if not pulls.any_retracted(run.conn, [pull_id]):
                 rows += _held_quotes(pull, by_day[pull.day][pull.source])
         _land_quotes(work, rows)
@@ -113,7 +120,7 @@ def _fetch_bulk(run: Run, last_day: date, fetched: FetchResult) -> set[str]:
 
 def _days_lacking(run: Run, last_day: date) -> list[date]:
     """The newest first. A day costs a hundred calls, so a few missing closes are left to the charts."""
-    listed = [each for each in followed(run.conn) if each.valid_to is None]
+    listed = [each for each in followed_securities(run.conn) if each.valid_to is None]
     days = watched_days(last_day, first_night(run.conn) if run.settings.is_disabled(CHART.name) else None)
     holes, lacking = missing_closes(run.conn, listed, days), Counter[date]()
     for each in listed:
@@ -141,7 +148,7 @@ def _fetch_quotes(run: Run, symbols: Sequence[str], day: date, fetched: FetchRes
         session.closed.set()
     quoted = sum(quote.bar["day"][0] == day_number(day) for quotes in answers for quote in quotes.values())
     # A second run in an evening asks only for those that Yahoo lacks, and must not take that for a fault.
-    if quoted < len(symbols) / 2 and len(symbols) > len(followed(run.conn)) / 2:
+    if quoted < len(symbols) / 2 and len(symbols) > len(followed_securities(run.conn)) / 2:
         fetched.degraded.setdefault(
             QUOTES.name, f"it has the close of {day} for {quoted:,} of {len(symbols):,} symbols"
         )
@@ -178,7 +185,7 @@ def _fetch(
     return list(archived.values())
 
 
-def _holders(everyone: Sequence[Followed], day: date) -> dict[str, dict[str, Followed]]:
+def _holders(everyone: Sequence[FollowedSecurity], day: date) -> dict[str, dict[str, FollowedSecurity]]:
     """By source and code, those that held their present tickers on the day of asking."""
     held = [each for each in everyone if each.valid_from <= day < (each.valid_to or date.max)]
     return {
@@ -187,7 +194,7 @@ def _holders(everyone: Sequence[Followed], day: date) -> dict[str, dict[str, Fol
     }
 
 
-def _held_quotes(pull: pulls.Pull, holders: dict[str, Followed]) -> list[tuple[Holder, Quote]]:
+def _held_quotes(pull: pulls.Pull, holders: dict[str, FollowedSecurity]) -> list[tuple[Holder, Quote]]:
     """An old day's row under a ticker is its present holder's only if that held it then."""
     rows = []
     for code, quote in READERS[pull.source](pull).items():
@@ -229,4 +236,4 @@ def _needs_a_chart(history: History, quote: Quote) -> bool:
         as_date(history.bars["day"][-1])
     ):
         return False
-    return isnan(quote.previous_close) or not are_same_price(history.bars["close"][-2], quote.previous_close)  # type: ignore[arg-type]
+    return isnan(quote.previous_close) or not are_same_price(history.bars["close"][-2], quote.previous_close)

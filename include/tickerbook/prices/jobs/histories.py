@@ -11,7 +11,7 @@ from tickerbook.core.outages import end_outage, settle_outage
 from tickerbook.core.run import Run
 from tickerbook.errors import LeftOutError
 from tickerbook.prices.jobs.answers import HistoryAnswer, land_answers, read_answer
-from tickerbook.prices.jobs.replay import follow_the_catalog
+from tickerbook.prices.jobs.replay import catch_up_with_catalog
 from tickerbook.prices.rules.market_hours import finished_at
 from tickerbook.prices.sources.registry import SOURCES
 from tickerbook.prices.sources.source import AskedSecurity, HistoryAsking, PriceSource
@@ -47,7 +47,7 @@ def _load(run: Run, source: PriceSource, histories: HistoryAsking, seconds: floa
     if run.settings.is_disabled(source.name):
         raise LeftOutError("switched off")
     with landing(run, LOCK) as work:
-        follow_the_catalog(work)
+        catch_up_with_catalog(work)
     subjects = histories.subjects(run.conn)
     answered_at = {key: ask.answered_at for key, ask in last_asks(run.conn, source.name).items() if ask.answered_at}
     landed_at, cut_short = evidence.last_landed_at(run.conn, source.name), series.lacking_last_days(run.conn)

@@ -18,7 +18,7 @@ from tickerbook.errors import TickerbookError
 from tickerbook.prices.jobs.answers import HistoryAnswer, land_answers
 from tickerbook.prices.jobs.closes import require_catalogs
 from tickerbook.prices.jobs.file_owners import FilePart, Owners
-from tickerbook.prices.jobs.replay import follow_the_catalog
+from tickerbook.prices.jobs.replay import catch_up_with_catalog
 from tickerbook.prices.rules import file_days
 from tickerbook.prices.rules.as_traded import SAME_EVENT_DAYS
 from tickerbook.prices.rules.file_prices import Adjusted
@@ -101,7 +101,7 @@ def import_prices(
     require_catalogs(run)
     for batch in _in_batches(_read_each(files, set(named), options, report)):
         with landing(run, LOCK) as work:
-            follow_the_catalog(work)
+            catch_up_with_catalog(work)
             owners = Owners(run.conn, [each.prices for each in batch], options.tickers_on)
             for path, prices in batch:
                 _land_file(work, path, _parts(path, prices, owners, report), options, report)
@@ -160,9 +160,10 @@ def _require_daily(path: Path, prices: PriceFile, report: PriceImportReport) -> 
     if sum(counts[ticker] for ticker in faults) > sum(counts.values()) / 2:
         [(fault, _)] = Counter(faults.values()).most_common(1)
         raise TickerbookError(f"{fault}.")
-    if prices.is_stamped_in_evenings and all(file_days.may_be_eves(rows.days) for rows in prices.rows.values()):
+    if prices.is_stamped_in_evenings and all(file_days.may_be_a_day_early(rows.days) for rows in prices.rows.values()):
         raise TickerbookError(
-            f"its times are in the evening, and may be the next day's midnight in another zone. {file_days.ADVICE}."
+            "its times are in the evening, and may be the next day's midnight in another zone. "
+            f"{file_days.DATES_ADVICE}."
         )
     for ticker, fault in faults.items():
         if counts[ticker] >= FEWEST_ROWS_TO_JUDGE:
@@ -175,7 +176,7 @@ def _fault_of_days(rows: FileRows) -> str | None:
     if period := other_period(rows.days[~np.isnan(rows.values["close"])]) or longer_period(daily.days, daily.prices):
         return f"its bars are {period}, so a row's prices and volume are not those of its day. Download daily bars"
     fault = file_days.misdating(daily.days, daily.values["close"])
-    return fault and f"{fault}. {file_days.ADVICE}"
+    return fault and f"{fault}. {file_days.DATES_ADVICE}"
 
 
 def _in_words(prices: PriceFile) -> str:
@@ -235,7 +236,7 @@ def _land_parts(
         report.skipped.update({(reason, holder.ticker): count for reason, count in judged.skipped.items()})
         if judged.left_out:
             report.left_out[name] = judged.left_out
-        if not len(judged.served.bars):
+        if not len(judged.prices.bars):
             continue
         if judged.fault:
             report.accepted[name] = judged.fault
@@ -246,7 +247,7 @@ def _land_parts(
         if judged.lacks_volumes:
             report.lacks_volumes.append(name)
         answers.append(
-            HistoryAnswer(holder, f"{path.name}: {holder.ticker}", imported.as_body(judged.served), judged.served)
+            HistoryAnswer(holder, f"{path.name}: {holder.ticker}", imported.as_body(judged.prices), judged.prices)
         )
     changes = land_answers(work, imported.IMPORT, answers, is_accepted=options.is_accepted) if answers else {}
     for holder, _, _, served, _ in answers:

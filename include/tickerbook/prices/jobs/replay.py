@@ -13,7 +13,7 @@ from tickerbook.prices.jobs.answers import write_changes
 from tickerbook.prices.jobs.screener_bars import land_within
 from tickerbook.prices.jobs.screening import Screening
 from tickerbook.prices.rules.bars import History, Rank
-from tickerbook.prices.rules.file_faults import fault_of_landed
+from tickerbook.prices.rules.file_faults import fault_of_archived_import
 from tickerbook.prices.rules.history import add_answer, add_quote
 from tickerbook.prices.sources.imported import IMPORT
 from tickerbook.prices.sources.quotes import Quote
@@ -48,7 +48,7 @@ SERIES_AT_ONCE = 25
 RETRACTED_IMPORT = "retracted_import"
 
 
-def follow_the_catalog(work: Landing) -> None:
+def catch_up_with_catalog(work: Landing) -> None:
     """Join the series of securities that have been merged, and part those that have been split.
 
     Each job starts with this, so it also brings the stored list of the sources up to date, and works out again
@@ -57,7 +57,7 @@ def follow_the_catalog(work: Landing) -> None:
     store_sources(work.run.conn)
     if to_review := take_those_to_review(work.run.conn):
         _work_out_again(work, to_review, reviews_imports=True)
-    if touched := evidence.follow_the_catalog(work.run.conn):
+    if touched := evidence.move_to_present_owners(work.run.conn):
         _work_out_again(work, touched)
     if touched or to_review:
         raise_doubts(work.run.conn)
@@ -104,10 +104,10 @@ def _work_out_again(work: Landing, series_ids: Collection[int], *, reviews_impor
 
 
 def _history(conn: Connection, series_id: int, screening: Screening, reviews_imports: bool) -> History:
-    steps: dict[int, Quote | evidence.StandingAnswer] = {
-        each.pull_id: each for each in evidence.standing_answers(conn, series_id)
+    steps: dict[int, Quote | evidence.UnretractedAnswer] = {
+        each.pull_id: each for each in evidence.unretracted_answers(conn, series_id)
     }
-    steps |= {int(quote.bar["pull_id"][0]): quote for quote in evidence.standing_quotes(conn, series_id)}
+    steps |= {int(quote.bar["pull_id"][0]): quote for quote in evidence.unretracted_quotes(conn, series_id)}
     history = History()
     for pull_id, step in sorted(steps.items()):
         if isinstance(step, Quote):
@@ -117,12 +117,12 @@ def _history(conn: Connection, series_id: int, screening: Screening, reviews_imp
                 pull = pulls.load(conn, pull_id)
                 read = source_named(pull.source).read
                 assert read
-                served = screening.as_traded(series_id, read(pull))
+                answer = screening.as_traded(series_id, read(pull))
                 is_reviewed = reviews_imports and pull.source == IMPORT.name and not step.is_accepted
-                if is_reviewed and (fault := fault_of_landed(served, history)):
+                if is_reviewed and (fault := fault_of_archived_import(answer, history)):
                     _retract_import(conn, series_id, pull, fault)
                 else:
-                    history = add_answer(history, served, is_accepted=step.is_accepted)
+                    history = add_answer(history, answer, is_accepted=step.is_accepted)
     return history
 
 

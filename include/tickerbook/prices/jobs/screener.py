@@ -12,7 +12,7 @@ from tickerbook.core.source import Window
 from tickerbook.days import require_in_order
 from tickerbook.errors import LeftOutError, NoRoomError, ParamError, SourceError, TickerbookError
 from tickerbook.prices.jobs.closes import require_catalogs
-from tickerbook.prices.jobs.replay import follow_the_catalog
+from tickerbook.prices.jobs.replay import catch_up_with_catalog
 from tickerbook.prices.jobs.screener_archive import read_archive
 from tickerbook.prices.jobs.screener_bars import land_screener_bars
 from tickerbook.prices.jobs.screener_live import is_live_needed, read_live
@@ -56,7 +56,7 @@ def _load(run: Run, window: Window | None, *, is_build: bool) -> None:
             raise LeftOutError("Another run is loading the screener.")
         fetched = FetchResult()
         with landing(run, LOCK) as work:
-            follow_the_catalog(work)
+            catch_up_with_catalog(work)
         if window:
             _read_archive(run, window, fetched, is_build=is_build)
         if not is_build:

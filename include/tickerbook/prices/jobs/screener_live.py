@@ -14,7 +14,7 @@ from tickerbook.prices.rules.screener_rows import EXCHANGES, TICKER_ROW
 from tickerbook.prices.sources.screener import ARCHIVE, LIVE, Tickers, ask_live, read_file
 from tickerbook.prices.spec import LOCK
 from tickerbook.prices.tables import screener_commits, screener_files
-from tickerbook.prices.tables.followed import TOLERATED, followed, missing_closes
+from tickerbook.prices.tables.followed import TOLERATED, followed_securities, missing_closes
 from tickerbook.prices.tables.screener_files import ArchivedFile
 from tickerbook.trading_days import trading_day_before
 from tickerbook.warehouse import pulls
@@ -31,7 +31,7 @@ def is_live_needed(conn: Connection) -> bool:
     archived_until = screener_files.newest_day(conn, ARCHIVE.origin.id) or date.min
     if screener_commits.chosen_since(conn) and archived_until < trading_day_before(day):
         return True
-    stocks = [each for each in followed(conn) if each.valid_to is None and not each.is_etf]
+    stocks = [each for each in followed_securities(conn) if each.valid_to is None and not each.is_etf]
     return len(missing_closes(conn, stocks, [day])) > TOLERATED * len(stocks)
 
 

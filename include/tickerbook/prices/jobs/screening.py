@@ -3,9 +3,9 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from tickerbook.prices.rules.bars import History, Rank, Served, no_bars
+from tickerbook.prices.rules.bars import History, PriceAnswer, Rank, no_bars
 from tickerbook.prices.rules.history import add_answer
-from tickerbook.prices.rules.screener_bars import ScreenerSeries, recent_idle_days, screen
+from tickerbook.prices.rules.screener_bars import ScreenerSeries, recent_idle_days, screener_series_of
 from tickerbook.prices.rules.second_source import hidden_splits, undo_hidden_splits, with_screener
 from tickerbook.prices.rules.share_counts import ShareCountRows, is_steady, share_counts
 from tickerbook.prices.tables import screener_files, screener_series
@@ -28,17 +28,17 @@ class Screening:
         self._screened: dict[int, ScreenerSeries] = {}
         self._checked: dict[int, History] = {}  # The history that each of those was worked out beside.
 
-    def add_answer(self, series_id: int, history: History, served: Served, is_accepted: bool) -> History:
+    def add_answer(self, series_id: int, history: History, answer: PriceAnswer, is_accepted: bool) -> History:
         """The history with another source's answer, checked against the screener."""
-        return self.apply(series_id, add_answer(history, self.as_traded(series_id, served), is_accepted=is_accepted))
+        return self.apply(series_id, add_answer(history, self.as_traded(series_id, answer), is_accepted=is_accepted))
 
-    def as_traded(self, series_id: int, served: Served) -> Served:
+    def as_traded(self, series_id: int, answer: PriceAnswer) -> PriceAnswer:
         """A vendor's answer, with any split undone that it is adjusted for and does not list."""
-        splits = hidden_splits(served.bars, served.actions, self._screen(series_id, History()))
+        splits = hidden_splits(answer.bars, answer.actions, self._screen(series_id, History()))
         if not splits:
-            return served
-        bars, actions = undo_hidden_splits(served.bars, served.actions, splits)
-        return replace(served, bars=bars, actions=actions, scale=served.scale * max(1, *splits.values()))
+            return answer
+        bars, actions = undo_hidden_splits(answer.bars, answer.actions, splits)
+        return replace(answer, bars=bars, actions=actions, scale=answer.scale * max(1, *splits.values()))
 
     def hides_a_split(self, series_id: int, history: History) -> bool:
         """If so, all its earlier bars are off, so it must be given the screener from its first day."""
@@ -82,12 +82,14 @@ class Screening:
         for each in unsteady:
             actions = {key: action for key, action in stored[each].items() if key[0] < since[each]}
             actions |= histories[each].actions
-            counts[each] = share_counts(screen(rows.get(each, []), self._files, no_bars()), actions)
+            counts[each] = share_counts(screener_series_of(rows.get(each, []), self._files, no_bars()), actions)
         return counts
 
     def _screen(self, series_id: int, history: History) -> ScreenerSeries:
         if self._checked.get(series_id) is not history:
             rows, others = self._rows.get(series_id), history.bars.compress(history.bars["rank"] != Rank.SCREENER)
-            self._screened[series_id] = screen(rows, self._files, others) if rows and self._files else ScreenerSeries()
+            self._screened[series_id] = (
+                screener_series_of(rows, self._files, others) if rows and self._files else ScreenerSeries()
+            )
             self._checked[series_id] = history
         return self._screened[series_id]

@@ -14,7 +14,14 @@ from tickerbook.prices.rules.market_hours import finished_at, last_finished_day
 from tickerbook.prices.sources.yahoo_chart import CHART
 from tickerbook.prices.tables import screener_files
 from tickerbook.prices.tables.due import ROTATION
-from tickerbook.prices.tables.followed import TOLERATED, Followed, first_night, followed, missing_closes, watched_days
+from tickerbook.prices.tables.followed import (
+    TOLERATED,
+    FollowedSecurity,
+    first_night,
+    followed_securities,
+    missing_closes,
+    watched_days,
+)
 from tickerbook.warehouse.connection import Connection
 
 SCREENER_DAYS = "prices.screener_days"
@@ -34,7 +41,7 @@ def health(conn: Connection, table: TableSpec) -> list[Health]:
         return [line]
     assert table.schedule
     due_day = last_finished_day(table.schedule.due(clock.now()))
-    listed, asks = [each for each in followed(conn) if each.valid_to is None], last_asks(conn, CHART.name)
+    listed, asks = [each for each in followed_securities(conn) if each.valid_to is None], last_asks(conn, CHART.name)
     lacks = _missing_closes(conn, listed, asks, due_day, has_charts=has_charts)
     if has_charts:
         lacks += _missing_charts(listed, asks, due_day)
@@ -48,7 +55,7 @@ def health(conn: Connection, table: TableSpec) -> list[Health]:
 
 
 def _missing_closes(
-    conn: Connection, listed: Sequence[Followed], asks: Mapping[str, Ask], due_day: date, *, has_charts: bool
+    conn: Connection, listed: Sequence[FollowedSecurity], asks: Mapping[str, Ask], due_day: date, *, has_charts: bool
 ) -> list[Lack]:
     """The worst day's, and the newest that is missing.
 
@@ -76,7 +83,7 @@ def _missing_closes(
     return [lacks[day] for day in sorted({worst, max(lacks)}, reverse=True)]
 
 
-def _missing_charts(listed: Sequence[Followed], asks: Mapping[str, Ask], due_day: date) -> list[Lack]:
+def _missing_charts(listed: Sequence[FollowedSecurity], asks: Mapping[str, Ask], due_day: date) -> list[Lack]:
     """Only a chart brings the history and the dividends, and settles the evenings' closes."""
     waiting, overdue = 0, 0
     for each in listed:

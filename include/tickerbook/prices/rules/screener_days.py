@@ -1,4 +1,9 @@
-"""Which day each file of the screener holds. A commit's time is not enough: in 2025, 63 held the day before."""
+"""Which day each file of Nasdaq's screener holds. A commit's time is not enough: in 2025, 63 held the day before.
+
+The files carry no date, and come from a git archive, whose commits have a file for each exchange. A row's *base* is its
+price less its change. A file *follows* another if most of its bases are that one's closes, which shows it to be of the
+next trading day. A file's *place* is its day and exchange.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,12 +15,13 @@ import numpy as np
 from tickerbook.prices.rules.screener_rows import HALF_A_CENT, NASDAQ, NYSE, ScreenerRows, are_repeats
 from tickerbook.trading_days import closing_hour, trading_day_before
 
-LIQUID = 10_000  # Shares a day. A thinner stock's row often stays as it was.
-FEWEST_TO_COMPARE = 5
+LEAST_COMPARED_VOLUME = 10_000  # Shares a day. A thinner stock's row often stays as it was.
+FEWEST_TO_COMPARE = 5  # Liquid rows that two files share.
 # Of two sound files in a row, over 98% of the liquid rows agree. Of any other two, under 20% do.
-MOST = 0.5
+MAJORITY = 0.5
 # A file from the middle of the day has a fifth of the usual volume, and the quietest full days have over half.
-LEAST_VOLUME, LEAST_VOLUME_OF_A_HALF_DAY = 0.4, 0.2
+LEAST_VOLUME = 0.4
+LEAST_VOLUME_OF_A_HALF_DAY = 0.2
 
 
 class FileDay(NamedTuple):
@@ -31,23 +37,33 @@ class ScreenerFile(NamedTuple):
 
 @dataclass
 class Dating:
-    """Takes commits oldest first. `files` has the last days, and `changed` the places whose file is new or gone."""
+    """Gives files their days. It takes the commits oldest first.
+
+    `files` has the files of the last days, and `changed` the places whose file is new or has been dropped.
+    """
 
     files: dict[FileDay, ScreenerFile] = field(default_factory=dict)
     changed: set[FileDay] = field(default_factory=set)
 
     def add(self, closed_on: date, commit: Mapping[int, ScreenerFile]) -> None:
-        """`closed_on` is the last trading day that had closed when the commit was made. It has a file an exchange."""
+        """Put each new file of a commit, which has them by exchange, under the day that it holds.
+
+        `closed_on` is the last trading day that had closed when the commit was made.
+        """
         new = {exchange: file for exchange, file in commit.items() if self._is_new(exchange, file, closed_on)}
         day = trading_day_before(closed_on) if self._is_a_day_late(new, closed_on) else closed_on
         for exchange, file in new.items():
             self._put(FileDay(day, exchange), file)
 
     def drop_if_from_mid_day(self, day: date) -> bool:
-        """Judge the newest day by its volume, since no later file bears it out yet. Say whether it was dropped."""
-        least = LEAST_VOLUME if closing_hour(day) == time(16) else LEAST_VOLUME_OF_A_HALF_DAY
+        """Drop the new files of the newest day if their volume is too low for a whole day. Return whether it was.
+
+        An older file is borne out by the next day's bases. The newest has only its volume to be judged by.
+        """
+        is_half_day = closing_hour(day) != time(16)
+        least = LEAST_VOLUME_OF_A_HALF_DAY if is_half_day else LEAST_VOLUME
         newest = [place for place in self.files if place.day == day and place in self.changed]
-        shares = [share for place in newest if (share := self._share_of_usual_volume(place)) is not None]
+        shares = [share for share in map(self._share_of_usual_volume, newest) if share is not None]
         if not shares or max(shares) >= least:
             return False
         for place in newest:
@@ -56,16 +72,23 @@ class Dating:
         return True
 
     def _is_new(self, exchange: int, file: ScreenerFile, closed_on: date) -> bool:
-        """Not a held file again, as on a holiday, nor one from the next morning's trading."""
+        """Whether a file has closes that we lack.
+
+        It has none if it repeats one of the last two files, as on a holiday. Nor has it if it follows the file of
+        `closed_on`, since it is then from the next morning's trading.
+        """
         held = sorted(place for place in self.files if place.exchange == exchange and place.day <= closed_on)
         for place in held[-2:]:
             own, earlier = _liquid_pairs(file, self.files[place])
-            if len(own) and are_repeats(own, earlier).mean() > MOST:
+            if len(own) and are_repeats(own, earlier).mean() > MAJORITY:
                 return False
         return not self._follows(file, FileDay(closed_on, exchange))
 
     def _is_a_day_late(self, new: Mapping[int, ScreenerFile], closed_on: date) -> bool:
-        """One exchange's changes can span two days while its closes are right, so both large ones must show it."""
+        """Whether a commit's files hold the trading day before `closed_on`, and not that day itself.
+
+        One exchange's changes can cover two days while its closes are right, so both large exchanges must show it.
+        """
         day_before = trading_day_before(closed_on)
         return all(
             exchange in new
@@ -75,26 +98,35 @@ class Dating:
         )
 
     def _put(self, place: FileDay, file: ScreenerFile) -> None:
+        """Keep a file in its place, and note whether it follows the day before's.
+
+        If it follows neither of the two days before, the day before's prices were no closes, and that file is dropped.
+        """
         before = FileDay(trading_day_before(place.day), place.exchange)
         two_before = FileDay(trading_day_before(before.day), place.exchange)
         follows = self._follows(file, before)
         if before in self.files and not follows:
-            if len(_liquid_pairs(file, self.files[before])[0]) < FEWEST_TO_COMPARE:
+            compared, _ = _liquid_pairs(file, self.files[before])
+            if len(compared) < FEWEST_TO_COMPARE:
                 follows = True  # So few rows can all have had an action.
-            elif not self._follows(file, two_before):  # The day before's prices were no closes.
+            elif not self._follows(file, two_before):
                 del self.files[before]
                 self.changed.add(before)
         self.files[place] = file._replace(follows=follows)
         self.changed.add(place)
 
     def _follows(self, file: ScreenerFile, earlier: FileDay) -> bool:
+        """Whether most of a file's bases are the closes of the file that we hold in an earlier place."""
         if earlier not in self.files:
             return False
         own, theirs = _liquid_pairs(file, self.files[earlier])
-        return len(own) > 0 and bool((np.abs(own["base"] - theirs["close"]) <= HALF_A_CENT).mean() > MOST)
+        return len(own) > 0 and bool((np.abs(own["base"] - theirs["close"]) <= HALF_A_CENT).mean() > MAJORITY)
 
     def _share_of_usual_volume(self, place: FileDay) -> float | None:
-        """That of the typical stock, against the quietest of the last days, which an expiry does not swell."""
+        """The typical stock's volume in a file, as a share of its volume on the quietest of the days before.
+
+        The quietest day is taken since an expiry of options swells a day's volume. None if no day can be compared.
+        """
         shares = []
         for other, file in self.files.items():
             if other.exchange == place.exchange and other.day < place.day:
@@ -106,7 +138,7 @@ class Dating:
 
 def _liquid_pairs(file: ScreenerFile, other: ScreenerFile) -> tuple[ScreenerRows, ScreenerRows]:
     """The liquid rows of a file, and the other's rows of the same tickers."""
-    liquid = file.rows.compress(file.rows["volume"] > LIQUID)
+    liquid = file.rows.compress(file.rows["volume"] > LEAST_COMPARED_VOLUME)
     places = np.minimum(np.searchsorted(other.rows["ticker"], liquid["ticker"]), len(other.rows) - 1)
     is_shared = other.rows["ticker"][places] == liquid["ticker"]
     return liquid.compress(is_shared), other.rows.take(places[is_shared])

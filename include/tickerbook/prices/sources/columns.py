@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tickerbook.clock import NEW_YORK
-from tickerbook.prices.rules.bars import NO_VOLUME, PRICES, Bars, Floats, Origin, day_number, no_bars
+from tickerbook.prices.rules.bars import NO_VOLUME, OHLC, Bars, Floats, Origin, day_number, no_bars
 from tickerbook.prices.rules.market_hours import last_finished_day
 
 MOST_SHARES = 1e15
@@ -20,7 +20,7 @@ def bars_from(
     bars = no_bars(len(days))
     bars["day"], bars["pull_id"] = days, pull_id
     bars["source"], bars["rank"], bars["is_provisional"] = origin.id, origin.rank, origin.is_provisional
-    for name in (*PRICES, "volume"):
+    for name in (*OHLC, "volume"):
         given = columns.get(name)
         values = np.full(len(bars), np.nan) if given is None else np.array(given, dtype=float)
         if values.shape != bars.shape:

@@ -8,8 +8,8 @@ import numpy as np
 from tickerbook import clock
 from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
-from tickerbook.prices.rules.as_traded import sound_bars, undo_volume, until
-from tickerbook.prices.rules.bars import PRICES, Action, ActionKind, Origin, Rank, Served, day_number
+from tickerbook.prices.rules.as_traded import cut_after, sound_bars, undo_volume
+from tickerbook.prices.rules.bars import OHLC, Action, ActionKind, Origin, PriceAnswer, Rank, day_number
 from tickerbook.prices.sources.columns import bars_from, last_finished_at
 from tickerbook.prices.sources.source import AskedSecurity, HistoryAsking, PriceSource
 from tickerbook.transport.messages import excerpt, parse_json
@@ -32,7 +32,7 @@ def ask(run: Run, code: str) -> bytes:
     return b"[" + b",".join(bodies) + b"]"
 
 
-def read_history(pull: Pull) -> Served:
+def read_history(pull: Pull) -> PriceAnswer:
     try:
         rows, splits, dividends = parse_json(pull.body)
         actions: dict[tuple[int, ActionKind], Action] = {}
@@ -43,13 +43,14 @@ def read_history(pull: Pull) -> Served:
             if (amount := float(each["unadjustedValue"] or 0)) > 0 and each.get("currency") in ("USD", None):
                 earlier = actions.get((_day(each), "dividend"), Action(0))
                 actions[_day(each), "dividend"] = Action(round(earlier.value + amount, 6))
-        columns = {name: [row.get(name) for row in rows] for name in (*PRICES, "volume")}
+        columns = {name: [row.get(name) for row in rows] for name in (*OHLC, "volume")}
         bars = sound_bars(bars_from(np.array([_day(row) for row in rows]), columns, ORIGIN, pull.pull_id))
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
         raise SourceError(f"expected bars, splits and dividends, got {excerpt(pull.body[1:])[:80]}") from None
     is_all_dollars = all(each.get("currency") in ("USD", None) for each in dividends)
-    return until(
-        Served(undo_volume(bars, actions), actions, has_dividends=is_all_dollars), last_finished_at(pull.fetched_at)
+    return cut_after(
+        PriceAnswer(undo_volume(bars, actions), actions, has_dividends=is_all_dollars),
+        last_finished_at(pull.fetched_at),
     )
 
 
@@ -67,8 +68,8 @@ def _subjects(conn: Connection) -> list[AskedSecurity]:
 
 def _probe(run: Run) -> str:
     body = eodhd.ask(run, "eod/AAPL.US", {"from": str(clock.today() - timedelta(days=10))}).body
-    served = read_history(Pull(0, HISTORY.name, "AAPL.US", clock.today(), clock.now(), b"[%b, [], []]" % body))
-    return f"{len(served.bars)} bars of AAPL"
+    answer = read_history(Pull(0, HISTORY.name, "AAPL.US", clock.today(), clock.now(), b"[%b, [], []]" % body))
+    return f"{len(answer.bars)} bars of AAPL"
 
 
 HISTORY = PriceSource(

@@ -9,8 +9,8 @@ import orjson
 
 from tickerbook.errors import TickerbookError
 from tickerbook.prices.rules.agreement import OtherClose, find_disagreement, other_closes
-from tickerbook.prices.rules.as_traded import sound_bars, until
-from tickerbook.prices.rules.bars import PRICES, Action, History, Origin, Rank, Served, as_date, day_number
+from tickerbook.prices.rules.as_traded import cut_after, sound_bars
+from tickerbook.prices.rules.bars import OHLC, Action, History, Origin, PriceAnswer, Rank, as_date, day_number
 from tickerbook.prices.rules.dividends import misdated_in_file
 from tickerbook.prices.rules.file_faults import find_fault, lacks_splits, too_rounded
 from tickerbook.prices.rules.file_prices import Adjusted, Undoing, exact_prices, undoings
@@ -28,7 +28,7 @@ _SPLITS_UNKNOWN = (
 
 
 class Judged(NamedTuple):
-    served: Served
+    prices: PriceAnswer
     fault: str | None  # One that the user has accepted.
     undid_dividends: bool
     lacks_volumes: bool  # The file's may be adjusted, and nothing shows whether they are.
@@ -51,8 +51,8 @@ def judge(rows: FileRows, last_day: int, stored: History, adjusted: Adjusted, *,
     if adjusted == "splits" and lacks_splits(likeliest, rows, stored):
         raise TickerbookError(fault or _SPLITS_UNKNOWN)
     rounded = int(np.flatnonzero(too_rounded(likeliest, rows)).max(initial=-1)) + 1
-    served = until(_as_served(likeliest, stored, rounded), last_day)
-    if not fault and (disagreement := find_disagreement(stored, served)):
+    answer = cut_after(_as_served(likeliest, stored, rounded), last_day)
+    if not fault and (disagreement := find_disagreement(stored, answer)):
         advice = (
             "See that --adjusted and --tickers-on are right. If the stored ones are wrong, pass --accept-implausible"
         )
@@ -61,16 +61,16 @@ def judge(rows: FileRows, last_day: int, stored: History, adjusted: Adjusted, *,
         raise TickerbookError(fault)
     skipped = {"rounded too much to be undone": rounded, "a move on no volume": len(daily.days) - len(rows.days)}
     vendors = stored.bars[(stored.bars["rank"] != Rank.USERS_FILE) & ~stored.bars["is_provisional"]]
-    differing = other_closes(served.bars, vendors)
+    differing = other_closes(answer.bars, vendors)
     slips = [each for each in differing if each.is_slip and not is_accepted]
     return Judged(
-        replace(served, bars=served.bars[~np.isin(served.bars["day"], [each.day for each in slips])]),
+        replace(answer, bars=answer.bars[~np.isin(answer.bars["day"], [each.day for each in slips])]),
         fault and fault.partition(". ")[0],
         undid_dividends=likeliest.dividend_factors is not None,
         lacks_volumes=bool((np.isnan(likeliest.bars.volumes) & (rows.column("volume") > 0)).any()),
         skipped={reason: count for reason, count in skipped.items() if count},
         corrected=None if fault else _in_words([each for each in differing if each not in slips]),
-        left_out=None if is_accepted else _left_out(slips, served, stored, int(rows.days[0])),
+        left_out=None if is_accepted else _left_out(slips, answer, stored, int(rows.days[0])),
     )
 
 
@@ -81,19 +81,17 @@ def _in_words(closes: list[OtherClose]) -> str | None:
     return "; ".join(map(str, closes[:MOST_NAMED])) + more
 
 
-def _left_out(slips: list[OtherClose], served: Served, stored: History, first_day: int) -> str | None:
-    misdated = misdated_in_file(stored, served.actions, first_day, Rank.HISTORY)
+def _left_out(slips: list[OtherClose], answer: PriceAnswer, stored: History, first_day: int) -> str | None:
+    misdated = misdated_in_file(stored, answer.actions, first_day, Rank.HISTORY)
     dividends = [f"your dividend of {as_date(day)} is stored on {as_date(ex_day)}" for day, ex_day in misdated.items()]
     found = "; ".join(filter(None, [_in_words(slips), *dividends]))
     return f"{found}. If yours is right, pass --accept-implausible" if found else None
 
 
-def _as_served(undoing: Undoing, stored: History, first: int) -> Served:
+def _as_served(undoing: Undoing, stored: History, first: int) -> PriceAnswer:
     bars = undoing.bars.take(slice(first, None))
-    columns = dict(zip(PRICES, exact_prices(undoing, stored)[first:].T, strict=True)) | {
-        "volume": np.rint(bars.volumes)
-    }
-    return Served(
+    columns = dict(zip(OHLC, exact_prices(undoing, stored)[first:].T, strict=True)) | {"volume": np.rint(bars.volumes)}
+    return PriceAnswer(
         sound_bars(bars_from(bars.days, columns, ORIGIN, 0)),
         undoing.actions,
         has_dividends=undoing.has_dividends,
@@ -102,28 +100,28 @@ def _as_served(undoing: Undoing, stored: History, first: int) -> Served:
     )
 
 
-def as_body(served: Served) -> bytes:
-    columns = {name: served.bars[name].tolist() for name in (*PRICES, "volume")}
+def as_body(answer: PriceAnswer) -> bytes:
+    columns = {name: answer.bars[name].tolist() for name in (*OHLC, "volume")}
     return orjson.dumps(
         {
-            "days": [as_date(day) for day in served.bars["day"].tolist()],
+            "days": [as_date(day) for day in answer.bars["day"].tolist()],
             "columns": columns,
             "actions": [
-                (as_date(day), kind, float(action.value)) for (day, kind), action in sorted(served.actions.items())
+                (as_date(day), kind, float(action.value)) for (day, kind), action in sorted(answer.actions.items())
             ],
-            "has_dividends": served.has_dividends,
-            "has_splits": served.has_splits,
-            "scale": served.scale,
+            "has_dividends": answer.has_dividends,
+            "has_splits": answer.has_splits,
+            "scale": answer.scale,
         }
     )
 
 
-def read_imported(pull: Pull) -> Served:
+def read_imported(pull: Pull) -> PriceAnswer:
     stored = orjson.loads(pull.body)
     days = np.array([day_number(date.fromisoformat(day)) for day in stored["days"]])
     actions = {(day_number(date.fromisoformat(day)), kind): Action(value) for day, kind, value in stored["actions"]}
     bars = bars_from(days, stored["columns"], ORIGIN, pull.pull_id)
-    return Served(bars, actions, **{name: stored[name] for name in ("has_dividends", "has_splits", "scale")})
+    return PriceAnswer(bars, actions, **{name: stored[name] for name in ("has_dividends", "has_splits", "scale")})
 
 
 IMPORT = PriceSource("import_prices", ORIGIN, "import", "your own file", read_imported)

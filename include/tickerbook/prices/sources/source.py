@@ -6,7 +6,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from tickerbook.core.run import Run
-from tickerbook.prices.rules.bars import Origin, Served
+from tickerbook.prices.rules.bars import Origin, PriceAnswer
 from tickerbook.warehouse.connection import Connection
 from tickerbook.warehouse.pulls import Pull
 
@@ -41,7 +41,7 @@ class PriceSource:
     vendor: str  # As `prices.daily.source` shows it.
     title: str  # The vendor, as the console shows it.
     # It reads an answer about one security, whose code is the pull's request. None where each is about many.
-    read: Callable[[Pull], Served] | None = None
+    read: Callable[[Pull], PriceAnswer] | None = None
     histories: HistoryAsking | None = None  # None where the source has a job of its own.
     probe: Callable[[Run], str] | None = None
 

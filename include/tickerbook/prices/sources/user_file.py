@@ -14,7 +14,7 @@ import numpy as np
 
 from tickerbook import clock
 from tickerbook.errors import TickerbookError
-from tickerbook.prices.rules.bars import PRICES, Floats, day_number
+from tickerbook.prices.rules.bars import OHLC, OPEN_HIGH_LOW, Floats, day_number
 from tickerbook.prices.rules.file_days import are_evenings
 from tickerbook.prices.rules.file_rows import FileRows, joined
 from tickerbook.prices.rules.periods import are_unfinished
@@ -246,7 +246,7 @@ def _read_rows(
                 what = f"{texts[place][:30]!r} is not a number"
                 raise TickerbookError(f"{path.name}, line {cells.lines[place]}: {what}.") from None
     own_days = [days[cells.dates[place]] for place in dated]
-    prices = (text for name, texts in columns.items() if name in PRICES or name in CLOSES for text in texts)
+    prices = (text for name, texts in columns.items() if name in OHLC or name in CLOSES for text in texts)
     return FileRows(
         lines=np.array(cells.lines)[dated],
         days=np.array([day_number(day) for day in own_days], dtype=np.int32),
@@ -265,7 +265,7 @@ def _in_our_terms(values: dict[str, Floats]) -> dict[str, Floats]:
     """The columns that say the same in another way, as `FileRows` has them."""
     if (signed := values.pop("close_or_midpoint", None)) is not None:
         values["close"] = np.abs(signed)
-        for name in values.keys() & PRICES[:-1]:  # On a day without a trade, they hold the bid and the ask.
+        for name in values.keys() & OPEN_HIGH_LOW:  # On a day without a trade, they hold the bid and the ask.
             values[name] = np.where(signed < 0, np.nan, values[name])
         values["traded_close"] = values["close"]
     values.setdefault("close", values.get("traded_close", np.empty(0)))

@@ -11,8 +11,8 @@ import orjson
 from tickerbook import clock
 from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
-from tickerbook.prices.rules.as_traded import sound_bars, undo_splits, until, without_junk
-from tickerbook.prices.rules.bars import Action, ActionKind, Origin, Rank, Served, as_date, day_number, no_bars
+from tickerbook.prices.rules.as_traded import cut_after, sound_bars, undo_splits, without_junk
+from tickerbook.prices.rules.bars import Action, ActionKind, Origin, PriceAnswer, Rank, as_date, day_number, no_bars
 from tickerbook.prices.sources.columns import bars_from, last_finished_at
 from tickerbook.prices.sources.source import PriceSource
 from tickerbook.transport.messages import excerpt
@@ -49,21 +49,21 @@ def ask(session: "Session", symbol: str, since: date | None) -> bytes:
         raise
 
 
-def read_chart(pull: Pull) -> Served:
+def read_chart(pull: Pull) -> PriceAnswer:
     """The pull's request is the symbol."""
     try:
         (result,) = orjson.loads(pull.body)["chart"]["result"] if pull.body else [{}]
         if not result.get("timestamp"):  # A stub, for a symbol that is dead or unknown.
-            return Served(no_bars(), {})
+            return PriceAnswer(no_bars(), {})
         meta = result["meta"]
         _require_daily_dollars(meta, pull.request)
         (columns,) = result["indicators"]["quote"]
         adjusted = sound_bars(bars_from(_days(result["timestamp"]), columns, ORIGIN, pull.pull_id))
         events = result.get("events") or {}
-        served = undo_splits(without_junk(adjusted), _actions(events), is_single_precision=True)
+        answer = undo_splits(without_junk(adjusted), _actions(events), is_single_precision=True)
         foreign = (each for name in _PAYMENTS for each in _payments(events, name) if not _is_in_dollars(each))
-        served = replace(served, unknown_dividends=frozenset(int(_days(each["date"])) for each in foreign))
-        return until(served, min(last_finished_at(pull.fetched_at), _last_day_over(meta)))
+        answer = replace(answer, unknown_dividends=frozenset(int(_days(each["date"])) for each in foreign))
+        return cut_after(answer, min(last_finished_at(pull.fetched_at), _last_day_over(meta)))
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
         raise SourceError(f"expected a chart, got {excerpt(pull.body)[:80]}") from None
 

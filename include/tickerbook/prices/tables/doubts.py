@@ -8,7 +8,7 @@ from psycopg.rows import class_row
 
 from tickerbook.core.issues import Issue, reconcile_issues
 from tickerbook.prices.rules.bars import Rank, sort_of_doubt
-from tickerbook.prices.rules.history import A_JUMP
+from tickerbook.prices.rules.history import JUMP_DOUBT_PREFIX
 from tickerbook.warehouse.connection import Connection
 
 DOUBTFUL, TABLE = "doubtful_prices", "prices.daily"
@@ -34,7 +34,7 @@ class _Doubted(NamedTuple):
     def explained(self) -> str:
         if self.is_dispute:
             return f"{self.doubt}. {_OF_A_DISPUTE}"
-        if self.doubt.startswith(A_JUMP):
+        if self.doubt.startswith(JUMP_DOUBT_PREFIX):
             return f"{self.doubt}. {_OF_A_JUMP}"
         return f"{self.doubt}." if self.is_imported else f"{self.doubt}. {_OF_AN_ANSWER}"
 

@@ -8,7 +8,7 @@ from tickerbook import clock
 from tickerbook.core.asks import Ask, last_asks, rests_until
 from tickerbook.prices.rules.market_hours import finished_at, last_finished_day
 from tickerbook.prices.sources.yahoo_chart import CHART
-from tickerbook.prices.tables.followed import Followed, followed, missing_closes, watched_days
+from tickerbook.prices.tables.followed import FollowedSecurity, followed_securities, missing_closes, watched_days
 from tickerbook.trading_days import trading_day_before
 from tickerbook.warehouse.connection import Connection
 
@@ -20,25 +20,25 @@ WHOLE_AGAIN_AFTER = timedelta(weeks=8)
 
 
 class DueChart(NamedTuple):
-    security: Followed
+    security: FollowedSecurity
     since: date | None  # None is all its history.
 
 
-def lacking_a_bar(conn: Connection, day: date) -> list[Followed]:
+def lacking_a_bar(conn: Connection, day: date) -> list[FollowedSecurity]:
     """The listed ones, the largest first."""
-    listed = [each for each in followed(conn) if each.valid_to is None]
+    listed = [each for each in followed_securities(conn) if each.valid_to is None]
     query = """SELECT series_id FROM prices.series s WHERE EXISTS (SELECT FROM prices.bars
                WHERE (series_id, day) = (s.series_id, %s))"""
     have = {series_id for (series_id,) in conn.execute(query, [day])}
     return [each for each in listed if each.series_id not in have]
 
 
-def charts_due(conn: Connection, everyone: Sequence[Followed], *, insists: bool) -> list[DueChart]:
+def charts_due(conn: Connection, everyone: Sequence[FollowedSecurity], *, insists: bool) -> list[DueChart]:
     """Departures, then jumps and doubts, then the backfill, then the holes, then the night's share of the rest."""
     last_day = last_finished_day(clock.now().astimezone(clock.NEW_YORK))
     asks = last_asks(conn, CHART.name)
     holes = missing_closes(conn, everyone, watched_days(last_day), but_for_the_screener=True)
-    departed, urgent, backfill, with_holes, rest = (list[Followed]() for _ in range(5))
+    departed, urgent, backfill, with_holes, rest = (list[FollowedSecurity]() for _ in range(5))
     for each in everyone:
         ask, own_holes = asks.get(each.key), holes.get(each.security_id)
         has_missed = ask is not None and ask.outcome != "answered"
@@ -69,7 +69,7 @@ def charts_due(conn: Connection, everyone: Sequence[Followed], *, insists: bool)
     return [DueChart(each, _first_day_to_ask(each, holes.get(each.security_id, []))) for each in due]
 
 
-def is_whole_due(security: Followed) -> bool:
+def is_whole_due(security: FollowedSecurity) -> bool:
     """It is, every eight weeks. While an older day is in doubt it is too, at first daily and then ever more seldom."""
     if security.whole_due_at is None or security.asked_whole_at is None or clock.now() >= security.whole_due_at:
         return True
@@ -78,7 +78,7 @@ def is_whole_due(security: Followed) -> bool:
     return clock.now() >= rests_until(security.asked_whole_at, security.urgent_at)
 
 
-def _last_asked_at(security: Followed, ask: Ask | None) -> datetime:
+def _last_asked_at(security: FollowedSecurity, ask: Ask | None) -> datetime:
     """Under a new ticker it has no ask, and its last settled day tells."""
     return ask.asked_at if ask else finished_at(security.settled_until or date(1900, 1, 1))
 
@@ -91,7 +91,7 @@ def _open_since(holes: list[date]) -> datetime:
     return finished_at(first)
 
 
-def _first_day_to_ask(security: Followed, holes: list[date]) -> date | None:
+def _first_day_to_ask(security: FollowedSecurity, holes: list[date]) -> date | None:
     """The overlap lets the answer be checked against what is stored, and brings Yahoo's corrections."""
     if not security.is_backfilled or security.settled_until is None:
         return None

@@ -5,7 +5,7 @@ from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from tickerbook import clock
-from tickerbook.prices.rules.bars import PRICES, as_date, day_number, no_bars
+from tickerbook.prices.rules.bars import OHLC, as_date, day_number, no_bars
 from tickerbook.prices.sources.quotes import Quote
 from tickerbook.prices.sources.source import ask_key
 from tickerbook.prices.tables.series import Holder, series_of
@@ -13,13 +13,13 @@ from tickerbook.prices.tables.sources import load_origins
 from tickerbook.warehouse.connection import Connection, copy_rows, scalar
 
 QUOTES_KEPT_FOR = timedelta(days=60)
-_OF_A_BAR = (*PRICES, "volume", "pull_id", "source")
-_STANDS = "pull_id NOT IN (TABLE ops.retracted_pulls)"
+_OF_A_BAR = (*OHLC, "volume", "pull_id", "source")
+_IS_NOT_RETRACTED = "pull_id NOT IN (TABLE ops.retracted_pulls)"
 _ALL = """(SELECT series_id, ticker, held_on, pull_id FROM prices.answers
            UNION ALL SELECT series_id, ticker, held_on, pull_id FROM prices.quotes)"""
 
 
-class StandingAnswer(NamedTuple):
+class UnretractedAnswer(NamedTuple):
     pull_id: int
     is_accepted: bool
 
@@ -47,13 +47,14 @@ def landed_pulls(conn: Connection, pull_ids: Collection[int]) -> set[int]:
     return {pull_id for (pull_id,) in conn.execute(query, [list(pull_ids)])}
 
 
-def standing_answers(conn: Connection, series_id: int) -> list[StandingAnswer]:
-    query = f"SELECT pull_id, is_accepted FROM prices.answers WHERE series_id = %s AND {_STANDS}"
-    return [StandingAnswer(*row) for row in conn.execute(query, [series_id])]
+def unretracted_answers(conn: Connection, series_id: int) -> list[UnretractedAnswer]:
+    query = f"SELECT pull_id, is_accepted FROM prices.answers WHERE series_id = %s AND {_IS_NOT_RETRACTED}"
+    return [UnretractedAnswer(*row) for row in conn.execute(query, [series_id])]
 
 
-def standing_quotes(conn: Connection, series_id: int) -> Iterator[Quote]:
-    query = f"SELECT day, previous_close, {', '.join(_OF_A_BAR)} FROM prices.quotes WHERE series_id = %s AND {_STANDS}"
+def unretracted_quotes(conn: Connection, series_id: int) -> Iterator[Quote]:
+    query = f"""SELECT day, previous_close, {", ".join(_OF_A_BAR)} FROM prices.quotes
+                WHERE series_id = %s AND {_IS_NOT_RETRACTED}"""
     origins = load_origins(conn)
     for day, previous, *values in conn.execute(query, [series_id]):
         bar = no_bars(1)
@@ -76,7 +77,7 @@ def series_with_ratios_from(conn: Connection, pull_ids: Sequence[int]) -> list[i
 def last_landed_at(conn: Connection, source: str) -> dict[int, datetime]:
     """By security id, when the newest of a source's answers that stand was fetched."""
     query = f"""SELECT security_id, max(fetched_at) FROM prices.answers JOIN ops.pulls USING (pull_id)
-                JOIN prices.series_owners USING (series_id) WHERE source = %s AND {_STANDS} GROUP BY 1"""
+                JOIN prices.series_owners USING (series_id) WHERE source = %s AND {_IS_NOT_RETRACTED} GROUP BY 1"""
     return dict(conn.execute(query, [source]).fetchall())
 
 
@@ -96,7 +97,7 @@ def prune_quotes(conn: Connection) -> None:
     )
 
 
-def follow_the_catalog(conn: Connection) -> set[int]:
+def move_to_present_owners(conn: Connection) -> set[int]:
     """Give each security one series, with all that was asked under its tickers. Return those that changed."""
     strays = conn.execute(
         f"""SELECT DISTINCT x.series_id, e.security_id, x.ticker, x.held_on FROM {_ALL} x

@@ -43,7 +43,7 @@ _FOLLOWED = """
 """
 
 
-class Followed(NamedTuple):
+class FollowedSecurity(NamedTuple):
     security_id: int
     ticker: str
     symbol: str  # Yahoo's.
@@ -75,10 +75,10 @@ class Followed(NamedTuple):
         return self.asked_whole_at is not None and self.first_day is not None
 
 
-def followed(conn: Connection, also: Collection[int] = ()) -> list[Followed]:
+def followed_securities(conn: Connection, also: Collection[int] = ()) -> list[FollowedSecurity]:
     """The largest first."""
     params = {"today": clock.today(), "new_for": NEW_FOR, "gone_for": GONE_FOR, "also": list(also)}
-    return conn.cursor(row_factory=class_row(Followed)).execute(_FOLLOWED, params, prepare=False).fetchall()
+    return conn.cursor(row_factory=class_row(FollowedSecurity)).execute(_FOLLOWED, params, prepare=False).fetchall()
 
 
 def watched_days(last_day: date, since: date | None = None) -> list[date]:
@@ -95,7 +95,7 @@ def first_night(conn: Connection) -> date | None:
 
 
 def missing_closes(
-    conn: Connection, securities: Collection[Followed], days: list[date], *, but_for_the_screener: bool = False
+    conn: Connection, securities: Collection[FollowedSecurity], days: list[date], *, but_for_the_screener: bool = False
 ) -> dict[int, list[date]]:
     """By security id, those of the sorted trading days on which it was listed and has no bar. Only the listed count.
 

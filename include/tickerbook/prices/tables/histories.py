@@ -25,7 +25,7 @@ from tickerbook.prices.rules.bars import (
     is_split,
     no_bars,
 )
-from tickerbook.prices.rules.returns import USUAL_OVER, payouts
+from tickerbook.prices.rules.returns import USUAL_VOLUME_BARS, payouts
 from tickerbook.prices.tables.copying import copy_by_series
 from tickerbook.prices.tables.sources import load_origins
 from tickerbook.warehouse.connection import Connection, copy_rows
@@ -51,7 +51,7 @@ def load_histories(conn: Connection, since: Mapping[int, int]) -> dict[int, Hist
     params = {
         "ids": list(since),
         "days": [as_date(day) for day in since.values()],
-        "context": USUAL_OVER + 1,
+        "context": USUAL_VOLUME_BARS + 1,
         "zero": DAY_ZERO,
     }
     wanted = "unnest(%(ids)s::int[], %(days)s::date[]) AS wanted (id, since)"

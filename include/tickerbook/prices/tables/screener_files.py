@@ -8,17 +8,17 @@ from typing import NamedTuple
 import numpy as np
 
 from tickerbook.prices.rules.bars import DAY_ZERO, copy_of, day_number
-from tickerbook.prices.rules.screener_bars import StandingFiles
+from tickerbook.prices.rules.screener_bars import FileGrid
 from tickerbook.prices.rules.screener_days import FileDay, ScreenerFile
-from tickerbook.prices.rules.screener_rows import EXCHANGES, ROW, TICKER_ROW, ScreenerRows
+from tickerbook.prices.rules.screener_rows import EXCHANGES, SCREENER_ROW, TICKER_ROW, ScreenerRows
 from tickerbook.prices.sources.screener import Tickers
 from tickerbook.trading_days import is_trading_day
 from tickerbook.warehouse.arrays import read_array
 from tickerbook.warehouse.connection import Connection, scalar
 
-_STANDS = "pull_id NOT IN (TABLE ops.retracted_pulls)"
+_IS_NOT_RETRACTED = "pull_id NOT IN (TABLE ops.retracted_pulls)"
 _FILE = np.dtype([("day", "M8[D]"), ("exchange", "i2"), ("pull_id", "i8"), ("source", "i2"), ("follows", "?")])
-_FIELDS = list(ROW.names or ())
+_FIELDS = list(SCREENER_ROW.names or ())
 
 
 class ArchivedFile(NamedTuple):
@@ -28,12 +28,12 @@ class ArchivedFile(NamedTuple):
 
 
 def newest_day(conn: Connection, source: int | None = None) -> date | None:
-    query = f"SELECT max(day) FROM prices.screener_files WHERE source = coalesce(%s, source) AND {_STANDS}"
+    query = f"SELECT max(day) FROM prices.screener_files WHERE source = coalesce(%s, source) AND {_IS_NOT_RETRACTED}"
     day: date | None = scalar(conn, query, [source])
     return day
 
 
-def load_files(conn: Connection) -> StandingFiles | None:
+def load_files(conn: Connection) -> FileGrid | None:
     """None where no file has ever been stored."""
     first, last = conn.execute("SELECT min(day), max(day) FROM prices.screener_files").fetchone() or (None, None)
     if first is None or last is None:
@@ -41,12 +41,12 @@ def load_files(conn: Connection) -> StandingFiles | None:
     span = (first + timedelta(days=offset) for offset in range(-10, (last - first).days + 1))
     days = np.array([day_number(day) for day in span if is_trading_day(day)])
     shape = (len(days), len(EXCHANGES))
-    files = StandingFiles(days, np.zeros(shape, np.int64), np.zeros(shape, np.int64), np.zeros(shape, bool))
-    query = f"SELECT day, exchange, pull_id, source, follows FROM prices.screener_files WHERE {_STANDS}"
+    files = FileGrid(days, np.zeros(shape, np.int64), np.zeros(shape, np.int64), np.zeros(shape, bool))
+    query = f"SELECT day, exchange, pull_id, source, follows FROM prices.screener_files WHERE {_IS_NOT_RETRACTED}"
     stored = read_array(conn, query, {}, _FILE)
     places = np.searchsorted(days, (stored["day"] - np.datetime64(DAY_ZERO)).astype(int)), stored["exchange"]
     files.pull_ids[places], files.sources[places] = stored["pull_id"], stored["source"]
-    files.follow[places] = stored["follows"]
+    files.follows[places] = stored["follows"]
     return files
 
 
@@ -59,7 +59,9 @@ def held_places(conn: Connection, source: int | None = None) -> set[FileDay]:
 def load_days(conn: Connection, first: date, last: date, tickers: Tickers) -> dict[FileDay, ScreenerFile]:
     """The stored files of a few days, as they were read."""
     rows = np.concatenate([_load_month(conn, month, tickers) for month in {first.replace(day=1), last.replace(day=1)}])
-    query = f"SELECT day, exchange, follows FROM prices.screener_files WHERE day BETWEEN %s AND %s AND {_STANDS}"
+    query = (
+        f"SELECT day, exchange, follows FROM prices.screener_files WHERE day BETWEEN %s AND %s AND {_IS_NOT_RETRACTED}"
+    )
     files = {}
     for day, exchange, follows in conn.execute(query, [first, last]).fetchall():
         own = rows[(rows["day"] == day_number(day)) & (rows["exchange"] == exchange)]
@@ -106,9 +108,9 @@ def _dated(rows: ScreenerRows, day: date) -> ScreenerRows:
 def _load_month(conn: Connection, month: date, tickers: Tickers) -> ScreenerRows:
     stored = conn.execute("SELECT ticker, rows FROM prices.screener_rows WHERE month = %s", [month], binary=True)
     packed: dict[str, bytes] = dict(stored.fetchall())
-    counts = [len(each) // ROW.itemsize for each in packed.values()]
+    counts = [len(each) // SCREENER_ROW.itemsize for each in packed.values()]
     rows = np.empty(sum(counts), TICKER_ROW)
-    rows[_FIELDS] = np.frombuffer(b"".join(packed.values()), ROW)
+    rows[_FIELDS] = np.frombuffer(b"".join(packed.values()), SCREENER_ROW)
     rows["ticker"] = np.repeat([tickers.number(ticker) for ticker in packed], counts)
     return rows
 
@@ -116,13 +118,19 @@ def _load_month(conn: Connection, month: date, tickers: Tickers) -> ScreenerRows
 def _write_month(conn: Connection, month: date, rows: ScreenerRows, tickers: Tickers) -> None:
     rows = rows.take(np.argsort(rows["ticker"].astype(int) << 32 | _place_numbers(rows), kind="stable"))
     numbers, starts, counts = np.unique(rows["ticker"], return_index=True, return_counts=True)
-    packed = rows.view(np.uint8).reshape(-1, TICKER_ROW.itemsize)[:, : ROW.itemsize].tobytes()  # Less the ticker.
+    packed = (
+        rows.view(np.uint8).reshape(-1, TICKER_ROW.itemsize)[:, : SCREENER_ROW.itemsize].tobytes()
+    )  # Less the ticker.
     conn.execute("DELETE FROM prices.screener_rows WHERE month = %s", [month])
     with conn.cursor().copy("COPY prices.screener_rows (month, ticker, rows) FROM STDIN (FORMAT binary)") as copy:
         copy.set_types(["date", "text", "bytea"])
         for number, start, count in zip(numbers.tolist(), starts.tolist(), counts.tolist(), strict=True):
             copy.write_row(
-                (month, tickers.names[number], packed[start * ROW.itemsize : (start + count) * ROW.itemsize])
+                (
+                    month,
+                    tickers.names[number],
+                    packed[start * SCREENER_ROW.itemsize : (start + count) * SCREENER_ROW.itemsize],
+                )
             )
 
 

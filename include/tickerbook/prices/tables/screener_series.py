@@ -11,7 +11,7 @@ import numpy as np
 from psycopg.rows import class_row
 
 from tickerbook.prices.rules.bars import DAY_ZERO, as_date, day_number
-from tickerbook.prices.rules.screener_rows import ROW, ScreenerRows
+from tickerbook.prices.rules.screener_rows import SCREENER_ROW, ScreenerRows
 from tickerbook.prices.tables.copying import copy_by_series
 from tickerbook.prices.tables.series import Holder, series_of
 from tickerbook.timelines import Array
@@ -106,7 +106,7 @@ def load_rows(conn: Connection, since: Mapping[int, int]) -> dict[int, list[Scre
     found = defaultdict(list)
     for series_id, own in groupby(eras, attrgetter("series_id")):
         for era in own:
-            rows = np.frombuffer(era.packed, ROW)
+            rows = np.frombuffer(era.packed, SCREENER_ROW)
             first, after = np.searchsorted(rows["day"], [day_number(era.valid_from), day_number(era.until)])
             found[series_id].append(rows[first:after])
     return dict(found)

@@ -19,7 +19,8 @@ def _hooks() -> Hooks:
     return Hooks(health=health, probes=probes, replays=replays, rederive=store_sources)
 
 
-ACTIONS, LOCK = "prices.actions", "prices"
+ACTIONS = "prices.actions"
+LOCK = "prices"
 # The pipeline is that of the evening's closes. The charts that settle them are asked in a loop of their own.
 DAILY = TableSpec("prices.daily", "prices_update", WEEKDAY_EVENINGS, _closes)
 

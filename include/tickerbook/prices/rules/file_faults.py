@@ -299,7 +299,8 @@ def _between_ticks(undoing: Undoing, rows: FileRows, stored: History, adjusted: 
     example = int(np.argmax(np.abs(closes - np.round(closes, 2)) > 1e-4))
     seen = f"its prices are not whole cents, such as the close of {closes[example]:.7g} on {as_date(days[example])}"
     if adjusted == "no":
-        return f"{seen}, so they are adjusted for splits or dividends. {UNADJUSTED_ADVICE}, or for splits pass --adjusted splits"
+        advice = f"{UNADJUSTED_ADVICE}, or for splits pass --adjusted splits"
+        return f"{seen}, so they are adjusted for splits or dividends. {advice}"
     if "adjusted_close" in rows.values:
         return (
             f"{seen}, so they are adjusted for a split that is not known. Add a column of splits that runs until "

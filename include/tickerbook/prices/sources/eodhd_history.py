@@ -1,6 +1,7 @@
 """EODHD's whole history of one code, which it keeps after the listing has gone. Only its volume is adjusted."""
 
 from datetime import date, timedelta
+from typing import Any
 from urllib.parse import quote
 
 import numpy as np
@@ -9,7 +10,7 @@ from tickerbook import clock
 from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
 from tickerbook.prices.rules.as_traded import cut_after, sound_bars, undo_volume
-from tickerbook.prices.rules.bars import OHLC, Action, ActionKind, Origin, PriceAnswer, Rank, day_number
+from tickerbook.prices.rules.bars import OHLC, Action, ActionKey, Origin, PriceAnswer, Rank, day_number
 from tickerbook.prices.sources.columns import bars_from, last_finished_at
 from tickerbook.prices.sources.source import AskedSecurity, HistoryAsking, PriceSource
 from tickerbook.transport.messages import excerpt, parse_json
@@ -22,36 +23,49 @@ ORIGIN = Origin(id=3, rank=Rank.HISTORY)
 
 
 def ask(run: Run, code: str) -> bytes:
-    """Its bars, splits and dividends, as one list of the three answers."""
-    bodies: list[bytes] = []
-    for path in ("eod", "splits", "div"):
-        body = (
-            b"[]" if bodies[:1] == [b"[]"] else eodhd.ask(run, f"{path}/{quote(code, safe='')}", may_be_empty=True).body
-        )
-        bodies.append(b"[]" if eodhd.is_empty(body) else body)
-    return b"[" + b",".join(bodies) + b"]"
+    """Ask for a code's bars, splits and dividends, and return the three answers as one JSON list."""
+
+    def ask_for(path: str) -> bytes:
+        body = eodhd.ask(run, f"{path}/{quote(code, safe='')}", may_be_empty=True).body
+        return b"[]" if eodhd.is_empty(body) else body
+
+    bars = ask_for("eod")
+    if bars == b"[]":  # Each call counts against the day's allowance, so the other two are saved.
+        return b"[[],[],[]]"
+    return b"[%b,%b,%b]" % (bars, ask_for("splits"), ask_for("div"))
 
 
 def read_history(pull: Pull) -> PriceAnswer:
+    """Read what `ask` returned. If any dividend is in another currency, all the dividends count as unknown."""
     try:
         rows, splits, dividends = parse_json(pull.body)
-        actions: dict[tuple[int, ActionKind], Action] = {}
-        for split in splits:
-            new, old = map(float, split["split"].split("/"))
-            actions |= {(_day(split), "ratio"): Action(new / old)} if 0 < new / old != 1 else {}
-        for each in dividends:
-            if (amount := float(each["unadjustedValue"] or 0)) > 0 and each.get("currency") in ("USD", None):
-                earlier = actions.get((_day(each), "dividend"), Action(0))
-                actions[_day(each), "dividend"] = Action(round(earlier.value + amount, 6))
+        actions = _actions(splits, dividends)
         columns = {name: [row.get(name) for row in rows] for name in (*OHLC, "volume")}
         bars = sound_bars(bars_from(np.array([_day(row) for row in rows]), columns, ORIGIN, pull.pull_id))
     except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError):
         raise SourceError(f"expected bars, splits and dividends, got {excerpt(pull.body[1:])[:80]}") from None
-    is_all_dollars = all(each.get("currency") in ("USD", None) for each in dividends)
-    return cut_after(
-        PriceAnswer(undo_volume(bars, actions), actions, has_dividends=is_all_dollars),
-        last_finished_at(pull.fetched_at),
-    )
+    answer = PriceAnswer(undo_volume(bars, actions), actions, has_dividends=all(map(_is_in_dollars, dividends)))
+    return cut_after(answer, last_finished_at(pull.fetched_at))
+
+
+def _actions(splits: list[dict[str, Any]], dividends: list[dict[str, Any]]) -> dict[ActionKey, Action]:
+    """The splits, which are written like "4.000000/1.000000", and each day's sum of the dividends in dollars."""
+    actions: dict[ActionKey, Action] = {}
+    for split in splits:
+        new_shares, old_shares = map(float, split["split"].split("/"))
+        ratio = new_shares / old_shares
+        if ratio > 0 and ratio != 1:
+            actions[_day(split), "ratio"] = Action(ratio)
+    for dividend in dividends:
+        amount = float(dividend["unadjustedValue"] or 0)
+        if amount > 0 and _is_in_dollars(dividend):
+            earlier = actions.get((_day(dividend), "dividend"), Action(0))
+            actions[_day(dividend), "dividend"] = Action(round(earlier.value + amount, 6))
+    return actions
+
+
+def _is_in_dollars(dividend: dict[str, Any]) -> bool:
+    return dividend.get("currency") in ("USD", None)
 
 
 def _day(row: dict[str, str]) -> int:
@@ -73,5 +87,11 @@ def _probe(run: Run) -> str:
 
 
 HISTORY = PriceSource(
-    "eodhd_history", ORIGIN, eodhd.NAME, "EODHD", read_history, HistoryAsking(_subjects, ask, needs_key=True), _probe
+    "eodhd_history",
+    ORIGIN,
+    vendor=eodhd.NAME,
+    title="EODHD",
+    read=read_history,
+    histories=HistoryAsking(_subjects, ask, needs_key=True),
+    probe=_probe,
 )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from tickerbook.errors import TickerbookError
@@ -55,7 +56,7 @@ _DAYS = (
 # What heads the dates where a frame was saved with an index that has no name, or with two rows of headings.
 _NO_HEADING = re.compile("|t|ts|dt|index|unnamed0|indexlevel0|tickers?|symbols?")
 _NAMES = ("name|stock|security|instrument|code|company|asset|identifier",)
-_ROWS_OF_HEADINGS = 3
+_ROWS_OF_HEADINGS = 3  # The first date is at most so many rows below its heading.
 _IN_DOLLARS = re.compile(r"(?:[ _,.(\[]+(?:in )?(?:USD|US ?\$|(?:US )?dollars)|[ _(\[]*\$)[)\]]?$", re.IGNORECASE)
 # A sign, or a code. Codes that are tickers too, as Nokia's NOK is, count only in brackets or after "in".
 _OTHER_CURRENCY = re.compile(
@@ -71,7 +72,7 @@ class Meaning(NamedTuple):
 
 @lru_cache(maxsize=1000)
 def meaning_of(heading: str) -> Meaning | None:
-    """A column in another currency means nothing to us, and nor does a volume in dollars."""
+    """The quantity that a heading names, or None. One in another currency has none, and nor has a volume in dollars."""
     if other_currency(heading):
         return None
     bare = _IN_DOLLARS.sub("", heading) if len(heading) < 100 else heading
@@ -79,41 +80,50 @@ def meaning_of(heading: str) -> Meaning | None:
     for name, quantity in QUANTITIES.items():
         for place, pattern in enumerate(quantity.headings):
             if re.fullmatch(pattern, key):
-                return None if name == "volume" and bare != heading else Meaning(place, name)
+                is_volume_in_dollars = name == "volume" and bare != heading
+                return None if is_volume_in_dollars else Meaning(place, name)
     return None
 
 
 def other_currency(heading: str) -> str | None:
-    return found[0] if (found := _OTHER_CURRENCY.search(heading)) else None
+    """The sign or code of a currency other than the US dollar, if a heading has one."""
+    found = _OTHER_CURRENCY.search(heading)
+    return found.group() if found else None
 
 
 @dataclass(frozen=True)
 class PriceLayout(Layout):
-    takes_unheaded_dates: bool = True
+    """How the reader of sheets finds the header of a table of prices."""
+
+    takes_unheaded_dates: bool = True  # False where the user has named the column of dates.
 
     def first_header(self, top: Sequence[Row]) -> Header | None:
         """The row that heads a column of dates. Its words alone can mislead, since DAY and LOW are tickers too."""
         if all(len(row.cells) == 1 for row in top):  # As with the wrong separator.
             return None
         for place, row in enumerate(top):
-            header, below = self.header(row), top[place + 1 : place + 1 + _ROWS_OF_HEADINGS]
+            header = self.header(row)
+            below = top[place + 1 : place + 1 + _ROWS_OF_HEADINGS]
             headed = [column for column in header.positions.get("day", ()) if not _is_a_ticker(row, column)]
-            if columns := _with_dates(headed, below):
+            if columns := _columns_with_dates(headed, below):
                 return Header(row, {**header.positions, "day": columns})
         return self._above_unheaded_dates(top) or super().first_header(top)
 
     def _above_unheaded_dates(self, top: Sequence[Row]) -> Header | None:
-        for row, below in zip(top, top[1:] if self.takes_unheaded_dates else (), strict=False):
+        """The first row of words that stands just above a date with no real heading, as pandas saves its index."""
+        if not self.takes_unheaded_dates:
+            return None
+        for row, below in pairwise(top):
             unheaded = [each for each in below.cells if _NO_HEADING.fullmatch(heading_key(row.cells.get(each, "")))]
             has_words = all(re.search("[A-Za-z]", text) for text in row.cells.values())
-            is_header = has_words and len(below.cells) > 1 and len(below.cells.keys() - row.cells.keys()) < 2
-            if is_header and (columns := _with_dates(unheaded, [below])):
+            heads_all_but_one = len(below.cells) > 1 and len(below.cells.keys() - row.cells.keys()) < 2
+            if has_words and heads_all_but_one and (columns := _columns_with_dates(unheaded, [below])):
                 return Header(row, {**self.header(row).positions, "day": columns})
         return None
 
 
 def layout_of(date_column: str | None, ticker_column: str | None) -> PriceLayout:
-    """The columns that the user names are looked for under those headings alone."""
+    """The layout of a file of prices. A column that the user names is looked for under that heading alone."""
     fields: dict[str, Sequence[str]] = {name: quantity.headings for name, quantity in QUANTITIES.items()}
     fields |= {"day": _DAYS, "time": ["time"], "ticker": TICKER_HEADINGS, "name": _NAMES}
     fields["currency"] = ["currency|ccy|curcdd"]
@@ -125,9 +135,10 @@ def layout_of(date_column: str | None, ticker_column: str | None) -> PriceLayout
     return PriceLayout(fields, keys=["day"], most_columns=MOST_COLUMNS, takes_unheaded_dates=date_column is None)
 
 
-def _with_dates(columns: Sequence[int], rows: Sequence[Row]) -> list[int]:
+def _columns_with_dates(columns: Sequence[int], rows: Sequence[Row]) -> list[int]:
     return [column for column in columns if any(is_date(row.cells.get(column, "")) for row in rows)]
 
 
 def _is_a_ticker(row: Row, column: int) -> bool:
+    """Whether a heading is the ticker DAY or TIME. In the first column, those words head the dates."""
     return column > 0 and row.cells[column] in ("DAY", "TIME")

@@ -27,8 +27,12 @@ _FIELDS = {"open": "Open", "high": "DayHigh", "low": "DayLow", "close": "Price",
 
 
 class Quote(NamedTuple):
-    bar: Bars  # Of one.
+    bar: Bars  # An array of one bar.
     previous_close: float  # NaN where it is not given.
+
+    @property
+    def day(self) -> int:
+        return int(self.bar["day"][0])
 
 
 def ask_quotes(session: "Session", symbols: Sequence[str]) -> bytes:
@@ -43,12 +47,17 @@ def ask_bulk(run: Run, day: date) -> bytes:
 
 
 def read_quotes(pull: Pull) -> dict[str, Quote]:
-    """By symbol. A quote is dated by its last trade, since an idle ticker repeats an old day."""
-    quotes, last_day = {}, last_finished_at(pull.fetched_at)
+    """Read Yahoo's quotes of finished days in dollars, by symbol.
+
+    A quote is dated by its last trade, since an idle ticker repeats an old day.
+    """
+    quotes = {}
+    last_day = last_finished_at(pull.fetched_at)
     try:
         for row in parse_json(pull.body)["quoteResponse"]["result"]:
             is_dead = row.get("quoteType") in ("NONE", "MUTUALFUND") or not row.get("regularMarketTime")
-            if is_dead or row.get("marketState") == "REGULAR" or row.get("currency", "USD") != "USD":
+            is_market_open = row.get("marketState") == "REGULAR"
+            if is_dead or is_market_open or row.get("currency", "USD") != "USD":
                 continue
             day = clock.new_york_day(datetime.fromtimestamp(row["regularMarketTime"], UTC))
             values = {name: row.get(f"regularMarket{field}") for name, field in _FIELDS.items()}
@@ -60,15 +69,16 @@ def read_quotes(pull: Pull) -> dict[str, Quote]:
 
 
 def read_bulk(pull: Pull) -> dict[str, Quote]:
-    """By EODHD's code."""
-    quotes, last_day = {}, last_finished_at(pull.fetched_at)
+    """Read EODHD's bars of one day for the whole market, by EODHD's code."""
+    quotes = {}
+    last_day = last_finished_at(pull.fetched_at)
     try:
-        if not isinstance(rows := parse_json(pull.body), list) or not rows:
+        rows = parse_json(pull.body)
+        if not isinstance(rows, list) or not rows:
             raise ValueError(rows)
         for row in rows:
-            if found := _quote(
-                date.fromisoformat(row["date"]), row, row.get("prev_close"), BULK.origin, pull, last_day
-            ):
+            day = date.fromisoformat(row["date"])
+            if found := _quote(day, row, row.get("prev_close"), BULK.origin, pull, last_day):
                 quotes[str(row["code"]).upper()] = found
     except (AttributeError, LookupError, TypeError, ValueError):
         raise SourceError(f"expected a day's bars, got {excerpt(pull.body)[:80]}") from None
@@ -76,11 +86,13 @@ def read_bulk(pull: Pull) -> dict[str, Quote]:
 
 
 def _quote(day: date, values: dict[str, Any], previous: Any, origin: Origin, pull: Pull, last_day: int) -> Quote | None:
+    """A quote from one row's values. None if it has no close, or is of a weekend or of a day after `last_day`."""
     columns = {name: [values.get(name)] for name in _FIELDS}
     bar = sound_bars(bars_from(np.array([day_number(day)]), columns, origin, pull.pull_id))
-    return (
-        Quote(bar, float(previous or nan)) if len(bar) and day_number(day) <= last_day and day.weekday() < 5 else None
-    )
+    is_weekend = day.weekday() >= 5
+    if not len(bar) or is_weekend or day_number(day) > last_day:
+        return None
+    return Quote(bar, previous_close=float(previous or nan))
 
 
 def _probe_quotes(run: Run) -> str:

@@ -20,8 +20,8 @@ from tickerbook.transport.messages import excerpt
 from tickerbook.universe.reads.holders import spelt_as_ours
 from tickerbook.vendors import github, nasdaq
 
-CLONE_MB = 500
-HIGHEST_PRICE = 1e8
+CLONE_MB = 500  # The disk that a clone of the archive is expected to take.
+HIGHEST_PRICE = 1e8  # A row with a higher one is junk.
 _NUMBER = re.compile(r"-?\d*\.?\d+")
 
 
@@ -52,7 +52,7 @@ _decode = msgspec.json.Decoder(list[_ScreenerRow] | _ScreenerBody).decode
 
 class Commit(NamedTuple):
     committed_at: datetime
-    blobs: dict[int, str]  # By exchange, the files that it changed.
+    blobs: dict[int, str]  # By exchange, git's ids of the files that it changed.
 
 
 class Tickers:
@@ -69,18 +69,19 @@ class Tickers:
 
 
 def path_of(exchange: int) -> str:
+    """Where the archive keeps an exchange's file."""
     return f"{EXCHANGES[exchange]}/{EXCHANGES[exchange]}_full_tickers.json"
 
 
 def read_commits(clone: github.Clone) -> list[Commit]:
-    """Oldest first."""
+    """The archive's commits that changed any exchange's file, oldest first."""
     blobs = defaultdict[datetime, dict[int, str]](dict)
     for exchange in range(len(EXCHANGES)):
         for version in clone.versions(path_of(exchange)):
             blobs[version.committed_at][exchange] = version.blob
     if not blobs:
         raise SourceError(f"github.com/{clone.name} has no file {path_of(0)}")
-    return [Commit(*each) for each in sorted(blobs.items())]
+    return [Commit(committed_at, changed) for committed_at, changed in sorted(blobs.items())]
 
 
 def ask_live(run: Run, exchange: int) -> bytes:
@@ -97,7 +98,7 @@ def read_file(body: bytes, exchange: int, tickers: Tickers) -> ScreenerRows:
     given = decoded if isinstance(decoded, list) else decoded.data.rows
     closes = _numbers([(row.lastsale or "nan").lstrip("$") for row in given])
     volumes = _numbers([row.volume or "nan" for row in given])
-    values = _numbers([row.market_cap or "nan" for row in given])
+    market_values = _numbers([row.market_cap or "nan" for row in given])
     rows = np.zeros(len(given), TICKER_ROW)
     rows["ticker"] = np.fromiter(map(tickers.number_of_symbol, [row.symbol for row in given]), int, len(given))
     rows["exchange"] = exchange
@@ -105,26 +106,28 @@ def read_file(body: bytes, exchange: int, tickers: Tickers) -> ScreenerRows:
     rows["base"] = np.round(closes - _numbers([row.netchange or "nan" for row in given]), 4)
     rows["volume"] = np.where((volumes >= 0) & (volumes < MOST_SHARES), volumes, 0)
     is_priced = (closes > 0) & (closes < HIGHEST_PRICE)
-    shares = values[is_priced] / closes[is_priced]
+    shares = market_values[is_priced] / closes[is_priced]
     rows = rows.compress(is_priced)
     rows["shares"] = np.where((shares > 0) & (shares < MOST_SHARES), shares, nan)
     if not len(rows):
         raise SourceError("none of its rows has a price")
-    return rows.take(np.unique(rows["ticker"], return_index=True)[1])
+    _, first_of_each_ticker = np.unique(rows["ticker"], return_index=True)
+    return rows.take(first_of_each_ticker)
 
 
 def read_countries(body: bytes, tickers: Tickers) -> dict[str, str]:
-    """By ticker, for the rows of an archived file that name one."""
+    """The country of each ticker that has one in an archived file."""
     try:
         rows = msgspec.json.decode(body, type=list[_Domicile])
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         raise SourceError(f"expected the screener's rows, got {excerpt(body)[:80]}") from None
-    names, number_of = tickers.names, tickers.number_of_symbol
+    names = tickers.names
+    number_of = tickers.number_of_symbol
     return {names[number_of(row.symbol)]: row.country for row in rows if row.country and "\0" not in row.country}
 
 
 def _numbers(texts: list[str]) -> Floats:
-    """NaN for a value such as `NA`."""
+    """Read texts as numbers, with NaN for one such as `NA`. The quick way is tried first, and fails on those."""
     try:
         return np.fromiter(msgspec.convert(texts, list[float], strict=False), float, len(texts))
     except msgspec.ValidationError:

@@ -28,7 +28,7 @@ class AskedSecurity(NamedTuple):
 class HistoryAsking(NamedTuple):
     """How `prices_update` asks a source for whole histories, one security at a time."""
 
-    subjects: Callable[[Connection], Sequence[AskedSecurity]]  # All that it should have.
+    subjects: Callable[[Connection], Sequence[AskedSecurity]]  # All the securities that the source should have.
     ask: Callable[[Run, str], bytes]  # It takes a subject's code.
     again_after: timedelta = timedelta(weeks=8)  # An answer can lack its dividends, and nothing in it shows that.
     needs_key: bool = False
@@ -36,6 +36,8 @@ class HistoryAsking(NamedTuple):
 
 @dataclass(frozen=True)
 class PriceSource:
+    """One source of prices, as the registry lists it."""
+
     name: str  # As `ops.pulls`, `retract` and TICKERBOOK_DISABLED_SOURCES have it.
     origin: Origin
     vendor: str  # As `prices.daily.source` shows it.

@@ -12,7 +12,17 @@ from tickerbook import clock
 from tickerbook.core.run import Run
 from tickerbook.errors import SourceError
 from tickerbook.prices.rules.as_traded import cut_after, sound_bars, undo_splits, without_junk
-from tickerbook.prices.rules.bars import Action, ActionKind, Origin, PriceAnswer, Rank, as_date, day_number, no_bars
+from tickerbook.prices.rules.bars import (
+    Action,
+    ActionKey,
+    ActionKind,
+    Origin,
+    PriceAnswer,
+    Rank,
+    as_date,
+    day_number,
+    no_bars,
+)
 from tickerbook.prices.sources.columns import bars_from, last_finished_at
 from tickerbook.prices.sources.source import PriceSource
 from tickerbook.transport.messages import excerpt
@@ -23,34 +33,36 @@ if TYPE_CHECKING:
 
 ORIGIN = Origin(id=4, rank=Rank.HISTORY + 1)
 # `range=max` gives a bar a quarter, so all history is asked for by its days. Yahoo's oldest are of 1962, and for a
-# symbol with no history it refuses a span of over 100 years.
+# symbol with no history it refuses a range of over 100 years.
 ALL_HISTORY = timedelta(days=99 * 365)
-_SECONDS_TO_DAY_ZERO, _DAY = 946_684_800, 86_400
+_SECONDS_TO_DAY_ZERO = 946_684_800  # From 1970, where Yahoo's stamps begin, to 2000, where our days' numbers do.
+_SECONDS_IN_A_DAY = 86_400
+_SECONDS_BEHIND_UTC = 4 * 3600  # New York's, in summer.
 _PAYMENTS: dict[str, ActionKind] = {"dividends": "dividend", "capitalGains": "capital_gain"}
 
 
 def ask(session: "Session", symbol: str, since: date | None) -> bytes:
-    """Empty where Yahoo knows no such symbol, or has no bar in the window.
+    """Ask for a symbol's chart from a day on, or for all of it. It is empty if Yahoo has no such symbol or bars.
 
     The window always ends now. Prices are adjusted for every split until then, but only those in it are listed.
     """
     from tickerbook.vendors.yahoo import CHART_URL
 
-    start, end = (
-        datetime.combine(since or clock.today() - ALL_HISTORY, time(), UTC).timestamp(),
-        clock.now().timestamp(),
-    )
+    start = datetime.combine(since or clock.today() - ALL_HISTORY, time(), UTC).timestamp()
+    end = clock.now().timestamp()
     query = f"period1={start:.0f}&period2={end:.0f}&interval=1d&events=div,splits,capitalGains&includePrePost=false"
     try:
         return session.get(f"{CHART_URL}/{quote(symbol, safe='')}?{query}").body
     except SourceError as error:
-        if '"chart"' in str(error) and (error.status == 404 or (error.status == 400 and "Data doesn" in str(error))):
+        is_yahoos_own_answer = '"chart"' in str(error)
+        has_no_bars = error.status == 400 and "Data doesn" in str(error)
+        if is_yahoos_own_answer and (error.status == 404 or has_no_bars):
             return b""
         raise
 
 
 def read_chart(pull: Pull) -> PriceAnswer:
-    """The pull's request is the symbol."""
+    """Read a chart into the bars and actions of finished days, as traded. The pull's request is the symbol."""
     try:
         (result,) = orjson.loads(pull.body)["chart"]["result"] if pull.body else [{}]
         if not result.get("timestamp"):  # A stub, for a symbol that is dead or unknown.
@@ -69,6 +81,7 @@ def read_chart(pull: Pull) -> PriceAnswer:
 
 
 def _require_daily_dollars(meta: dict[str, Any], symbol: str) -> None:
+    """Refuse a chart that is not this symbol's, in daily bars, in dollars and on a New York exchange's time."""
     expected = {
         "symbol": symbol,
         "dataGranularity": "1d",
@@ -81,15 +94,19 @@ def _require_daily_dollars(meta: dict[str, Any], symbol: str) -> None:
 
 
 def _days(stamps: Any) -> Any:
-    """New York's days. In winter this is an hour ahead, which no stamp of a trading day shows."""
-    return (np.array(stamps, dtype=np.int64) - _SECONDS_TO_DAY_ZERO - 4 * 3600) // _DAY
+    """The numbers of New York's days for one or many Unix times.
+
+    Summer time is used all year. In winter that is an hour ahead, which moves no stamp of a trading day to another day.
+    """
+    return (np.array(stamps, dtype=np.int64) - _SECONDS_TO_DAY_ZERO - _SECONDS_BEHIND_UTC) // _SECONDS_IN_A_DAY
 
 
-def _actions(events: dict[str, Any]) -> dict[tuple[int, ActionKind], Action]:
-    """An event's key can be years off its date."""
-    actions: dict[tuple[int, ActionKind], Action] = {}
+def _actions(events: dict[str, Any]) -> dict[ActionKey, Action]:
+    """A chart's splits, and its payments in dollars. Each goes by its `date`, since its key can be years off."""
+    actions: dict[ActionKey, Action] = {}
     for split in (events.get("splits") or {}).values():
-        if (ratio := split["numerator"] / split["denominator"]) <= 0:
+        ratio = split["numerator"] / split["denominator"]
+        if ratio <= 0:
             raise ValueError(ratio)
         if ratio != 1:
             actions[int(_days(split["date"])), "ratio"] = Action(ratio)
@@ -109,7 +126,7 @@ def _is_in_dollars(payment: dict[str, Any]) -> bool:
 
 
 def _last_day_over(meta: dict[str, Any]) -> int:
-    """While the market is open, the newest bar holds the last trade."""
+    """The last day whose bar can be final. While the market is open, the newest bar only holds the last trade."""
     session = (meta.get("currentTradingPeriod") or {}).get("regular")
     if session and session["start"] <= meta.get("regularMarketTime", 0) < session["end"]:
         return int(_days(session["start"])) - 1
@@ -120,7 +137,8 @@ def _probe(run: Run) -> str:
     from tickerbook.vendors.yahoo import Session
 
     body = ask(Session(run.http, run.settings), "AAPL", clock.today() - timedelta(days=10))
-    if not len(bars := read_chart(Pull(0, CHART.name, "AAPL", clock.today(), clock.now(), body)).bars):
+    bars = read_chart(Pull(0, CHART.name, "AAPL", clock.today(), clock.now(), body)).bars
+    if not len(bars):
         raise SourceError("AAPL has no bar in the last ten days")
     return f"AAPL closed at {bars['close'][-1]:g} on {as_date(bars['day'][-1])}"
 

@@ -9,11 +9,15 @@ import numpy as np
 from tickerbook.timelines import Array
 from tickerbook.warehouse.connection import Connection
 
-_START, _END = b"PGCOPY\n\xff\r\n\0" + bytes(8), b"\xff\xff"
+_START = b"PGCOPY\n\xff\r\n\0" + bytes(8)
+_END = b"\xff\xff"
 
 
 def copy_by_series(conn: Connection, table: str, arrays: Mapping[int, Array], names: Sequence[str] = ()) -> None:
-    """Each field, or each that is named, goes to the column of its name. A date is its number of days since 2000."""
+    """Copy arrays of records, by series id, into a table. Each field in `names`, or else every one, fills its column.
+
+    A date is given as its number of days since 2000, which is how PostgreSQL takes it.
+    """
     parts = [_on_the_wire(array, series_id, names) for series_id, array in arrays.items() if len(array)]
     if not parts:
         return
@@ -23,6 +27,7 @@ def copy_by_series(conn: Connection, table: str, arrays: Mapping[int, Array], na
 
 
 def _on_the_wire(array: Array, series_id: int, names: Sequence[str]) -> bytes:
+    """One series' records as rows in the binary format of COPY."""
     blank = _blank_row(array.dtype, tuple(names or array.dtype.names or ()))
     rows = blank.repeat(len(array))
     rows["series_id"] = series_id
@@ -33,7 +38,10 @@ def _on_the_wire(array: Array, series_id: int, names: Sequence[str]) -> bytes:
 
 @cache
 def _blank_row(dtype: np.dtype[Any], names: tuple[str, ...]) -> Array:
-    """A row has its count of fields, and then each field's length and value, in network order."""
+    """One row in the binary format of COPY, with all but its values filled in.
+
+    A row has its count of fields, and then each field's length and value, in network order.
+    """
     kinds = {"series_id": np.dtype(">i4")} | {name: dtype[name].newbyteorder(">") for name in names}
     layout: list[tuple[str, Any]] = [("fields", ">i2")]
     for name, kind in kinds.items():

@@ -7,12 +7,13 @@ from typing import NamedTuple
 from psycopg.rows import class_row
 
 from tickerbook.core.issues import Issue, reconcile_issues
-from tickerbook.prices.rules.bars import Rank, sort_of_doubt
+from tickerbook.prices.rules.bars import sort_of_doubt
 from tickerbook.prices.rules.history import JUMP_DOUBT_PREFIX
 from tickerbook.warehouse.connection import Connection
 
-DOUBTFUL, TABLE = "doubtful_prices", "prices.daily"
-MOST_APART = 5  # More doubts of one sort are one fault of the vendor's, and share an issue.
+DOUBTFUL = "doubtful_prices"
+_TABLE = "prices.daily"
+MOST_SEPARATE_ISSUES = 5  # More doubts of one sort are one fault of the vendor's, and share an issue.
 _OF_AN_IMPORT = (
     "Those bars are from your own file. If it is right, import it again with --accept-implausible. "
     "If not: tickerbook retract import_prices"
@@ -32,6 +33,7 @@ class _Doubted(NamedTuple):
 
     @property
     def explained(self) -> str:
+        """The doubt, and what has been done about it."""
         if self.is_dispute:
             return f"{self.doubt}. {_OF_A_DISPUTE}"
         if self.doubt.startswith(JUMP_DOUBT_PREFIX):
@@ -40,45 +42,50 @@ class _Doubted(NamedTuple):
 
 
 def raise_doubts(conn: Connection) -> None:
+    """Open an issue for each security whose prices are in doubt, and close the issues of those that no longer are."""
     query = """SELECT security_id, ticker, day, doubt, is_dispute, EXISTS (
                    SELECT FROM prices.series_owners o JOIN prices.bars b USING (series_id)
                    JOIN prices.sources s ON s.source_id = b.source
-                   WHERE (o.security_id, b.day) = (d.security_id, d.day) AND s.rank = %s) AS is_imported
+                   WHERE (o.security_id, b.day) = (d.security_id, d.day) AND s.rank = prices.rank_users_file())
+                   AS is_imported
                FROM prices.doubts d ORDER BY ticker"""
     by_sort = defaultdict(list)
-    for each in conn.cursor(row_factory=class_row(_Doubted)).execute(query, [Rank.USERS_FILE.value]):
+    for each in conn.cursor(row_factory=class_row(_Doubted)).execute(query):
         by_sort[sort_of_doubt(each.doubt)].append(each)
     issues: list[Issue] = []
     for sort, doubted in by_sort.items():
-        issues += [_shared_issue(sort, doubted)] if len(doubted) > MOST_APART else map(_own_issue, doubted)
+        if len(doubted) > MOST_SEPARATE_ISSUES:
+            issues.append(_shared_issue(sort, doubted))
+        else:
+            issues += map(_own_issue, doubted)
     reconcile_issues(conn, DOUBTFUL, issues, "it is settled, or is one of many in another issue")
 
 
 def _own_issue(doubted: _Doubted) -> Issue:
+    """The issue of one security's doubt. A dispute with the screener has its own key, since a day can have both."""
+    key = f"{doubted.security_id}:{doubted.day}"
+    if doubted.is_dispute:
+        key += ":screener"
+    action = _OF_AN_IMPORT
+    if not doubted.is_imported:
+        action = f"If it is right after all: {_command_to_accept(doubted.ticker)}"
     return Issue(
-        DOUBTFUL,
-        f"{doubted.security_id}:{doubted.day}:screener"
-        if doubted.is_dispute
-        else f"{doubted.security_id}:{doubted.day}",
-        "warning",
-        f"{doubted.ticker}: {doubted.explained}",
-        TABLE,
-        doubted.security_id,
-        _OF_AN_IMPORT if doubted.is_imported else f"If it is right after all: {_accepting(doubted.ticker)}",
+        DOUBTFUL, key, "warning", f"{doubted.ticker}: {doubted.explained}", _TABLE, doubted.security_id, action
     )
 
 
 def _shared_issue(sort: str, doubted: list[_Doubted]) -> Issue:
+    """One issue for many securities whose doubts are of the same sort."""
     first = doubted[0]
     return Issue(
         DOUBTFUL,
         sort,
         "warning",
         f"{len(doubted):,} securities have a doubt like {first.ticker}'s: {first.explained}",
-        TABLE,
-        action=f"prices.doubts lists them. For one that is right after all: {_accepting(first.ticker)}",
+        _TABLE,
+        action=f"prices.doubts lists them. For one that is right after all: {_command_to_accept(first.ticker)}",
     )
 
 
-def _accepting(ticker: str) -> str:
+def _command_to_accept(ticker: str) -> str:
     return f"tickerbook load-prices --tickers '{ticker}' --accept-implausible"

@@ -1,4 +1,4 @@
-"""Which securities are followed, and which of their closes are missing."""
+"""Which securities we *follow*, which means that we ask for their prices each night, and which closes they lack."""
 
 from bisect import bisect_left
 from collections.abc import Collection
@@ -9,16 +9,16 @@ from psycopg.rows import class_row
 
 from tickerbook import clock
 from tickerbook.core.receipts import first_fetched_at
-from tickerbook.prices.rules.bars import Rank
 from tickerbook.prices.sources.source import AskedSecurity, ask_key
 from tickerbook.trading_days import is_trading_day
 from tickerbook.warehouse.connection import Connection
 
-NEW_FOR, GONE_FOR = timedelta(days=14), timedelta(days=30)
+NEW_FOR = timedelta(days=14)  # A listing is new for so long, and its history is then asked for before the others.
+GONE_FOR = timedelta(days=30)  # One that has left is still followed for so long.
 # Holes are looked for this far back. An older one is filled when the whole history is next asked for.
 WATCHED_FOR = timedelta(days=90)
-# The share that may lack a day's close. Some securities do not trade on a day, and Yahoo does not know some at all.
-TOLERATED = 0.1
+# Some securities do not trade on a day, and Yahoo does not know some at all.
+SHARE_THAT_MAY_LACK_A_CLOSE = 0.1
 
 # Each stock and ETF, and whatever else was once named or imported, under its last ticker. One that has left counts
 # for a month, unless its ticker has a new holder.
@@ -47,20 +47,20 @@ class FollowedSecurity(NamedTuple):
     security_id: int
     ticker: str
     symbol: str  # Yahoo's.
-    valid_from: date
-    valid_to: date | None
+    valid_from: date  # Since when it has had this ticker.
+    valid_to: date | None  # The day on which it left. None while it is listed.
     listed_from: date  # Under any ticker.
-    held_on: date
+    held_on: date  # The last day until today on which it held the ticker.
     rank: int | None  # By size.
     is_new: bool
     is_etf: bool
     series_id: int | None
-    first_day: date | None
+    first_day: date | None  # Of its bars.
     settled_until: date | None  # The last day that a vendor's history has given.
     doubt_day: date | None
     urgent_at: datetime | None  # Since when it has had a jump or a doubt for a chart to settle.
-    asked_whole_at: datetime | None
-    whole_due_at: datetime | None
+    asked_whole_at: datetime | None  # When all its history last came.
+    whole_due_at: datetime | None  # When that is to be asked for again.
 
     @property
     def subject(self) -> AskedSecurity:
@@ -68,47 +68,57 @@ class FollowedSecurity(NamedTuple):
 
     @property
     def key(self) -> str:
+        """Its key in `ops.asks`."""
         return ask_key(self.symbol, self.security_id)
 
     @property
     def is_backfilled(self) -> bool:
+        """Whether all its history has been asked for, and has given some bars."""
         return self.asked_whole_at is not None and self.first_day is not None
 
 
 def followed_securities(conn: Connection, also: Collection[int] = ()) -> list[FollowedSecurity]:
-    """The largest first."""
+    """The securities that we follow, and those with an id in `also`, the largest first."""
     params = {"today": clock.today(), "new_for": NEW_FOR, "gone_for": GONE_FOR, "also": list(also)}
     return conn.cursor(row_factory=class_row(FollowedSecurity)).execute(_FOLLOWED, params, prepare=False).fetchall()
 
 
 def watched_days(last_day: date, since: date | None = None) -> list[date]:
     """The trading days on which holes are looked for, oldest first. They reach back at least to `since`."""
-    span = max(WATCHED_FOR, last_day - (since or last_day))
-    days = (last_day - timedelta(days=back) for back in range(span.days, -1, -1))
+    reach = WATCHED_FOR
+    if since:
+        reach = max(reach, last_day - since)
+    days = (last_day - timedelta(days=back) for back in range(reach.days, -1, -1))
     return [day for day in days if is_trading_day(day)]
 
 
 def first_night(conn: Connection) -> date | None:
-    """Without charts nothing asks for a whole history, so holes are looked for from this day on."""
+    """The day on which the evening's closes were first fetched, if they ever were.
+
+    With Yahoo's charts switched off, nothing asks for a whole history, so holes are looked for from this day on.
+    """
     moment = first_fetched_at(conn, "prices.daily")
-    return moment and clock.new_york_day(moment)
+    return clock.new_york_day(moment) if moment else None
 
 
 def missing_closes(
-    conn: Connection, securities: Collection[FollowedSecurity], days: list[date], *, but_for_the_screener: bool = False
+    conn: Connection, securities: Collection[FollowedSecurity], days: list[date], *, ignores_screener: bool = False
 ) -> dict[int, list[date]]:
     """By security id, those of the sorted trading days on which it was listed and has no bar. Only the listed count.
 
-    A day that only the screener has is still a hole to a chart, which has the day's range and its dividends.
+    With `ignores_screener`, a day that only Nasdaq's screener has is missing too, since a chart would add the day's
+    range and its dividends.
     """
-    screener = f"SELECT source_id FROM prices.sources WHERE rank = {Rank.SCREENER}"
-    counts = f"source <> ALL(ARRAY({screener}))" if but_for_the_screener else "true"
+    screener = "SELECT source_id FROM prices.sources WHERE rank = prices.rank_screener()"
+    is_counted = f"source <> ALL(ARRAY({screener}))" if ignores_screener else "true"
     listed = [each for each in securities if each.valid_to is None and days and each.listed_from <= days[-1]]
+    # For each security, the place among `days` from which it should have bars. The query counts the bars from there,
+    # and returns their days only where some are missing.
     starts = [bisect_left(days, each.listed_from) for each in listed]
     rows = conn.execute(
         f"""SELECT security_id, start, coalesce(held.days, '{{}}')
            FROM unnest(%(securities)s::bigint[], %(series)s::int[], %(starts)s::int[]) AS w (security_id, id, start),
-           LATERAL (SELECT array_agg(day) AS days FROM prices.bars WHERE series_id = id AND {counts}
+           LATERAL (SELECT array_agg(day) AS days FROM prices.bars WHERE series_id = id AND {is_counted}
                     AND day BETWEEN (%(days)s::date[])[start + 1] AND (%(days)s::date[])[%(count)s]) held
            WHERE coalesce(cardinality(held.days), 0) < %(count)s - start""",
         {

@@ -7,13 +7,13 @@ from tickerbook.warehouse.connection import Connection, scalar
 
 
 def chosen_since(conn: Connection) -> date | None:
-    """None where the archive was never asked for."""
+    """The first day that a build has asked the archive for, or None if none has."""
     since: date | None = scalar(conn, "SELECT since FROM prices.screener_choice")
     return since
 
 
 def choose(conn: Connection, since: date) -> None:
-    """A later day than before takes nothing away."""
+    """Record that the archive is wanted from a day on. If an earlier day was asked for before, that one stays."""
     conn.execute(
         """INSERT INTO prices.screener_choice AS old VALUES (true, %s)
            ON CONFLICT (is_the_row) DO UPDATE SET since = least(old.since, excluded.since)""",
@@ -22,7 +22,10 @@ def choose(conn: Connection, since: date) -> None:
 
 
 def note_commits(conn: Connection, days: Mapping[datetime, date]) -> set[datetime]:
-    """These are the archive's commits, each with the day that had closed. Return those that have been read."""
+    """Record the archive's commits, each with the last day that had closed by then. Return those already read.
+
+    An unread commit that the archive no longer has is forgotten.
+    """
     conn.execute("DELETE FROM prices.screener_commits WHERE NOT is_read AND committed_at <> ALL(%s)", [list(days)])
     conn.execute(
         """INSERT INTO prices.screener_commits SELECT *, false FROM unnest(%s::timestamptz[], %s::date[])

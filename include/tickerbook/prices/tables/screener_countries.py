@@ -17,7 +17,7 @@ class CountryFile(NamedTuple):
 
 
 def files_due(conn: Connection, source: int) -> list[CountryFile]:
-    """Those still to be read, oldest first.
+    """The files whose countries are still to be read, oldest first.
 
     Each file is stored as a change to the one before. So where an earlier month has been loaded since, or a file has
     been retracted, all that was read from that day on is forgotten and is due again.
@@ -25,6 +25,7 @@ def files_due(conn: Connection, source: int) -> list[CountryFile]:
     wanted = """SELECT DISTINCT ON (exchange, date_trunc('month', day)) exchange, day, pull_id
                 FROM prices.screener_files WHERE source = %(source)s AND pull_id NOT IN (TABLE ops.retracted_pulls)
                 ORDER BY exchange, date_trunc('month', day), day"""
+    # The first day on which the files that are wanted differ from those that were read.
     query = f"""SELECT min(day) FROM ({wanted}) w FULL JOIN prices.country_files r USING (exchange, day, pull_id)
                 WHERE w.day IS NULL OR r.day IS NULL"""
     ((since,),) = conn.execute(query, {"source": source}).fetchall()
@@ -40,12 +41,13 @@ def files_due(conn: Connection, source: int) -> list[CountryFile]:
 
 
 def newest_countries(conn: Connection, exchange: int) -> dict[str, str]:
-    """By ticker, as in the exchange's last file that was read."""
+    """Each ticker's country, as in the exchange's last file that was read."""
     query = "SELECT ticker, country FROM prices.country_spells WHERE exchange = %s AND valid_to IS NULL"
     return dict(conn.execute(query, [exchange]).fetchall())
 
 
 def add_file(conn: Connection, file: CountryFile, before: Mapping[str, str], countries: Mapping[str, str]) -> None:
+    """Store a file's countries as changes to those of the file `before`, and record that it has been read."""
     ended = [ticker for ticker, country in before.items() if countries.get(ticker) != country]
     conn.execute(
         """UPDATE prices.country_spells SET valid_to = %s

@@ -1,4 +1,7 @@
-"""The screener's files as they are stored: which stands for each day, and their rows by ticker and month."""
+"""The files of Nasdaq's screener as they are stored: which holds each day, and their rows by ticker and month.
+
+A file's *place* is its day and exchange. One ticker's rows of one month are packed into one value of bytes.
+"""
 
 from collections.abc import Collection, Mapping
 from datetime import date, timedelta
@@ -28,30 +31,34 @@ class ArchivedFile(NamedTuple):
 
 
 def newest_day(conn: Connection, source: int | None = None) -> date | None:
+    """The last day that has an unretracted file, from one source or from any."""
     query = f"SELECT max(day) FROM prices.screener_files WHERE source = coalesce(%s, source) AND {_IS_NOT_RETRACTED}"
     day: date | None = scalar(conn, query, [source])
     return day
 
 
 def load_files(conn: Connection) -> FileGrid | None:
-    """None where no file has ever been stored."""
+    """Load what is known of each day's unretracted files, without their rows. None where no file was ever stored."""
     first, last = conn.execute("SELECT min(day), max(day) FROM prices.screener_files").fetchone() or (None, None)
     if first is None or last is None:
         return None
-    span = (first + timedelta(days=offset) for offset in range(-10, (last - first).days + 1))
-    days = np.array([day_number(day) for day in span if is_trading_day(day)])
+    # It begins ten days early, so that even the first file has a trading day before it.
+    calendar = (first + timedelta(days=offset) for offset in range(-10, (last - first).days + 1))
+    days = np.array([day_number(day) for day in calendar if is_trading_day(day)])
     shape = (len(days), len(EXCHANGES))
     files = FileGrid(days, np.zeros(shape, np.int64), np.zeros(shape, np.int64), np.zeros(shape, bool))
     query = f"SELECT day, exchange, pull_id, source, follows FROM prices.screener_files WHERE {_IS_NOT_RETRACTED}"
     stored = read_array(conn, query, {}, _FILE)
-    places = np.searchsorted(days, (stored["day"] - np.datetime64(DAY_ZERO)).astype(int)), stored["exchange"]
-    files.pull_ids[places], files.sources[places] = stored["pull_id"], stored["source"]
+    day_numbers = (stored["day"] - np.datetime64(DAY_ZERO)).astype(int)
+    places = (np.searchsorted(days, day_numbers), stored["exchange"])
+    files.pull_ids[places] = stored["pull_id"]
+    files.sources[places] = stored["source"]
     files.follows[places] = stored["follows"]
     return files
 
 
 def held_places(conn: Connection, source: int | None = None) -> set[FileDay]:
-    """Those that have a file, even a retracted one."""
+    """The places that have a file, even a retracted one, from one source or from any."""
     query = "SELECT day, exchange FROM prices.screener_files WHERE source = coalesce(%s, source)"
     return set(map(FileDay._make, conn.execute(query, [source])))
 
@@ -72,7 +79,8 @@ def load_days(conn: Connection, first: date, last: date, tickers: Tickers) -> di
 def replace_files(conn: Connection, files: Mapping[FileDay, ArchivedFile | None], tickers: Tickers) -> None:
     """Store each file in its place, or with None empty that place. Note the days that have changed."""
     for month, grouped in groupby(sorted(files), lambda place: place.day.replace(day=1)):
-        places, stored = list(grouped), _load_month(conn, month, tickers)
+        places = list(grouped)
+        stored = _load_month(conn, month, tickers)
         is_replaced = np.isin(_place_numbers(stored), [_place_number(place) for place in places])
         added = [_dated(archived.file.rows, place.day) for place in places if (archived := files[place])]
         _write_month(conn, month, np.concatenate([stored[~is_replaced], *added]), tickers)
@@ -85,27 +93,31 @@ def replace_files(conn: Connection, files: Mapping[FileDay, ArchivedFile | None]
 
 
 def note_retracted(conn: Connection, pull_ids: Collection[int]) -> None:
-    """The rows of these files now count, or no longer do."""
+    """Note that the days of these files have changed, since the files were retracted or restored."""
     query = "SELECT day FROM prices.screener_files WHERE pull_id = ANY(%s)"
     _note_news(conn, [day for (day,) in conn.execute(query, [list(pull_ids)])])
 
 
 def _place_number(place: FileDay) -> int:
+    """One number for a day and an exchange, which sorts by both."""
     return day_number(place.day) * len(EXCHANGES) + place.exchange
 
 
 def _place_numbers(rows: ScreenerRows) -> ScreenerRows:
+    """The `_place_number` of each row."""
     numbers: ScreenerRows = rows["day"].astype(int) * len(EXCHANGES) + rows["exchange"]
     return numbers
 
 
 def _dated(rows: ScreenerRows, day: date) -> ScreenerRows:
+    """A copy of a file's rows, with their day set."""
     dated = copy_of(rows)
     dated["day"] = day_number(day)
     return dated
 
 
 def _load_month(conn: Connection, month: date, tickers: Tickers) -> ScreenerRows:
+    """Unpack all the stored rows of a month, each with its ticker's number."""
     stored = conn.execute("SELECT ticker, rows FROM prices.screener_rows WHERE month = %s", [month], binary=True)
     packed: dict[str, bytes] = dict(stored.fetchall())
     counts = [len(each) // SCREENER_ROW.itemsize for each in packed.values()]
@@ -116,7 +128,9 @@ def _load_month(conn: Connection, month: date, tickers: Tickers) -> ScreenerRows
 
 
 def _write_month(conn: Connection, month: date, rows: ScreenerRows, tickers: Tickers) -> None:
-    rows = rows.take(np.argsort(rows["ticker"].astype(int) << 32 | _place_numbers(rows), kind="stable"))
+    """Replace a month's stored rows with these, packed by ticker and in order of their days."""
+    ticker_then_place = (rows["ticker"].astype(int) << 32) | _place_numbers(rows)
+    rows = rows.take(np.argsort(ticker_then_place, kind="stable"))
     numbers, starts, counts = np.unique(rows["ticker"], return_index=True, return_counts=True)
     packed = (
         rows.view(np.uint8).reshape(-1, TICKER_ROW.itemsize)[:, : SCREENER_ROW.itemsize].tobytes()
@@ -135,4 +149,5 @@ def _write_month(conn: Connection, month: date, rows: ScreenerRows, tickers: Tic
 
 
 def _note_news(conn: Connection, days: list[date]) -> None:
+    """Record days whose files have changed, so that the securities listed on them get their bars worked out again."""
     conn.execute("INSERT INTO prices.screener_news SELECT unnest(%s::date[]) ON CONFLICT DO NOTHING", [days])

@@ -1,4 +1,8 @@
-"""The screener's rows by security: each goes to whoever held its ticker on its day."""
+"""The rows of Nasdaq's screener by security: each goes to whoever held its ticker on its day.
+
+An *era* is one security's time under one ticker. A series is *due* from a day if its bars from then on must be worked
+out again from the rows. The rows are stored by ticker and month.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
@@ -18,12 +22,13 @@ from tickerbook.timelines import Array
 from tickerbook.universe.reads.coverage import SHELF_LIFE, last_observed
 from tickerbook.warehouse.connection import Connection
 
-EVER = date(1900, 1, 1)
+_BEFORE_ALL_ROWS = date(1900, 1, 1)
 # The last directory answers only for some days after it, so a ticker's later rows wait for a newer one.
 _ERAS = """SELECT security_id, ticker COLLATE "C" AS ticker, valid_from, valid_to,
                   least(valid_to, %(known_until)s::date + 1) AS until
            FROM universe.eras WHERE catalog IN ('equity', 'etf') AND valid_from IS NOT NULL"""
-_HAS_ROWS = "r.ticker = e.ticker AND r.month > e.valid_from - 31 AND r.month < e.until"
+# A month is stored under its first day, so the one in which an era begins is up to 31 days before that.
+_IS_MONTH_OF_ERA = "r.ticker = e.ticker AND r.month > e.valid_from - 31 AND r.month < e.until"
 
 
 class _Era(NamedTuple):
@@ -37,15 +42,16 @@ class _Changed(NamedTuple):
     security_id: int
     ticker: str
     held_on: date
-    eras: str
+    eras: str  # All its eras as one text, which is stored to see when they change.
     due_from: date
 
 
 def mark_due(conn: Connection) -> None:
-    """Mark each series that was listed on a day whose files are new, or whose eras have changed."""
-    if (observed := last_observed(conn)) is None:
+    """Mark as due each series that was listed on a day whose files are new. One whose eras have changed is all due."""
+    observed = last_observed(conn)
+    if observed is None:
         return
-    params = {"known_until": observed + SHELF_LIFE, "observed": observed, "ever": EVER}
+    params = {"known_until": observed + SHELF_LIFE, "observed": observed, "ever": _BEFORE_ALL_ROWS}
     query = f"""
         WITH e AS ({_ERAS}),
         securities AS (
@@ -54,7 +60,7 @@ def mark_due(conn: Connection) -> None:
                    string_agg(concat_ws(' ', e.ticker, valid_from, valid_to), ', ' ORDER BY valid_from) AS eras,
                    min((SELECT min(day) FROM prices.screener_news
                         WHERE day >= valid_from AND day < until)) AS news_from,
-                   bool_or(EXISTS (SELECT FROM prices.screener_rows r WHERE {_HAS_ROWS})) AS has_rows
+                   bool_or(EXISTS (SELECT FROM prices.screener_rows r WHERE {_IS_MONTH_OF_ERA})) AS has_rows
             FROM e GROUP BY security_id),
         screened AS (
             SELECT security_id, max(screened_eras) AS eras
@@ -95,12 +101,12 @@ def load_rows(conn: Connection, since: Mapping[int, int]) -> dict[int, list[Scre
         FROM unnest(%(ids)s::int[], %(days)s::date[]) AS wanted (series_id, since)
         JOIN prices.series_owners USING (series_id) JOIN ({_ERAS}) e USING (security_id), LATERAL (
             SELECT string_agg(rows, '' ORDER BY month) AS packed FROM prices.screener_rows r
-            WHERE {_HAS_ROWS} AND r.month > since - 31) stored
+            WHERE {_IS_MONTH_OF_ERA} AND r.month > since - 31) stored
         WHERE packed IS NOT NULL ORDER BY series_id, valid_from"""
     params = {
         "ids": list(since),
         "days": [as_date(day) for day in since.values()],
-        "known_until": (last_observed(conn) or EVER) + SHELF_LIFE,
+        "known_until": (last_observed(conn) or _BEFORE_ALL_ROWS) + SHELF_LIFE,
     }
     eras = conn.cursor(row_factory=class_row(_Era)).execute(query, params, prepare=False, binary=True)
     found = defaultdict(list)
@@ -113,6 +119,7 @@ def load_rows(conn: Connection, since: Mapping[int, int]) -> dict[int, list[Scre
 
 
 def listed_among(conn: Connection, series_ids: Collection[int]) -> set[int]:
+    """Those of some series whose security is still listed."""
     query = """SELECT o.series_id FROM prices.series_owners o JOIN universe.eras USING (security_id)
                WHERE o.series_id = ANY(%s) AND is_active"""
     return {series_id for (series_id,) in conn.execute(query, [list(series_ids)], prepare=False)}
@@ -127,7 +134,7 @@ def counts_before(conn: Connection, since: Mapping[int, int]) -> dict[int, float
 
 
 def replace_dated(conn: Connection, table: str, since: Mapping[int, int], rows: Mapping[int, Array]) -> None:
-    """Make each series' rows of a table, from its day on, these. Their fields are the table's other columns."""
+    """Replace each series' rows of a table, from its day in `since` on. The fields of `rows` are its columns."""
     conn.execute(
         f"""DELETE FROM {table} USING unnest(%(ids)s::int[], %(days)s::date[]) AS old (id, since)
             WHERE series_id = ANY(%(ids)s) AND series_id = id AND day >= since""",

@@ -1,4 +1,4 @@
-"""The series: which is a security's, and when each was asked for."""
+"""The series, each of which holds all of one security's bars: whose it is, and when it is next to be asked for."""
 
 from collections.abc import Collection, Iterable
 from datetime import date, datetime
@@ -44,18 +44,23 @@ def lacking_last_days(conn: Connection) -> set[int]:
 
 
 def note_whole_answer(conn: Connection, series_ids: Collection[int], due_again_at: datetime) -> None:
+    """Record that these series have just had their whole history, and when it is to be asked for again."""
     if series_ids:
         query = "UPDATE prices.series SET (asked_whole_at, whole_due_at) = (%s, %s) WHERE series_id = ANY(%s)"
         conn.execute(query, [clock.now(), due_again_at, list(series_ids)], prepare=False)
 
 
 def ask_whole_next(conn: Connection, series_ids: Collection[int]) -> None:
+    """Make these series' whole histories due."""
     if series_ids:
         conn.execute("UPDATE prices.series SET whole_due_at = NULL WHERE series_id = ANY(%s)", [list(series_ids)])
 
 
 def set_urgent(conn: Connection, series_ids: Collection[int], *, is_urgent: bool, is_news: bool = False) -> None:
-    """An urgent series is asked for daily, and ever more seldom from when it first was. News has it asked at once."""
+    """Mark some series as urgent, since a jump or a doubt waits for a vendor's history, or clear that mark.
+
+    An urgent series is asked for daily at first, and then ever more seldom. `is_news` starts that afresh.
+    """
     if series_ids:
         conn.execute(
             """UPDATE prices.series SET urgent_at = CASE WHEN %(news)s THEN %(now)s
@@ -73,4 +78,5 @@ def take_those_to_review(conn: Connection) -> list[int]:
 
 
 def backfill_again(conn: Connection, series_ids: Collection[int]) -> None:
+    """Forget that these series ever had their whole history, so that it is asked for like a new security's."""
     conn.execute("UPDATE prices.series SET asked_whole_at = NULL WHERE series_id = ANY(%s)", [list(series_ids)])

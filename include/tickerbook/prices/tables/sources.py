@@ -10,19 +10,21 @@ from tickerbook.warehouse.connection import Connection
 
 
 class Origins(NamedTuple):
-    """By a source's stored id."""
+    """What the rules need to know of each source, by its stored id."""
 
     by_id: dict[int, Origin]
 
     def describe(self, bars: Bars) -> None:
         """Give stored bars the rank of their source, and say which are provisional."""
         for source_id in np.unique(bars["source"]).tolist():
-            own, origin = bars["source"] == source_id, self.by_id[source_id]
-            bars["rank"][own], bars["is_provisional"][own] = origin.rank, origin.is_provisional
+            own = bars["source"] == source_id
+            origin = self.by_id[source_id]
+            bars["rank"][own] = origin.rank
+            bars["is_provisional"][own] = origin.is_provisional
 
 
 def store_sources(conn: Connection) -> None:
-    """A source that has left the list keeps its row, since its bars stay."""
+    """Write the registry's sources to `prices.sources`. One that has left the registry keeps its row, for its bars."""
     conn.cursor().executemany(
         """INSERT INTO prices.sources AS old VALUES (%s, %s, %s, %s, %s, %s) ON CONFLICT (source_id) DO UPDATE
            SET (name, vendor, title, rank, is_provisional) =

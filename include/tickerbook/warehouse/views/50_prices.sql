@@ -1,4 +1,7 @@
--- Whose bars they are is worked out at each read, so a correction of the catalog takes effect at once.
+-- Bars are stored under a series, and not under a security. A series belongs to whoever held its ticker on its day.
+-- That is worked out at each read, so a correction of the catalog takes effect at once. Where no era has that ticker and
+-- day, the series stays with the security that it was made for, or with the one that this was merged into.
+-- 49_price_names.sql has the names of the marks.
 CREATE OR REPLACE VIEW prices.series_owners AS
 SELECT s.series_id, coalesce(e.security_id, first.merged_into, s.first_owner) AS security_id, s.first_day
 FROM prices.series s LEFT JOIN universe.securities first ON first.security_id = s.first_owner
@@ -6,7 +9,9 @@ LEFT JOIN universe.eras e ON e.ticker = s.ticker AND e.catalog IN ('equity', 'et
     AND (s.held_on < e.valid_to OR e.valid_to IS NULL);
 CALL ops.describe('prices.series_owners', 'Internal. Each series with the security that it now belongs to.');
 
--- Two series have one owner only from a late merge until the next run joins them. Then the newer has its own days.
+-- A series' bars are its security's until last_day, which is the day on which we saw the security gone.
+-- After two securities are merged, one owner has two series until the next run joins them. Meanwhile the older series
+-- ends on the day before the newer one's first bar, so that no day has two bars.
 CREATE OR REPLACE VIEW prices.spans AS
 SELECT o.security_id, o.series_id, coalesce(l.listed_on, '-infinity') AS listed_on, l.began_on,
        least(coalesce(l.seen_gone_on, 'infinity'), min(o.first_day) OVER newer - 1) AS last_day
@@ -14,7 +19,8 @@ FROM prices.series_owners o LEFT JOIN universe.lives l USING (security_id)
 WINDOW newer AS (PARTITION BY o.security_id ORDER BY o.series_id DESC ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING);
 CALL ops.describe('prices.spans', 'Internal. The days up to which each series is its security''s.');
 
--- A query reads these two once, where a join with the sources would run for each bar.
+-- The next two views turn a bar's source into its vendor, and into whether it is provisional. A query reads each once, as
+-- an array, where a join with prices.sources would run for each bar.
 CREATE OR REPLACE VIEW prices.vendors AS
 SELECT array_agg(vendor ORDER BY id) AS by_source_id
 FROM generate_series(1, (SELECT max(source_id) FROM prices.sources)) AS id LEFT JOIN prices.sources ON source_id = id;
@@ -25,8 +31,9 @@ CALL ops.describe('prices.provisional_sources', 'Internal. The sources whose bar
 
 CREATE OR REPLACE VIEW prices.daily AS
 SELECT s.security_id, b.day, nullif(b.open, 'NaN') AS open, nullif(b.high, 'NaN') AS high, nullif(b.low, 'NaN') AS low, b.close,
-       nullif(b.volume, -1) AS volume, (TABLE prices.vendors)[b.source] AS source, b.source = ANY(ARRAY(TABLE prices.provisional_sources)) AS is_provisional,
-       b.day < s.listed_on AS is_before_listing, b.marks & 8192 > 0 AS is_inferred, b.marks & 2048 > 0 AS is_disputed
+       nullif(b.volume, prices.no_volume()) AS volume, (TABLE prices.vendors)[b.source] AS source, b.source = ANY(ARRAY(TABLE prices.provisional_sources)) AS is_provisional,
+       b.day < s.listed_on AS is_before_listing,
+       b.marks & prices.mark_inferred() > 0 AS is_inferred, b.marks & prices.mark_close_disputed() > 0 AS is_disputed
 FROM prices.spans s JOIN prices.bars b ON b.series_id = s.series_id AND b.day <= s.last_day;
 CALL ops.describe('prices.daily', 'Each day''s bar as it was traded, in dollars. No later split or dividend changes it.',
     'security_id', 'The security, through all its tickers.',
@@ -40,7 +47,8 @@ CALL ops.describe('prices.daily', 'Each day''s bar as it was traded, in dollars.
     'is_inferred', 'True where the screener''s archive lacks the day, and the close is the next day''s price less its change. On an ex-day that is low by the dividend.',
     'is_disputed', 'True where Nasdaq''s screener has a clearly different close, or has for the first days that both have: see prices.doubts. Also where a vendor''s prices are not whole cents, and so are adjusted for a split that it does not list.');
 
--- DISTINCT keeps the look-up of the seams from moving into a join, where it would run for each bar.
+-- A seam is a security's first bar after a listing or relisting. It has no return, since the bar before it may be a
+-- predecessor's. DISTINCT keeps the look-up of the seams from moving into a join, where it would run for each bar.
 CREATE OR REPLACE VIEW prices.seamed_spans AS
 SELECT DISTINCT ON (security_id, series_id) *,
        CASE WHEN began_on IS NULL THEN '{}' ELSE ARRAY(
@@ -50,19 +58,20 @@ SELECT DISTINCT ON (security_id, series_id) *,
 FROM prices.spans s;
 CALL ops.describe('prices.seamed_spans', 'Internal. The spans, with the first bar after each listing that we saw.');
 
+-- A bar's base is the close before it, divided by any split in between. prices.payouts has the cash that went ex since then.
 CREATE OR REPLACE VIEW prices.returns AS
 SELECT s.security_id, b.day,
-       CASE WHEN b.marks & 31 = 0 AND b.day <> ALL(s.seams) THEN b.close / b.base - 1 END AS price_return,
-       CASE WHEN b.marks & 127 = 0 AND b.day <> ALL(s.seams) THEN (b.close + coalesce(p.amount, 0)) / b.base - 1 END AS total_return,
-       CASE WHEN b.marks & 127 = 0 AND b.day <> ALL(s.seams) THEN NULL
-            WHEN b.marks & 1 > 0 THEN 'first bar'
+       CASE WHEN b.marks & prices.marks_of_null_return() = 0 AND b.day <> ALL(s.seams) THEN b.close / b.base - 1 END AS price_return,
+       CASE WHEN b.marks & prices.marks_of_null_total_return() = 0 AND b.day <> ALL(s.seams) THEN (b.close + coalesce(p.amount, 0)) / b.base - 1 END AS total_return,
+       CASE WHEN b.marks & prices.marks_of_null_total_return() = 0 AND b.day <> ALL(s.seams) THEN NULL
+            WHEN b.marks & prices.mark_first_bar() > 0 THEN 'first bar'
             WHEN b.day = ANY(s.seams) THEN 'listing'
-            WHEN b.marks & 4096 > 0 THEN 'sources disagree'
-            WHEN b.marks & 2 > 0 THEN 'split in doubt'
-            WHEN b.marks & 4 > 0 THEN 'unconfirmed jump'
-            WHEN b.marks & 8 > 0 THEN 'unexplained jump'
-            WHEN b.marks & 16 > 0 THEN 'gap'
-            WHEN b.marks & 32 > 0 THEN 'dividend in doubt'
+            WHEN b.marks & prices.mark_move_disputed() > 0 THEN 'sources disagree'
+            WHEN b.marks & prices.mark_split_in_doubt() > 0 THEN 'split in doubt'
+            WHEN b.marks & prices.mark_unconfirmed_jump() > 0 THEN 'unconfirmed jump'
+            WHEN b.marks & prices.mark_unexplained_jump() > 0 THEN 'unexplained jump'
+            WHEN b.marks & prices.mark_gap() > 0 THEN 'gap'
+            WHEN b.marks & prices.mark_dividend_in_doubt() > 0 THEN 'dividend in doubt'
             ELSE 'dividends unknown' END AS reason,
        b.source = ANY(ARRAY(TABLE prices.provisional_sources)) AS is_provisional, b.day < s.listed_on AS is_before_listing
 FROM prices.seamed_spans s JOIN prices.bars b ON b.series_id = s.series_id AND b.day <= s.last_day
@@ -91,7 +100,7 @@ CALL ops.describe('prices.actions', 'Splits, spin-offs and cash payments.',
 
 CREATE OR REPLACE VIEW prices.versions AS
 SELECT o.security_id, b.day, nullif(b.open, 'NaN') AS open, nullif(b.high, 'NaN') AS high, nullif(b.low, 'NaN') AS low, b.close,
-       nullif(b.volume, -1) AS volume, (TABLE prices.vendors)[b.source] AS source, b.source = ANY(ARRAY(TABLE prices.provisional_sources)) AS is_provisional,
+       nullif(b.volume, prices.no_volume()) AS volume, (TABLE prices.vendors)[b.source] AS source, b.source = ANY(ARRAY(TABLE prices.provisional_sources)) AS is_provisional,
        b.pull_id::bigint, p.fetched_at AS recorded_at, b.replaced_at
 FROM (SELECT *, NULL::timestamptz AS replaced_at FROM prices.bars UNION ALL TABLE prices.replaced_bars) b
 JOIN prices.series_owners o USING (series_id) LEFT JOIN ops.pulls p ON p.pull_id = b.pull_id;
@@ -133,7 +142,8 @@ CALL ops.describe('prices.screener_days', 'The trading days that Nasdaq''s scree
     'day', 'The day whose closes its files hold.', 'exchanges', 'How many of Nasdaq, NYSE and NYSE American have a file.',
     'is_live', 'True where it came from the screener itself, and not from the archive.');
 
--- Earlier releases had these, and views on them, so no migration could drop them. One that a user's view needs stays.
+-- Drop a function and two views that only earlier releases had. No migration could, since the views above depended on
+-- them until they were replaced. One that a user's own view depends on stays.
 DO $$
 DECLARE retired text;
 BEGIN

@@ -158,6 +158,8 @@ def test_pieces_and_lists_give_the_rows_of_the_whole(load, filed, yahoo, book, c
     some = book.panel(asked[0], ["CC", "AA", "ZZ"], asked[2], any_currency=True)
     pd.testing.assert_frame_equal(some, whole[whole["ticker"].isin(["AA", "CC", "ZZ"])].reset_index(drop=True))
 
-    spans = OwnedSeries(conn, whole["security_id"].unique().tolist()).spans[["series_id", "security_id", "last_day"]]
+    spans = OwnedSeries(conn, whole["security_id"].unique().tolist()).ownerships[
+        ["series_id", "security_id", "last_day"]
+    ]
     query = "SELECT series_id, security_id, least(last_day, '9999-12-31') FROM prices.spans ORDER BY 1"
     assert np.sort(spans).tolist() == conn.execute(query).fetchall()

@@ -36,8 +36,8 @@ def chart(shared):
     def of(name):
         (path,) = (shared / "recorded/prices").glob(f"chart_{name}*.xz")
         body, ticker = lzma.decompress(path.read_bytes()), name.partition("_")[0]
-        answer = read_chart(Pull(1, "yahoo_chart", ticker, on("2026-12-01"), datetime(2026, 12, 1, tzinfo=UTC), body))
-        return layouts.frame_of(json.loads(body)), add_answer(History(), answer)
+        prices = read_chart(Pull(1, "yahoo_chart", ticker, on("2026-12-01"), datetime(2026, 12, 1, tzinfo=UTC), body))
+        return layouts.frame_of(json.loads(body)), add_answer(History(), prices)
 
     return of
 
@@ -56,17 +56,17 @@ def land(tmp_path):
     return of
 
 
-def assert_as_traded(answer, truth, *, knows_splits=True):
-    _, own, theirs = np.intersect1d(answer.bars["day"], truth.bars["day"], return_indices=True)
-    new, true = answer.bars[own], truth.bars[theirs]
+def assert_as_traded(prices, truth, *, knows_splits=True):
+    _, own, theirs = np.intersect1d(prices.bars["day"], truth.bars["day"], return_indices=True)
+    new, true = prices.bars[own], truth.bars[theirs]
     assert len(own) and not np.isnan(new["close"]).any()
     for name in ("open", "high", "low", "close"):
         assert not (np.abs(new[name] - true[name]) > np.maximum(0.0101, true[name] / 1000)).any()
     assert not ((new["volume"] >= 0) & (np.abs(new["volume"] - true["volume"]) > 2 + true["volume"] * 0.006)).any()
-    kinds = {"ratio": knows_splits, "dividend": answer.has_dividends}
+    kinds = {"ratio": knows_splits, "dividend": prices.has_dividends}
     found, expected = (
         {key: each.value for key, each in actions.items() if kinds[key[1]] and new["day"][0] < key[0] <= new["day"][-1]}
-        for actions in (answer.actions, truth.actions)
+        for actions in (prices.actions, truth.actions)
     )
     assert found == pytest.approx(expected, rel=1e-3)
 
@@ -101,9 +101,9 @@ def test_each_layout_lands_right_or_is_refused(layout, name, since, chart, land)
 @pytest.mark.parametrize("name", ["AAPL", "O_1994_2025-03.", "ACP", "CRVO"])
 def test_undoing_every_dividend_and_split_gives_each_close_exactly(name, chart, land):
     frame, truth = chart(name)
-    answer = land(frame, "splits", layout="history").prices
-    assert answer.bars["close"] == pytest.approx(truth.bars["close"], abs=2e-4)
-    assert_as_traded(answer, truth)
+    prices = land(frame, "splits", layout="history").prices
+    assert prices.bars["close"] == pytest.approx(truth.bars["close"], abs=2e-4)
+    assert_as_traded(prices, truth)
 
 
 @pytest.mark.parametrize("adjusted", ["no", "splits"])
@@ -224,9 +224,9 @@ def test_a_close_as_traded_undoes_the_columns_beside_it(land):
 2020-08-06,110.405,114.412,109.797,113.902,202428900,0,455.61
 2020-08-07,113.205,113.675,110.293,111.112,198045600,0.205,444.45
 2020-08-31,127.58,131,126,129.04,225702700,0,129.04"""
-    answer = land(text, "splits").prices
-    assert answer.bars[["open", "close", "volume"]].tolist()[1] == (452.82, 444.45, 49_511_400)
-    assert sorted(action.value for action in answer.actions.values()) == [0.82, 4]
+    prices = land(text, "splits").prices
+    assert prices.bars[["open", "close", "volume"]].tolist()[1] == (452.82, 444.45, 49_511_400)
+    assert sorted(action.value for action in prices.actions.values()) == [0.82, 4]
 
 
 @pytest.mark.parametrize("name", ["IBM", "MRK"])

@@ -17,19 +17,22 @@ from tickerbook.prices.tables.histories import SeriesChange, load_histories, wri
 from tickerbook.prices.tables.series import Holder, series_of
 from tickerbook.warehouse import pulls
 
-LONGEST_HALT = 365  # Days between a last trade and a delisting.
+LONGEST_HALT_BEFORE_LEAVING = 365  # Days between a last trade and a delisting.
 
 
 class HistoryAnswer(NamedTuple):
     holder: Holder
-    request: str
+    request: str  # As `ops.pulls` has it, such as the vendor's symbol.
     body: bytes
     prices: PriceAnswer  # With at least one bar.
-    gzipped: bytes | None = None
+    gzipped: bytes | None = None  # The body, where a thread has already compressed it.
 
 
 def read_answer(source: PriceSource, subject: AskedSecurity, body: bytes) -> HistoryAnswer | None:
-    """None where the vendor has no bars of this security. It needs no connection, so that threads can do it."""
+    """Read a vendor's answer about one security. Return None if it has no bars of that security.
+
+    It needs no connection, so that threads can do it.
+    """
     assert source.read
     prices = source.read(pulls.Pull(0, source.name, subject.code, clock.today(), clock.now(), body))
     if not len(prices.bars) or not _can_be_of(subject, prices):
@@ -41,22 +44,28 @@ def read_answer(source: PriceSource, subject: AskedSecurity, body: bytes) -> His
 def land_answers(
     work: Landing, source: PriceSource, answers: Sequence[HistoryAnswer], *, is_accepted: bool = False
 ) -> dict[int, SeriesChange]:
-    """Land at most one answer for each security. Return, by security id, its history from the answer's first day.
+    """Land at most one answer for each security. Return, by security id, its history before and after.
 
     A vendor's answer that changes nothing is not archived: a whole chart is half a megabyte, and is asked for again.
     """
-    conn, is_users_file = work.run.conn, source.origin.rank == Rank.USERS_FILE
+    conn = work.run.conn
+    is_users_file = source.origin.rank == Rank.USERS_FILE
     series_ids = series_of(conn, (answer.holder for answer in answers))
     since = {series_ids[answer.holder.security_id]: first_day_touched(answer.prices) for answer in answers}
-    stored, screening = load_histories(conn, since), Screening(conn, since)
-    changes, news, archived = {}, [], []
+    stored = load_histories(conn, since)
+    screening = Screening(conn, since)
+    changes = {}
+    to_write = []
+    archived = []
     for answer, pull_id in zip(answers, pulls.reserve_ids(conn, len(answers)), strict=True):
         if not is_users_file:
             pulls.refuse_retracted(conn, source.name, answer.request, answer.body)
-        series_id, bars = series_ids[answer.holder.security_id], answer.prices.bars.copy()
+        series_id = series_ids[answer.holder.security_id]
+        bars = answer.prices.bars.copy()
         bars["pull_id"] = pull_id
         history = screening.add_answer(series_id, stored[series_id], replace(answer.prices, bars=bars), is_accepted)
-        changes[answer.holder.security_id] = change = SeriesChange(series_id, stored[series_id], history)
+        change = SeriesChange(series_id, stored[series_id], history)
+        changes[answer.holder.security_id] = change
         if is_users_file or _differ(change.old, change.new):
             pulls.archive(
                 conn,
@@ -67,25 +76,29 @@ def land_answers(
                 gzipped=answer.gzipped,
                 pull_id=pull_id,
             )
-            news.append(change)
-            archived.append((pull_id, series_id, answer.holder, is_accepted))
+            to_write.append(change)
+            archived.append(evidence.ArchivedPrices(pull_id, series_id, answer.holder, is_accepted))
     evidence.add_answers(conn, archived)
-    write_changes(work, news)
-    screening.store_counts_and_idle_days({change.series_id: change.new for change in news})
+    write_changes(work, to_write)
+    screening.store_counts_and_idle_days({change.series_id: change.new for change in to_write})
     return changes
 
 
 def write_changes(work: Landing, changes: Sequence[SeriesChange]) -> None:
+    """Write the changed histories, and count their bars and actions in the landing's receipts."""
     written = write_histories(work.run.conn, changes)
     work.file_changes({DAILY.name: written.bars, ACTIONS: written.actions}, is_logged=False)
 
 
 def _can_be_of(subject: AskedSecurity, prices: PriceAnswer) -> bool:
-    """An answer with no bar in the year before a security left is about another holder of its ticker."""
+    """Whether an answer can be about this security.
+
+    One with no bar in the year before the security left is about another holder of its ticker.
+    """
     if subject.left_on is None:
         return True
     days_before_leaving = day_number(subject.left_on) - prices.bars["day"]
-    return bool(((days_before_leaving >= 0) & (days_before_leaving <= LONGEST_HALT)).any())
+    return bool(((days_before_leaving >= 0) & (days_before_leaving <= LONGEST_HALT_BEFORE_LEAVING)).any())
 
 
 def _differ(old: History, new: History) -> bool:

@@ -1,4 +1,8 @@
-"""Asking Yahoo for the charts that are due, or for some by name, and landing them batch by batch."""
+"""Asking Yahoo for the charts that are due, or for some by name, and landing them batch by batch.
+
+A *chart* is Yahoo's history of one security: either its last days, or the *whole* of it. A *canary* is a chart that
+Yahoo must have, which is asked for after many misses to see whether Yahoo itself is down.
+"""
 
 import time
 from collections.abc import Collection, Sequence
@@ -15,7 +19,7 @@ from tickerbook.core.run import Run
 from tickerbook.errors import LeftOutError, ParamError, SourceError, TickerbookError
 from tickerbook.prices.jobs.answers import HistoryAnswer, land_answers, read_answer
 from tickerbook.prices.jobs.closes import THREADS, require_catalogs
-from tickerbook.prices.jobs.crashes import bear_out_crashes
+from tickerbook.prices.jobs.crashes import believe_falls_in_crashes
 from tickerbook.prices.jobs.replay import catch_up_with_catalog
 from tickerbook.prices.rules.agreement import have_same_closes
 from tickerbook.prices.rules.bars import Bars, History, Mark, Rank, as_date, day_number
@@ -31,7 +35,7 @@ from tickerbook.progress import OnProgress
 from tickerbook.universe.reads.history import try_securities
 from tickerbook.warehouse.connection import Connection, held_lock
 
-BATCH = 25
+CHARTS_IN_A_LANDING = 25
 LAST_TRADES = timedelta(days=7)  # The directory can drop a ticker some days before its last trade.
 
 
@@ -48,7 +52,7 @@ class Charts:
     empty: list[str] = field(default_factory=list)
     failed: dict[str, str] = field(default_factory=dict)  # Each with its cause.
     doubted: dict[str, str] = field(default_factory=dict)  # These have landed too.
-    left: int = 0
+    left: int = 0  # Those that were due, and that the run did not get to.
 
     def __str__(self) -> str:
         counts = {
@@ -64,23 +68,30 @@ class Charts:
 def load_due_charts(
     run: Run, seconds: float, on_progress: OnProgress = lambda *_: None, *, insists: bool = False
 ) -> Charts:
-    """A run that is stopped, or whose time is up, leaves the rest due. One that `insists` lets no ticker rest."""
-    _begin(run)
+    """Ask for the charts that are due, for up to `seconds`. A run that stops early leaves the rest due.
+
+    With `insists`, it also asks for the tickers that are resting because they keep missing.
+    """
+    _prepare(run)
     deadline = time.monotonic() + seconds
     with held_lock(run.conn, f"{LOCK}.charts") as is_ours:
         if not is_ours:
             raise LeftOutError("Another run is asking for the charts.")
-        everyone, charts = followed_securities(run.conn), Charts()
+        everyone = followed_securities(run.conn)
+        charts = Charts()
         requests = [_Request(security, since) for security, since in charts_due(run.conn, everyone, insists=insists)]
-        tally = _load(run, requests, charts, seconds, on_progress, canaries=_canaries(everyone), insists=insists)
+        tally = _ask_and_land(
+            run, requests, charts, seconds, on_progress, canaries=_canaries(everyone), insists=insists
+        )
         # A whole history is asked for after its last days have landed, so that it is stored only if it has other news.
         brought_up_to_date = {request.security.key for request in requests if request.since} & set(tally.answered)
-        again = [
+        due_whole = [
             each for each in followed_securities(run.conn) if each.key in brought_up_to_date and is_whole_due(each)
         ]
-        if again and not tally.stopped_by:
-            requests, seconds = [_Request(each, None) for each in again], deadline - time.monotonic()
-            wholes = _load(run, requests, charts, seconds, on_progress, canaries=_canaries(everyone))
+        if due_whole and not tally.stopped_by:
+            requests = [_Request(each, None) for each in due_whole]
+            seconds = deadline - time.monotonic()
+            wholes = _ask_and_land(run, requests, charts, seconds, on_progress, canaries=_canaries(everyone))
             tally.failed |= wholes.failed
             tally.answered = [key for key in tally.answered if key not in wholes.failed]
             tally.stopped_by = wholes.stopped_by
@@ -91,12 +102,16 @@ def load_due_charts(
 def load_named_charts(
     run: Run, security_ids: Collection[int], *, is_accepted: bool = False, on_progress: OnProgress = lambda *_: None
 ) -> Charts:
-    """All their history, due or not. They are followed from then on. It says nothing of the table's health."""
-    _begin(run)
-    wanted, charts = set(security_ids), Charts()
+    """Ask for the whole charts of some securities, due or not. They are then kept up to date like the others.
+
+    Such a run opens and closes no outage, since a few tickers say nothing of the table's health.
+    """
+    _prepare(run)
+    wanted = set(security_ids)
+    charts = Charts()
     named = [each for each in followed_securities(run.conn, also=wanted) if each.security_id in wanted]
     requests = [_Request(each, None) for each in named]
-    tally = _load(run, requests, charts, inf, on_progress, insists=True, is_accepted=is_accepted)
+    tally = _ask_and_land(run, requests, charts, inf, on_progress, insists=True, is_accepted=is_accepted)
     for each in named:
         if each.ticker not in charts.landed and each.ticker not in charts.empty:
             charts.failed.setdefault(each.ticker, f"not asked, since {tally.stopped_by}")
@@ -107,22 +122,25 @@ def load_named_charts(
 
 
 def load_charts_of(run: Run, tickers: str, *, is_accepted: bool, on_progress: OnProgress = lambda *_: None) -> Charts:
-    """The same for the latest holders of a list such as `AAPL, brk.b`. A mistyped one holds up no other."""
-    security_ids, unknown = [], {}
-    named = list(filter(None, map(str.strip, tickers.replace(";", ",").split(","))))
+    """Load the whole charts of the latest holders of a list such as `AAPL, brk.b`. A mistyped one stops no other."""
+    security_ids = []
+    unknown = {}
+    named = [ticker.strip() for ticker in tickers.replace(";", ",").split(",") if ticker.strip()]
     for ticker, found in zip(named, try_securities(run.conn, named), strict=True):
         if isinstance(found, TickerbookError):
             unknown[ticker] = f"{found} Prices are kept for US listings"
         else:
             security_ids.append(found)
     if not security_ids:
-        raise ParamError(f"{next(iter(unknown.values()), 'No ticker is named. Write them like AAPL,BRK.B')}.")
+        first_cause = next(iter(unknown.values()), "No ticker is named. Write them like AAPL,BRK.B")
+        raise ParamError(f"{first_cause}.")
     charts = load_named_charts(run, security_ids, is_accepted=is_accepted, on_progress=on_progress)
     charts.failed |= unknown
     return charts
 
 
 def what_came_of_each(charts: Charts) -> list[str]:
+    """A line for each ticker of a run, for the user."""
     outcomes = dict.fromkeys(sorted(charts.landed), "landed")
     outcomes |= {ticker: f"landed, but {doubt}" for ticker, doubt in charts.doubted.items()}
     outcomes |= dict.fromkeys(charts.empty, "Yahoo has no bars of it. What is stored stays")
@@ -135,7 +153,8 @@ def require_any_landed(charts: Charts) -> None:
         raise ParamError(f"No chart landed. {' '.join(what_came_of_each(charts)[:3])}")
 
 
-def _begin(run: Run) -> None:
+def _prepare(run: Run) -> None:
+    """Raise `LeftOutError` if no chart can be asked for. Otherwise bring the series' owners up to date."""
     require_catalogs(run)
     if run.settings.is_disabled(CHART.name):
         end_outage(run, DAILY.name, CHART.name)
@@ -145,13 +164,16 @@ def _begin(run: Run) -> None:
 
 
 def _canaries(everyone: Sequence[FollowedSecurity]) -> list[_Request]:
-    """The last days of the listed securities whose charts reach furthest. On the first night they are the largest."""
+    """Requests that Yahoo should answer: the last days of the listed securities, those with the newest charts first.
+
+    On the first night none has a chart, so the largest come first.
+    """
     listed = [each for each in everyone if each.valid_to is None]
     listed.sort(key=lambda each: each.settled_until or date.min, reverse=True)
     return [_Request(each, (each.settled_until or clock.today()) - OVERLAP) for each in listed]
 
 
-def _load(
+def _ask_and_land(
     run: Run,
     requests: Sequence[_Request],
     charts: Charts,
@@ -174,16 +196,16 @@ def _load(
         key=lambda request: request.security.key,
         canaries=lambda: canaries,
         threads=THREADS,
-        batch=BATCH,
+        batch=CHARTS_IN_A_LANDING,
     )
     try:
         tally = ask_each(run, asking, requests, seconds, insists=insists, on_progress=on_progress)
     finally:
         session.closed.set()
     with landing(run, LOCK) as work:
-        bear_out_crashes(work)
+        believe_falls_in_crashes(work)
     raise_doubts(run.conn)
-    if len(tally.answered) > BATCH:
+    if len(tally.answered) > CHARTS_IN_A_LANDING:
         run.conn.execute("ANALYZE prices.series, prices.bars, prices.payouts, prices.action_rows")
     tickers = {request.security.key: request.security.ticker for request in requests}
     charts.landed |= {tickers[key] for key in tally.answered}
@@ -196,34 +218,46 @@ def _load(
 def _land(
     run: Run, replies: Sequence[ItemReply[_Request, HistoryAnswer]], charts: Charts, *, is_accepted: bool
 ) -> None:
+    """Land one batch of charts, record what is next due for each series, and note any doubts in `charts`."""
     answered = [(reply.item, reply.parsed) for reply in replies if reply.parsed]
-    whole, whole_is_wanting, unsettled, settled = (list[int]() for _ in range(4))
     with landing(run, LOCK) as work:
-        for (security, _), answer in answered:
-            if not is_accepted:
-                _require_its_own(run.conn, security, answer.prices.bars)
+        if not is_accepted:
+            for request, answer in answered:
+                _require_same_company(run.conn, request.security, answer.prices.bars)
         changes = land_answers(work, CHART, [answer for _, answer in answered], is_accepted=is_accepted)
-        for (security, since), _ in answered:
-            change = changes[security.security_id]
-            if since is None:
-                whole.append(change.series_id)
-            elif _shows_an_oversight(change, security.settled_until):
-                whole_is_wanting.append(change.series_id)
-            (unsettled if _is_unsettled(change.new) else settled).append(change.series_id)
-        series.note_whole_answer(run.conn, whole, due_again_at=clock.now() + WHOLE_AGAIN_AFTER)
-        series.ask_whole_next(run.conn, whole_is_wanting)
-        series.set_urgent(run.conn, unsettled, is_urgent=True)
-        series.set_urgent(run.conn, settled, is_urgent=False)
-    for (security, _), _ in answered:
-        charts.doubted.pop(security.ticker, None)
-        if doubt := changes[security.security_id].new.doubt:
-            charts.doubted[security.ticker] = doubt.what
+        landed = [(request, changes[request.security.security_id]) for request, _ in answered]
+        _note_what_is_due(run.conn, landed)
+    for request, change in landed:
+        charts.doubted.pop(request.security.ticker, None)
+        if change.new.doubt:
+            charts.doubted[request.security.ticker] = change.new.doubt.what
 
 
-def _require_its_own(conn: Connection, security: FollowedSecurity, bars: Bars) -> None:
-    """A symbol that trades on after its security has left may now be another company's, over the counter.
+def _note_what_is_due(conn: Connection, landed: Sequence[tuple[_Request, SeriesChange]]) -> None:
+    """Record when each series' whole chart is next due, and whether a doubt or a jump makes it urgent."""
+    got_whole = []
+    needs_whole = []
+    urgent = []
+    not_urgent = []
+    for request, change in landed:
+        if request.since is None:
+            got_whole.append(change.series_id)
+        elif _shows_an_oversight(change, request.security.settled_until):
+            needs_whole.append(change.series_id)
+        if _is_unsettled(change.new):
+            urgent.append(change.series_id)
+        else:
+            not_urgent.append(change.series_id)
+    series.note_whole_answer(conn, got_whole, due_again_at=clock.now() + WHOLE_AGAIN_AFTER)
+    series.ask_whole_next(conn, needs_whole)
+    series.set_urgent(conn, urgent, is_urgent=True)
+    series.set_urgent(conn, not_urgent, is_urgent=False)
 
-    The security itself can have moved there, and its chart then agrees with the closes that we hold.
+
+def _require_same_company(conn: Connection, security: FollowedSecurity, bars: Bars) -> None:
+    """Refuse a chart that runs on after its security has left, unless it agrees with the closes that we hold.
+
+    The symbol may now be another company's, over the counter. If the security itself has moved there, the closes agree.
     """
     if security.valid_to is None or as_date(bars["day"][-1]) <= security.valid_to + LAST_TRADES:
         return
@@ -245,4 +279,5 @@ def _shows_an_oversight(change: SeriesChange, settled_until: date | None) -> boo
 
 
 def _is_unsettled(history: History) -> bool:
+    """Whether a history still has a doubt, or an evening's quote whose jump no chart has confirmed."""
     return history.doubt is not None or bool((history.bars["marks"] & Mark.UNCONFIRMED_JUMP).any())

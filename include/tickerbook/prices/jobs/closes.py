@@ -1,4 +1,7 @@
-"""The evening's bars of all listed securities, in a few large requests. They are provisional until settled."""
+"""The evening's bars of all listed securities, in a few large requests to Yahoo or EODHD.
+
+Each is a *quote*, which is provisional until Yahoo's *chart*, its history of that one security, settles it.
+"""
 
 import logging
 from collections import Counter
@@ -28,7 +31,7 @@ from tickerbook.prices.spec import DAILY, LOCK
 from tickerbook.prices.tables import evidence
 from tickerbook.prices.tables.due import lacking_a_bar
 from tickerbook.prices.tables.followed import (
-    TOLERATED,
+    SHARE_THAT_MAY_LACK_A_CLOSE,
     FollowedSecurity,
     first_night,
     followed_securities,
@@ -37,15 +40,15 @@ from tickerbook.prices.tables.followed import (
 )
 from tickerbook.prices.tables.histories import SeriesChange, load_histories
 from tickerbook.prices.tables.series import Holder, series_of, set_urgent
-from tickerbook.trading_days import trading_day_before
+from tickerbook.trading_days import is_gap
 from tickerbook.universe.reads.coverage import last_observed
 from tickerbook.universe.reads.holders import spelt_as
 from tickerbook.warehouse import pulls
 
 THREADS = 8  # They share one pace with the statements' workers, and each waiting request holds a turn.
-SECONDS_FOR_EACH = 20 * 60  # A throttle can add an hour, and the task has two.
-OLDEST_QUOTE = timedelta(days=14)
-SERIES_AT_ONCE = 1000
+SECONDS_FOR_EACH_SOURCE = 20 * 60  # A throttle can add an hour, and the task has two.
+OLDEST_QUOTE = timedelta(days=14)  # An older one counts only if the ticker's present holder already had it then.
+QUOTED_SERIES_AT_ONCE = 1000
 
 Quotes = dict[str, Quote]  # By the vendor's code.
 
@@ -63,13 +66,14 @@ def require_catalogs(run: Run) -> None:
 
 
 def fetch_closes(run: Run, options: object = None) -> FetchResult:
-    """EODHD's whole market where there is a key, and Yahoo's quotes for whatever still lacks the last close.
+    """Ask for the last closes: EODHD's whole market if there is a key, and Yahoo's quotes for what is still missing.
 
     A failure only degrades the table, since the charts that follow are asked for each close that is still missing.
     """
     require_catalogs(run)
     pulls.prune(run.conn)
-    fetched, now = FetchResult(), clock.now().astimezone(clock.NEW_YORK)
+    fetched = FetchResult()
+    now = clock.now().astimezone(clock.NEW_YORK)
     day = last_finished_day(now)
     quoted = _fetch_bulk(run, day, fetched)
     symbols = [each.symbol for each in lacking_a_bar(run.conn, day) if spelt_as(each.ticker, "eodhd") not in quoted]
@@ -85,18 +89,20 @@ def fetch_closes(run: Run, options: object = None) -> FetchResult:
 
 
 def land_closes(run: Run, fetched: FetchResult) -> RowCounts:
+    """Land the quotes that `fetch_closes` has archived, and count the bars that changed."""
     began_at = clock.now()
     with landing(run, LOCK) as work:
         catch_up_with_catalog(work)
         pull_ids = [pull_id for of_source in fetched.pulls.values() for pull_id in of_source]
-        landed, by_day = evidence.landed_pulls(run.conn, pull_ids), dict[date, dict[str, dict[str, FollowedSecurity]]]()
+        already_landed = evidence.landed_pulls(run.conn, pull_ids)
+        holders_by_day: dict[date, dict[str, dict[str, FollowedSecurity]]] = {}
         rows: list[tuple[Holder, Quote]] = []
-        for pull_id in sorted(set(pull_ids) - landed):
+        for pull_id in sorted(set(pull_ids) - already_landed):
             pull = pulls.load(run.conn, pull_id)
-            if pull.day not in by_day:
-                by_day[pull.day] = _holders(followed_securities(run.conn), pull.day)
+            if pull.day not in holders_by_day:
+                holders_by_day[pull.day] = _holders_by_code(followed_securities(run.conn), pull.day)
             if not pulls.any_retracted(run.conn, [pull_id]):
-                rows += _held_quotes(pull, by_day[pull.day][pull.source])
+                rows += _held_quotes(pull, holders_by_day[pull.day][pull.source])
         _land_quotes(work, rows)
         evidence.prune_quotes(run.conn)
         work.file_receipt(DAILY.name, RowCounts(), fetched)
@@ -106,33 +112,43 @@ def land_closes(run: Run, fetched: FetchResult) -> RowCounts:
 
 
 def _fetch_bulk(run: Run, last_day: date, fetched: FetchResult) -> set[str]:
-    """Ask for each day that many securities lack. Return the codes that the last day has."""
+    """Ask EODHD for each day that many securities lack. Return the codes for which it has the last day's close."""
     try:
         run.settings.required_key(BULK.vendor)
         if run.settings.is_disabled(BULK.name):
             raise LeftOutError("switched off")
-        answers = _fetch(run, BULK, _days_lacking(run, last_day), partial(ask_bulk, run), str, str, fetched)
+        days = _days_lacking(run, last_day)
+        answers = _fetch(run, BULK, days, ask=partial(ask_bulk, run), key=str, request=str, fetched=fetched)
     except LeftOutError as reason:
         fetched.left_out[BULK.name] = str(reason)
         return set()
-    return {code for quotes in answers for code, quote in quotes.items() if quote.bar["day"][0] == day_number(last_day)}
+    return {code for quotes in answers for code, quote in quotes.items() if quote.day == day_number(last_day)}
 
 
 def _days_lacking(run: Run, last_day: date) -> list[date]:
-    """The newest first. A day costs a hundred calls, so a few missing closes are left to the charts."""
+    """The days whose close many listed securities lack, the newest first.
+
+    A day costs a hundred of EODHD's calls, so a few missing closes are left to the charts.
+    """
     listed = [each for each in followed_securities(run.conn) if each.valid_to is None]
-    days = watched_days(last_day, first_night(run.conn) if run.settings.is_disabled(CHART.name) else None)
-    holes, lacking = missing_closes(run.conn, listed, days), Counter[date]()
+    since = first_night(run.conn) if run.settings.is_disabled(CHART.name) else None
+    days = watched_days(last_day, since)
+    holes = missing_closes(run.conn, listed, days)
+    lacking = Counter[date]()
     for each in listed:
-        # The days before a security's first bar are the backfill's.
+        # The days before a security's first bar are left to the request for its whole chart.
         lacking.update(day for day in holes.get(each.security_id, ()) if day >= (each.first_day or last_day))
-    return sorted((day for day, count in lacking.items() if count > TOLERATED * len(listed)), reverse=True)
+    return sorted(
+        (day for day, count in lacking.items() if count > SHARE_THAT_MAY_LACK_A_CLOSE * len(listed)), reverse=True
+    )
 
 
 def _fetch_quotes(run: Run, symbols: Sequence[str], day: date, fetched: FetchResult) -> None:
+    """Ask Yahoo for some symbols' quotes, in batches. It is degraded if it lacks the day's close for most of them."""
     from tickerbook.vendors.yahoo import Session
 
-    session, starts = Session(run.http, run.settings), range(0, len(symbols), SYMBOLS_IN_A_BATCH)
+    session = Session(run.http, run.settings)
+    starts = range(0, len(symbols), SYMBOLS_IN_A_BATCH)
     batches = [_Batch(number, symbols[start : start + SYMBOLS_IN_A_BATCH]) for number, start in enumerate(starts, 1)]
     try:
         answers = _fetch(
@@ -146,7 +162,7 @@ def _fetch_quotes(run: Run, symbols: Sequence[str], day: date, fetched: FetchRes
         )
     finally:
         session.closed.set()
-    quoted = sum(quote.bar["day"][0] == day_number(day) for quotes in answers for quote in quotes.values())
+    quoted = sum(quote.day == day_number(day) for quotes in answers for quote in quotes.values())
     # A second run in an evening asks only for those that Yahoo lacks, and must not take that for a fault.
     if quoted < len(symbols) / 2 and len(symbols) > len(followed_securities(run.conn)) / 2:
         fetched.degraded.setdefault(
@@ -163,30 +179,35 @@ def _fetch(
     request: Callable[[Item], str],
     fetched: FetchResult,
 ) -> list[Quotes]:
-    """Archive the source's answer for each item, and return them."""
+    """Ask a source for each item, archive its answers, note them in `fetched`, and return their quotes.
+
+    `key` names an item in `ops.asks`, and `request` names its answer in `ops.pulls`.
+    """
     archived: dict[int, Quotes] = {}
 
     def read(item: Item, body: bytes) -> Quotes | None:
-        return READERS[source.name](pulls.Pull(0, source.name, request(item), clock.today(), clock.now(), body)) or None
+        unarchived = pulls.Pull(0, source.name, request(item), clock.today(), clock.now(), body)
+        return READERS[source.name](unarchived) or None
 
     def archive(replies: Sequence[ItemReply[Item, Quotes]]) -> None:
         for reply in replies:
             if reply.parsed:
                 pulls.refuse_retracted(run.conn, source.name, request(reply.item), reply.body)
-                archived[pulls.archive(run.conn, source.name, request(reply.item), reply.body)] = reply.parsed
+                pull_id = pulls.archive(run.conn, source.name, request(reply.item), reply.body)
+                archived[pull_id] = reply.parsed
 
-    # A batch has other symbols each night, so none of them rests.
+    # A batch has other symbols each night, so one that came back empty is no reason to wait before asking again.
     is_in_batches = source is QUOTES
     asking = Asking(source.name, ask, read, archive, key, threads=THREADS if is_in_batches else 1)
-    tally = ask_each(run, asking, items, SECONDS_FOR_EACH, insists=is_in_batches)
+    tally = ask_each(run, asking, items, SECONDS_FOR_EACH_SOURCE, insists=is_in_batches)
     fetched.pulls[source.name] = list(archived)
     if tally.trouble:
         fetched.degraded[source.name] = tally.trouble
     return list(archived.values())
 
 
-def _holders(everyone: Sequence[FollowedSecurity], day: date) -> dict[str, dict[str, FollowedSecurity]]:
-    """By source and code, those that held their present tickers on the day of asking."""
+def _holders_by_code(everyone: Sequence[FollowedSecurity], day: date) -> dict[str, dict[str, FollowedSecurity]]:
+    """By source and by that vendor's code, the securities that held their present tickers on the day of asking."""
     held = [each for each in everyone if each.valid_from <= day < (each.valid_to or date.max)]
     return {
         QUOTES.name: {each.symbol: each for each in held},
@@ -195,45 +216,54 @@ def _holders(everyone: Sequence[FollowedSecurity], day: date) -> dict[str, dict[
 
 
 def _held_quotes(pull: pulls.Pull, holders: dict[str, FollowedSecurity]) -> list[tuple[Holder, Quote]]:
-    """An old day's row under a ticker is its present holder's only if that held it then."""
+    """Pair each of a pull's quotes with the security that holds its code.
+
+    An idle ticker repeats its last trade. If that is old, and from before the present holder had the ticker, it is an
+    earlier holder's and is left out.
+    """
     rows = []
     for code, quote in READERS[pull.source](pull).items():
         holder = holders.get(code)
-        if holder and as_date(quote.bar["day"][0]) >= min(pull.day - OLDEST_QUOTE, holder.valid_from):
+        if holder and as_date(quote.day) >= min(pull.day - OLDEST_QUOTE, holder.valid_from):
             rows.append((Holder(holder.security_id, holder.ticker, pull.day), quote))
     return rows
 
 
 def _land_quotes(work: Landing, rows: Sequence[tuple[Holder, Quote]]) -> None:
+    """Store the quotes as evidence, and add them to their securities' series."""
     conn = work.run.conn
     series = series_of(conn, (holder for holder, _ in rows))
     evidence.add_quotes(conn, ((series[holder.security_id], holder, quote) for holder, quote in rows))
     quotes: dict[int, list[Quote]] = {}
     for holder, quote in rows:
         quotes.setdefault(series[holder.security_id], []).append(quote)
-    ids = sorted(quotes)
-    for some in (ids[start : start + SERIES_AT_ONCE] for start in range(0, len(ids), SERIES_AT_ONCE)):
-        stored = load_histories(conn, {each: min(int(quote.bar["day"][0]) for quote in quotes[each]) for each in some})
-        changes = []
-        for series_id, history in stored.items():
-            for quote in quotes[series_id]:
-                history = add_quote(history, *quote)
-            changes.append(SeriesChange(series_id, stored[series_id], history))
-        write_changes(work, changes)
-        urgent = [
-            each.series_id
-            for each in changes
-            if each.new is not each.old and _needs_a_chart(each.new, quotes[each.series_id][-1])
-        ]
-        set_urgent(conn, urgent, is_urgent=True, is_news=True)
+    series_ids = sorted(quotes)
+    for start in range(0, len(series_ids), QUOTED_SERIES_AT_ONCE):
+        _add_to_series(work, {each: quotes[each] for each in series_ids[start : start + QUOTED_SERIES_AT_ONCE]})
+
+
+def _add_to_series(work: Landing, quotes: dict[int, list[Quote]]) -> None:
+    """Add each series' quotes to its bars, and make its chart urgent if the last quote needs checking."""
+    since = {series_id: min(quote.day for quote in its_quotes) for series_id, its_quotes in quotes.items()}
+    changes = []
+    urgent = []
+    for series_id, stored in load_histories(work.run.conn, since).items():
+        history = stored
+        for quote in quotes[series_id]:
+            history = add_quote(history, quote.bar, quote.previous_close)
+        changes.append(SeriesChange(series_id, stored, history))
+        if history is not stored and _needs_a_chart(history, quotes[series_id][-1]):
+            urgent.append(series_id)
+    write_changes(work, changes)
+    set_urgent(work.run.conn, urgent, is_urgent=True, is_news=True)
 
 
 def _needs_a_chart(history: History, quote: Quote) -> bool:
-    """It has jumped, or it traded on a day that we missed."""
-    if history.bars["marks"][-1] & Mark.UNCONFIRMED_JUMP:
+    """Whether a history's last bar has jumped, or the security may have traded on a day that we missed before it."""
+    bars = history.bars
+    if bars["marks"][-1] & Mark.UNCONFIRMED_JUMP:
         return True
-    if len(history.bars) < 2 or as_date(history.bars["day"][-2]) >= trading_day_before(
-        as_date(history.bars["day"][-1])
-    ):
+    if len(bars) < 2 or not is_gap(as_date(bars["day"][-2]), as_date(bars["day"][-1])):
         return False
-    return isnan(quote.previous_close) or not are_same_price(history.bars["close"][-2], quote.previous_close)
+    # If the quote's previous close is the one that we hold, the security did not trade on the days between.
+    return isnan(quote.previous_close) or not are_same_price(bars["close"][-2], quote.previous_close)

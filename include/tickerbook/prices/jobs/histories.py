@@ -19,7 +19,7 @@ from tickerbook.prices.spec import DAILY, LOCK
 from tickerbook.prices.tables import evidence, series
 from tickerbook.prices.tables.doubts import raise_doubts
 
-BATCH = 25
+HISTORIES_IN_A_LANDING = 25
 
 
 def load_due_histories(run: Run, seconds: float, *, insists: bool = False) -> dict[str, Tally]:
@@ -27,7 +27,8 @@ def load_due_histories(run: Run, seconds: float, *, insists: bool = False) -> di
 
     `insists` also asks for the missing histories that are resting after a miss.
     """
-    tallies, reasons = {}, []
+    tallies = {}
+    reasons = []
     for source in SOURCES:
         if source.histories is None:
             continue
@@ -42,6 +43,7 @@ def load_due_histories(run: Run, seconds: float, *, insists: bool = False) -> di
 
 
 def _load(run: Run, source: PriceSource, histories: HistoryAsking, seconds: float, *, insists: bool) -> Tally:
+    """Ask one source for the histories that are due, and land them. Raise `LeftOutError` if it cannot be asked."""
     if histories.needs_key:
         run.settings.required_key(source.vendor)
     if run.settings.is_disabled(source.name):
@@ -50,9 +52,11 @@ def _load(run: Run, source: PriceSource, histories: HistoryAsking, seconds: floa
         catch_up_with_catalog(work)
     subjects = histories.subjects(run.conn)
     answered_at = {key: ask.answered_at for key, ask in last_asks(run.conn, source.name).items() if ask.answered_at}
-    landed_at, cut_short = evidence.last_landed_at(run.conn, source.name), series.lacking_last_days(run.conn)
+    landed_at = evidence.last_landed_at(run.conn, source.name)
+    cut_short = series.lacking_last_days(run.conn)
 
     def is_due(subject: AskedSecurity) -> bool:
+        """Whether it was never answered, still lacks its last days and has rested, or was answered long ago."""
         last = answered_at.get(subject.key) or landed_at.get(subject.security_id)
         if last is None:
             return True
@@ -67,7 +71,7 @@ def _load(run: Run, source: PriceSource, histories: HistoryAsking, seconds: floa
         store=partial(_land, run, source),
         key=lambda subject: subject.key,
         canaries=lambda: [subject for subject in subjects if subject.key in answered_at],
-        batch=BATCH,
+        batch=HISTORIES_IN_A_LANDING,
     )
     tally = ask_each(run, asking, [subject for subject in subjects if is_due(subject)], seconds, insists=insists)
     raise_doubts(run.conn)

@@ -21,7 +21,7 @@ from tickerbook.prices.spec import LOCK, SCREENER
 from tickerbook.prices.tables import screener_commits, screener_files
 from tickerbook.warehouse.connection import held_lock
 
-FIRST_DAY = date(2021, 1, 1)  # The archive began that month.
+ARCHIVE_BEGAN = date(2021, 1, 1)
 
 
 def build_screener(run: Run, since: date | None = None, until: date | None = None) -> None:
@@ -30,17 +30,17 @@ def build_screener(run: Run, since: date | None = None, until: date | None = Non
         require_in_order(since, until)
     except TickerbookError as error:
         raise ParamError(str(error)) from None
-    if (since and since > clock.today()) or (until and until < FIRST_DAY):
-        raise ParamError(f"The archive has no such days: it runs from {FIRST_DAY:%B %Y} until today.")
+    if (since and since > clock.today()) or (until and until < ARCHIVE_BEGAN):
+        raise ParamError(f"The archive has no such days: it runs from {ARCHIVE_BEGAN:%B %Y} until today.")
     require_catalogs(run)
     if run.settings.is_disabled(ARCHIVE.name):
         raise LeftOutError(f"{ARCHIVE.name} is switched off")
-    screener_commits.choose(run.conn, since or FIRST_DAY)
-    _load(run, Window(since or FIRST_DAY, until), is_build=True)
+    screener_commits.choose(run.conn, since or ARCHIVE_BEGAN)
+    _load(run, Window(since or ARCHIVE_BEGAN, until), is_build=True)
 
 
 def update_screener(run: Run) -> None:
-    """Follow the archive, once a build has asked for it. The live screener needs no build."""
+    """Load the archive's new days, if a build has asked for the archive, and the live screener if it is needed."""
     require_catalogs(run)
     since = screener_commits.chosen_since(run.conn)
     if since is None and screener_files.newest_day(run.conn) is None and not is_live_needed(run.conn):
@@ -50,7 +50,10 @@ def update_screener(run: Run) -> None:
 
 
 def _load(run: Run, window: Window | None, *, is_build: bool) -> None:
-    """What has been read lands, whatever then fails."""
+    """Read the archive's days in `window` and, except in a build, the live screener. Then turn the new rows into bars.
+
+    What has been read lands, whatever then fails.
+    """
     with held_lock(run.conn, f"{LOCK}.screener") as is_ours:
         if not is_ours:
             raise LeftOutError("Another run is loading the screener.")
@@ -62,7 +65,8 @@ def _load(run: Run, window: Window | None, *, is_build: bool) -> None:
         if not is_build:
             _read_live(run, fetched)
         try:
-            if land_screener_bars(run) and is_build:
+            series_landed = land_screener_bars(run)
+            if series_landed and is_build:
                 run.conn.execute("ANALYZE prices.series, prices.bars, prices.payouts, prices.action_rows")
         except NoRoomError as error:
             raise report_unread(run, [SCREENER.name], f"{ARCHIVE.name}: {error}") from None
@@ -73,6 +77,7 @@ def _load(run: Run, window: Window | None, *, is_build: bool) -> None:
 
 
 def _read_archive(run: Run, window: Window, fetched: FetchResult, *, is_build: bool) -> None:
+    """Store the archive's missing files, and note in `fetched` whether it was read, degraded or left out."""
     if run.settings.is_disabled(ARCHIVE.name):
         fetched.left_out[ARCHIVE.name] = "switched off"
         return
@@ -84,6 +89,7 @@ def _read_archive(run: Run, window: Window, fetched: FetchResult, *, is_build: b
 
 
 def _read_live(run: Run, fetched: FetchResult) -> None:
+    """Store the live screener's files if they are needed, and note in `fetched` what came of that."""
     if run.settings.is_disabled(LIVE.name):
         fetched.left_out[LIVE.name] = "switched off"
     elif not is_live_needed(run.conn):

@@ -1,4 +1,8 @@
-"""Reading the commits of the screener's archive that we lack, and storing each file under the day that it holds."""
+"""Reading the commits of the screener's archive that we lack, and storing each file under the day that it holds.
+
+The archive is a git repository with a commit for each evening, which has a file for each exchange. The files carry no
+date, so `Dating` finds each one's day by comparing it with its neighbours. A file's *place* is its day and exchange.
+"""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -32,7 +36,7 @@ from tickerbook.prices.tables.screener_files import ArchivedFile
 from tickerbook.vendors import github
 from tickerbook.warehouse import pulls
 
-DAYS_THAT_DATE = timedelta(days=10)  # A file is dated by those of the days before it.
+DAYS_TO_DATE_BY = timedelta(days=10)  # A file is dated by those of the days before it.
 # Commits can be a day late for weeks on end, which shows only where that begins. With no stored day to go by, reading
 # starts this long before the first day that is wanted.
 RUN_UP = timedelta(days=90)
@@ -55,7 +59,8 @@ def read_archive(run: Run, window: Window, *, insists: bool) -> None:
     with github.cloned(run, run.settings.screener_archive, expected_mb=CLONE_MB) as clone, rare_collections():
         commits = [_Dated(each, _closed_on(each)) for each in read_commits(clone) if each.committed_at <= clock.now()]
         read = screener_commits.note_commits(run.conn, {each.commit.committed_at: each.closed_on for each in commits})
-        held, reading = screener_files.held_places(run.conn), _Reading(run, clone, window)
+        held = screener_files.held_places(run.conn)
+        reading = _Reading(run, clone, window)
 
         def is_due(dated: _Dated) -> bool:
             if not window.holds(dated.closed_on):
@@ -63,7 +68,7 @@ def read_archive(run: Run, window: Window, *, insists: bool) -> None:
             if dated.commit.committed_at not in read:
                 return True
             has_left_a_hole = any(FileDay(dated.closed_on, exchange) not in held for exchange in dated.commit.blobs)
-            return has_left_a_hole and (insists or dated.closed_on > clock.today() - DAYS_THAT_DATE)
+            return has_left_a_hole and (insists or dated.closed_on > clock.today() - DAYS_TO_DATE_BY)
 
         for are_due, stretch in groupby(commits, is_due):
             if are_due:
@@ -78,23 +83,29 @@ def _closed_on(commit: Commit) -> date:
 
 
 class _Reading:
+    """One run's reading of the archive's clone."""
+
     def __init__(self, run: Run, clone: github.Clone, window: Window) -> None:
-        self._run, self._clone, self._window = run, clone, window
+        self._run = run
+        self._clone = clone
+        self._window = window
         self.tickers = Tickers()
         self.passed_over: dict[datetime, str] = {}  # By commit, why a file of it could not be read.
 
     def read_stretch(self, unread: Sequence[_Dated], commits: Sequence[_Dated]) -> None:
-        """`unread` are commits in a row. Their neighbours are read too where that is needed to date them."""
-        first, last = unread[0].closed_on, unread[-1].closed_on
-        dating = Dating(screener_files.load_days(self._run.conn, first - DAYS_THAT_DATE, first, self.tickers))
-        # The archive's file of a day is taken later than the live one, and replaces it.
-        for place in screener_files.held_places(self._run.conn, LIVE.origin.id):
-            if place.day == first:
-                dating.files.pop(place, None)
+        """Date and store the files of `unread`, which are some of all the `commits` in a row.
+
+        The commits before and after them are read too, where that is needed to date them.
+        """
+        first = unread[0].closed_on
+        last = unread[-1].closed_on
+        dating = self._dating_from(first)
         start = commits.index(unread[0])
         run_up = [] if dating.files else [each for each in commits[:start] if each.closed_on >= first - RUN_UP]
         run_out = [each for each in commits[start + len(unread) :] if each.closed_on <= last + RUN_OUT]
-        to_read, done = [*run_up, *unread, *run_out], list[_Dated]()
+        to_read = [*run_up, *unread, *run_out]
+
+        done: list[_Dated] = []  # The commits that are read, and whose files are not yet stored.
         stored_until = to_read[0].closed_on - timedelta(days=1)
         for count, (dated, files) in enumerate(self._files_of(to_read), 1):
             dating.add(dated.closed_on, files)
@@ -104,20 +115,35 @@ class _Reading:
             settled_until = (dated.closed_on - RUN_OUT).replace(day=1) - timedelta(days=1)
             if stored_until < settled_until < last:
                 self._store(dating, done, settled_until)
-                stored_until, done = settled_until, [each for each in done if each.closed_on > settled_until]
+                stored_until = settled_until
+                done = [each for each in done if each.closed_on > settled_until]
                 log.info("%s: %d of %d commits", ARCHIVE.name, count, len(to_read))
         # The newest commit is read again next time, when the next one can show what it was.
         if to_read[-1] is commits[-1] and dating.drop_if_from_mid_day(commits[-1].closed_on):
             done = [each for each in done if each is not commits[-1]]
         self._store(dating, done, last)
 
+    def _dating_from(self, first_day: date) -> Dating:
+        """A `Dating` that holds the stored files of the days until `first_day`."""
+        dating = Dating(screener_files.load_days(self._run.conn, first_day - DAYS_TO_DATE_BY, first_day, self.tickers))
+        # The archive's file of a day is taken later than the live one, and replaces it.
+        for place in screener_files.held_places(self._run.conn, LIVE.origin.id):
+            if place.day == first_day:
+                dating.files.pop(place, None)
+        return dating
+
     def _files_of(self, commits: Sequence[_Dated]) -> Iterator[tuple[_Dated, dict[int, ScreenerFile]]]:
-        """A file that cannot be read is passed over. The archive's first 25 commits are broken or partial."""
-        with closing(self._clone.read([blob for each in commits for blob in each.commit.blobs.values()])) as bodies:
+        """Yield each commit with its files, by exchange.
+
+        A file that cannot be read is passed over. The archive's first 25 commits are broken or partial.
+        """
+        blobs = [blob for each in commits for blob in each.commit.blobs.values()]
+        with closing(self._clone.read(blobs)) as bodies:
             for dated in commits:
                 files = {}
                 for exchange, blob in dated.commit.blobs.items():
-                    name, body = f"{self._clone.name}/{path_of(exchange)}@{blob}", next(bodies)
+                    name = f"{self._clone.name}/{path_of(exchange)}@{blob}"
+                    body = next(bodies)
                     try:
                         if isinstance(body, SourceError):
                             raise body
@@ -128,14 +154,18 @@ class _Reading:
                 yield dated, files
 
     def _store(self, dating: Dating, done: Sequence[_Dated], last_day: date) -> None:
-        """Land the changed files until a day with the commits that gave them, and keep only what dates the next."""
-        conn, files = self._run.conn, dict[FileDay, ArchivedFile | None]()
+        """Land the changed files until `last_day`, and mark the commits that gave them as read.
+
+        `dating` then keeps only the last files, by which the next ones are dated.
+        """
+        conn = self._run.conn
+        files = dict[FileDay, ArchivedFile | None]()
         disk.require_room(self._run.settings.home)
         with landing(self._run, LOCK):
             for place in sorted(dating.changed):
                 if not self._window.holds(place.day) or place.day > last_day:
                     continue
-                files[place] = None
+                files[place] = None  # A file that the dating has dropped leaves its place empty.
                 if file := dating.files.get(place):
                     # The clone has the file itself, so its name is all that is archived.
                     body = file.name.encode()
@@ -143,5 +173,5 @@ class _Reading:
                     files[place] = ArchivedFile(file, pull_id, ARCHIVE.origin.id)
             screener_files.replace_files(conn, files, self.tickers)
             screener_commits.mark_read(conn, [each.commit.committed_at for each in done if each.closed_on <= last_day])
-        dating.files = {place: file for place, file in dating.files.items() if place.day >= last_day - DAYS_THAT_DATE}
+        dating.files = {place: file for place, file in dating.files.items() if place.day >= last_day - DAYS_TO_DATE_BY}
         dating.changed = {place for place in dating.changed if place.day > last_day}

@@ -18,14 +18,15 @@ log = logging.getLogger(__name__)
 def land_countries(run: Run, clone: github.Clone, tickers: Tickers) -> None:
     """Read the stored months that lack their countries. The clone has their files, so nobody is asked."""
     with landing(run, LOCK):
-        if not (due := screener_countries.files_due(run.conn, ARCHIVE.origin.id)):
+        due = screener_countries.files_due(run.conn, ARCHIVE.origin.id)
+        if not due:
             return
         newest = [screener_countries.newest_countries(run.conn, exchange) for exchange in range(len(EXCHANGES))]
         # An archive whose history has been rewritten no longer has the files of some stored days.
         held = clone.held_objects()
         with closing(clone.read([file.blob for file in due if file.blob in held])) as bodies:
             for file in due:
-                countries = newest[file.exchange]
+                countries = newest[file.exchange]  # A file that cannot be read changes no country.
                 try:
                     body = next(bodies) if file.blob in held else SourceError("the archive no longer has it")
                     if isinstance(body, SourceError):

@@ -7,14 +7,14 @@ import numpy as np
 from tickerbook import clock
 from tickerbook.core.landing import landing
 from tickerbook.core.run import Run
-from tickerbook.prices.jobs.screener_archive import DAYS_THAT_DATE
+from tickerbook.prices.jobs.screener_archive import DAYS_TO_DATE_BY
 from tickerbook.prices.rules.market_hours import is_trading, last_finished_day
 from tickerbook.prices.rules.screener_days import Dating, FileDay, ScreenerFile
 from tickerbook.prices.rules.screener_rows import EXCHANGES, TICKER_ROW
 from tickerbook.prices.sources.screener import ARCHIVE, LIVE, Tickers, ask_live, read_file
 from tickerbook.prices.spec import LOCK
 from tickerbook.prices.tables import screener_commits, screener_files
-from tickerbook.prices.tables.followed import TOLERATED, followed_securities, missing_closes
+from tickerbook.prices.tables.followed import SHARE_THAT_MAY_LACK_A_CLOSE, followed_securities, missing_closes
 from tickerbook.prices.tables.screener_files import ArchivedFile
 from tickerbook.trading_days import trading_day_before
 from tickerbook.warehouse import pulls
@@ -22,7 +22,10 @@ from tickerbook.warehouse.connection import Connection
 
 
 def is_live_needed(conn: Connection) -> bool:
-    """Whether the archive has stopped, or the stocks lack the last close. While the market is open it has no closes."""
+    """Whether to ask the live screener, since the archive has stopped or many stocks lack the last close.
+
+    It is never asked while the market is open, when it has no closes.
+    """
     now = clock.now().astimezone(clock.NEW_YORK)
     day = last_finished_day(now)
     if is_trading(now) or screener_files.newest_day(conn) == day:
@@ -32,33 +35,39 @@ def is_live_needed(conn: Connection) -> bool:
     if screener_commits.chosen_since(conn) and archived_until < trading_day_before(day):
         return True
     stocks = [each for each in followed_securities(conn) if each.valid_to is None and not each.is_etf]
-    return len(missing_closes(conn, stocks, [day])) > TOLERATED * len(stocks)
+    return len(missing_closes(conn, stocks, [day])) > SHARE_THAT_MAY_LACK_A_CLOSE * len(stocks)
 
 
 def read_live(run: Run) -> None:
-    """Its files are dated by their contents, since early in the evening it can still hold the day before."""
-    conn, tickers, day = run.conn, Tickers(), last_finished_day(clock.now().astimezone(clock.NEW_YORK))
+    """Ask the live screener for each exchange, and store its files under the day that they hold.
+
+    They are dated by their contents, since early in the evening the screener can still hold the day before.
+    """
+    conn = run.conn
+    tickers = Tickers()
+    day = last_finished_day(clock.now().astimezone(clock.NEW_YORK))
     bodies = {exchange: ask_live(run, exchange) for exchange in range(len(EXCHANGES))}
     for exchange, body in bodies.items():
         pulls.refuse_retracted(conn, LIVE.name, EXCHANGES[exchange], body)
     commit = {exchange: ScreenerFile(read_file(body, exchange, tickers)) for exchange, body in bodies.items()}
     with landing(run, LOCK):
-        stored = screener_files.load_days(conn, day - DAYS_THAT_DATE, day, tickers)
-        dating = Dating(_stand_ins(conn, day, tickers) | stored)
+        stored = screener_files.load_days(conn, day - DAYS_TO_DATE_BY, day, tickers)
+        dating = Dating(_files_from_stored_bars(conn, day, tickers) | stored)
         dating.add(day, commit)
         dating.drop_if_from_mid_day(day)
         files: dict[FileDay, ArchivedFile | None] = {}
         for place in sorted(dating.changed):
-            files[place] = None
+            files[place] = None  # A file that the dating has dropped leaves its place empty.
             if file := dating.files.get(place):
-                request, body = EXCHANGES[place.exchange], bodies[place.exchange]
+                request = EXCHANGES[place.exchange]
+                body = bodies[place.exchange]
                 pull_id = pulls.archive(conn, LIVE.name, request, body, day=place.day)
                 files[place] = ArchivedFile(file, pull_id, LIVE.origin.id)
         screener_files.replace_files(conn, files, tickers)
 
 
-def _stand_ins(conn: Connection, day: date, tickers: Tickers) -> dict[FileDay, ScreenerFile]:
-    """Files made of the stored bars of the two days before, to date by where the screener's own are missing."""
+def _files_from_stored_bars(conn: Connection, day: date, tickers: Tickers) -> dict[FileDay, ScreenerFile]:
+    """Make files of the stored bars of the two days before, to date a new file by where we lack the screener's own."""
     query = """SELECT DISTINCT ON (e.ticker) e.ticker, close, base, volume FROM prices.bars
                JOIN prices.series_owners o USING (series_id) JOIN universe.eras e USING (security_id)
                WHERE day = %s AND e.is_active AND o.series_id = ANY(ARRAY(SELECT series_id FROM prices.series))"""

@@ -8,7 +8,7 @@ from tickerbook.warehouse.reader import Frame, as_frame
 
 
 def screener_countries(conn: Connection, ids: Sequence[int]) -> Frame:
-    """By security and day. A file counts for whoever held the ticker on its day.
+    """Each country that a security was given, by security and day. A file counts for the ticker's holder on its day.
 
     Only one file a month is read, so a ticker's first holder also gets the last one before we first saw it.
     """

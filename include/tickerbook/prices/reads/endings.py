@@ -8,7 +8,6 @@ import numpy as np
 from psycopg.rows import class_row
 
 from tickerbook.clock import NEW_YORK
-from tickerbook.prices.rules.bars import Rank
 from tickerbook.prices.rules.market_hours import finished_at, last_finished_day
 from tickerbook.timelines import Array, Timeline, in_order
 from tickerbook.trading_days import trading_day_after
@@ -27,7 +26,7 @@ ENDING = np.dtype(
         ("delisting_return", "f8"),  # NaN where nothing shows it.
         ("is_over_the_counter", "?"),
         ("is_assumed", "?"),
-        ("lacks_last_days", "?"),
+        ("lacks_last_days", "?"),  # It may have traded after its last bar.
     ]
 )
 LONGEST_USUAL_HALT = 7  # Days between a last trade and the directory's dropping the stock.
@@ -48,6 +47,8 @@ class _Exit(NamedTuple):
 
 
 class Endings:
+    """The departures of some securities, each with its last bar. `records` has them by security and day."""
+
     def __init__(self, conn: Connection, ids: list[int]) -> None:
         departed = list(last_departures(conn, ids))
         exits = _read_exits(conn, departed) if departed else []
@@ -63,9 +64,11 @@ class Endings:
 
 
 def _read_exits(conn: Connection, ids: list[int]) -> list[_Exit]:
-    query = f"""
+    """Read the departures whose bars run until about the day on which they left."""
+    query = """
         SELECT security_id, last_bar, left_on, last_close, marks, reason, delisting_return_basis, is_screened,
-               coalesce(delisting_return, 'NaN') AS delisting_return, s.rank = {Rank.USERS_FILE} AS is_imported,
+               coalesce(delisting_return, 'NaN') AS delisting_return,
+               s.rank = prices.rank_users_file() AS is_imported,
                (SELECT max(fetched_at) FROM prices.answers JOIN ops.pulls p USING (pull_id)
                 WHERE series_id = x.series_id AND p.source = s.name
                   AND pull_id NOT IN (TABLE ops.retracted_pulls)) AS answered_at
@@ -74,29 +77,30 @@ def _read_exits(conn: Connection, ids: list[int]) -> list[_Exit]:
     return conn.cursor(row_factory=class_row(_Exit)).execute(query, [ids], prepare=False).fetchall()
 
 
-def _ending(of: _Exit, watched_days: Set[date]) -> tuple[object, ...]:
-    fields = of._asdict() | {
-        "day": of.last_bar,
-        "close": of.last_close,
-        "reason": REASONS.index(of.reason),
-        "is_over_the_counter": of.delisting_return_basis == "over the counter",
-        "is_assumed": of.delisting_return_basis == "assumed",
-        "lacks_last_days": _lacks_last_days(of, watched_days),
+def _ending(exit_row: _Exit, watched_days: Set[date]) -> tuple[object, ...]:
+    """One record of `ENDING`. `watched_days` are those on which any trade of this security would have been stored."""
+    fields = exit_row._asdict() | {
+        "day": exit_row.last_bar,
+        "close": exit_row.last_close,
+        "reason": REASONS.index(exit_row.reason),
+        "is_over_the_counter": exit_row.delisting_return_basis == "over the counter",
+        "is_assumed": exit_row.delisting_return_basis == "assumed",
+        "lacks_last_days": _lacks_last_days(exit_row, watched_days),
     }
     return tuple(fields[name] for name in ENDING.names or ())
 
 
-def _lacks_last_days(of: _Exit, watched_days: Set[date]) -> bool:
+def _lacks_last_days(exit_row: _Exit, watched_days: Set[date]) -> bool:
     """Whether it may have traded after its last bar, on a day for which nothing that we asked would have shown it."""
-    known_until = of.last_bar
+    known_until = exit_row.last_bar
     # A vendor's history runs to the day on which it is asked for. A user's file may have been cut at any day.
-    may_be_cut = of.is_imported and (of.left_on - of.last_bar).days > LONGEST_USUAL_HALT
-    if of.answered_at and not may_be_cut:
-        known_until = max(known_until, last_finished_day(of.answered_at.astimezone(NEW_YORK)))
+    may_be_cut = exit_row.is_imported and (exit_row.left_on - exit_row.last_bar).days > LONGEST_USUAL_HALT
+    if exit_row.answered_at and not may_be_cut:
+        known_until = max(known_until, last_finished_day(exit_row.answered_at.astimezone(NEW_YORK)))
     day = trading_day_after(known_until)
-    while day < of.left_on and day in watched_days:
+    while day < exit_row.left_on and day in watched_days:
         day = trading_day_after(day)
-    return day < of.left_on
+    return day < exit_row.left_on
 
 
 def _quoted_days(conn: Connection) -> set[date]:
@@ -108,5 +112,6 @@ def _quoted_days(conn: Connection) -> set[date]:
 
 
 def _screened_days(conn: Connection) -> set[date]:
+    """The days for which Nasdaq's screener has every exchange's file, and so would have shown any listed stock."""
     query = "SELECT day FROM prices.screener_days WHERE exchanges = (SELECT max(exchanges) FROM prices.screener_days)"
     return {day for (day,) in conn.execute(query)}

@@ -27,8 +27,7 @@ class PricesReads(Reader):
         too. A warning and `attrs["notes"]` say what is missing.
         """
         security_id = find_security(self.conn, security, _day(on))
-        span = (_day(start), _day(end))
-        frame = noted_frame(read_bars(self.conn, security_id, *span, adjust))
+        frame = noted_frame(read_bars(self.conn, security_id, _day(start), _day(end), adjust))
         frame.attrs["security_id"] = security_id
         return frame.set_index("day")
 
@@ -52,12 +51,12 @@ class PricesReads(Reader):
         if any(pd.isna(each) for each in given):
             raise TickerbookError("Some of the securities are null. Drop those, whose tickers did not resolve.")
         ids = find_securities(self.conn, given, _day(on))
-        span = (_day(start), _day(end))
-        rows, notes = read_field(self.conn, sorted(set(ids)), field, *span)
+        rows, notes = read_field(self.conn, sorted(set(ids)), field, _day(start), _day(end))
         for note in notes:
             warnings.warn(note, stacklevel=2)
         frame = pd.DataFrame(rows).pivot(index="day", columns="security_id", values="value").reindex(columns=ids)
-        frame.index, frame.columns = frame.index.astype(DAY_DTYPE), pd.Index(given)
+        frame.index = frame.index.astype(DAY_DTYPE)
+        frame.columns = pd.Index(given)
         frame.attrs["notes"] = notes
         return frame.astype("float64")
 

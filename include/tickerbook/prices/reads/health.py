@@ -1,4 +1,8 @@
-"""The prices' line of `tickerbook status`: the closes and the settled charts that the listed securities lack."""
+"""The prices' line of `tickerbook status`: the closes and the charts that the listed securities lack.
+
+A *chart* is Yahoo's history of one security, and its *backfill* is the first request for all of it. A `Lack` is a count
+of what is missing, out of how many, with the share that is tolerated.
+"""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -15,7 +19,7 @@ from tickerbook.prices.sources.yahoo_chart import CHART
 from tickerbook.prices.tables import screener_files
 from tickerbook.prices.tables.due import ROTATION
 from tickerbook.prices.tables.followed import (
-    TOLERATED,
+    SHARE_THAT_MAY_LACK_A_CLOSE,
     FollowedSecurity,
     first_night,
     followed_securities,
@@ -25,10 +29,11 @@ from tickerbook.prices.tables.followed import (
 from tickerbook.warehouse.connection import Connection
 
 SCREENER_DAYS = "prices.screener_days"
-GRACE = timedelta(days=5)  # A long weekend, and a night more.
+CHART_GRACE = timedelta(days=5)  # A long weekend, and a night more.
 
 
 def health(conn: Connection, table: TableSpec) -> list[Health]:
+    """The status of one of the prices' tables, with what it lacks."""
     if table.name == SCREENER_DAYS:
         return screener_health(conn, table)
     line = table_health(conn, table.name)
@@ -41,7 +46,8 @@ def health(conn: Connection, table: TableSpec) -> list[Health]:
         return [line]
     assert table.schedule
     due_day = last_finished_day(table.schedule.due(clock.now()))
-    listed, asks = [each for each in followed_securities(conn) if each.valid_to is None], last_asks(conn, CHART.name)
+    listed = [each for each in followed_securities(conn) if each.valid_to is None]
+    asks = last_asks(conn, CHART.name)
     lacks = _missing_closes(conn, listed, asks, due_day, has_charts=has_charts)
     if has_charts:
         lacks += _missing_charts(listed, asks, due_day)
@@ -57,15 +63,17 @@ def health(conn: Connection, table: TableSpec) -> list[Health]:
 def _missing_closes(
     conn: Connection, listed: Sequence[FollowedSecurity], asks: Mapping[str, Ask], due_day: date, *, has_charts: bool
 ) -> list[Lack]:
-    """The worst day's, and the newest that is missing.
+    """Count the missing closes of two days: the day that lacks the largest share, and the newest that lacks any.
 
-    A close counts as missing once its evening's grace is over, or once the security's chart has been asked for it.
+    A close counts as missing from `due_day` back, by when its evening's run should have landed, or once the security's
+    chart has been asked for it.
     """
     since = None if has_charts else first_night(conn)
     days = watched_days(last_finished_day(clock.now().astimezone(clock.NEW_YORK)), since)
     if not has_charts:  # Nothing can then bring the days before a security's first bar.
         listed = [each._replace(listed_from=max(each.listed_from, each.first_day or due_day)) for each in listed]
-    holes, lacking = missing_closes(conn, listed, days), Counter[date]()
+    holes = missing_closes(conn, listed, days)
+    lacking = Counter[date]()
     for each in listed:
         ask = asks.get(each.key)
         for day in holes.get(each.security_id, ()):
@@ -73,34 +81,37 @@ def _missing_closes(
                 lacking[day] += 1
     if not lacking:
         return []
-    lacks = {
-        day: Lack(
-            count, sum(each.listed_from <= day for each in listed), f"securities lack the close of {day}", TOLERATED
-        )
-        for day, count in lacking.items()
-    }
+    lacks = {}
+    for day, count in lacking.items():
+        listed_then = sum(each.listed_from <= day for each in listed)
+        lacks[day] = Lack(count, listed_then, f"securities lack the close of {day}", SHARE_THAT_MAY_LACK_A_CLOSE)
     worst = max(lacks, key=lambda day: (lacks[day].missing / lacks[day].of, day))
-    return [lacks[day] for day in sorted({worst, max(lacks)}, reverse=True)]
+    newest = max(lacks)
+    return [lacks[day] for day in sorted({worst, newest}, reverse=True)]
 
 
 def _missing_charts(listed: Sequence[FollowedSecurity], asks: Mapping[str, Ask], due_day: date) -> list[Lack]:
-    """Only a chart brings the history and the dividends, and settles the evenings' closes."""
-    waiting, overdue = 0, 0
+    """Count the securities that still wait for their backfill, and those whose chart is overdue.
+
+    Only a chart brings the history and the dividends, and settles the evenings' closes.
+    """
+    waiting = 0
+    overdue = 0
     for each in listed:
         ask = asks.get(each.key)
         if not each.is_backfilled:
             waiting += 1
             continue
-        keeps_missing = ask and ask.missed_since and clock.now() - ask.missed_since > GRACE
-        is_behind = each.settled_until and clock.today() - each.settled_until > ROTATION + GRACE
+        keeps_missing = ask and ask.missed_since and clock.now() - ask.missed_since > CHART_GRACE
+        is_behind = each.settled_until and clock.today() - each.settled_until > ROTATION + CHART_GRACE
         # The vendor can go on answering with a chart whose last bar stays the same.
-        is_frozen = ask and ask.answered_at and ask.answered_at.date() - (each.settled_until or date.min) > GRACE
+        is_frozen = ask and ask.answered_at and ask.answered_at.date() - (each.settled_until or date.min) > CHART_GRACE
         if keeps_missing or is_behind or is_frozen:
             overdue += 1
     # A new listing waits for the evening's run, however few the others are.
     excused = sum(each.is_new and each.valid_from > due_day and not each.is_backfilled for each in listed)
-    tolerated = TOLERATED + excused / max(1, len(listed))
+    tolerated = SHARE_THAT_MAY_LACK_A_CLOSE + excused / max(1, len(listed))
     return [
         Lack(waiting, len(listed), "securities are still to be backfilled", tolerated),
-        Lack(overdue, len(listed), "securities' charts are overdue", TOLERATED),
+        Lack(overdue, len(listed), "securities' charts are overdue", SHARE_THAT_MAY_LACK_A_CLOSE),
     ]

@@ -11,12 +11,14 @@ from tickerbook.prices.tables import screener_commits
 from tickerbook.trading_days import trading_day_before
 from tickerbook.warehouse.connection import Connection, scalar
 
-# The archive misses an evening a few times a year, and nobody can fill that.
-WATCHED_DAYS, TOLERATED = 10, 0.3
+WATCHED_DAYS = 10  # The last trading days, which should each have a file.
+SHARE_THAT_MAY_LACK_A_FILE = 0.3  # The archive misses an evening a few times a year, and nobody can fill that.
 
 
 def screener_health(conn: Connection, table: TableSpec) -> list[Health]:
-    line, since = table_health(conn, table.name), screener_commits.chosen_since(conn)
+    """The status of the screener's days. Where its archive is not in use, there is a line only if something failed."""
+    line = table_health(conn, table.name)
+    since = screener_commits.chosen_since(conn)
     if since is None or ARCHIVE.name in line.left_out:
         return [line] if line.state in ("unread", "degraded") else []
     assert table.schedule
@@ -38,6 +40,11 @@ def screener_health(conn: Connection, table: TableSpec) -> list[Health]:
         line.lacking(
             Lack(unread, commits, "commits of the archive are not read"),
             Lack(waiting, screened, "securities wait for their rows"),
-            Lack(len(watched) - held, len(watched), f"trading days until {due_day} have no file", TOLERATED),
+            Lack(
+                len(watched) - held,
+                len(watched),
+                f"trading days until {due_day} have no file",
+                SHARE_THAT_MAY_LACK_A_FILE,
+            ),
         )
     ]

@@ -1,4 +1,8 @@
-"""Many securities' stored series. Whose each is is worked out once, and every later query goes by series alone."""
+"""Reading many securities' rows from the tables of prices, which are stored by series and not by security.
+
+A *series* holds one security's bars. An *ownership* says whose a series is, and until which day. Those are worked out
+once, and every later query goes by series alone.
+"""
 
 from functools import cached_property
 from typing import Any
@@ -9,10 +13,11 @@ from tickerbook.timelines import Array, in_order
 from tickerbook.warehouse.arrays import as_literal, read_array
 from tickerbook.warehouse.connection import Connection
 
-OWN = "series_id = ANY(%(series)s::int[])"  # The condition that each query of `Series.read` must have.
-_SPAN = np.dtype([("series_id", "i4"), ("security_id", "i8"), ("first_day", "M8[D]"), ("last_day", "M8[D]")])
-# As `prices.spans`, which works out every security's before it picks any.
-_SPANS = """
+OWN = "series_id = ANY(%(series)s::int[])"  # The condition that each query of `OwnedSeries.read` must have.
+_OWNERSHIP = np.dtype([("series_id", "i4"), ("security_id", "i8"), ("first_day", "M8[D]"), ("last_day", "M8[D]")])
+# The same rule as in the view `prices.spans`. That works out every security's series before it picks any, so this first
+# finds the series that can be theirs: by ticker, by first owner, and by a merger.
+_OWNERSHIPS = """
     SELECT series_id, security_id, coalesce(o.first_day, '9999-12-31') AS first_day,
            coalesce(least(seen_gone_on, min(o.first_day) OVER newer - 1), '9999-12-31') AS last_day
     FROM prices.series_owners o
@@ -31,12 +36,16 @@ _SPANS = """
 
 
 class OwnedSeries:
+    """The series of some securities."""
+
     def __init__(self, conn: Connection, ids: list[int]) -> None:
-        self.conn, self._ids = conn, as_literal(ids)
-        self.spans = read_array(conn, _SPANS, {"ids": self._ids}, _SPAN)
-        self.literal = as_literal(np.sort(self.spans["series_id"]).tolist())
-        self._places = np.zeros(self.spans["series_id"].max(initial=0) + 1, "i4")  # By series id, its span's.
-        self._places[self.spans["series_id"]] = np.arange(len(self.spans))
+        self.conn = conn
+        self._ids = as_literal(ids)
+        self.ownerships = read_array(conn, _OWNERSHIPS, {"ids": self._ids}, _OWNERSHIP)
+        self.literal = as_literal(np.sort(self.ownerships["series_id"]).tolist())  # The series' ids, as an SQL array.
+        # By series id, its place in `ownerships`.
+        self._places = np.zeros(self.ownerships["series_id"].max(initial=0) + 1, "i4")
+        self._places[self.ownerships["series_id"]] = np.arange(len(self.ownerships))
 
     def read(
         self, query: str, params: dict[str, Any], dtype: np.dtype[Any], *, keeps_later_days: bool = False
@@ -48,16 +57,17 @@ class OwnedSeries:
         rest = list(dtype.names or ())[1:]
         sent = np.dtype([("series_id", "i4"), *((name, dtype[name]) for name in rest)])
         rows = read_array(self.conn, query, params | {"series": self.literal}, sent)
-        places, found = self._places[rows["series_id"]], np.empty(len(rows), dtype)
-        found["security_id"] = self.spans["security_id"][places]
+        places = self._places[rows["series_id"]]
+        found = np.empty(len(rows), dtype)
+        found["security_id"] = self.ownerships["security_id"][places]
         for name in rest:
             found[name] = rows[name]
         if not keeps_later_days:
-            found = found.compress(found["day"] <= self.spans["last_day"][places])
+            found = found.compress(found["day"] <= self.ownerships["last_day"][places])
         return in_order(found, "security_id", "day")
 
     @cached_property
-    def seams(self) -> Array:
+    def listing_bars(self) -> Array:
         """The first bar after each listing that we saw. No return joins it to the bar before."""
         query = """SELECT series_id, first.day
                    FROM unnest(%(each)s::int[], %(owners)s::bigint[]) AS own (series_id, security_id)
@@ -65,6 +75,6 @@ class OwnedSeries:
                          WHERE security_id = ANY(%(ids)s::bigint[])) listings USING (security_id),
                    LATERAL (SELECT day FROM prices.bars WHERE series_id = own.series_id AND day >= began_on
                             ORDER BY day LIMIT 1) first"""
-        each, owners = (as_literal(self.spans[name].tolist()) for name in ("series_id", "security_id"))
-        seam = np.dtype([("security_id", "i8"), ("day", "M8[D]")])
-        return self.read(query, {"ids": self._ids, "each": each, "owners": owners}, seam)
+        each, owners = (as_literal(self.ownerships[name].tolist()) for name in ("series_id", "security_id"))
+        row_type = np.dtype([("security_id", "i8"), ("day", "M8[D]")])
+        return self.read(query, {"ids": self._ids, "each": each, "owners": owners}, row_type)

@@ -1,5 +1,7 @@
 """The names that SQL has for the marks and the ranks are Python's, and cost a query nothing."""
 
+import re
+
 from tickerbook.prices.rules.bars import MARKS_OF_DOUBT, MARKS_OF_NULL_RETURN, NO_VOLUME, Mark, Rank
 
 
@@ -22,7 +24,7 @@ def test_a_name_is_a_plain_number_in_a_plan_and_matches_the_partial_index(conn, 
 
     for view in ("daily", "returns", "adjusted", "last_bars"):
         planned = plan(f"TABLE prices.{view}")
-        assert "marks & " in planned
+        assert re.search(r"marks\)::integer & \d+", planned)
         assert "prices.mark" not in planned
         assert "no_volume" not in planned
     conn.execute("SET enable_seqscan = off")

@@ -41,7 +41,7 @@ def test_bars_are_stored_as_traded_and_adjusted_on_reading(list_on, yahoo, eveni
 def test_the_backfill_takes_new_and_large_ones_first_and_resumes(
     list_on, yahoo, new_run, asked, health, monkeypatch, sandbox, rows
 ):
-    monkeypatch.setattr("tickerbook.prices.jobs.charts.THREADS", 1)
+    monkeypatch.setattr("tickerbook.prices.jobs.charts.YAHOO_THREADS", 1)
     others = [
         DirectoryRow("BRK.B", "Berkshire Class B Common Stock", "N", cik=5),
         DirectoryRow("SPY", "SPDR ETF", "P", is_etf=True),

@@ -18,7 +18,7 @@ from tickerbook.core.outages import end_outage, settle_outage
 from tickerbook.core.run import Run
 from tickerbook.errors import LeftOutError, ParamError, SourceError, TickerbookError
 from tickerbook.prices.jobs.answers import HistoryAnswer, land_answers, read_answer
-from tickerbook.prices.jobs.closes import THREADS, require_catalogs
+from tickerbook.prices.jobs.closes import YAHOO_THREADS, require_catalogs
 from tickerbook.prices.jobs.crashes import believe_falls_in_crashes
 from tickerbook.prices.jobs.replay import catch_up_with_catalog
 from tickerbook.prices.rules.agreement import have_same_closes
@@ -195,7 +195,7 @@ def _ask_and_land(
         store=lambda replies: _land(run, replies, charts, is_accepted=is_accepted),
         key=lambda request: request.security.key,
         canaries=lambda: canaries,
-        threads=THREADS,
+        threads=YAHOO_THREADS,
         batch=CHARTS_IN_A_LANDING,
     )
     try:

@@ -45,7 +45,7 @@ from tickerbook.universe.reads.coverage import last_observed
 from tickerbook.universe.reads.holders import spelt_as
 from tickerbook.warehouse import pulls
 
-THREADS = 8  # They share one pace with the statements' workers, and each waiting request holds a turn.
+YAHOO_THREADS = 8  # They share one pace with the statements' workers, and each waiting request holds a turn.
 SECONDS_FOR_EACH_SOURCE = 20 * 60  # A throttle can add an hour, and the task has two.
 OLDEST_QUOTE = timedelta(days=14)  # An older one counts only if the ticker's present holder already had it then.
 QUOTED_SERIES_AT_ONCE = 1000
@@ -198,7 +198,7 @@ def _fetch(
 
     # A batch has other symbols each night, so one that came back empty is no reason to wait before asking again.
     is_in_batches = source is QUOTES
-    asking = Asking(source.name, ask, read, archive, key, threads=THREADS if is_in_batches else 1)
+    asking = Asking(source.name, ask, read, archive, key, threads=YAHOO_THREADS if is_in_batches else 1)
     tally = ask_each(run, asking, items, SECONDS_FOR_EACH_SOURCE, insists=is_in_batches)
     fetched.pulls[source.name] = list(archived)
     if tally.trouble:

@@ -21,7 +21,7 @@ _SHIFTS = {1: "a day early", -1: "a day late"}  # By the days that must be added
 ROWS_IN_A_WINDOW = 20
 FEWEST_STRAYS_IN_A_WINDOW = 4
 FEWEST_TO_MISS_A_WEEKDAY = 60  # Rows. By chance, one thin stock in 600,000 would have no Friday among so many.
-EVENING = time(18)  # New York's midnight, as Hawaii sees it in summer.
+EARLIEST_MIDNIGHT = time(18)  # New York's midnight, as Hawaii sees it in summer.
 
 
 def misdating(days: Numbers, closes: Floats) -> str | None:
@@ -47,7 +47,9 @@ def misdating(days: Numbers, closes: Floats) -> str | None:
 
 def are_evenings(times: Collection[time]) -> bool:
     """Whether the rows' times can all be a midnight, as it is seen from further west."""
-    return bool(times) and all(at.replace(tzinfo=None) >= EVENING and at.minute == at.second == 0 for at in times)
+    return bool(times) and all(
+        at.replace(tzinfo=None) >= EARLIEST_MIDNIGHT and at.minute == at.second == 0 for at in times
+    )
 
 
 def may_be_a_day_early(days: Numbers) -> bool:

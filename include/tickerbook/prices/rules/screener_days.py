@@ -16,7 +16,7 @@ from tickerbook.prices.rules.screener_rows import HALF_A_CENT, NASDAQ, NYSE, Scr
 from tickerbook.trading_days import closing_hour, trading_day_before
 
 LEAST_COMPARED_VOLUME = 10_000  # Shares a day. A thinner stock's row often stays as it was.
-FEWEST_TO_COMPARE = 5  # Liquid rows that two files share.
+FEWEST_ROWS_TO_COMPARE = 5  # Liquid rows that two files share.
 # Of two sound files in a row, over 98% of the liquid rows agree. Of any other two, under 20% do.
 MAJORITY = 0.5
 # A file from the middle of the day has a fifth of the usual volume, and the quietest full days have over half.
@@ -107,7 +107,7 @@ class Dating:
         follows = self._follows(file, before)
         if before in self.files and not follows:
             compared, _ = _liquid_pairs(file, self.files[before])
-            if len(compared) < FEWEST_TO_COMPARE:
+            if len(compared) < FEWEST_ROWS_TO_COMPARE:
                 follows = True  # So few rows can all have had an action.
             elif not self._follows(file, two_before):
                 del self.files[before]
@@ -131,7 +131,7 @@ class Dating:
         for other, file in self.files.items():
             if other.exchange == place.exchange and other.day < place.day:
                 earlier, own = _liquid_pairs(file, self.files[place])
-                if len(own) >= FEWEST_TO_COMPARE:
+                if len(own) >= FEWEST_ROWS_TO_COMPARE:
                     shares.append(float(np.median(own["volume"] / earlier["volume"])))
         return max(shares, default=None)
 

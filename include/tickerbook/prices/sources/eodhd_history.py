@@ -82,11 +82,11 @@ def _subjects(conn: Connection) -> list[AskedSecurity]:
 
 def _probe(run: Run) -> str:
     body = eodhd.ask(run, "eod/AAPL.US", {"from": str(clock.today() - timedelta(days=10))}).body
-    answer = read_history(Pull(0, HISTORY.name, "AAPL.US", clock.today(), clock.now(), b"[%b, [], []]" % body))
+    answer = read_history(Pull(0, EODHD_HISTORY.name, "AAPL.US", clock.today(), clock.now(), b"[%b, [], []]" % body))
     return f"{len(answer.bars)} bars of AAPL"
 
 
-HISTORY = PriceSource(
+EODHD_HISTORY = PriceSource(
     "eodhd_history",
     ORIGIN,
     vendor=eodhd.NAME,

@@ -6,7 +6,7 @@ from tickerbook.prices.sources.source import PriceSource
 SOURCES = [
     imported.IMPORT,
     yahoo_chart.CHART,
-    eodhd_history.HISTORY,
+    eodhd_history.EODHD_HISTORY,
     screener.ARCHIVE,
     screener.LIVE,
     quotes.BULK,

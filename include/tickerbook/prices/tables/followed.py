@@ -16,7 +16,7 @@ from tickerbook.warehouse.connection import Connection
 NEW_FOR = timedelta(days=14)  # A listing is new for so long, and its history is then asked for before the others.
 GONE_FOR = timedelta(days=30)  # One that has left is still followed for so long.
 # Holes are looked for this far back. An older one is filled when the whole history is next asked for.
-WATCHED_FOR = timedelta(days=90)
+HOLES_WATCHED_FOR = timedelta(days=90)
 # Some securities do not trade on a day, and Yahoo does not know some at all.
 SHARE_THAT_MAY_LACK_A_CLOSE = 0.1
 
@@ -85,7 +85,7 @@ def followed_securities(conn: Connection, also: Collection[int] = ()) -> list[Fo
 
 def watched_days(last_day: date, since: date | None = None) -> list[date]:
     """The trading days on which holes are looked for, oldest first. They reach back at least to `since`."""
-    reach = WATCHED_FOR
+    reach = HOLES_WATCHED_FOR
     if since:
         reach = max(reach, last_day - since)
     days = (last_day - timedelta(days=back) for back in range(reach.days, -1, -1))

@@ -1,4 +1,8 @@
-"""What the evidence leaves open, put as questions for an operator."""
+"""What the evidence leaves open about identity, put as questions that an operator can settle with a *ruling*.
+
+A *spell* is an unbroken run of days on which one holder had one ticker in the directory, Nasdaq's daily list. An
+*arrival* is a spell that starts, and a *departure* one that ends.
+"""
 
 import shlex
 from collections import defaultdict
@@ -18,6 +22,8 @@ from tickerbook.universe.identity.spells import Spell
 
 
 class IdentityDoubt(NamedTuple):
+    """The question whether a ticker, from a day on, is a new security or goes on from an earlier one."""
+
     ticker: str
     day: date
     question: str
@@ -25,25 +31,33 @@ class IdentityDoubt(NamedTuple):
 
     @property
     def commands(self) -> list[str]:
+        """The shell commands for each possible answer: a link to each candidate, or a split."""
         ticker = shlex.quote(self.ticker)
         links = [f"tickerbook link {shlex.quote(old)} {ticker} --on {self.day}" for old in self.candidates]
         return [*links, f"tickerbook split {ticker} --on {self.day}"]
 
 
 def find_doubts(evidence: Evidence, spells: Sequence[Spell], undecided: Iterable[Pair]) -> list[IdentityDoubt]:
+    """At most one doubt for each ticker and day, less those on which an operator has ruled.
+
+    `spells` must be linked already, and `undecided` are the pairs that the linking could not settle.
+    """
     ruled = {(ruling.ticker, evidence.directory.day_from(ruling.day)) for ruling in evidence.rulings}
+    # Of two doubts about one ticker and day, the later one in this list is kept.
     doubts = (
         *_changed_figis(evidence, spells),
         *_reregistered_funds(evidence, spells),
         *_changed_filers(evidence, spells),
-        *_strange_returns(spells),
-        *_unheeded_renames(evidence, spells),
+        *_returns_under_another_name(spells),
+        *_unconfirmed_renames(evidence, spells),
         *_undecided(undecided),
     )
-    return sorted({doubt[:2]: doubt for doubt in doubts if doubt[:2] not in ruled}.values())
+    by_ticker_and_day = {(doubt.ticker, doubt.day): doubt for doubt in doubts}
+    return sorted(doubt for key, doubt in by_ticker_and_day.items() if key not in ruled)
 
 
 def _undecided(pairs: Iterable[Pair]) -> Iterator[IdentityDoubt]:
+    """A doubt for each arrival that may continue some departures, with the strongest evidence for each of those."""
     by_arrival: dict[Spell, dict[str, str]] = defaultdict(dict)
     for departure, arrival, why in pairs:
         by_arrival[arrival].setdefault(departure.ticker, why)
@@ -53,28 +67,34 @@ def _undecided(pairs: Iterable[Pair]) -> Iterator[IdentityDoubt]:
         yield IdentityDoubt(arrival.ticker, arrival.start, question, tuple(sorted(reasons)))
 
 
-def _unheeded_renames(evidence: Evidence, spells: Sequence[Spell]) -> Iterator[IdentityDoubt]:
-    """A rename that a vendor reports while the old ticker goes on unchanged."""
-    for arrival in (spell for spell in spells if spell.previous is None and spell.start > evidence.directory.days[0]):
+def _unconfirmed_renames(evidence: Evidence, spells: Sequence[Spell]) -> Iterator[IdentityDoubt]:
+    """A doubt for each new ticker that a vendor reports as a rename, while the old ticker is still in the directory."""
+    for arrival in spells:
+        if arrival.previous or arrival.start <= evidence.directory.days[0]:
+            continue
         for rename in evidence.renames_to(arrival.ticker):
-            if abs(rename.event_date - arrival.start) <= NEAR and evidence.directory.value(
-                rename.ticker, arrival.start
-            ):
+            is_of_this_arrival = abs(rename.event_date - arrival.start) <= NEAR
+            if is_of_this_arrival and evidence.directory.value(rename.ticker, arrival.start):
                 question = f"{cite(rename)}, but {rename.ticker} is still listed."
                 yield IdentityDoubt(arrival.ticker, arrival.start, question, (rename.ticker,))
 
 
-def _strange_returns(spells: Sequence[Spell]) -> Iterator[IdentityDoubt]:
-    for pair in (Pair(spell.previous, spell) for spell in spells if spell.previous and spell.link == SHORT_ABSENCE):
+def _returns_under_another_name(spells: Sequence[Spell]) -> Iterator[IdentityDoubt]:
+    """A doubt for each ticker that kept its id over a short absence, with an unlike name and no shared identifier."""
+    for spell in spells:
+        if spell.previous is None or spell.link != SHORT_ABSENCE:
+            continue
+        pair = Pair(spell.previous, spell)
         if pair.has_unlike_names and not pair.shared_identifier():
-            ticker, day = pair.arrival.ticker, pair.arrival.start
-            yield IdentityDoubt(
-                ticker, day, f"{ticker} came back on {day} under another name. It keeps its id.", (ticker,)
-            )
+            question = f"{spell.ticker} came back on {spell.start} under another name. It keeps its id."
+            yield IdentityDoubt(spell.ticker, spell.start, question, (spell.ticker,))
 
 
 def _reregistered_funds(evidence: Evidence, spells: Sequence[Spell]) -> Iterator[IdentityDoubt]:
-    for spell in (spell for spell in spells if len(spell.listings) > 1):
+    """A doubt for each fund that kept its id under another series, and whose new name may be another fund's."""
+    for spell in spells:
+        if len(spell.listings) < 2:
+            continue
         for day, likeness, registration in reregistrations(evidence, spell):
             # In a long gap a fund can have closed, and another sponsor have taken its ticker for the same idea.
             if likeness == "partly alike" or (likeness == "alike" and evidence.ends_long_gap(day)):
@@ -83,23 +103,31 @@ def _reregistered_funds(evidence: Evidence, spells: Sequence[Spell]) -> Iterator
 
 
 def _changed_filers(evidence: Evidence, spells: Sequence[Spell]) -> Iterator[IdentityDoubt]:
-    """A holding company can take a wholly new name, and then looks like a stranger that took the ticker."""
+    """A doubt for each ticker that took an unrelated name and another CIK, whether or not it kept its id.
+
+    A holding company can take a wholly new name, and then looks like a stranger that took the ticker.
+    """
     for spell in spells:
         ticker = spell.ticker
         if spell.previous is None and (spell.handover or "").startswith(ANOTHER_FILER):
             question = f"{ticker} has an unrelated name and another CIK from {spell.start}. It has a new id."
             yield IdentityDoubt(ticker, spell.start, question, (ticker,))
-        for change in filer_changes(evidence, spell) if len(spell.listings) > 1 else ():
+        if len(spell.listings) < 2:
+            continue
+        for change in filer_changes(evidence, spell):
             name = "a name that shares only its first word," if change.shares_a_rare_word else "an unrelated name"
             question = f"{ticker} has {name} and another CIK from {change.day}. It keeps its id."
             yield IdentityDoubt(ticker, change.day, question, (ticker,))
 
 
 def _changed_figis(evidence: Evidence, spells: Sequence[Spell]) -> Iterator[IdentityDoubt]:
-    """A new legal entity can get a new FIGI, and so can another security under the same ticker."""
+    """A doubt for each change of FIGI within a spell: a new legal entity gets one, but so does another security.
+
+    We look a FIGI up only now and then, so the doubt is dated on the row's last change in the months before, if any.
+    """
     for spell in spells:
         for (_, old), (noticed, new) in pairwise(spell.identifiers.get("figi", ())):
-            renamed = [day for day, _ in spell.listings[1:] if noticed - LONGEST_LAG <= day <= noticed]
+            renamed = [day for day in spell.change_days if noticed - LONGEST_LAG <= day <= noticed]
             day = max(renamed, default=evidence.directory.day_from(noticed) or noticed)
             question = f"The FIGI of {spell.ticker} changed from {old} to {new}. It keeps its id."
             yield IdentityDoubt(spell.ticker, day, question, (spell.ticker,))

@@ -1,11 +1,14 @@
-"""From sources' lines and the eras to one row an event."""
+"""Merging what vendors report and what the eras show into one row for each rename, listing and delisting.
+
+A *line* is one source's word on one event. An event that only the directory shows gets a line of our own. An *era* is
+the time for which a security had one ticker.
+"""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, timedelta
 from functools import cached_property
-from itertools import pairwise
 from typing import NamedTuple
 
 from tickerbook.universe.identity.evidence import FOUND_BY_US, LONGEST_LAG, NEAR, EventKind, EventLine
@@ -17,11 +20,15 @@ _OVER_THE_COUNTER = re.compile(r"[A-Z]{4}[QFY]")
 
 
 class Held(NamedTuple):
+    """An era with the id of its security."""
+
     security_id: int
     era: Era
 
 
 class Event(NamedTuple):
+    """One row of the renames, listings or delistings. A rename has its old ticker in `ticker`."""
+
     kind: EventKind
     event_date: date
     ticker: str
@@ -34,54 +41,52 @@ class Event(NamedTuple):
     is_announced: bool
 
 
+EventKey = tuple[EventKind, date, str]  # An event's kind, day and ticker.
+
+
 class ListedEras:
-    """The dated listed eras, for finding whom an event happened to."""
+    """The dated eras of equities and ETFs, for finding which security an event happened to."""
 
     def __init__(self, eras: Iterable[tuple[int, Era]]) -> None:
         self._by_ticker: dict[str, list[Held]] = defaultdict(list)
         self._by_security: dict[int, list[Era]] = defaultdict(list)
-        for security_id, era in sorted(
-            eras, key=lambda held: (held[1].valid_from or date.min, held[1].valid_to or date.max)
-        ):
-            if era.valid_from:
-                self._by_ticker[era.ticker].append(Held(security_id, era))
-                self._by_security[security_id].append(era)
+        dated = [Held(security_id, era) for security_id, era in eras if era.valid_from]
+        for held in sorted(dated, key=lambda held: (held.era.valid_from, held.era.valid_to or date.max)):
+            self._by_ticker[held.era.ticker].append(held)
+            self._by_security[held.security_id].append(held.era)
 
     @cached_property
     def observed_events(self) -> list[tuple[EventLine, Held]]:
-        """Each arrival, departure and rename that we saw, with its era. A rename has its new era."""
-        return list(self._observe())
-
-    def _observe(self) -> Iterator[tuple[EventLine, Held]]:
+        """A line for each listing, delisting and rename that we saw, with its era. A rename has its new era."""
+        events = []
         for security_id, eras in self._by_security.items():
             for before, era in zip([None, *eras], eras, strict=False):
-                held, about = Held(security_id, era), (era.details.name or "", era.details.exchange or "")
                 if era.began_by and era.valid_from == era.valid_to:
                     continue  # It arrived, and that day's later directory withdrew it.
-                if (era.first_seen or era.date_basis == "sighted") and era.valid_from:
-                    if era.began_by == "rename" and before:
-                        yield EventLine("symbol_change", era.valid_from, before.ticker, era.ticker, *about), held
-                    elif era.began_by in ("listing", "relisting"):
-                        yield EventLine("listing", era.valid_from, era.ticker, "", *about), held
-                is_dated = era.end_basis == "told" or (era.end_basis, era.ended_by) == ("sighted", "delisting")
-                if (era.first_missed or (is_dated and era.end_basis == "sighted")) and era.valid_to and era.has_left:
-                    day = era.valid_to if is_dated else era.first_missed or era.valid_to
-                    yield EventLine("delisting", day, era.ticker, "", *about), held
+                for line in (_observed_start(before, era), _observed_end(era)):
+                    if line:
+                        events.append((line, Held(security_id, era)))
+        return events
 
     def subject(self, line: EventLine) -> Held | None:
-        """The era that begins or ends with the event; failing that, the one that held its ticker that day."""
-        eras, day = self._by_ticker.get(line.new_ticker or line.ticker, []), line.event_date
-        distance = {held: _days_from_edge(held.era, line) for held in eras}
-        nearest = min(eras, key=distance.__getitem__, default=None)
-        is_at_edge = nearest is not None and distance[nearest] <= NEAR.days
-        if line.kind == "symbol_change" and not (is_at_edge and nearest and nearest.era.began_by == "rename"):
-            giver = self.subject(EventLine("delisting", day, line.ticker))
-            if giver:
-                return giver
-        return nearest if is_at_edge else next((held for held in eras if held.era.covers(day)), None)
+        """The era that a line is about: the one that begins or ends within a week, or else had its ticker that day.
+
+        For a rename that is the era of the new ticker, if that began by a rename. Otherwise the old ticker's comes
+        first.
+        """
+        eras = self._by_ticker.get(line.new_ticker or line.ticker, [])
+        nearest = min(eras, key=lambda held: _days_from_edge(held.era, line), default=None)
+        if nearest and _days_from_edge(nearest.era, line) > NEAR.days:
+            nearest = None
+        begins_by_rename = nearest is not None and nearest.era.began_by == "rename"
+        if line.kind == "symbol_change" and not begins_by_rename:
+            of_old_ticker = self.subject(EventLine("delisting", line.event_date, line.ticker))
+            if of_old_ticker:
+                return of_old_ticker
+        return nearest or next((held for held in eras if held.era.covers(line.event_date)), None)
 
     def ends_a_security(self, line: EventLine) -> bool:
-        """Whether a reported delisting is where an era ends with nothing after it."""
+        """Whether a line reports a delisting on the very day on which an era ends with its security leaving."""
         held = self.subject(line) if line.kind == "delisting" else None
         return held is not None and held.era.has_left and held.era.valid_to == line.event_date
 
@@ -91,30 +96,82 @@ class ListedEras:
         if held is None:
             return False
         era = held.era
-        began_then = era.began_by and abs((era.valid_from or date.min) - line.event_date) <= SAME_EVENT
-        if line.kind == "delisting" and began_then and _days_from_edge(era, line) > NEAR.days:
-            return True  # FMP has dated the last holder's delisting on the day that this one began.
-        if _days_from_edge(era, line) <= NEAR.days and (era.began_by or line.kind == "delisting"):
-            return era.began_by in ("rename", "return") if line.kind == "listing" else not era.has_left
-        exchanges = pairwise([*(details.exchange for _, details in era.earlier), era.details.exchange])
-        moves = [day for (day, _), (old, new) in zip(era.earlier, exchanges, strict=True) if old and old != new]
-        return any(abs(day - line.event_date) <= NEAR for day in moves)
+        is_at_edge = _days_from_edge(era, line) <= NEAR.days
+        if line.kind == "delisting":
+            if is_at_edge:
+                return not era.has_left
+            if era.began_by and abs((era.valid_from or date.min) - line.event_date) <= SAME_EVENT:
+                return True  # FMP has dated the last holder's delisting on the day that this one began.
+        elif is_at_edge and era.began_by:
+            return era.began_by in ("rename", "return")
+        return any(abs(day - line.event_date) <= NEAR for day in _transfer_days(era))
+
+
+def _observed_start(before: Era | None, era: Era) -> EventLine | None:
+    """The listing or rename with which an era begins, if a directory or FINRA showed one.
+
+    `before` is the same security's previous era.
+    """
+    if era.valid_from is None or not (era.first_seen or era.date_basis == "sighted"):
+        return None
+    if era.began_by == "rename" and before:
+        return _line_about(era, "symbol_change", era.valid_from, before.ticker, new_ticker=era.ticker)
+    if era.began_by in ("listing", "relisting"):
+        return _line_about(era, "listing", era.valid_from, era.ticker)
+    return None
+
+
+def _observed_end(era: Era) -> EventLine | None:
+    """The delisting with which an era ends, if a directory or FINRA showed one.
+
+    It has the day that FINRA or a vendor gives, or else that of the first directory that lacked the security.
+    """
+    if era.valid_to is None or not era.has_left:
+        return None
+    if era.end_basis == "sighted" and era.ended_by == "delisting":
+        return _line_about(era, "delisting", era.valid_to, era.ticker)
+    if era.first_missed is None:
+        return None
+    day = era.valid_to if era.end_basis == "told" else era.first_missed
+    return _line_about(era, "delisting", day, era.ticker)
+
+
+def _line_about(era: Era, kind: EventKind, day: date, ticker: str, new_ticker: str = "") -> EventLine:
+    return EventLine(kind, day, ticker, new_ticker, era.details.name or "", era.details.exchange or "")
+
+
+def _transfer_days(era: Era) -> list[date]:
+    """The days on which a security moved from one exchange to another during an era."""
+    days = []
+    for (until, old), new in zip(era.earlier, era.all_details[1:], strict=True):
+        if old.exchange and old.exchange != new.exchange:
+            days.append(until)
+    return days
 
 
 def _days_from_edge(era: Era, line: EventLine) -> int:
+    """How many days a delisting is from an era's end, or another event from its start. An open end is months away."""
     edges = (era.valid_to, era.first_missed) if line.kind == "delisting" else (era.valid_from,)
     return min((abs((edge - line.event_date).days) for edge in edges if edge), default=LONGEST_LAG.days)
 
 
 def _explains(reported: EventLine, observed: EventLine, era: Era) -> bool:
-    """A suspension can come months before the directory drops the symbol."""
+    """Whether a vendor's line is close enough in time to be about an event that we saw.
+
+    It may be up to 90 days earlier, since a suspension can come months before the directory drops the symbol.
+    """
     earliest = observed.event_date - LONGEST_LAG
     if observed.kind == "delisting":
         earliest = max(earliest, era.valid_from or earliest)
     return earliest <= reported.event_date <= observed.event_date + NEAR
 
 
-def _by_subject(lines: Iterable[EventLine]) -> dict[tuple[str, str, str], list[EventLine]]:
+def _key_of(line: EventLine) -> EventKey:
+    return line.kind, line.event_date, line.ticker
+
+
+def _by_kind_and_tickers(lines: Iterable[EventLine]) -> dict[tuple[str, str, str], list[EventLine]]:
+    """The lines by their kind, ticker and new ticker, each group oldest first."""
     grouped: dict[tuple[str, str, str], list[EventLine]] = defaultdict(list)
     for line in sorted(lines):
         grouped[line.kind, line.ticker, line.new_ticker].append(line)
@@ -122,8 +179,12 @@ def _by_subject(lines: Iterable[EventLine]) -> dict[tuple[str, str, str], list[E
 
 
 def unreported_lines(listed_eras: ListedEras, lines: Sequence[EventLine], first_look: date | None) -> set[EventLine]:
-    """Our own lines: each observed event that no vendor had explained when we found it."""
-    stored = _by_subject(lines)
+    """Our own lines: one for each event that we saw and that no vendor had reported when we found it.
+
+    `lines` are the stored ones of all sources. A line of ours stays when a vendor reports the event later. What was in
+    our very first directory, that of `first_look`, did not arrive then, and gets no line.
+    """
+    stored = _by_kind_and_tickers(lines)
     unreported = set()
     for observed, (_, era) in listed_eras.observed_events:
         if observed.kind != "delisting" and era.first_seen == first_look and era.date_basis != "sighted":
@@ -138,51 +199,66 @@ def unreported_lines(listed_eras: ListedEras, lines: Sequence[EventLine], first_
 
 
 def merge_events(listed_eras: ListedEras, lines: Sequence[EventLine], today: date) -> Iterator[Event]:
+    """One event for each group of lines that tell of the same thing. One that only vendors date ahead is announced.
+
+    Vendors also report renames and transfers as a delisting and a listing. Such lines give no event.
+    """
     renamed_on: dict[str, list[date]] = defaultdict(list)
     for line in lines:
         if line.kind == "symbol_change" and not _OVER_THE_COUNTER.fullmatch(line.new_ticker):
             renamed_on[line.ticker].append(line.event_date)
-    observed = {(line.kind, line.event_date, line.ticker): held for line, held in listed_eras.observed_events}
+    observed = {_key_of(line): held for line, held in listed_eras.observed_events}
 
-    def stands(line: EventLine) -> bool:
-        if line.source == FOUND_BY_US or line[:3] in observed or listed_eras.ends_a_security(line):
+    def is_what_it_says(line: EventLine) -> bool:
+        if line.source == FOUND_BY_US or _key_of(line) in observed or listed_eras.ends_a_security(line):
             return True
-        is_rename = any(abs(day - line.event_date) <= SAME_EVENT for day in renamed_on[line.ticker])
-        return not ((line.kind == "delisting" and is_rename) or listed_eras.is_something_else(line))
+        is_beside_a_rename = any(abs(day - line.event_date) <= SAME_EVENT for day in renamed_on[line.ticker])
+        if line.kind == "delisting" and is_beside_a_rename:
+            return False
+        return not listed_eras.is_something_else(line)
 
-    for group in _by_subject(filter(stands, lines)).values():
-        for tellings in _same_events(group):
-            event = _event(listed_eras, tellings, observed)
-            yield (
-                event._replace(is_announced=True)
-                if event.event_date > today and FOUND_BY_US not in event.sources
-                else event
-            )
+    for group in _by_kind_and_tickers(filter(is_what_it_says, lines)).values():
+        for of_one_event in _split_by_event(group):
+            event = _event(listed_eras, of_one_event, observed)
+            if event.event_date > today and FOUND_BY_US not in event.sources:
+                event = event._replace(is_announced=True)
+            yield event
 
 
-def _same_events(lines: Sequence[EventLine]) -> Iterator[list[EventLine]]:
-    tellings: list[EventLine] = []
+def _split_by_event(lines: Sequence[EventLine]) -> Iterator[list[EventLine]]:
+    """Cut lines of one kind and ticker, oldest first, into groups whose dates are close enough to be one event's."""
+    group: list[EventLine] = []
     for line in lines:
-        if tellings and line.event_date - tellings[0].event_date > _reach(tellings, line):
-            yield tellings
-            tellings = []
-        tellings.append(line)
-    yield tellings
+        if group and line.event_date - group[0].event_date > _widest_spread([*group, line]):
+            yield group
+            group = []
+        group.append(line)
+    yield group
 
 
-def _reach(tellings: Sequence[EventLine], line: EventLine) -> timedelta:
-    ours = [telling.source == FOUND_BY_US for telling in (*tellings, line)]
-    return NEAR if ours.count(True) == 1 else SAME_EVENT if not any(ours) else timedelta(0)
+def _widest_spread(lines: Sequence[EventLine]) -> timedelta:
+    """How far apart the dates of these lines may be, if they are to tell of one event.
+
+    Vendors differ by a few days, and the directory can be a week from them. Two days in the directory are two events.
+    """
+    our_lines = sum(1 for line in lines if line.source == FOUND_BY_US)
+    if our_lines == 0:
+        return SAME_EVENT
+    if our_lines == 1:
+        return NEAR
+    return timedelta(0)
 
 
-def _event(
-    listed_eras: ListedEras, tellings: Sequence[EventLine], observed: dict[tuple[EventKind, date, str], Held]
-) -> Event:
-    """It is dated by a vendor's line that the directory bears out, else by the earliest that is more than expected."""
+def _event(listed_eras: ListedEras, lines: Sequence[EventLine], observed: dict[EventKey, Held]) -> Event:
+    """The event that some lines all tell of, dated by the best of them.
+
+    A line that says that it happened beats one that only announces it, and a vendor's beats ours. Then one on the day
+    that the directory shows is best, and then the earliest.
+    """
     line = min(
-        tellings, key=lambda line: (line.is_announced, line.source == FOUND_BY_US, line[:3] not in observed, line)
+        lines, key=lambda each: (each.is_announced, each.source == FOUND_BY_US, _key_of(each) not in observed, each)
     )
-    held = observed.get(line[:3]) or listed_eras.subject(line)
+    held = observed.get(_key_of(line)) or listed_eras.subject(line)
     basis = "told"
     if line.source == FOUND_BY_US and held:
         basis = (held.era.end_basis if line.kind == "delisting" else held.era.date_basis) or basis
@@ -192,9 +268,9 @@ def _event(
         line.ticker,
         line.new_ticker or None,
         held.security_id if held else None,
-        tuple(sorted({telling.source for telling in tellings})),
-        next((telling.name for telling in (line, *tellings) if telling.name), None),
-        next((telling.exchange for telling in (line, *tellings) if telling.exchange), None),
+        tuple(sorted({each.source for each in lines})),
+        next((each.name for each in (line, *lines) if each.name), None),
+        next((each.exchange for each in (line, *lines) if each.exchange), None),
         basis,
         line.is_announced,
     )

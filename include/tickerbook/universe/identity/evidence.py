@@ -1,4 +1,9 @@
-"""Everything that identity is decided from."""
+"""The evidence that identity is decided from, as plain values.
+
+The *directory* is Nasdaq's daily file of every US listing, and a day is *observed* if we have its directory. A
+*partial* directory lacks the ETFs that are listed off Nasdaq. A *filer* is a company or trust at the SEC, with a CIK as
+its number.
+"""
 
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
@@ -8,18 +13,22 @@ from typing import Literal, NamedTuple
 
 from tickerbook.universe.identity.timeline import TickerTimeline
 
-# How long departures and arrivals stay open to pairing, and how late the SEC may be.
+# The longest that one piece of evidence may lag another: a new ticker its old one's departure, or the SEC a rename.
 LONGEST_LAG = timedelta(days=90)
 # Two dates this close can be one event: a short absence, or a vendor's date against the directory's.
 NEAR = timedelta(days=7)
 MONTH = timedelta(days=28)
 
-DIRECTORY, SEC_TICKERS, SEC_FUNDS = "nasdaq_directory", "sec_tickers", "sec_funds"
+DIRECTORY = "nasdaq_directory"
+SEC_TICKERS = "sec_tickers"
+SEC_FUNDS = "sec_funds"
 FOUND_BY_US = "in_universe"  # The source of the events that no vendor reported.
 
 EventKind = Literal["symbol_change", "listing", "delisting"]
-Filers = tuple[tuple[str, str], ...]  # CIK and name. A ticker can stand under two.
-FundClasses = tuple[tuple[str, str, str], ...]  # Class id, series id and CIK.
+Filers = tuple[tuple[str, str], ...]  # A ticker's rows in the SEC's file, each a CIK and a name. It can have two.
+FundClasses = tuple[
+    tuple[str, str, str], ...
+]  # Its rows in the file of funds: class id, series id and the trust's CIK.
 
 
 class Listing(NamedTuple):
@@ -31,7 +40,7 @@ class Listing(NamedTuple):
 
     @property
     def needs_whole_directory(self) -> bool:
-        """A partial directory lacks the ETFs that are listed off Nasdaq."""
+        """Whether it is an ETF that is listed off Nasdaq, which a partial directory lacks."""
         return self.is_etf and self.exchange != "NASDAQ"
 
 
@@ -72,6 +81,8 @@ class Ruling(NamedTuple):
 
 
 class Days(NamedTuple):
+    """A stretch of calendar days."""
+
     start: date
     end: date  # The first day after them.
 
@@ -84,15 +95,15 @@ class CusipSpan(NamedTuple):
     name: str  # Cut at 30 characters, and abbreviated.
     kind: str
     start: date
-    end: date  # The day of its last fresh price, which is the close of the day before. The dead linger after that.
-    cik: str | None = None  # Of the one filer that went by its name.
+    end: date  # The last day on which its price, the close of the day before, had moved. Dead symbols linger on.
+    cik: str | None = None  # That of the filer whose name fits it, where only one does.
     link: str | None = None  # The evidence that it continues the span before it.
     ticker: str | None = None  # FINRA's spelling of the symbol, where FINRA shows it as listed.
     # The days on which it may have been listed: those from first to last sighting, or as FINRA corrects them.
     days: tuple[Days, ...] = ()
     shown: Days | None = None  # From the first to the last day on which FINRA shows it.
-    is_arrival_seen: bool = False  # FINRA lacks it just before its days, so they start with its listing.
-    is_departure_seen: bool = False
+    is_arrival_seen: bool = False  # FINRA lacks it just before `days`, so those start with its listing.
+    is_departure_seen: bool = False  # FINRA lacks it just after `days`, so those end with its delisting.
     is_denied: bool = False  # FINRA has files for its days, and none has it.
 
 
@@ -102,54 +113,70 @@ class SeenFiling(NamedTuple):
     filed_on: date
     form: str
     file_number: str = ""
-    items: str = ""  # An 8-K's, with commas between.
+    items: str = ""  # The numbers of an 8-K's items, with commas between.
 
 
 class FinraFiles(NamedTuple):
     """What FINRA's daily files of listed securities hold."""
 
     days: Sequence[date] = ()  # Those whose file we have, in order.
-    # By symbol without separators, the days from the first file to the last of each run that has it.
+    # By symbol without separators, each stretch of days in which the files have it, with no long absence.
     runs: Mapping[str, Sequence[Days]] = {}
 
 
 @dataclass
 class Evidence:
+    """All that the rules read. `filers` and `funds` are the SEC's two ticker files."""
+
     directory: TickerTimeline[Listing] = field(default_factory=TickerTimeline)
     filers: TickerTimeline[Filers] = field(default_factory=TickerTimeline)
     funds: TickerTimeline[FundClasses] = field(default_factory=TickerTimeline)
-    reported: dict[str, list[EventLine]] = field(default_factory=dict)  # By each ticker that it names, oldest first.
+    # The events that vendors report, under each ticker that they name, oldest first.
+    reported: dict[str, list[EventLine]] = field(default_factory=dict)
     profiles: dict[str, list[Profile]] = field(default_factory=dict)  # By ticker, oldest first.
     rulings: list[Ruling] = field(default_factory=list)
-    filings: dict[str, list[SeenFiling]] = field(
-        default_factory=dict
-    )  # By CIK, oldest first. Only those that rules read.
-    has_reported_renames: bool = False
-    # Where the first day's directory was replaced that same day, the earlier file stands on the day before, so that
-    # what changed between the two shows. That day was not observed, and no era claims it.
+    # The filings that the rules read, by CIK, oldest first.
+    filings: dict[str, list[SeenFiling]] = field(default_factory=dict)
+    has_reported_renames: bool = False  # Some vendor has reported a rename, of any ticker.
+    # Where our first day's directory was replaced that same day, the earlier file is kept under the day before, the
+    # eve, so that what changed between the two shows. The eve was not observed, and no era claims it.
     eve: date | None = None
     partial_days: frozenset[date] = frozenset()  # The observed days whose directory is partial.
-    sighted: list[list[CusipSpan]] = field(default_factory=list)  # Each list is one security's, oldest first.
-    in_an_index: dict[str, list[Days]] = field(default_factory=dict)  # By ticker. Loaded only beside `sighted`.
-    finra: FinraFiles = field(default_factory=FinraFiles)  # Loaded only beside `sighted`.
-    _whole: tuple[object, list[date]] = (None, [])  # `whole_days`, with what they were worked out from.
+    # The chains of the fails-to-deliver files. Each is one security's spans, oldest first.
+    sighted: list[list[CusipSpan]] = field(default_factory=list)
+    # By ticker, the days on which it was in a large index. This and `finra` are loaded only if there are chains.
+    in_an_index: dict[str, list[Days]] = field(default_factory=dict)
+    finra: FinraFiles = field(default_factory=FinraFiles)
+    _whole_days: list[date] = field(default_factory=list)  # The last result of `whole_days`.
+    _whole_days_inputs: object = None  # What that result was worked out from.
 
     def days_seeing(self, listing: Listing | None) -> list[date]:
         """The observed days on which a directory could have had such a row."""
         return self.whole_days() if listing and listing.needs_whole_directory else self.directory.days
 
     def whole_days(self) -> list[date]:
-        days, key = self.directory.days, (self.partial_days, len(self.directory.days), self.directory.days[-1:])
-        if self.partial_days and self._whole[0] != key:
-            self._whole = key, [day for day in days if day not in self.partial_days]
-        return self._whole[1] if self.partial_days else days
+        """The observed days whose directory is not partial. The rules ask often, so the list is kept until the days
+        change.
+        """
+        days = self.directory.days
+        if not self.partial_days:
+            return days
+        inputs = (self.partial_days, len(days), days[-1:])
+        if inputs != self._whole_days_inputs:
+            self._whole_days = [day for day in days if day not in self.partial_days]
+            self._whole_days_inputs = inputs
+        return self._whole_days
 
     def looked_before(self, day: date, listing: Listing | None = None) -> date | None:
-        """The last day before one on which we would have seen the row."""
+        """The last observed day before `day`, if any. With a `listing`, the last whose directory could have had that
+        row.
+        """
         days = self.days_seeing(listing)
-        return days[index - 1] if (index := bisect_left(days, day)) else None
+        index = bisect_left(days, day)
+        return days[index - 1] if index else None
 
     def tickers(self) -> set[str]:
+        """Every ticker that the directory, the SEC's file of companies or a reported event has named."""
         return set().union(self.directory.changes, self.filers.changes, self.reported)
 
     def ends_long_gap(self, day: date, listing: Listing | None = None) -> bool:
@@ -157,15 +184,18 @@ class Evidence:
         return day - (self.looked_before(day, listing) or day) > LONGEST_LAG
 
     def add_lines(self, lines: list[EventLine]) -> None:
+        """Add vendors' events to `reported`, under both the old and the new ticker of a rename."""
         for line in sorted(lines, key=lambda line: (line.event_date, line)):
-            self.has_reported_renames |= line.kind == "symbol_change"
+            if line.kind == "symbol_change":
+                self.has_reported_renames = True
             for ticker in {line.ticker, line.new_ticker} - {""}:
                 self.reported.setdefault(ticker, []).append(line)
 
     def reported_about(self, ticker: str, kind: EventKind) -> list[EventLine]:
-        """The events of a kind that happened to a ticker. For symbol changes, those away from it."""
+        """The events of a kind that vendors say have happened to a ticker. For renames, those away from it."""
         lines = self.reported.get(ticker, ())
         return [line for line in lines if line.kind == kind and line.ticker == ticker and not line.is_announced]
 
     def renames_to(self, ticker: str) -> list[EventLine]:
+        """The renames to a ticker that vendors report or announce, oldest first."""
         return [line for line in self.reported.get(ticker, ()) if line.new_ticker == ticker]

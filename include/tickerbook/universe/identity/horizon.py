@@ -1,4 +1,7 @@
-"""How far back newly observed days can change what the rules say of a ticker that has no news of its own."""
+"""How far back newly observed days can change what the rules say of a ticker that has no news of its own.
+
+A night uses this to decide only some tickers again: those with news, and those with evidence dated after the *horizon*.
+"""
 
 from collections.abc import Collection
 from datetime import date
@@ -8,18 +11,21 @@ from tickerbook.universe.identity.evidence import DIRECTORY, NEAR
 
 
 class ObservedDay(NamedTuple):
+    """A day on which we read the directory or one of the SEC's ticker files."""
+
     source: str
     day: date
     origin: str
     is_partial: bool
-    digest: int  # Of a directory's changes, since whether one row is a blip depends on the others of its day.
+    digest: int  # A hash of a directory's changes. Whether one row was a fault depends on the others of its day.
 
 
 def find_horizon(before: Collection[ObservedDay], now: Collection[ObservedDay]) -> date | None:
-    """Only the evidence that is dated after this day can be read differently now. None means that any can.
+    """The day after which evidence may be read differently, now that we have observed more days than `before`.
 
-    Tuesday's directory after Monday's gives Monday: a rename that was announced for Tuesday can now be borne out. A
-    directory after a gap makes blind days, and one that is replaced or joined on earlier changes what we saw then.
+    Tuesday's directory after Monday's gives Monday: a rename that was announced for Tuesday can now be confirmed. With
+    no new day it is `date.max`. None means that any evidence may be read differently: a day was replaced, removed or
+    added out of order, or a directory is partial or follows a gap of over a week.
     """
     if not set(before) <= set(now):
         return None

@@ -1,7 +1,8 @@
-"""Funds that are named like any company, such as Main Street Capital and Tri-Continental.
+"""Finding the funds that are named like any company, such as Main Street Capital and Tri-Continental.
 
 Their filings give them away. A closed-end fund is registered under the Investment Company Act and reports on that act's
-forms. A business development company elects to be one, and reports like a company under a file number that starts 814.
+forms. A business development company (BDC) elects to be one, and reports like a company under a file number that starts
+with 814.
 """
 
 from collections.abc import Mapping, Sequence
@@ -12,7 +13,10 @@ from itertools import pairwise
 from tickerbook.universe.identity.evidence import NEAR, Days, SeenFiling
 from tickerbook.universe.identity.securities import Details, Era, Security
 
-ELECTION, WITHDRAWAL, DEREGISTRATION, PROSPECTUS = "N-54A", "N-54C", "N-8F ORDR", "N-2"
+ELECTION = "N-54A"  # A company becomes a BDC.
+WITHDRAWAL = "N-54C"  # It stops being one.
+DEREGISTRATION = "N-8F ORDR"  # The SEC's order that a registered fund has ceased to be one.
+PROSPECTUS = "N-2"  # Both registered funds and BDCs file it.
 # Only a registered fund files these. Banks and insurers file other forms that start with N, such as N-PX.
 OF_A_REGISTERED_FUND = frozenset({"N-8A", "N-CSR", "N-CSRS", "N-CEN"})
 FUND_FORMS = OF_A_REGISTERED_FUND | {ELECTION, WITHDRAWAL, DEREGISTRATION, PROSPECTUS}
@@ -23,12 +27,14 @@ BDC_NUMBER = "814-"
 def fund_days(filings: Sequence[SeenFiling]) -> list[Days]:
     """The days on which a filer was a fund, by what it had filed until each. Its filings come oldest first.
 
-    Its first filing also speaks for the days before it.
+    Its first filing also speaks for the days before it. If that is a withdrawal or deregistration, it was a fund until
+    then.
     """
     found: list[Days] = []
     status = _Status()
     for filing in filings:
-        is_first, was_fund = not status.has_filed, status.is_fund
+        is_first = not status.has_filed
+        was_fund = status.is_fund
         if not status.read(filing):
             continue
         if is_first and filing.form in (WITHDRAWAL, DEREGISTRATION):
@@ -41,31 +47,41 @@ def fund_days(filings: Sequence[SeenFiling]) -> list[Days]:
 
 
 class _Status:
+    """Whether a filer is a fund, by the filings that have been read so far."""
+
     def __init__(self) -> None:
         self.has_filed = False
-        self._is_registered = self._has_elected = self._has_withdrawn = self._reports_as_a_bdc = False
+        self._is_registered = False
+        self._has_elected = False
+        self._has_withdrawn = False
+        self._reports_as_a_bdc = False
 
     @property
     def is_fund(self) -> bool:
         return self._is_registered or self._has_elected or self._reports_as_a_bdc
 
     def read(self, filing: SeenFiling) -> bool:
-        """Return whether the filing says anything of what its filer is."""
+        """Take in the filer's next filing. Return whether it is of a form that says what the filer is."""
         if filing.form == ELECTION:
-            self._has_elected, self._has_withdrawn = True, False
+            self._has_elected = True
+            self._has_withdrawn = False
         elif filing.form == WITHDRAWAL:
-            self._has_elected, self._has_withdrawn, self._reports_as_a_bdc = False, True, False
+            self._has_elected = False
+            self._has_withdrawn = True
+            self._reports_as_a_bdc = False
         elif filing.form == DEREGISTRATION:
             self._is_registered = False
         elif filing.form in OF_A_REGISTERED_FUND or (filing.form == PROSPECTUS and not self.has_filed):
             self._is_registered = True
         elif filing.file_number.startswith(BDC_NUMBER):
+            self._is_registered = False
             # A company can go on filing under that number after it has withdrawn its election.
-            self._is_registered, self._reports_as_a_bdc = False, not self._has_withdrawn
+            self._reports_as_a_bdc = not self._has_withdrawn
         elif filing.form in ANNUAL_REPORTS:
-            # A BDC that never filed its withdrawal shows the change by its number.
+            # A BDC that never filed its withdrawal shows that it has stopped by reporting under another number.
             self._has_elected = self._has_elected and not self._reports_as_a_bdc
-            self._is_registered = self._reports_as_a_bdc = False
+            self._is_registered = False
+            self._reports_as_a_bdc = False
         else:
             return False
         self.has_filed = True
@@ -73,7 +89,10 @@ class _Status:
 
 
 def with_funds(securities: Sequence[Security], filings: Mapping[str, Sequence[SeenFiling]]) -> list[Security]:
-    """Common stock is of kind `fund` on the days on which its filer was one."""
+    """The securities, with each common stock's kind changed to `fund` on the days on which its filer was one.
+
+    `filings` are by CIK.
+    """
     days_by_cik = {cik: days for cik, own in filings.items() if (days := fund_days(own))}
     result = []
     for security in securities:
@@ -85,18 +104,25 @@ def with_funds(securities: Sequence[Security], filings: Mapping[str, Sequence[Se
 
 
 def _with_kinds(era: Era, days_by_cik: Mapping[str, Sequence[Days]]) -> Era:
-    start, end = era.valid_from or date.min, era.valid_to or date.max
-    ciks = {details.cik or "" for details in (era.details, *(was for _, was in era.earlier))}
-    edges = {edge for cik in ciks for days in days_by_cik.get(cik, ()) for edge in days}
-    # A BDC that is taken over withdraws its election on that day, a morning or two before the directory drops it.
-    cuts = {edge for edge in edges if start < edge < end - NEAR} | {until for until, _ in era.earlier}
-    timeline: list[tuple[date, Details]] = []
+    """The era, with its details cut wherever its filer became or ceased to be a fund, and of kind `fund` between."""
+    start = era.valid_from or date.min
+    end = era.valid_to or date.max
+    cuts = {until for until, _ in era.earlier}
+    for details in era.all_details:
+        for days in days_by_cik.get(details.cik or "", ()):
+            # A change in the era's last week is ignored. A BDC that is taken over withdraws its election on that day, a
+            # morning or two before the directory drops it.
+            cuts |= {day for day in (days.start, days.end) if start < day < end - NEAR}
+    timeline: list[tuple[date, Details]] = []  # Details, each after the day until which they held.
+    last_details = None
     for since, until in pairwise([start, *sorted(cuts), end]):
-        details = next((was for day, was in era.earlier if since < day), era.details)
+        details = era.details_on(since)
         is_fund = any(days.start <= since < days.end for days in days_by_cik.get(details.cik or "", ()))
         if is_fund and details.kind == "common":
             details = details._replace(kind="fund", is_spac=False)
-        if timeline and timeline[-1][1] == details:
+        if details == last_details:
             timeline.pop()
         timeline.append((until, details))
-    return era._replace(details=timeline[-1][1], earlier=tuple(timeline[:-1]))
+        last_details = details
+    *earlier, (_, latest) = timeline
+    return era._replace(details=latest, earlier=tuple(earlier))

@@ -1,4 +1,8 @@
-"""Which of the directories' eras a span of the fails-to-deliver files is of."""
+"""Matching each CUSIP's run of days in the fails-to-deliver files to an era from the directories.
+
+A *span* is one CUSIP under one symbol in the fails-to-deliver files, and a *chain* is the spans of one security. An
+*era* is the time for which a security had one ticker.
+"""
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
@@ -13,20 +17,28 @@ from tickerbook.universe.identity.evidence import LONGEST_LAG, MONTH, NEAR, Cusi
 from tickerbook.universe.identity.securities import Era, Security
 from tickerbook.universe.identity.spelling import without_separators
 
+# The fails of a ticker's last holder go on settling after it has left, so up to this many shared days prove nothing.
+LONGEST_CHANCE_OVERLAP = 14
+
 
 class MatchedEra(NamedTuple):
-    security: int  # Its position among the securities.
+    """An era that a directory showed, as a match for spans."""
+
+    security: int  # The position of its security among all.
     era: Era
     seen: Days  # From its first directory to its last.
 
 
 class _Fit(NamedTuple):
+    """How well a span fits an era. Of two fits, the greater is the better."""
+
     is_possible: bool
     is_named_alike: bool
-    days_shared: int
+    days_shared: int  # Where they share none, minus the days between them.
 
 
 def row_of(era: Era) -> Listing:
+    """An era as a directory's row without a name, which is enough to ask which directories could have had it."""
     return _row(era.details.exchange or "", era.catalog == "etf")
 
 
@@ -36,69 +48,98 @@ def _row(exchange: str, is_etf: bool) -> Listing:
 
 
 def days_seen(evidence: Evidence, era: Era) -> Days:
+    """The days from the first directory that had an era to the last that did."""
     assert era.first_seen
     last_seen = evidence.looked_before(era.first_missed or date.max, row_of(era)) or era.first_seen
     return Days(era.first_seen, max(last_seen, era.first_seen) + DAY)
 
 
-class Places:
+class EraMatcher:
+    """Finds the era that a span is of, among those of its symbol that some directory showed."""
+
     def __init__(self, securities: Sequence[Security], evidence: Evidence) -> None:
         self._evidence = evidence
-        self._rivals: dict[str, list[tuple[CusipSpan, Sequence[CusipSpan]]]] = defaultdict(list)
+        self._spans_by_symbol: dict[str, list[tuple[CusipSpan, Sequence[CusipSpan]]]] = defaultdict(list)
         for chain in evidence.sighted:
             for span in chain:
-                self._rivals[span.symbol].append((span, chain))
-        self._by_symbol: dict[str, list[MatchedEra]] = defaultdict(list)
+                self._spans_by_symbol[span.symbol].append((span, chain))
+        self._eras_by_symbol: dict[str, list[MatchedEra]] = defaultdict(list)
         for index, security in enumerate(securities):
-            for era in (era for era in security.eras if era.first_seen):
-                for symbol in without_separators(era.ticker, era.details.kind):
-                    self._by_symbol[symbol].append(MatchedEra(index, era, days_seen(evidence, era)))
+            for era in security.eras:
+                if era.first_seen:
+                    for symbol in without_separators(era.ticker, era.details.kind):
+                        self._eras_by_symbol[symbol].append(MatchedEra(index, era, days_seen(evidence, era)))
 
-    def of(self, span: CusipSpan, chain: Sequence[CusipSpan]) -> MatchedEra | None:
-        if span.symbol not in self._by_symbol:
-            return None
-        places = [each for each in self._by_symbol[span.symbol] if span.ticker in (None, each.era.ticker)]
-        is_alone = len(places) == 1
-        places = [place for place in places if not self._is_cut_off(span, chain, place.seen)]
-        fits = [(self._fit(span, place, is_alone=is_alone), place) for place in places]
-        fit, place = max(fits, key=lambda each: each[0], default=(None, None))
-        return place if fit and fit.is_possible else None
+    def era_of(self, span: CusipSpan, chain: Sequence[CusipSpan]) -> MatchedEra | None:
+        """The era that best fits a span of a chain, or None if it can be of none."""
+        of_symbol = self._eras_by_symbol.get(span.symbol, ())
+        # Two tickers can share a symbol. FINRA's spelling, where the span has one, says which it is.
+        of_ticker = [each for each in of_symbol if span.ticker in (None, each.era.ticker)]
+        best = None
+        best_fit = None
+        for candidate in of_ticker:
+            if self._is_cut_off(span, chain, candidate.seen):
+                continue
+            fit = self._fit(span, candidate, is_only_era=len(of_ticker) == 1)
+            if fit.is_possible and (best_fit is None or fit > best_fit):
+                best = candidate
+                best_fit = fit
+        return best
 
     def _is_cut_off(self, span: CusipSpan, chain: Sequence[CusipSpan], seen: Days) -> bool:
-        """Whether, between a span and an era, its symbol had another holder, or its own holder had another symbol.
+        """Whether something else lies between a span and the days on which an era was `seen`, for over a month.
 
-        A like name proves nothing then: a buyer or a spin-off often takes the name with the ticker.
+        That is another holder of the span's symbol, or another symbol of the span's own security. A like name proves
+        nothing then: a buyer or a spin-off often takes the name with the ticker.
         """
         if span.start < seen.end and seen.start < span.end:
             return False
-        first, last = (span.end, seen.start) if span.end <= seen.start else (seen.end, span.start)
-        between = [other for other, its_chain in self._rivals[span.symbol] if its_chain is not chain]
-        between += [own for own in chain if own.symbol != span.symbol]
-        return any(min(other.end, last) - max(other.start, first) > MONTH for other in between)
+        gap = Days(span.end, seen.start) if span.end <= seen.start else Days(seen.end, span.start)
+        others = [other for other, its_chain in self._spans_by_symbol[span.symbol] if its_chain is not chain]
+        others += [own for own in chain if own.symbol != span.symbol]
+        return any(min(other.end, gap.end) - max(other.start, gap.start) > MONTH for other in others)
 
-    def _fit(self, span: CusipSpan, place: MatchedEra, *, is_alone: bool) -> _Fit:
-        era, seen = place.era, place.seen
-        start, end = min(span.start, span.shown.start) if span.is_arrival_seen and span.shown else span.start, span.end
-        end = span.shown.end if span.is_departure_seen and span.shown else end
+    def _fit(self, span: CusipSpan, candidate: MatchedEra, *, is_only_era: bool) -> _Fit:
+        """How well a span fits an era of its ticker.
+
+        Days that they clearly share are enough. With fewer, the names must begin alike. With none, no directory between
+        may lack the era, and the two must be within 90 days or have the very same name or filer.
+        """
+        _, era, seen = candidate
+        start, end = _days_in_use(span)
         shared = (min(end, seen.end) - max(start, seen.start)).days
-        # Near an era's edge, the fails of the ticker's last holder still settle.
-        is_clear = (
-            shared > 2 * NEAR.days or seen.start <= start < end <= seen.end or start + NEAR <= seen.start < end - NEAR
-        )
-        # In a long gap, the ticker can have had a holder that no directory saw.
-        is_sure = is_clear and self._looked(era, start, end)
-        if is_sure and is_alone:
-            return _Fit(True, True, shared)
-        names = {details.name or "" for details in (era.details, *(was for _, was in era.earlier))}
-        is_same = any(same_words(span.name, name) for name in names)
-        is_same |= era.catalog == "equity" and span.cik is not None and span.cik == era.first_details.cik
-        is_alike = is_same or any(same_first_word(span.name, name) for name in names)
-        if shared > 0:
-            return _Fit(is_sure or is_alike, is_alike, shared)
-        is_parted = self._looked(era, end, seen.start - NEAR) or self._looked(era, seen.end, start - NEAR)
-        is_near = is_same or -shared <= LONGEST_LAG.days
-        return _Fit(is_alike and is_near and not is_parted, is_alike, shared)
+        lies_within = seen.start <= start < end <= seen.end
+        runs_across_its_start = start + NEAR <= seen.start < end - NEAR
+        overlaps_clearly = shared > LONGEST_CHANCE_OVERLAP or lies_within or runs_across_its_start
+        # A directory must fall within the span too. In a long gap, the ticker can have had a holder that none saw.
+        is_sure = overlaps_clearly and self._has_directory_between(era, start, end)
+        if is_sure and is_only_era:
+            return _Fit(is_possible=True, is_named_alike=True, days_shared=shared)  # No rival, so names are not read.
 
-    def _looked(self, era: Era, first: date, last: date) -> bool:
+        names = {details.name or "" for details in era.all_details}
+        has_same_filer = era.catalog == "equity" and span.cik is not None and span.cik == era.first_details.cik
+        is_same_issuer = has_same_filer or any(same_words(span.name, name) for name in names)
+        is_named_alike = is_same_issuer or any(same_first_word(span.name, name) for name in names)
+        if shared > 0:
+            return _Fit(is_sure or is_named_alike, is_named_alike, shared)
+        is_lacked_after_span = self._has_directory_between(era, end, seen.start - NEAR)
+        is_lacked_before_span = self._has_directory_between(era, seen.end, start - NEAR)
+        is_near = is_same_issuer or -shared <= LONGEST_LAG.days
+        is_possible = is_named_alike and is_near and not is_lacked_after_span and not is_lacked_before_span
+        return _Fit(is_possible, is_named_alike, shared)
+
+    def _has_directory_between(self, era: Era, first: date, last: date) -> bool:
+        """Whether some directory from the first day to the last, both included, could have had an era's row."""
         days = self._evidence.days_seeing(row_of(era))
         return bisect_left(days, first) < bisect_right(days, last)
+
+
+def _days_in_use(span: CusipSpan) -> tuple[date, date]:
+    """A span's start and end, moved to the days on which FINRA saw it arrive and leave, where it did."""
+    start = span.start
+    end = span.end
+    if span.shown and span.is_arrival_seen:
+        start = min(start, span.shown.start)
+    if span.shown and span.is_departure_seen:
+        end = span.shown.end
+    return start, end

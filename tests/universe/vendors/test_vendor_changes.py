@@ -10,7 +10,7 @@ from tickerbook.errors import TickerbookError, UnreadError
 from tickerbook.sandbox.market import DIRECTORY, DirectoryRow
 
 CHANGES = ("symbol_changes", "listings", "delistings")
-SPANS = "SELECT ticker, valid_from::text, valid_to::text FROM universe.eras WHERE security_id = %s ORDER BY 2"
+ERAS_OF_ID = "SELECT ticker, valid_from::text, valid_to::text FROM universe.eras WHERE security_id = %s ORDER BY 2"
 
 
 @pytest.fixture
@@ -34,7 +34,7 @@ def test_two_vendors_tell_one_rename_and_it_extends_the_eras_back(
     assert rows("SELECT event_date::text, security_id, sources FROM universe.symbol_changes") == [
         ("2022-10-03", adeia, ["eodhd_symbol_changes", "fmp_symbol_changes"])
     ]
-    assert rows(SPANS, adeia) == [("XPER", "2020-06-02", "2022-10-03"), ("ADEA", "2022-10-03", None)]
+    assert rows(ERAS_OF_ID, adeia) == [("XPER", "2020-06-02", "2022-10-03"), ("ADEA", "2022-10-03", None)]
     assert rows("SELECT ticker, security_id FROM universe.listings") == [("XPER", adeia)]
     assert rows("SELECT ticker, security_id FROM universe.delistings ORDER BY 1") == [("TWTR", None), ("XLNX", None)]
 
@@ -90,8 +90,8 @@ def test_an_absence_from_the_screener_ends_an_era_only_after_its_grace(
     evening("2022-06-20", listing_source="fmp")
     assert resolve("BRK.B", "2022-06-20") == ids["BRK.B"]
     evening("2022-06-21", listing_source="fmp")
-    assert rows(SPANS, ids["AAPL"]) == [("AAPL", "2022-06-06", None)]
-    assert rows(SPANS, ids["BRK.B"]) == [("BRK.B", "2022-06-06", "2022-06-07")]
+    assert rows(ERAS_OF_ID, ids["AAPL"]) == [("AAPL", "2022-06-06", None)]
+    assert rows(ERAS_OF_ID, ids["BRK.B"]) == [("BRK.B", "2022-06-06", "2022-06-07")]
     assert sandbox.calls_to(DIRECTORY) == []
 
 

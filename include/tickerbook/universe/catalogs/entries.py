@@ -17,7 +17,7 @@ class Entry(NamedTuple):
 
 
 class CatalogSpell(NamedTuple):
-    """An unbroken span in which one vendor's list held one code."""
+    """An unbroken run of days on which one vendor's list held one code."""
 
     source: str
     code: str
@@ -88,12 +88,14 @@ def by_code(spells: Iterable[CatalogSpell]) -> list[CatalogItem]:
 
 def securities_of(catalog: str, items: Sequence[CatalogItem]) -> list[Security]:
     """Give the items, oldest first, their eras. Where a code is taken, the newcomer's ticker names its vendor."""
-    spans = [(index, *span) for index, item in enumerate(items) for span in _spans(item.spells)]
+    periods = [(index, period) for index, item in enumerate(items) for period in _listed_periods(item.spells)]
+    periods.sort(key=lambda numbered: numbered[1].opening.first_seen)  # On one day, the older item stays first.
     kind = "coin" if catalog == "crypto" else catalog
     taken_until: dict[str, date] = {}
     eras: list[list[Era]] = [[] for _ in items]
-    for index, opening, end, name in sorted(spans, key=lambda span: (span[1].first_seen, span[0])):
-        start, ticker = opening.first_seen, opening.code
+    for index, (opening, end, name) in periods:
+        start = opening.first_seen
+        ticker = opening.code
         while start < taken_until.get(ticker, date.min):
             ticker = f"{ticker}~{opening.vendor.upper()}"
         taken_until[ticker] = end or date.max
@@ -116,14 +118,20 @@ def _isin(item: CatalogItem) -> str | None:
     return next((spell.attributes["isin"] for spell in item.matches if "isin" in spell.attributes), None)
 
 
-def _spans(spells: Sequence[CatalogSpell]) -> Iterator[tuple[CatalogSpell, date | None, str]]:
-    """Each span in which some vendor listed the item: the spell that opened it, its end, and its name."""
+class _ListedPeriod(NamedTuple):
+    opening: CatalogSpell  # The spell with which it began.
+    end: date | None
+    name: str
+
+
+def _listed_periods(spells: Sequence[CatalogSpell]) -> Iterator[_ListedPeriod]:
+    """Each unbroken period in which at least one vendor listed an item, from all its vendors' spells."""
     joined: list[list[CatalogSpell]] = []
     for spell in sorted(spells, key=lambda spell: spell.first_seen):
         if joined and spell.first_seen <= max(each.first_missed or date.max for each in joined[-1]):
             joined[-1].append(spell)
         else:
             joined.append([spell])
-    for span in joined:
-        last = max(span, key=lambda spell: spell.first_missed or date.max)
-        yield span[0], last.first_missed, last.names[-1]
+    for overlapping in joined:
+        last = max(overlapping, key=lambda spell: spell.first_missed or date.max)
+        yield _ListedPeriod(overlapping[0], last.first_missed, last.names[-1])

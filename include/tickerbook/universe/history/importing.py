@@ -28,6 +28,8 @@ from tickerbook.universe.table_names import LISTED_LOCK, LISTED_TABLES
 from tickerbook.warehouse import pulls
 from tickerbook.warehouse.connection import scalar
 
+OLDEST_FOOTER_DAYS = 4  # Over a long weekend, the newest directory is this old.
+
 TOTALS = {
     "ids minted": "SELECT count(*) FROM universe.securities",
     "ids retired": "SELECT count(merged_into) FROM universe.securities",
@@ -171,17 +173,9 @@ class Import:
             raise SourceError("that day landed meanwhile")
         files = read()
         directory = _directory_of(files, day) if source == DIRECTORY else None
-        if directory and directory.created_at.date() > day:
-            raise SourceError(f"its footer is dated later, {directory.created_at:%Y-%m-%d}")
-        if directory and (day - directory.created_at.date()).days > 4:
-            raise SourceError(f"it is an old copy: its footer is dated {directory.created_at:%Y-%m-%d}")
-        replaced = pulls.standing(conn, source, day) if is_held else []
-        if is_held:
-            pulls.mark_retracted(conn, replaced, "replaced by import-history")
-            if source == DIRECTORY and day == (self.evidence.eve or day) + DAY:
-                drop_eve(conn, self.evidence)
-            if timelines(self.evidence)[source].days == [day]:
-                forget(conn, self.evidence, source, day)
+        if directory:
+            _check_footer_date(directory, day)
+        replaced = self._retract_held(source, day) if is_held else []
         if directory and not self.accept_shrink:
             captures.check_plausible(conn, directory, day, "import again with --accept-shrink")
         held = self.evidence.directory.snapshot(day - DAY) if directory and directory.second_rows else {}
@@ -201,6 +195,17 @@ class Import:
             self._neighbours = None  # What a directory cannot see has changed, which touches rows that did not.
         return observe(conn, self.evidence, source, day, snapshot, origin, is_partial=is_partial)
 
+    def _retract_held(self, source: str, day: date) -> list[int]:
+        """Retract the files that we hold of a day, to make way for the archive's. Return their pulls' ids."""
+        conn = self.run.conn
+        replaced = pulls.standing(conn, source, day)
+        pulls.mark_retracted(conn, replaced, "replaced by import-history")
+        if source == DIRECTORY and self.evidence.eve == day - DAY:
+            drop_eve(conn, self.evidence)  # The eve holds an earlier file of this same day.
+        if timelines(self.evidence)[source].days == [day]:
+            forget(conn, self.evidence, source, day)
+        return replaced
+
     def _decide(self, touched: Collection[str], day: date) -> dict[str, RowCounts]:
         tickers = self._neighbours.around(touched) if self._neighbours else None
         self._neighbours = self._neighbours or Neighbours(self.evidence)
@@ -214,6 +219,15 @@ class Import:
         latest = latest_knowledge(self.run.conn, LISTED)
         is_too_late = latest is not None and clock.new_york_day(latest) > archived
         return clock.now() if is_too_late else min(clock.end_of(day), clock.now())
+
+
+def _check_footer_date(directory: Directory, day: date) -> None:
+    """Raise `SourceError` if a directory's footer shows that it is not of the day of its folder."""
+    created_on = directory.created_at.date()
+    if created_on > day:
+        raise SourceError(f"its footer is dated later, {created_on}")
+    if (day - created_on).days > OLDEST_FOOTER_DAYS:
+        raise SourceError(f"it is an old copy: its footer is dated {created_on}")
 
 
 def _directory_of(files: list[ArchiveFile], day: date) -> Directory:

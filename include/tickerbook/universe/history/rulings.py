@@ -46,8 +46,8 @@ def _ruled_day(evidence: Evidence, ticker: str, day: date | None) -> date:
         raise TickerbookError(f"We never saw {ticker} in the directory.")
     seen = evidence.directory.day_from(day) if day else spells[-1].start
     if seen is None or not any(spell.covers(seen) for spell in spells):
-        spans = ", ".join(f"{spell.start} to {spell.end - DAY if spell.end else 'now'}" for spell in spells)
-        raise TickerbookError(f"We did not see {ticker} listed on {day}. We saw it from {spans}.")
+        periods = ", ".join(f"{spell.start} to {spell.end - DAY if spell.end else 'now'}" for spell in spells)
+        raise TickerbookError(f"We did not see {ticker} listed on {day}. We saw it from {periods}.")
     if seen == evidence.directory.days[0]:
         hint = "" if day else " Name the day with --on."
         raise TickerbookError(f"{ticker} was there on {seen}, the first day of coverage: nothing comes before.{hint}")

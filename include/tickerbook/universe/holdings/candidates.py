@@ -46,7 +46,7 @@ class Securities:
                    WHERE coalesce(cusip, isin) IS NOT NULL GROUP BY 1"""
             ).fetchall()
         )
-        self._spans: dict[int, list[_HeldDays]] = defaultdict(list)
+        self._periods: dict[int, list[_HeldDays]] = defaultdict(list)
         self.carriers: dict[Identifier, set[int]] = defaultdict(set)
         for security_id, ticker, start, end, name, kind, is_etf, cusip, isin, figi, class_figi in conn.execute(
             """SELECT security_id, ticker, valid_from, valid_to, coalesce(name, ''), kind, is_etf,
@@ -64,33 +64,34 @@ class Securities:
             ]
             identifiers = frozenset(_as_held(each) for each in given if each.value)
             listing = CandidateListing(security_id, ticker, name, kind, is_etf, (name,))
-            self._spans[security_id].append(_HeldDays(start or date.max, end or date.max, listing, identifiers))
+            self._periods[security_id].append(_HeldDays(start or date.max, end or date.max, listing, identifiers))
             for identifier in identifiers:
                 self.carriers[identifier].add(security_id)
-        for spans in self._spans.values():
-            names = tuple({span.listing.name for span in spans})
-            cusips = frozenset(value for span in spans for kind, value in span.identifiers if kind == "cusip")
+        for periods in self._periods.values():
+            names = tuple({period.listing.name for period in periods})
+            cusips = frozenset(value for period in periods for kind, value in period.identifiers if kind == "cusip")
             seen_on = max((first_given.get(cusip, date.max) for cusip in cusips), default=date.max)
-            for place, span in enumerate(spans):
-                listing = span.listing._replace(names=names, cusips=cusips, cusips_seen_on=seen_on)
-                spans[place] = span._replace(listing=listing)
+            for place, period in enumerate(periods):
+                listing = period.listing._replace(names=names, cusips=cusips, cusips_seen_on=seen_on)
+                periods[place] = period._replace(listing=listing)
 
     def listing(self, security_id: int, day: date) -> CandidateListing:
         """An id that was believed at an earlier moment stays as it was, with the details that we now have."""
-        spans = self._spans[self._living_ids.get(security_id, security_id)]
-        begun = [span for span in spans if span.first_day <= day] or spans
+        periods = self._periods[self._living_ids.get(security_id, security_id)]
+        begun = [period for period in periods if period.first_day <= day] or periods
         listing = begun[-1].listing if begun else CandidateListing(security_id, "", "", "", False, ())
         return listing._replace(security_id=security_id)
 
     def tickers_of(self, identifier: Identifier, day: date) -> set[str]:
         """The day's ticker of its carrier that day; failing that, of the securities that ever carried it."""
-        spans = [
-            span
+        periods = [
+            period
             for security_id in self.carriers.get(identifier, ())
-            for span in self._spans[security_id]
-            if span.first_day <= day < span.first_day_after
+            for period in self._periods[security_id]
+            if period.first_day <= day < period.first_day_after
         ]
-        return {span.listing.ticker for span in [span for span in spans if identifier in span.identifiers] or spans}
+        carrying = [period for period in periods if identifier in period.identifiers]
+        return {period.listing.ticker for period in carrying or periods}
 
 
 def find_candidates(

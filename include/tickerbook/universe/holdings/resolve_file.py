@@ -72,7 +72,9 @@ def resolve_file(conn: Connection, path: Path, options: HoldingsOptions) -> Reso
                 verdict = Verdict(None, days[number].why_none(row))
             rows.append(ResolvedRow(number, row, None if isinstance(holding, str) else holding.day, verdict))
     reasons = Counter((row.verdict.reason or "").partition(":")[0] for row in rows)
-    is_by_identifier = sum(bool(holding.identifiers) - bool(holding.symbol) for holding in holdings) > 0
+    with_identifiers = sum(1 for holding in holdings if holding.identifiers)
+    with_symbol = sum(1 for holding in holdings if holding.symbol)
+    is_by_identifier = with_identifiers > with_symbol
     lacks_identifiers = is_by_identifier and not any(held.kind == "cusip" for held in securities.carriers)
     notes = [_likely_cause(conn, reasons, options, lacks_identifiers=lacks_identifiers)]
     if file.titles:

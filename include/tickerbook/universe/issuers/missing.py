@@ -70,11 +70,11 @@ def due_filers(conn: Connection, others: Sequence[str]) -> DueFilers:
 
 
 def answered_days(conn: Connection) -> dict[str, Covered]:
-    """By CIK, the newest unbroken span of days that its standing answers cover."""
+    """By CIK, the newest unbroken range of days that its standing answers cover."""
     query = """SELECT DISTINCT ON (cik) cik, lower(days) AS first_day, upper(days) - 1 AS last_day
                FROM (SELECT cik, unnest(range_agg(daterange(filings_from, filings_until, '[]'))) AS days
                      FROM universe.issuer_answers
-                     WHERE filings_until IS NOT NULL AND pull_id NOT IN (TABLE ops.retracted_pulls) GROUP BY cik) spans
+                     WHERE filings_until IS NOT NULL AND pull_id NOT IN (TABLE ops.retracted_pulls) GROUP BY cik) ranges
                ORDER BY cik, days DESC"""
     return {each.cik: each for each in conn.cursor(row_factory=class_row(Covered)).execute(query)}
 

@@ -99,7 +99,8 @@ def read_directory(bodies: Sequence[bytes]) -> Directory:
         for ticker, name, code, etf, test in file.rows(symbol, "Security Name", venue or symbol, "ETF", "Test Issue"):
             if test != "Y" and (ticker := ticker.strip()):
                 listing = Listing(name.strip(), EXCHANGES.get(code, code) if venue else "NASDAQ", etf == "Y")
-                unflagged += etf not in ("Y", "N")
+                if etf not in ("Y", "N"):
+                    unflagged += 1
                 if ticker in listings:  # The order of the rows must not decide.
                     second_rows[ticker], listing = sorted((listing, listings[ticker]))
                 listings[ticker] = listing

@@ -59,10 +59,10 @@ def look_up_listings(
 def _candidates(run: Run, table: str, listings: dict[str, Listing], day: date) -> list[_Candidate]:
     asked, changes = last_asked(run.conn), last_changes(run.conn, listings, day)
     # What shows first after a short gap is as new to the vendors as any other arrival.
-    spans = run.conn.execute(
+    covered = run.conn.execute(
         "SELECT first_day, lag(last_day) OVER (ORDER BY first_day) FROM universe.coverage WHERE kind = 'whole'"
     )
-    first_looks = {first_day for first_day, before in spans if before is None or first_day - before > CATCH_UP}
+    first_looks = {first_day for first_day, before in covered if before is None or first_day - before > CATCH_UP}
     waiting: dict[str, set[str]] = {}
     for source, asked_on, finding, _ in pending(run.conn, table):
         asked[finding.key][source] = Asked(asked_on, finding)

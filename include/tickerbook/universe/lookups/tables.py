@@ -49,12 +49,12 @@ def last_asked(conn: Connection) -> dict[str, dict[str, Asked]]:
 def last_changes(conn: Connection, listings: dict[str, Listing], day: date) -> dict[str, date]:
     """For each listing of `day`, when its row last changed or a vendor last reported its ticker changing hands."""
     changed_on = dict.fromkeys(listings, day)
-    sightings = conn.execute(
+    latest_changes = conn.execute(
         """SELECT DISTINCT ON (ticker) ticker, day, value FROM universe.sightings
            WHERE source = %s ORDER BY ticker, day DESC""",
         [DIRECTORY],
     )
-    for ticker, since, value in sightings.fetchall():
+    for ticker, since, value in latest_changes.fetchall():
         if value and listings.get(ticker) == tuple(value):
             changed_on[ticker] = min(since, day)
     renames = conn.execute(

@@ -148,8 +148,8 @@ def write_members(conn: Connection) -> RowCounts:
             for change in changes_of(identified, reported.unplaced, register)
             if not any(each.first_day <= change.event_date <= each.last_day for each in overruling)
         }
-    spans = {(each.index_code, each.source, each.first_day, each.last_day) for each in histories}
-    _make_equal(conn, "index_coverage", ("first_day", "last_day"), spans)
+    covered = {(each.index_code, each.source, each.first_day, each.last_day) for each in histories}
+    _make_equal(conn, "index_coverage", ("first_day", "last_day"), covered)
     _make_equal(conn, "memberships", ("ticker", "name", "added_on", "removed_on", "security_id", "reason"), memberships)
     _revise_beliefs(conn)
     gone, new = ({row[:5] for row in rows} for rows in _make_equal(conn, "constituents", MemberChange._fields, changes))

@@ -43,6 +43,10 @@ def former_securities(conn: Connection) -> list[FormerSecurity]:
             for _, code, their_name, their_isin in listed[ticker]
             if (isin and isin == their_isin) or issuer_key(their_name) == issuer_key(name or "") != ""
         ]
-        codes = [code for code in codes or [plain] * bool(left_on) if not (code == plain and is_reused)]
-        found += [FormerSecurity(security_id, ticker, left_on, codes[0])] if len(codes) == 1 else []
+        if not codes:
+            codes = [plain] if left_on else []
+        if is_reused:
+            codes = [code for code in codes if code != plain]
+        if len(codes) == 1:
+            found.append(FormerSecurity(security_id, ticker, left_on, codes[0]))
     return found

@@ -72,9 +72,10 @@ class UniverseReads(Reader):
         `on` a day.
         """
         security_id = None if security is None else find_security(self.conn, security, as_day(on) if on else None)
-        span = [None if day is None else as_day(day) for day in (start, end)]
+        first_day = None if start is None else as_day(start)
+        last_day = None if end is None else as_day(end)
         wanted = reason and one_of("reason", reason, REASONS)
-        return as_frame(read_exits(self.conn, security_id, span[0], span[1], wanted))
+        return as_frame(read_exits(self.conn, security_id, first_day, last_day, wanted))
 
     def _warn_if_long_ago(self, known_at: datetime | None = None) -> None:
         if (observed := last_observed(self.conn, known_at)) and is_long_ago(observed, known_at):

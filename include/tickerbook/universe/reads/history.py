@@ -118,7 +118,7 @@ def is_in_directory(conn: Connection, security_id: int) -> bool:
 
 
 def history(conn: Connection, security_id: int) -> psycopg.Cursor[Any]:
-    """A row for each span in which its ticker, name, kind, exchange and identifiers all held, oldest first."""
+    """A row for each period in which its ticker, name, kind, exchange and identifiers all held, oldest first."""
     return conn.execute(
         """SELECT d.security_id, d.ticker, d.valid_from, d.valid_to, d.name, d.exchange, d.kind,
                   d.cik, d.figi, d.isin, d.cusip, d.series_id,

@@ -64,7 +64,9 @@ def resolve(
     reasons = np.select(list(conditions.values()), list(conditions), VACANT)
     frame["security_id"] = pd.arrays.IntegerArray(ids, ids == NO_ID)
     frame["reason"] = pd.Categorical.from_codes(reasons, categories=pd.Index(REASONS))
-    frame.attrs["notes"] = [f"Some days are before coverage. {LOAD_HISTORY}"] * bool((reasons == BEFORE_COVERAGE).any())
+    frame.attrs["notes"] = []
+    if (reasons == BEFORE_COVERAGE).any():
+        frame.attrs["notes"].append(f"Some days are before coverage. {LOAD_HISTORY}")
     return frame
 
 

@@ -1,4 +1,4 @@
-"""The listed securities and an index's members as spans of days, for a read of many days at once."""
+"""The listed securities and an index's members as ranges of days, for a read of many days at once."""
 
 import json
 import re
@@ -11,7 +11,7 @@ from tickerbook.warehouse.reader import Frame, as_frame
 
 
 def listed_details(conn: Connection, ids: Sequence[int] | None = None) -> Frame:
-    """Each span of a listed security's details, in order: of all, or of some and of their issuers' other securities."""
+    """Each period of a listed security's details, in order: of all, or of some and their issuers' other securities."""
     params = {"ids": None if ids is None else as_literal(_with_their_issuers_others(conn, ids))}
     is_wanted = "(%(ids)s::bigint[] IS NULL OR security_id = ANY(%(ids)s::bigint[]))"
     query = f"""SELECT security_id, valid_from, coalesce(valid_to, '9999-12-31') AS valid_to, ticker, name, exchange,
@@ -74,4 +74,4 @@ def _once_each(notes: list[str]) -> list[str]:
     alike: dict[str, list[str]] = {}
     for note in notes:
         alike.setdefault(re.sub(r"\d+", "", note), []).append(note)
-    return [first + f" Other days like it: {len(rest):,}." * bool(rest) for first, *rest in alike.values()]
+    return [f"{first} Other days like it: {len(rest):,}." if rest else first for first, *rest in alike.values()]

@@ -1,16 +1,19 @@
+-- era_rows has one row for each era. Its columns have the era's latest details, and `earlier` has the superseded ones
+-- as a JSON list, oldest first, each with the day `until` which it held. Its tickers sort by bytes, for speed, so the
+-- public views give them the database's own collation again.
 CREATE OR REPLACE VIEW universe.eras AS
 SELECT security_id, catalog, ticker::text COLLATE "default" AS ticker, name, exchange, kind, valid_from, valid_to, date_basis,
        valid_from IS NOT NULL AND valid_to IS NULL AS is_active,
        cik, figi, isin, cusip, share_class_figi, series_id, class_id, end_basis, began_by, ended_by, evidence,
        is_spac, is_when_issued
 FROM universe.era_rows;
-CALL ops.describe('universe.eras', 'Each span in which one security was listed under one ticker.',
+CALL ops.describe('universe.eras', 'Each period in which one security was listed under one ticker.',
     'security_id', 'Stays the same through renames, and is never reused.',
     'catalog', 'equity, etf, index, crypto or commodity.',
     'ticker', 'As the Nasdaq directory spells it, such as BRK.B or ABR$D.',
-    'name', 'The latest name in this span.',
-    'exchange', 'The latest listing exchange in this span.',
-    'kind', 'The latest kind in this span. Listed securities are common, adr, preferred, warrant, unit, right, note or fund.',
+    'name', 'The latest name in this era.',
+    'exchange', 'The latest listing exchange in this era.',
+    'kind', 'The latest kind in this era. Listed securities are common, adr, preferred, warrant, unit, right, note or fund.',
     'valid_from', 'The first day. Null where undated.',
     'valid_to', 'The first day after it. Null while it lasts, or where undated.',
     'date_basis', 'How valid_from is known: seen, seen_after_gap, seen_at_start (of coverage), told, sighted (in the fails-to-deliver files or by FINRA) or undated.',
@@ -22,14 +25,14 @@ CALL ops.describe('universe.eras', 'Each span in which one security was listed u
     'share_class_figi', 'The share-class FIGI.',
     'series_id', 'The SEC''s id of a fund.',
     'class_id', 'The SEC''s id of a fund''s share class.',
-    'end_basis', 'How valid_to is known, in the words of date_basis. unseen_in_gap: the end was not seen, and valid_to is only the day after the last sighting.',
+    'end_basis', 'How valid_to is known, in the words of date_basis. unseen_in_gap: the end was not seen, and valid_to is only the day after the last directory that had it.',
     'began_by', 'listing, rename, relisting, or return from a short absence. Null where it began before we looked.',
     'ended_by', 'delisting, rename or absence. unknown where it went during a gap of over 90 days, or was only no longer sighted.',
     'evidence', 'Why it continues the era before it, or why it does not.',
-    'is_spac', 'True where its issuer was a blank-check company under its latest name in this span.',
+    'is_spac', 'True where its issuer was a blank-check company under its latest name in this era.',
     'is_when_issued', 'True for a temporary line that trades when issued, or without a distribution.');
 
--- It returns the view's columns, so a column that is added above must be added here too.
+-- listed_on returns the columns of universe.eras, so a column that is added there must be added here too.
 CREATE OR REPLACE FUNCTION universe.listed_on(day date) RETURNS SETOF universe.eras
 LANGUAGE plpgsql STABLE STRICT AS $$
 BEGIN
@@ -38,6 +41,7 @@ BEGIN
     SELECT e.security_id, e.catalog, e.ticker::text COLLATE "default", d.name, d.exchange, d.kind, e.valid_from, e.valid_to,
            e.date_basis, e.valid_to IS NULL, d.cik, d.figi, d.isin, d.cusip, d.share_class_figi, d.series_id, d.class_id,
            e.end_basis, e.began_by, e.ended_by, e.evidence, d.is_spac, d.is_when_issued
+    -- d is the era's row with the details of that day: the first superseded ones that still held, if any did.
     FROM universe.era_rows e, LATERAL jsonb_populate_record(e, coalesce(
         (SELECT was FROM jsonb_array_elements(e.earlier) was WHERE day < (was ->> 'until')::date LIMIT 1), '{}')) d
     WHERE e.space = 'listed' AND e.valid_from <= day AND (day < e.valid_to OR e.valid_to IS NULL);
@@ -47,7 +51,8 @@ COMMENT ON FUNCTION universe.listed_on IS
     'coverage, inside a gap of more than 90 days, or more than 14 days after the last directory is an error, unless the '
     'fails-to-deliver files and FINRA cover it. A list that may be short raises a warning.';
 
--- Comments a view that shares columns with universe.eras: those get the same comments, and the rest are given.
+-- Writes the comments of a view that shares columns with universe.eras. The shared columns get that view's comments.
+-- `columns` has a name and then a comment for each of the others.
 CREATE OR REPLACE PROCEDURE universe.describe_eras(relation regclass, about text, VARIADIC columns text[] DEFAULT '{}')
 LANGUAGE plpgsql AS $$
 DECLARE shared text[] := ARRAY(
@@ -58,6 +63,8 @@ BEGIN
     CALL ops.describe(relation, about, VARIADIC shared || columns);
 END $$;
 
+-- A row for each of an era's superseded details, and one for its latest, whose `until` is null. Each row starts where
+-- the one before it ends.
 CREATE OR REPLACE VIEW universe.era_details AS
 SELECT e.security_id, e.ticker::text COLLATE "default" AS ticker,
        coalesce(lag(d.until) OVER (PARTITION BY e.era_id, e.security_id ORDER BY d.until), e.valid_from) AS valid_from,
@@ -83,9 +90,10 @@ CALL ops.describe('universe.era_details', 'Eras, cut wherever a name, a kind, an
     'is_when_issued', 'True where it traded when issued then.',
     'end_basis', 'Where the era ends with these details, how that day is known. unseen_in_gap: the end was not seen.');
 
+-- era_details is also cut where only a name or an exchange changed. range_agg joins those rows again.
 CREATE OR REPLACE VIEW universe.cusips AS
 SELECT security_id, ticker, cusip, valid_from, valid_to FROM (
     SELECT security_id, ticker, cusip, unnest(range_agg(daterange(valid_from, valid_to))) AS days
     FROM universe.era_details WHERE cusip IS NOT NULL AND valid_from IS NOT NULL GROUP BY 1, 2, 3) merged,
     LATERAL (SELECT lower(days), upper(days)) AS bounds (valid_from, valid_to);
-CALL universe.describe_eras('universe.cusips', 'Each span in which a security had one ticker and one CUSIP.');
+CALL universe.describe_eras('universe.cusips', 'Each period in which a security had one ticker and one CUSIP.');

@@ -5,7 +5,9 @@ SELECT DISTINCT ON (security_id)
        min(valid_from) OVER its_eras AS first_day,
        min(valid_from) FILTER (WHERE began_by = 'listing' AND date_basis = 'seen') OVER its_eras AS listed_on,
        array_agg(valid_from) FILTER (WHERE began_by IN ('listing', 'relisting') AND date_basis = 'seen') OVER its_eras AS began_on,
+       -- An undated era comes from a vendor's list of delisted securities, so its security has left.
        valid_from AS ticker_from, valid_to IS NOT NULL OR valid_from IS NULL AS has_left, valid_to AS left_on,
+       -- Where a vendor or FINRA dates the end, the directory can have shown it only later, on first_missed.
        CASE WHEN end_basis IN ('seen', 'seen_after_gap') THEN valid_to ELSE first_missed END AS seen_gone_on,
        ended_by, end_basis,
        (valid_to IS NOT NULL OR valid_from IS NULL) AND EXISTS (
@@ -30,9 +32,11 @@ CALL ops.describe('universe.lives', 'One row for each stock, ETF or other listed
 
 CREATE OR REPLACE VIEW universe.departures AS
 SELECT security_id, ticker::text COLLATE "default" AS ticker, catalog, kind, is_spac, cik, cusip, valid_from AS ticker_from, valid_to AS left_on,
+       -- After missed days, valid_to is the first directory that lacked the security. Only the one before surely had it.
        CASE WHEN end_basis = 'seen_after_gap'
             THEN coalesce((SELECT max(last_day) FROM universe.coverage WHERE kind IN ('whole', 'partial') AND last_day < valid_to), valid_to - 1)
             ELSE valid_to - 1 END AS listed_until,
+       -- After a gap of months, valid_to is the day after the last directory that had it, and it may have stayed longer.
        CASE WHEN end_basis = 'unseen_in_gap' THEN greatest(first_missed, valid_to) ELSE valid_to END AS gone_by
 FROM universe.era_rows WHERE space = 'listed' AND ended_by IN ('delisting', 'unknown');
 CALL ops.describe('universe.departures', 'Each time that a listed security left, even if it came back. universe.exits says why.',

@@ -1,3 +1,4 @@
+-- event_rows has one row for each event, merged from all the sources that tell of it. Each view shows one kind.
 CREATE OR REPLACE VIEW universe.symbol_changes AS
 SELECT event_date, ticker AS old_ticker, new_ticker, security_id, sources, name, date_basis, is_announced
 FROM universe.event_rows WHERE kind = 'symbol_change';
@@ -8,6 +9,7 @@ CREATE OR REPLACE VIEW universe.delistings AS
 SELECT event_date, ticker, security_id, sources, name, exchange, date_basis, is_announced
 FROM universe.event_rows WHERE kind = 'delisting';
 
+-- The three views share most columns, so those columns' comments are written once.
 DO $$
 DECLARE shared text[] := ARRAY[
     'event_date', 'The first day of the new state.',

@@ -1,4 +1,6 @@
--- A later answer outranks an earlier one, and on one day a profile outranks a screener.
+-- `attributes` merges what vendors said of a ticker during an era, and `days` has the day of each value. Of two values
+-- for one key, jsonb_object_agg keeps the last. So any other source outranks Nasdaq's screener, then a later answer
+-- outranks an earlier one, and on one day a profile outranks a screener.
 CREATE OR REPLACE VIEW universe.described_eras AS
 SELECT security_id, catalog, ticker, name, exchange, kind, valid_from, valid_to, date_basis, is_active,
        cik, figi, isin, cusip, share_class_figi, series_id, class_id, end_basis, began_by, ended_by, evidence,
@@ -11,6 +13,7 @@ LEFT JOIN LATERAL (
     FROM universe.profiles p, jsonb_each(p.attributes)
     WHERE p.ticker = e.ticker AND e.valid_from <= p.day AND (p.day < e.valid_to OR e.valid_to IS NULL)
 ) profiled ON true
+-- An ended era takes its code at EODHD from that vendor's list of delisted securities, unless a profile gave one.
 LEFT JOIN LATERAL (
     SELECT jsonb_build_object('eodhd_code', min(f.code)) AS attributes FROM universe.former_listings f
     WHERE NOT e.is_active AND f.source = 'eodhd_delisted' AND f.ticker = e.ticker COLLATE "C"
@@ -19,6 +22,7 @@ LEFT JOIN LATERAL (
 WHERE e.catalog IN ('equity', 'etf');
 CALL ops.describe('universe.described_eras', 'Internal. Listed eras with what vendors said about them while they lasted, and when.');
 
+-- The key not_in_plan only notes that a vendor's plan refused a look-up, so its day describes nothing.
 CREATE OR REPLACE FUNCTION universe.latest_day(days jsonb) RETURNS date
 LANGUAGE sql STABLE STRICT PARALLEL SAFE
 RETURN (SELECT max(value::date) FROM jsonb_each_text(days - 'not_in_plan'));
@@ -72,6 +76,7 @@ CALL universe.describe_eras('universe.etf_universe', 'The eras of US-listed ETFs
     'assets_date', 'The day for which assets and expense_ratio_pct were looked up. To use them for an earlier day is look-ahead.',
     'profile_date', 'The day of the latest look-up. The columns from eodhd_code to description are the latest known then, and no history.');
 
+-- A renamed security's old era has ended too. So this view and the next take only the securities with no active era.
 CREATE OR REPLACE VIEW universe.equity_delisted AS
 SELECT * FROM universe.eras e WHERE catalog = 'equity'
   AND NOT EXISTS (SELECT FROM universe.eras own WHERE own.security_id = e.security_id AND own.is_active);

@@ -1,3 +1,4 @@
+-- The SEC's folders have the CIK without its leading zeros, and the accession number without its hyphens.
 CREATE OR REPLACE FUNCTION universe.filing_link(cik text, accession text) RETURNS text LANGUAGE sql IMMUTABLE PARALLEL SAFE
 RETURN 'https://www.sec.gov/Archives/edgar/data/' || ltrim(cik, '0') || '/' || replace(accession, '-', '') || '/' || accession || '-index.htm';
 COMMENT ON FUNCTION universe.filing_link IS 'The address of a filing''s page at the SEC.';

@@ -1,3 +1,5 @@
+-- Of a filer's answers that are not retracted, those are kept whose name or industry code differs from the answer
+-- before. Each then lasts until the next that is kept.
 CREATE OR REPLACE VIEW universe.issuer_history AS
 SELECT cik, name, sic, industry, sector, known_from, known_to, pull_id
 FROM (

@@ -1,3 +1,4 @@
+-- Each view here is one catalog's eras, with what its vendors say of each item spread from JSON into columns.
 CREATE OR REPLACE VIEW universe.index_universe AS
 SELECT security_id, catalog, ticker, name, exchange, kind, valid_from, valid_to, date_basis, is_active,
        cik, figi, isin, cusip, share_class_figi, series_id, class_id, end_basis, began_by, ended_by, evidence, a.*,

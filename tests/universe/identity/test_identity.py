@@ -1,6 +1,8 @@
 import pytest
 
 from tests.universe.identity.scenes import Scene, day
+from tickerbook.universe.identity.decide import decide
+from tickerbook.universe.identity.evidence import EventLine, Evidence, Listing
 
 ALPHA, BETA, GAMMA = (f"{name} Inc. - Common Stock" for name in ("Alpha", "Beta", "Gamma"))
 
@@ -321,3 +323,13 @@ def test_no_successor_is_inferred_across_a_long_gap():
 
     assert successors(()) == {("delisting", "seen", True), (None, None, False)}
     assert successors(range(10, 199)) == {("unknown", "unseen_in_gap", False), (None, None, False)}
+
+
+def test_a_rename_is_reported_of_an_etf_that_only_the_first_whole_directory_has():
+    stock = {"AAPL": Listing("Apple Inc. - Common Stock", "NASDAQ", False)}
+    evidence = Evidence(partial_days=frozenset({day(0)}))
+    evidence.directory.put(day(0), stock)
+    evidence.directory.put(day(60), stock | {"METV": Listing("Roundhill Ball Metaverse ETF", "NYSE Arca", True)})
+    evidence.add_lines([EventLine("symbol_change", day(28), "META", "METV", source="vendor")])
+    _, etf = decide(evidence, evidence.tickers()).securities
+    assert [(era.ticker, era.valid_to) for era in etf.eras] == [("META", day(28)), ("METV", None)]

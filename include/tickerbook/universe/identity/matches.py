@@ -139,7 +139,11 @@ class Matches:
         if not renames:
             return []
         last_look = self._evidence.looked_before(arrival.start, arrival.first_listing) or date.min
-        ways = [[rename] for rename in renames if last_look - LONGEST_LAG <= rename.event_date <= arrival.start + NEAR]
+        ways = [
+            [rename]
+            for rename in renames
+            if last_look <= rename.event_date + LONGEST_LAG and rename.event_date <= arrival.start + NEAR
+        ]
         in_a_row = renames_leading_to(self._evidence, arrival.ticker, last_look, arrival.start)
         if len(in_a_row) > 1:
             ways.append(in_a_row)

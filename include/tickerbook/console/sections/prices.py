@@ -19,7 +19,6 @@ from tickerbook.console.forms import typed_day
 from tickerbook.console.rendering import ShownRow, credited, dollars, figure, records
 from tickerbook.filings.reads.earnings import read_earnings
 from tickerbook.prices.reads.bars import Adjust, read_actions, read_bars
-from tickerbook.prices.sources.registry import SOURCES
 from tickerbook.trading_days import DAY
 from tickerbook.warehouse.connection import Connection, scalar
 
@@ -38,7 +37,6 @@ MEANINGS = {
     "dividend in doubt": "A large payment did not move the price, may be listed twice, or is no longer listed.",
     "dividends unknown": "The bars are from a file without dividends, or from Nasdaq's screener, which lacks NYSE's.",
 }
-_SOURCE_TITLES = {source.vendor: source.title for source in SOURCES}
 _CAVEATS = {
     "is_provisional": "provisional",
     "is_before_listing": "before its listing",
@@ -112,9 +110,12 @@ def read_prices(conn: Connection, security_id: int, choice: PriceChoice) -> Pric
         no_bars = f"No bar is stored for those days. Its bars run from {first} to {last}."
         return Prices(start, end, ranges, [no_bars, *ends_early])
 
+    titles = _source_titles(conn)
     for bar in bars:
         bar["is_break"] = bar["return"] is None and bar["day"] != first
-    actions = [_action(row) for row in records(read_actions(conn, security_id, start, end))]
+        bar["source"] = titles[bar["source"]]
+    stored_actions = records(read_actions(conn, security_id, start, end))
+    actions = [_action(row | {"source": titles[row["source"]]}) for row in stored_actions]
     earnings = _earnings_days(conn, security_id, bars[0]["day"], bars[-1]["day"])
     breaks = _breaks(bars)
     notes = _notes(bars)
@@ -122,6 +123,11 @@ def read_prices(conn: Connection, security_id: int, choice: PriceChoice) -> Pric
         notes += _basis(conn, security_id, bars[-1]["day"], actions)
     chart = _chart(bars, actions, earnings, breaks, choice.adjust)
     return Prices(start, end, ranges, notes + ends_early, chart, breaks, actions, _by_source(bars))
+
+
+def _source_titles(conn: Connection) -> dict[str, str]:
+    """By the vendor that a bar or an action names as its source, what a page calls it."""
+    return dict(conn.execute("SELECT vendor, min(title) FROM prices.sources GROUP BY vendor").fetchall())
 
 
 def _read_shown_bars(conn: Connection, security_id: int, start: date, end: date, adjust: Adjust) -> list[ShownRow]:
@@ -149,7 +155,7 @@ def _by_source(bars: list[ShownRow]) -> list[SourceStretch]:
     stretches = []
     for source, run in groupby(bars, itemgetter("source")):
         days = [bar["day"] for bar in run]
-        stretches.append(SourceStretch(days[0], days[-1], _SOURCE_TITLES[source]))
+        stretches.append(SourceStretch(days[0], days[-1], source))
     return stretches
 
 
@@ -190,7 +196,7 @@ def _action(row: ShownRow) -> ShownAction:
         text = f"spin-off or rights issue, with a factor of {figure(row['value'])}"
     if row["is_inferred"]:
         text += ", inferred from the prices"
-    return ShownAction(row["ex_date"], is_payment, text, _SOURCE_TITLES[row["source"]])
+    return ShownAction(row["ex_date"], is_payment, text, row["source"])
 
 
 def _split_in_words(new_for_one_old: float) -> str:
@@ -272,4 +278,4 @@ def _title(bar: ShownRow, events: list[str]) -> str:
         *events,
         *(words for column, words in _CAVEATS.items() if bar[column]),
     ]
-    return f"{bar['day']}: {', '.join(parts)}. From {credited(_SOURCE_TITLES[bar['source']])}"
+    return f"{bar['day']}: {', '.join(parts)}. From {credited(bar['source'])}"

@@ -205,7 +205,8 @@ def _with_inferred_actions(
 
         listed_ratio = _ratio_around(others, listed, day)
         agrees = abs(log(listed_ratio / action.value)) < RATIOS_APART
-        is_vouched_for = place and others["marks"][place] & Mark.ACCEPTED
+        # An operator vouches for the steps between bars, and the first bar has no step before it to vouch for.
+        is_vouched_for = place is not None and place > 0 and others["marks"][place] & Mark.ACCEPTED
         if agrees or is_vouched_for:
             continue
         shown = f"Nasdaq's screener shows a split of {spelt_ratio(action.value)} on {as_date(day)}"

@@ -48,6 +48,9 @@ class TickerTimeline(Generic[Value]):
         index = bisect_right(self.days, day)
         if index and self.days[index - 1] == self._latest_day:
             return self._latest
+        if index == len(self.days):  # A night asks for the newest file, whose values are each ticker's last change.
+            last_changes = ((ticker, changes[-1]) for ticker, changes in self.changes.items() if changes)
+            return {ticker: value for ticker, (_, value) in last_changes if value is not None}
         return {ticker: value for ticker in self.changes if (value := self.value(ticker, day)) is not None}
 
     def put(self, day: date, snapshot: Mapping[str, Value]) -> set[str]:

@@ -1,7 +1,7 @@
 """Index membership: each source's history as reported, and the members and changes that follow from it."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import date, datetime
 from typing import Any, NamedTuple
 
@@ -149,11 +149,16 @@ def write_members(conn: Connection) -> RowCounts:
             if not any(each.first_day <= change.event_date <= each.last_day for each in overruling)
         }
     covered = {(each.index_code, each.source, each.first_day, each.last_day) for each in histories}
-    _make_equal(conn, "index_coverage", ("first_day", "last_day"), covered)
-    _make_equal(conn, "memberships", ("ticker", "name", "added_on", "removed_on", "security_id", "reason"), memberships)
-    _revise_beliefs(conn)
-    gone, new = ({row[:5] for row in rows} for rows in _make_equal(conn, "constituents", MemberChange._fields, changes))
-    return RowCounts(len(new - gone), len(new & gone), len(gone - new))
+    coverage = _make_equal(conn, "index_coverage", ("first_day", "last_day"), covered)
+    columns = ("ticker", "name", "added_on", "removed_on", "security_id", "reason")
+    members = _make_equal(conn, "memberships", columns, memberships)
+    if coverage.gone or coverage.new or members.gone or members.new:
+        _revise_beliefs(conn)
+    constituents = _make_equal(conn, "constituents", MemberChange._fields, changes)
+    # A change that differs only in its name or id counts as changed, and not as one gone and one new.
+    gone = {row[:5] for row in constituents.gone}
+    new = {row[:5] for row in constituents.new}
+    return RowCounts(added=len(new - gone), changed=len(new & gone), ended=len(gone - new))
 
 
 def ambiguous_tickers(conn: Connection, history: IndexHistory) -> list[str]:
@@ -217,16 +222,19 @@ def _day(text: str | None) -> date | None:
     return date.fromisoformat(text) if text else None
 
 
-def _make_equal(
-    conn: Connection, table: str, own_columns: Sequence[str], wanted: set[Any]
-) -> tuple[Iterable[Any], Iterable[Any]]:
-    """Return the rows that went, and those that came."""
+class _Difference(NamedTuple):
+    gone: set[Any]
+    new: set[Any]
+
+
+def _make_equal(conn: Connection, table: str, own_columns: Sequence[str], wanted: set[Any]) -> _Difference:
+    """Make a table's rows the wanted ones, and write nothing if they are already."""
     columns = ("index_code", "source", *own_columns)
     stored = set(conn.execute(f"SELECT {', '.join(columns)} FROM universe.{table}").fetchall())
     if stored != wanted:
         conn.execute(f"DELETE FROM universe.{table}")
         copy_rows(conn, f"universe.{table}", columns, sorted(wanted, key=repr))
-    return stored - wanted, wanted - stored
+    return _Difference(gone=stored - wanted, new=wanted - stored)
 
 
 def _report(conn: Connection, index_code: str, discrepancies: list[str]) -> None:

@@ -11,8 +11,8 @@ from datetime import date, datetime
 from itertools import groupby
 from typing import Any, Literal
 
+import msgspec
 import orjson
-from psycopg.types.json import set_json_loads
 
 from tickerbook import clock
 from tickerbook.trading_days import DAY, unbroken_stretches
@@ -28,6 +28,8 @@ from tickerbook.warehouse.connection import Connection, copy_rows, scalar
 # How a day's file came to us: as its source's very first, from a nightly run, from an archive in the order of days, or
 # from an archive after later days were stored. The notices that a day raises depend on it.
 DirectoryOrigin = Literal["first", "live", "imported", "joined"]
+# msgspec reads JSON's lists straight into tuples, which can be hashed.
+_read_sec_rows = msgspec.json.Decoder(dict[str, tuple[tuple[Any, ...], ...] | None]).decode
 
 
 def timelines(evidence: Evidence) -> dict[str, TickerTimeline[Any]]:
@@ -82,19 +84,23 @@ def _load_observed_days(conn: Connection, evidence: Evidence, sources: list[str]
 
 
 def _load_changes(conn: Connection, evidence: Evidence, sources: list[str]) -> None:
-    """Give each source's timeline the changes in its tickers' rows. JSON's lists become tuples, which can be hashed."""
+    """Give each source's timeline the changes in its tickers' rows. A null is a ticker that left the file."""
     by_source = timelines(evidence)
     # One JSON document for each day is parsed several times as fast as one for each row.
-    query = """SELECT source, day, json_object_agg(ticker, value) FROM universe.sightings WHERE source = ANY(%s)
+    query = """SELECT source, day, json_object_agg(ticker, value)::text FROM universe.sightings WHERE source = ANY(%s)
                GROUP BY 1, 2 ORDER BY day"""
-    cursor = conn.cursor()
-    set_json_loads(orjson.loads, cursor)
-    for source, day, values in cursor.execute(query, [sources]):
+    for source, day, document in conn.execute(query, [sources]):
         changes = by_source[source].changes
+        values = _read_listings(document) if source == DIRECTORY else _read_sec_rows(document)
         for ticker, value in values.items():
-            if value:  # It is null where the ticker left the file.
-                value = Listing(*value) if source == DIRECTORY else tuple(map(tuple, value))
-            changes.setdefault(ticker, []).append((day, value))
+            if ticker in changes:
+                changes[ticker].append((day, value))
+            else:
+                changes[ticker] = [(day, value)]
+
+
+def _read_listings(document: str) -> dict[str, Listing | None]:
+    return {ticker: Listing(*row) if row else None for ticker, row in orjson.loads(document).items()}
 
 
 def add_filings_and_members(conn: Connection, evidence: Evidence) -> Evidence:

@@ -74,6 +74,6 @@ def test_no_help_names_a_python_type():
 
 
 def test_issues_takes_each_kind_that_the_manual_lists():
-    manual = (Path(__file__).parents[2] / "docs/reference/operating.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/reference/health.md").read_text()
     rows = [line.split("|")[2] for line in manual.splitlines() if re.match(r"\| (error|warning|info) \|", line)]
     assert set(re.findall(r"`(\w+)`", "".join(rows))) == set(KINDS)

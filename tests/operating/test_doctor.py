@@ -146,5 +146,5 @@ def test_provision_does_not_point_another_airflow_at_the_embedded_warehouse(refu
 
 
 def test_the_manual_lists_every_setting():
-    manual = (Path(__file__).parents[2] / "docs/reference/operating.md").read_text(encoding="utf-8")
+    manual = (Path(__file__).parents[2] / "docs/reference/settings.md").read_text(encoding="utf-8")
     assert {name for name in NAMES if f"`{name}`" not in manual} == set()

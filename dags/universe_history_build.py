@@ -1,4 +1,4 @@
-"""Loads years of history from public sources, with no key: about 1.5 GB, and an hour at the vendors' pace.
+"""Loads years of history from public sources, with no key: about 3 GB, and half an hour at the vendors' pace.
 
 **Writes** the listed catalogs back to 2018, with `universe.coverage`, `cusips`, `issuers` and `exits`, earnings dates,
 and the members of three indices. The SEC's zip of submissions, of 1.6 GB, is deleted once it is read.

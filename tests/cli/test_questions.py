@@ -24,7 +24,7 @@ def test_a_terminal_is_asked_once_about_history(typed, is_wanted, monkeypatch, c
     monkeypatch.setattr("sys.stdin", Terminal(typed))
     assert wants_history(load_settings()) is is_wanted
     said = " ".join(capsys.readouterr().err.split())
-    assert "downloads about 2 GB" in said and "US-Stock-Symbols, which states no licence" in said
+    assert "downloads about 3 GB" in said and "US-Stock-Symbols, which states no licence" in said
     assert wants_history(load_settings()) is is_wanted
     assert capsys.readouterr().err == ""
 

@@ -17,7 +17,7 @@ from tickerbook.universe.reads.coverage import LOAD_HISTORY
 
 HISTORY = """\
 tickerbook can load history back to August 2018, and every stock's prices since February 2021, dead ones included, with
-no key. That downloads about 2 GB, needs about 4 GB of disk, and takes a little over an hour.
+no key. That downloads about 3 GB, needs about 4 GB of disk, and takes half an hour or more.
   - Daily copies of Nasdaq's directory, from github.com/jonfriesen/symbol-list-data, which states no licence.
   - Copies of the SEC's ticker files, from jadchaar/sec-cik-mapper and john-friedman/datamule-data (MIT).
   - The SEC's fails-to-deliver files and filers' names. These are public, but CUSIP Global Services claims the CUSIPs in

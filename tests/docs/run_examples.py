@@ -17,7 +17,6 @@ from tickerbook.cli.main import app
 from tickerbook.cli.warehouse import connected
 from tickerbook.local import sample
 
-
 EXAMPLE = re.compile(
     r"(?:`(?P<file>[\w.]+\.csv)`[^`]*)?"
     r"^```(?P<language>console|sql|python|csv)\n(?P<block>.*?)^```\n"

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from datetime import date
 
 import pytest
@@ -56,3 +57,18 @@ def test_only_the_common_stock_changes_its_kind_and_only_on_those_days():
 def test_a_bdc_that_is_taken_over_is_a_fund_to_its_end():
     scene = Scene({"T": "Acme Capital Corporation Common Stock"}, {"T": 1}).on(42, {"T": None})
     assert kinds(scene, SeenFiling(day(-9), "N-54A"), SeenFiling(day(40), "N-54C")) == {"T": ["fund"]}
+
+
+def test_it_is_so_even_if_its_name_changes_in_its_last_days():
+    scene = Scene({"T": "Acme Capital Corporation Common Stock"}, {"T": 1})
+    scene.on(40, {"T": "Acme Capital Corp. Common Stock"}).on(42, {"T": None})
+    found = kinds(scene, SeenFiling(day(-9), "N-54A"), SeenFiling(day(39), "N-54C"))
+    assert found == {"T": [(day(40), "fund"), "fund"]}
+
+
+def test_a_fund_between_two_other_filers_of_one_era_is_a_fund():
+    (security,) = Scene({"T": "Acme Capital Corporation Common Stock"}, {"T": 2}).on(60).decided().securities
+    (era,) = security.eras
+    era = era._replace(earlier=((day(20), era.details), (day(40), era.details._replace(cik="0000000001"))))
+    (found,) = with_funds([replace(security, eras=(era,))], {"0000000001": [SeenFiling(day(-9), "N-CSR")]})
+    assert [details.kind for details in found.eras[0].all_details] == ["common", "fund", "common"]

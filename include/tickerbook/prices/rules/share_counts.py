@@ -93,12 +93,13 @@ def _steadied(bars: Bars, counts: Floats, factors: Floats, splits: dict[int, flo
         count = counts[start]
         if _is_near(count, believed):
             continue
-        is_plausible = _is_plausible(run, count * factors[start], believed * factors[start])
-        if is_plausible and _is_near(count, before_the_last_leap):
-            continue  # A count that comes back was right all along.
+        todays_count, todays_believed = count * factors[start], believed * factors[start]
+        # A count that comes back was right all along. It is taken at once, so only its first bar may speak for it.
+        if _is_near(count, before_the_last_leap) and _is_plausible(run[:1], todays_count, todays_believed):
+            continue
         held_back = _stale_bars(run, count / believed, splits)
         if not held_back:
-            held_back = PROVEN_AFTER - 1 if is_plausible else IMPLAUSIBLE_FOR
+            held_back = PROVEN_AFTER - 1 if _is_plausible(run, todays_count, todays_believed) else IMPLAUSIBLE_FOR
         steadied[start : min(start + held_back, end)] = believed
         if held_back < len(run):  # The run outlasts the wait, so its count comes to be believed.
             before_the_last_leap = believed

@@ -10,6 +10,7 @@ from dataclasses import replace
 from datetime import date
 from itertools import pairwise
 
+from tickerbook.trading_days import DAY
 from tickerbook.universe.identity.evidence import NEAR, Days, SeenFiling
 from tickerbook.universe.identity.securities import Details, Era, Security
 
@@ -96,7 +97,7 @@ def with_funds(securities: Sequence[Security], filings: Mapping[str, Sequence[Se
     days_by_cik = {cik: days for cik, own in filings.items() if (days := fund_days(own))}
     result = []
     for security in securities:
-        if any(era.details.cik in days_by_cik or era.first_details.cik in days_by_cik for era in security.eras):
+        if any(details.cik in days_by_cik for era in security.eras for details in era.all_details):
             result.append(replace(security, eras=tuple(_with_kinds(era, days_by_cik) for era in security.eras)))
         else:
             result.append(security)
@@ -104,20 +105,26 @@ def with_funds(securities: Sequence[Security], filings: Mapping[str, Sequence[Se
 
 
 def _with_kinds(era: Era, days_by_cik: Mapping[str, Sequence[Days]]) -> Era:
-    """The era, with its details cut wherever its filer became or ceased to be a fund, and of kind `fund` between."""
+    """The era, with its details cut wherever its filer became or ceased to be a fund, and of kind `fund` between.
+
+    An era is the time for which a security had one ticker. Its `details` are its latest name, kind, CIK and so on, and
+    `earlier` has those before them, oldest first, as pairs of the day until which they held and the details.
+    """
     start = era.valid_from or date.min
     end = era.valid_to or date.max
+    # A change in the era's last week is ignored. A BDC that is taken over withdraws its election on that day, a morning
+    # or two before the directory drops it.
+    last_day_that_counts = max(start, end - NEAR - DAY)
     cuts = {until for until, _ in era.earlier}
     for details in era.all_details:
         for days in days_by_cik.get(details.cik or "", ()):
-            # A change in the era's last week is ignored. A BDC that is taken over withdraws its election on that day, a
-            # morning or two before the directory drops it.
-            cuts |= {day for day in (days.start, days.end) if start < day < end - NEAR}
-    timeline: list[tuple[date, Details]] = []  # Details, each after the day until which they held.
+            cuts |= {day for day in (days.start, days.end) if start < day <= last_day_that_counts}
+    timeline: list[tuple[date, Details]] = []  # In the form of `earlier`.
     last_details = None
     for since, until in pairwise([start, *sorted(cuts), end]):
         details = era.details_on(since)
-        is_fund = any(days.start <= since < days.end for days in days_by_cik.get(details.cik or "", ()))
+        judged_on = min(since, last_day_that_counts)
+        is_fund = any(days.start <= judged_on < days.end for days in days_by_cik.get(details.cik or "", ()))
         if is_fund and details.kind == "common":
             details = details._replace(kind="fund", is_spac=False)
         if details == last_details:

@@ -108,7 +108,7 @@ class Columns:
             figures = share_basis = filings.latest(field.item, field.frequency)
 
         values = figures["value"]
-        is_recent = (figures["period_end"] >= self.rows.closes - self.request.options.max_age) & ~np.isnan(values)
+        is_recent = (figures["period_end"] >= self.rows.close_days - self.request.options.max_age) & ~np.isnan(values)
         reasons = {"no filings": ~filings.has_filed & ~is_recent, "no recent figure": ~is_recent}
         beside: dict[str, Any] = {name: figures[name] for name in ("period_end", "filed_on")}
 

@@ -17,7 +17,7 @@ def read_countries(conn: Connection, rows: PanelRows) -> pd.Categorical:
     """For each row, the last country that Nasdaq's screener had given. A later empty cell does not erase it."""
     found = screener_countries(conn, rows.securities)
     known = Timeline(found["security_id"].to_numpy("int64"), found["known_from"].to_numpy("M8[D]"))
-    places = known.last_until(rows.ids, rows.closes)
+    places = known.last_until(rows.ids, rows.close_days)
     codes, countries = pd.factorize(found["country"])
     return pd.Categorical.from_codes(np.append(codes, NOT_FOUND)[places], pd.Index(countries, dtype=object))
 

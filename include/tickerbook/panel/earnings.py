@@ -30,7 +30,7 @@ class Earnings:
         self._conn, self._rows, self._max_age = conn, rows, max_age
         self._filers = list(rows.details["cik"].dropna().unique())
         known = announcements(conn, rows.securities)
-        places = Timeline(known["security_id"], known["first_close"]).last_until(rows.ids, rows.closes)
+        places = Timeline(known["security_id"], known["first_close"]).last_until(rows.ids, rows.close_days)
         self._last = np.take(with_blank(known), places)
 
     def last_day(self) -> Column:
@@ -39,7 +39,7 @@ class Earnings:
 
     def days_since(self) -> Column:
         """The trading days since each row's last announcement: 0 at its first close."""
-        closes = self._rows.closes
+        closes = self._rows.close_days
         # A row without an announcement counts from its own day here, and its reason then makes it null.
         first_closes = np.where(np.isnat(self._last["first_close"]), closes, self._last["first_close"])
         first_day = np.append(first_closes, np.datetime64(self._rows.days[0])).min().item()
@@ -50,7 +50,7 @@ class Earnings:
 
     def first_days_return(self, series: OwnedSeries) -> Column:
         """The one day's return that ends at the announcement's first close: the market's reaction."""
-        is_recent = self._last["first_close"] >= self._rows.closes - self._max_age
+        is_recent = self._last["first_close"] >= self._rows.close_days - self._max_age
         days = np.where(is_recent, self._last["first_close"], np.datetime64("NaT"))
         found = day_returns(series, self._rows.ids, days)
         reasons = {**self._reasons, "no close": ~found["has_closes"], DAY_IN_DOUBT: np.isnan(found["value"])}
@@ -58,7 +58,7 @@ class Earnings:
 
     def are_after_the_last_reading(self) -> Array:
         """The rows whose day is later than their filer's filings have been read."""
-        return np.asarray(self._rows.closes > self._covered["last_day"])
+        return np.asarray(self._rows.close_days > self._covered["last_day"])
 
     @cached_property
     def _covered(self) -> Array:
@@ -70,7 +70,7 @@ class Earnings:
     @cached_property
     def _reasons(self) -> Reasons:
         """Why a row has no announcement. A foreign filer has none that we can find, since it files no form 8-K."""
-        closes, covered = self._rows.closes, self._covered
+        closes, covered = self._rows.close_days, self._covered
         is_read = (closes >= covered["first_day"]) & (closes <= covered["last_day"] + LONGEST_UNREAD)
         forms = filer_forms(self._conn, self._filers)
         last_form = with_blank(forms)[Timeline(forms["cik"], forms["first_close"]).last_until(self._rows.ciks, closes)]

@@ -23,7 +23,7 @@ class Filings:
     def __init__(self, conn: Connection, rows: PanelRows, items: Collection[str], longest_age: int) -> None:
         """Read what the rows' securities filed of some `items`, back to `longest_age` days before the first row."""
         self._rows = rows
-        self._oldest = rows.closes - longest_age
+        self._oldest = rows.close_days - longest_age
         histories = FilingHistories(conn, rows.securities)
 
         first = rows.days[0] - timedelta(days=longest_age + _A_YEAR_AND_MORE)
@@ -32,9 +32,9 @@ class Filings:
 
         reports = histories.forms()
         self._reports = Timeline(reports["security_id"], reports["known_from"])
-        self.has_filed = self.had_filed(rows.closes)
+        self.has_filed = self.had_filed(rows.close_days)
         periodic = reports.compress(reports["form"] != NO_FORM)
-        places = Timeline(periodic["security_id"], periodic["known_from"]).last_until(rows.ids, rows.closes)
+        places = Timeline(periodic["security_id"], periodic["known_from"]).last_until(rows.ids, rows.close_days)
         self.forms = with_blank(periodic)["form"][places]  # Of each row's last quarterly or annual report.
 
         splits, self.clear_splits = histories.splits()
@@ -54,7 +54,7 @@ class Filings:
 
     def latest(self, item: str, frequency: FieldFrequency) -> Array:
         """For each row, the figure of the newest period that was known at its close, or a blank record."""
-        ids, days = self._rows.ids, self._rows.closes
+        ids, days = self._rows.ids, self._rows.close_days
         if frequency == "ttm":
             years, quarters = self._figures_of(item, is_annual=True), self._figures_of(item, is_annual=False)
             recasts = self._versions[item][self._versions[item]["is_recast"]]

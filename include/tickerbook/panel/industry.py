@@ -17,7 +17,7 @@ def read_industry(conn: Connection, rows: PanelRows) -> pd.DataFrame:
     codes = industry_codes(conn, list(rows.details["cik"].dropna().unique()))
     ciks = codes["cik"].to_numpy("int64")
     known_from = np.where(codes["cik"].duplicated(), codes["known_from"].to_numpy("M8[D]"), EVER)
-    places = Timeline(ciks, known_from).last_until(rows.ciks, rows.closes)
+    places = Timeline(ciks, known_from).last_until(rows.ciks, rows.close_days)
     of_the_field = {"sic": places, "sector": np.where(rows.details["kind"] == "fund", NOT_FOUND, places)}
     return pd.DataFrame(
         {

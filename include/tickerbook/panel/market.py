@@ -56,10 +56,15 @@ class MarketColumns:
         if rows.has_classes:  # Volume decides which of an issuer's classes carries its market value.
             extras.add("volume")
         self.closes = Closes(series, request.price_days, sorted(extras))
-        self.bars = self.closes.on(rows.ids, rows.closes)
+        self.bars = self.closes.on(rows.ids, rows.close_days)
         self.lacking: Reasons = {"no close": np.isnan(self.bars["close"])}
         self.is_disputed: Array = self.bars["marks"] & Mark.CLOSE_DISPUTED > 0
         self.disputed: Reasons = {"close in dispute": self.is_disputed}
+
+    def has_bars_by(self, days: Array) -> Array:
+        """For each row, whether its security's first bar is on or before a day."""
+        before_all_days = np.full(len(days), EVER)
+        return self.closes.steps("first_bar").has_any(self._rows.ids, before_all_days, days)
 
     def of_the_day(self, name: str) -> Column:
         """One value of each row's own bar, such as its close or its volume."""
@@ -72,7 +77,7 @@ class MarketColumns:
         reasons = {
             **self.lacking,
             **self.disputed,
-            "under a year of prices": ~steps("first_bar").has_any(ids, np.full(len(ids), EVER), start),
+            "under a year of prices": ~self.has_bars_by(start),
             "dividends unknown": self.closes.lack_dividends(ids, start, end, self.bars["marks"]),
             DAY_IN_DOUBT: steps("null_return").has_any(ids, start, end),
             DIVIDENDS_IN_DOUBT: steps("null_total_return").has_any(ids, start, end),
@@ -110,7 +115,7 @@ class MarketColumns:
         those would keep only the survivors in a backtest.
         """
         row_count = len(end)
-        first, last = self._valuation(self._rows.closes), self._valuation(end)
+        first, last = self._valuation(self._rows.close_days), self._valuation(end)
         leaving, endings = self._leavers(end, has_bar=~np.isnan(last.bars["close"]) & ~last.is_last_trade)
 
         # The positions that leave are closed at their last bars.
@@ -119,7 +124,7 @@ class MarketColumns:
         last.bars["close"][leaving] = endings["close"]
         last.bars["marks"][leaving] = endings["marks"]
         last.is_last_trade[leaving] = False
-        held = self._held(field, first.bars, last.bars, self._rows.closes, held_until)
+        held = self._held(field, first.bars, last.bars, self._rows.close_days, held_until)
         exits = _exit_values(endings, abs(self._request.options.assumed_loss))
         held.values[leaving] *= exits.values
 
@@ -159,7 +164,7 @@ class MarketColumns:
         It is the last trade that counts, not the delisting, so the loss after a halt falls in the month in which the
         halt began: SIVB's in March 2023. `has_bar` says which rows have a bar on `end` all the same.
         """
-        next_endings = self._endings.first_from(self._rows.ids, self._rows.closes)
+        next_endings = self._endings.first_from(self._rows.ids, self._rows.close_days)
         candidates = np.flatnonzero(next_endings != NOT_FOUND)
         endings, until = self._endings.records[next_endings[candidates]], end[candidates]
         # A bar after the ending is from over the counter or from a relisting. After a failure it is not the holders'.

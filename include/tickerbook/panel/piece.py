@@ -13,7 +13,7 @@ from tickerbook.panel.fields import DETAILS, EARNINGS, INDUSTRY, Field, RateFiel
 from tickerbook.panel.request import PanelRequest
 from tickerbook.panel.rows import PanelRows
 from tickerbook.prices.reads.loaded import first_provisional_day
-from tickerbook.timelines import EVER, NOT_FOUND, Array
+from tickerbook.timelines import NOT_FOUND, Array
 from tickerbook.universe.reads.holders_by_day import NO_ID
 from tickerbook.universe.reads.spells import last_departures
 from tickerbook.warehouse.connection import Connection
@@ -93,19 +93,20 @@ def _have_since_left(conn: Connection, rows: PanelRows) -> Array:
     """For each row, whether its security has been delisted since the row's day."""
     left_on = pd.Series(last_departures(conn, rows.securities), dtype=DAY_DTYPE).reindex(rows.securities)
     places = np.searchsorted(rows.securities, rows.ids)
-    return np.asarray(left_on.to_numpy("M8[D]")[places] > rows.closes)
+    return np.asarray(left_on.to_numpy("M8[D]")[places] > rows.close_days)
 
 
 def _flags_of_closes(
     columns: Columns, request: PanelRequest, rows: PanelRows, is_gone: Array
 ) -> dict[tuple[str, str], Array]:
-    """The rows to count for the notes on missing closes.
+    """The rows to count for the notes on missing closes, and on the bias of lacking the prices of the dead.
 
-    A close is expected between a security's first bar and the last load.
+    A close is expected from a security's first bar until the last day that is loaded. A row `is_gone` if its security
+    has since been delisted, or has no id.
     """
     market = columns.market
-    has_begun = market.closes.steps("first_bar").has_any(rows.ids, np.full(len(rows.ids), EVER), rows.closes)
-    is_expected = has_begun & (rows.closes <= np.datetime64(request.loaded_until or date.min))
+    has_begun = market.has_bars_by(rows.close_days)
+    is_expected = has_begun & (rows.close_days <= np.datetime64(request.loaded_until or date.min))
     return {
         (ALL_FIELDS, "close expected"): is_expected,
         (ALL_FIELDS, "expected close missing"): is_expected & market.lacking["no close"],

@@ -51,7 +51,7 @@ class PanelRows:
         return np.asarray(np.maximum(self.details["issuer"].to_numpy(), 0))
 
     @cached_property
-    def closes(self) -> Array:
+    def close_days(self) -> Array:
         """The trading day whose close each row is as of."""
         return self.spread([close_of(day) for day in self.days])
 

@@ -108,7 +108,7 @@ class Shares:
     @cached_property
     def _screener_counts(self) -> Array:
         """The screener's count of each row's shares."""
-        return self._market.closes.share_counts(self._rows.ids, self._rows.closes)
+        return self._market.closes.share_counts(self._rows.ids, self._rows.close_days)
 
     @cached_property
     def _lacks_a_later_split(self) -> Array:
@@ -118,7 +118,7 @@ class Shares:
         close that the screener has given or borne out is right.
         """
         ids = self._rows.ids
-        is_before_one = self._unlisted_splits.has_any(ids, self._rows.closes - 1, np.full(len(ids), NEVER))
+        is_before_one = self._unlisted_splits.has_any(ids, self._rows.close_days - 1, np.full(len(ids), NEVER))
         return np.asarray(is_before_one & ~self._market.bars["is_screened"])
 
     @cached_property
@@ -142,7 +142,7 @@ class Shares:
         A statement already reflects the splits until it is filed. A cover page's count reflects those until its own
         date.
         """
-        ids, days, steps = self._rows.ids, self._rows.closes, self._market.closes.steps
+        ids, days, steps = self._rows.ids, self._rows.close_days, self._market.closes.steps
         filed_on = figures["filed_on"]
         since = figures["period_end"] if is_cover else filed_on - 1
 
@@ -179,9 +179,9 @@ class Shares:
     def _filed_counts(self) -> _CarriedCounts:
         """For each row, the newest filed count that can be carried to its day without doubt."""
         rows, filings = self._rows, self._filings
-        oldest = rows.closes - np.where(filings.forms == DOMESTIC_FORM, STALE_AFTER, STALE_ABROAD_AFTER)
+        oldest = rows.close_days - np.where(filings.forms == DOMESTIC_FORM, STALE_AFTER, STALE_ABROAD_AFTER)
         best = with_blank(np.empty(0, VERSION)).repeat(len(rows.ids))
-        best_counted_on = rows.closes - LONG_AGO
+        best_counted_on = rows.close_days - LONG_AGO
         has_fresh = np.zeros(len(rows.ids), bool)
         has_usable = np.zeros(len(rows.ids), bool)
 
@@ -215,7 +215,7 @@ class Shares:
     def _reaches_before_listing(self, averages: Array) -> Array:
         """Whether each average count is partly of days before the company went public, which makes it far too low."""
         began = averages["period_start"]
-        has_listed_since = self._market.closes.steps("first_bar").has_any(self._rows.ids, began, self._rows.closes)
+        has_listed_since = self._market.closes.steps("first_bar").has_any(self._rows.ids, began, self._rows.close_days)
         return np.asarray(has_listed_since & ~self._filings.had_filed(began))
 
     @cached_property

@@ -34,7 +34,7 @@ class Windows:
         self._grid = read_grid(series, securities, self._days)
         # Where each of the panel's rows lies in the grid.
         self._securities = np.searchsorted(securities, rows.ids)
-        self._ends = np.searchsorted(np.array(self._days, "M8[D]"), rows.closes)
+        self._ends = np.searchsorted(np.array(self._days, "M8[D]"), rows.close_days)
 
     def dollar_volume(self, length: int) -> Column:
         """The mean of close times volume over the last `length` trading days."""

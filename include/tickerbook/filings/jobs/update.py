@@ -1,4 +1,8 @@
-"""Reading EDGAR's index since the last build, and asking for whoever has filed until its facts show the report."""
+"""The nightly update: read EDGAR's index of filings, and ask for the facts of each company that has filed.
+
+A filing is *awaited*, in a table, from when the index names it until its filer's facts show it. The *fetch* asks the
+SEC and archives the answers. The *landing* then writes them, in one transaction. `SOURCE` is the SEC's API of facts.
+"""
 
 import time
 from collections.abc import Mapping, Sequence
@@ -33,7 +37,11 @@ SECONDS_FOR_OLD_QUARTERS = 3600
 
 
 def fetch_update(run: Run, options: Mapping[str, Any]) -> FetchResult:
-    """Read EDGAR's index, and ask for each filer that has a filing which we do not hold yet."""
+    """Read EDGAR's index, and ask for each filer that has a filing which we do not hold yet.
+
+    The result notes a source as `left_out` if it is not in use, and as `degraded` if it gave trouble. It `is_partial`
+    if some filers were not asked, and the table then does not count as fresh.
+    """
     waiting = awaited.unsettled(run.conn)
     if load_progress(run.conn).read_on is None and not waiting:
         raise LeftOutError("No filings have been loaded. Run filings_build first.")
@@ -48,7 +56,7 @@ def fetch_update(run: Run, options: Mapping[str, Any]) -> FetchResult:
     # A filer is asked for ever more seldom while an old filing fails to show. A new filing makes it due at once.
     asks.forget(run.conn, SOURCE, {request_of(row.cik) for row in new})
     tally = ask_filers(run, by_filer([*waiting, *new]))
-    fetched.pulls[SOURCE] = []
+    fetched.pulls[SOURCE] = []  # This only says that it was asked. The landing finds its answers in the archive.
     if tally.trouble or tally.left:
         fetched.degraded[SOURCE] = tally.trouble or f"{tally.left:,} filers are left for the next run"
     fetched.is_partial = bool(tally.stopped_by or tally.left)
@@ -56,11 +64,11 @@ def fetch_update(run: Run, options: Mapping[str, Any]) -> FetchResult:
 
 
 def land_update(run: Run, fetched: FetchResult) -> RowCounts:
-    """Await the filings that the index names, land the filers' answers, and record how far all has been read."""
+    """Note the index's new filings as awaited, store the filers' archived answers, and record how far we have read."""
     conn = run.conn
     fetched = fetched.model_copy(deep=True)  # What the landing finds wrong is added to it.
     day = clock.new_york_day(fetched.began_at)
-    vocabulary = load_vocabulary(conn)
+    vocabulary = load_vocabulary(conn)  # The numbers under which items and concepts are stored.
     with landing(run, LOCK) as work:
         missing = []
         if INDEX.name in fetched.pulls:
@@ -68,14 +76,15 @@ def land_update(run: Run, fetched: FetchResult) -> RowCounts:
             awaited.add(conn, _not_yet_awaited(conn, filed))
             index_days.add_days(conn, (each.filed_on for each in filed if each.filed_on < day))
             missing = missing_days(_built_on(conn), day - DAY, index_days.held_days(conn))
-        if len(missing) > LONGEST_CLOSURE:
+        if len(missing) > LONGEST_CLOSURE:  # So few missing days may just be days on which EDGAR was closed.
             lack = f"it is empty, stale or cut for {len(missing):,} business days, the first {missing[0]}"
             fetched.degraded.setdefault(INDEX.name, lack)
         counts, faults = land_answers(conn, vocabulary, fetched.began_at)
         if faults:
             fetched.degraded.setdefault(SOURCE, describe_faults(faults))
         if fetched.is_complete:
-            advance(conn, LoadProgress(read_on=min([day, *missing])))
+            first_unread_day = min([day, *missing])
+            advance(conn, LoadProgress(read_on=first_unread_day))
         work.file_receipt(STATEMENTS.name, counts, fetched)
     return counts
 

@@ -44,15 +44,19 @@ def read_answer(source: PriceSource, subject: AskedSecurity, body: bytes) -> His
 def land_answers(
     work: Landing, source: PriceSource, answers: Sequence[HistoryAnswer], *, is_accepted: bool = False
 ) -> dict[int, SeriesChange]:
-    """Land at most one answer for each security. Return, by security id, its history before and after.
+    """Merge some answers into their securities' stored histories, and return by security id each before and after.
 
-    A vendor's answer that changes nothing is not archived: a whole chart is half a megabyte, and is asked for again.
+    `answers` must have at most one for each security. `is_accepted` means that an operator vouches for them, so they
+    skip the checks. A vendor's answer that changes nothing is not archived: a whole chart is half a megabyte, and is
+    asked for again.
     """
     conn = work.run.conn
     is_users_file = source.origin.rank == Rank.USERS_FILE
     series_ids = series_of(conn, (answer.holder for answer in answers))
     since = {series_ids[answer.holder.security_id]: first_day_touched(answer.prices) for answer in answers}
     stored = load_histories(conn, since)
+    # Nasdaq's screener is a second source. It checks the merged bars, fills their gaps, and gives the share counts and
+    # the idle days, on which a stock did not trade.
     screening = Screening(conn, since)
     changes = {}
     to_write = []

@@ -1,4 +1,8 @@
-"""Landing the screener's new rows as bars, each security's in one piece."""
+"""Turning the stored rows of Nasdaq's screener into bars, each security's in one piece.
+
+A *series* is one security's prices. It is *due* when it has rows that are not bars yet, or its tickers have been
+corrected. A *landing* is one locked transaction.
+"""
 
 from collections.abc import Iterator, Mapping
 
@@ -24,7 +28,10 @@ WHOLE_SERIES_AT_ONCE = 100
 
 
 def land_screener_bars(run: Run) -> int:
-    """Work through the series that are due, batch by batch, and count them. A stopped run leaves the rest due."""
+    """Make the bars of every series that is due, a batch to a landing, and return how many series that was.
+
+    A run that is stopped leaves the rest due. At the end, each price that is in doubt gets an issue for the operator.
+    """
     with landing(run, LOCK):
         screener_series.mark_due(run.conn)
     due = screener_series.series_due(run.conn)

@@ -37,11 +37,11 @@ class _Exit(NamedTuple):
     last_bar: date
     left_on: date
     last_close: float
-    marks: int
+    marks: int  # The last bar's flags, such as that its dividends are unknown.
     reason: str
     delisting_return: float
     delisting_return_basis: str | None
-    is_screened: bool
+    is_screened: bool  # Nasdaq's screener gave or confirmed its last bar, so it would have shown a later one.
     is_imported: bool
     answered_at: datetime | None  # When the source of its last bar last gave its history.
 
@@ -64,7 +64,12 @@ class Endings:
 
 
 def _read_exits(conn: Connection, ids: list[int]) -> list[_Exit]:
-    """Read the departures whose bars run until about the day on which they left."""
+    """Read how some securities left, each with its last bar.
+
+    A departure counts only if that bar `is_at_the_end`: within three months of it, or followed by days on which the
+    screener went on without the stock. Other bars may just be cut short, so they get no ending, and a return past them
+    is null.
+    """
     query = """
         SELECT security_id, last_bar, left_on, last_close, marks, reason, delisting_return_basis, is_screened,
                coalesce(delisting_return, 'NaN') AS delisting_return,

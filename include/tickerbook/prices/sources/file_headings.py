@@ -98,7 +98,12 @@ class PriceLayout(Layout):
     takes_unheaded_dates: bool = True  # False where the user has named the column of dates.
 
     def first_header(self, top: Sequence[Row]) -> Header | None:
-        """The row that heads a column of dates. Its words alone can mislead, since DAY and LOW are tickers too."""
+        """The header among a sheet's top rows: the first row with a heading for dates, and real dates below it.
+
+        Words alone can mislead, since DAY and LOW are tickers too. Where no row passes, one above a column of dates
+        without a heading is taken. Last, the words alone decide, as for any sheet. That finds a header such as
+        TICKER,DAY,CLOSE, and one whose dates cannot be read, so that the error can name the line.
+        """
         if all(len(row.cells) == 1 for row in top):  # As with the wrong separator.
             return None
         for place, row in enumerate(top):

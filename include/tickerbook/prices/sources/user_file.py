@@ -2,7 +2,8 @@
 
 A file is read in two passes. The first collects its cells as text, since only the whole file shows how its dates and
 numbers are written. The second turns them into numbers. A *quantity* is what a column holds, such as the close. A sheet
-can have several *sections*, each under a header of its own.
+can have several *sections*, each under a header of its own. A *group* is the columns of one security. A table with a
+row for each ticker and day has one group, and a wide one, with tickers side by side, has several.
 """
 
 import re
@@ -156,6 +157,7 @@ def _collect_cells(
             if not has_close_or_action:
                 continue
 
+            # A row whose ticker cell is blank goes under the empty ticker, which no security holds.
             ticker = as_ticker(group.ticker or rows_ticker)
             if options.ticker:
                 if ticker:

@@ -290,8 +290,9 @@ def _reported_era(listing: DelistedListing, evidence: Evidence, others: Sequence
 def _may_be_day_of_reuse(listing: DelistedListing, evidence: Evidence, others: Sequence[Era]) -> bool:
     """Whether a row's delisting date may in truth be the day on which the next holder took its ticker.
 
-    FMP dates some delistings so: Cameron left CAM in 2016, and is dated 2025. So a date is trusted only if no later
-    holder began then, and we know when the next one did begin.
+    FMP makes that mistake: Cameron left CAM in 2016, but its row says 2025, when another security took the ticker. So a
+    date is doubted if a vendor reports a listing on that ticker, or a rename to it, at about that time. It is also
+    doubted if we do not know when the next of the `others` that held the ticker began.
     """
     end = listing.delisted_on
     if end is None:
@@ -299,10 +300,12 @@ def _may_be_day_of_reuse(listing: DelistedListing, evidence: Evidence, others: S
     later = [era for era in others if era.valid_from and era.valid_from >= end - SAME_EVENT]
     starts = [line.event_date for line in evidence.reported_about(listing.ticker, "listing")]
     starts += [line.event_date for line in evidence.renames_to(listing.ticker)]
+    # A profile is what a vendor answered about the ticker's holder of the day.
     starts += [profile.listed_on for profile in evidence.profiles.get(listing.ticker, ()) if profile.listed_on]
     if any(abs(start - end) <= SAME_EVENT for start in starts):
         return True
     following = min(later, key=lambda era: era.valid_from or date.max, default=None)
+    # An era that is `seen_at_start` was already listed when our records begin.
     is_start_unknown = following is not None and following.date_basis == "seen_at_start"
     return is_start_unknown and not any(start > end for start in starts)
 

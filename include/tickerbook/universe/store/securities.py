@@ -1,8 +1,12 @@
 """Giving the decided securities their ids, and making the stored eras equal to theirs.
 
-An *era* is the time for which a security had one ticker, and a *space* is a set of tickers that cannot clash. The rules
-decide securities without ids. Each id has an *anchor*, the ticker and day for which it was minted, and belongs to
-whichever security now holds that ticker on that day. `universe.beliefs` keeps every era that we ever held, with when.
+An *era* is the time for which a security had one ticker, and its *catalog* is its family, such as equities, ETFs or
+coins. In a *space*, a ticker has one holder at a time. Equities and ETFs share one, and the coins have another, so BTC
+can be both a fund and a coin.
+
+The rules decide securities without ids. Each id has an *anchor*, the ticker and day for which it was minted, and
+belongs to whichever security now holds that ticker on that day. `universe.beliefs` keeps every era that we ever held,
+with when.
 """
 
 from collections import defaultdict

@@ -3,8 +3,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 from docs.generate import DOCS
 from tickerbook.cli.demo.tour import TO_TRY
+
+pytestmark = pytest.mark.long
 
 
 def test_the_demo_says_what_it_is_and_keeps_to_itself(demo_home, cli, tmp_path, monkeypatch):
@@ -15,6 +19,7 @@ def test_the_demo_says_what_it_is_and_keeps_to_itself(demo_home, cli, tmp_path, 
     monkeypatch.setenv("TICKERBOOK_HOME", str(demo_home))
     status = cli("--demo", "status", "--check").stdout
     assert "no key: set FMP_API_KEY" in status and "prices.screener_days" in status and "degraded" not in status
+    assert "To retract one: tickerbook --demo retract" in cli("--demo", "retract", "nyfed").stderr
     monkeypatch.setenv("TICKERBOOK_HOME", str(tmp_path))
     assert "Run: tickerbook demo" in cli("--demo", "status", code=1).stderr
 

@@ -12,6 +12,8 @@ from tests.faults.nights_world import DAY, LEAVER, NightVendors, Truth
 from tickerbook.book import warehouse_health
 from tickerbook.warehouse.connection import connect
 
+pytestmark = pytest.mark.long
+
 TRUTH = Truth(SOUND_NIGHTS[-1])
 SEED, RUNS = (int(os.environ.get(name) or usual) for name, usual in (("SEED", 2), ("RUNS", 5)))
 # These stop a run or land nothing, and a table whose last run is missing is stale, however little it lacks.

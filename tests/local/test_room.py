@@ -86,6 +86,7 @@ def wants_all(monkeypatch):
         monkeypatch.setenv(f"TICKERBOOK_LOAD_{name}", "yes")
 
 
+@pytest.mark.long
 def test_a_first_start_that_does_not_fit_is_refused_before_any_load(disk, wants_all, sandbox, monkeypatch):
     disk.size_mb = 5 * 1024
     said = []

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from tests.filings.reports import report, to_date
-from tests.panel.test_fields import cells
+from tests.panel.test_fields import cells, year
 from tests.prices.conftest import archive, build  # noqa: F401
 from tests.prices.traded import evenings, on, stock, traded
 from tickerbook.filings.jobs.build import build_all
@@ -92,3 +92,17 @@ def test_book_equity_has_the_parts_of_the_latest_years_own_sheet(load, filed, bo
     assert cells(book.panel("2024-02-01", "listed", "book_equity"), "book_equity")["PAID"] == 65
     found = cells(book.panel("2024-06-03", "listed", "book_equity"), "book_equity")
     assert found == {"ALL": 75, "BARE": 7, "NONE": "no recent figure", "PAID": 80}
+
+
+def test_a_statement_says_when_the_stock_has_split_since_it_was_filed(load, yahoo, filed, book):
+    yahoo["AA"] = traded(10, splits={"2024-03-04": 2})
+    filed.append(year(stock("AA").cik, filed_on="2024-02-15"))
+    load([FIRST, LAST], "AA")
+
+    def says_so(table="income_stmt", **how):
+        return any(
+            "split on 2024-03-04, into 2 shares" in note for note in book.filings("AA", table, **how).attrs["notes"]
+        )
+
+    assert says_so() and says_so(on="2024-03-04") and says_so(first_reported=True)
+    assert not says_so(on="2024-03-01") and not says_so("cash_flow")

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from tickerbook.cli.options import day_option
-from tickerbook.cli.output import FormatOption, say, show_cursor
+from tickerbook.cli.output import FormatOption, our_command, say, show_cursor
 from tickerbook.cli.warehouse import command_run, connected
 from tickerbook.errors import TickerbookError
 from tickerbook.universe.reads.exits import Reason, read_exits
@@ -54,7 +54,8 @@ def rule_exit(
     with command_run("ruling") as run:
         if security is not None and reason is not None:
             ruling = rulings.rule_exit(run, security, on, reason, note)
-            say(f"That is ruling {ruling.ruling_id}. To take it back: tickerbook rule-exit --undo {ruling.ruling_id}")
+            command = f"{our_command()} rule-exit --undo {ruling.ruling_id}"
+            say(f"That is ruling {ruling.ruling_id}. To take it back: {command}")
             show_cursor(read_exits(run.conn, ruling.security_id))
         elif undo is not None:
             rulings.undo_exit_ruling(run, undo)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from tickerbook.cli.options import day_option
-from tickerbook.cli.output import FormatOption, progress, say, show, show_cursor
+from tickerbook.cli.output import FormatOption, our_command, progress, say, show, show_cursor
 from tickerbook.cli.warehouse import command_run, connected
 from tickerbook.errors import TickerbookError
 from tickerbook.warehouse.connection import scalar
@@ -41,7 +41,7 @@ def import_archive(
         )
     if report.retracted:
         ids = " ".join(map(str, report.retracted))
-        say(f"Its files replace the pulls {ids}, which are retracted. See: tickerbook retract", "yellow")
+        say(f"Its files replace the pulls {ids}, which are retracted. See: {our_command()} retract", "yellow")
     for line in report.skipped:
         say(f"Skipped {line}", "yellow")
     files = [(f"files {state}", count) for state, count in report.files.items() if count]
@@ -88,7 +88,7 @@ def _rule(ticker: str | None, old_ticker: str | None, day: date | None, note: st
         elif ticker:
             ruling = rulings.rule(run, ticker, day, old_ticker=old_ticker, note=note)
             what = f"the security that was {ruling.old_ticker}" if old_ticker else "a new security"
-            command = f"tickerbook {'link' if old_ticker else 'split'} --undo {ruling.ruling_id}"
+            command = f"{our_command()} {'link' if old_ticker else 'split'} --undo {ruling.ruling_id}"
             say(f"Ruling {ruling.ruling_id}: from {ruling.day}, {ruling.ticker} is {what}. To take it back: {command}")
         query = (
             "SELECT change, old_id, new_id, ticker, valid_from, valid_to FROM universe.id_changes WHERE change_id > %s"

@@ -17,6 +17,7 @@ from rich.table import Table
 from rich.text import Text
 
 from tickerbook.clock import new_york_time
+from tickerbook.local import sample
 from tickerbook.sheets.writing import as_json, as_text, csv_lines
 from tickerbook.warehouse.reader import Frame
 
@@ -26,6 +27,11 @@ _CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]"
 
 Format = Literal["table", "csv", "json"]
 FormatOption = Annotated[Format, typer.Option("--format", help="How to print the rows.", case_sensitive=False)]
+
+
+def our_command() -> str:
+    """How a suggested command begins. One that was suggested on the sample must not reach the real warehouse."""
+    return "tickerbook --demo" if sample.is_entered() else "tickerbook"
 
 
 def show(columns: Sequence[str], rows: Iterable[Sequence[Any]], format: Format = "table") -> None:

@@ -13,7 +13,7 @@ import typer
 from tickerbook.areas import AREAS
 from tickerbook.choices import one_of
 from tickerbook.cli.options import day_option
-from tickerbook.cli.output import Format, FormatOption, say, show, show_cursor
+from tickerbook.cli.output import Format, FormatOption, our_command, say, show, show_cursor
 from tickerbook.cli.warehouse import command_run
 from tickerbook.core import retraction
 from tickerbook.core.retraction import Replay, RowChange, StoredAnswer
@@ -70,7 +70,7 @@ def retract(
             _show_answers(found, format)
             if is_to_act:
                 raise TickerbookError("Nothing was changed. Choose among these by pull id, or by day with --on.")
-            return say("To retract one: tickerbook retract PULL_ID --note WHY")
+            return say(f"To retract one: {our_command()} retract PULL_ID --note WHY")
         if not (undo or dry_run or note.strip()):
             raise TickerbookError("Say why the answer is wrong, with --note. To see what would change, pass --dry-run.")
         replay = replays[found[0].source]
@@ -86,8 +86,13 @@ def retract(
     if yes:
         _show_changes(changes, format)
     if later:
-        say(f"Later answers of that day still stand. To withdraw them too: tickerbook retract {_ids(later)}", "yellow")
-    return say("Restored." if undo else f"Retracted. To undo that: tickerbook retract --undo {_ids(pull_ids)}", "green")
+        say(
+            f"Later answers of that day still stand. To withdraw them too: {our_command()} retract {_ids(later)}",
+            "yellow",
+        )
+    return say(
+        "Restored." if undo else f"Retracted. To undo that: {our_command()} retract --undo {_ids(pull_ids)}", "green"
+    )
 
 
 def _require_consent() -> None:
@@ -131,7 +136,7 @@ def _find(
     pull_ids = _by_company()[source](run.conn, ticker) if ticker else []
     if (pull_ids or not ticker) and (found := retraction.find_answers(run.conn, pull_ids, source, day, even_pruned)):
         return found
-    hint = f" See: tickerbook retract {source}" if day else ""
+    hint = f" See: {our_command()} retract {source}" if day else ""
     raise TickerbookError(f"No such answer of {source} is stored.{hint}")
 
 

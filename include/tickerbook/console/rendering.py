@@ -2,11 +2,9 @@
 
 import base64
 import hashlib
-import os
 from collections.abc import Mapping
 from datetime import date, datetime, timedelta
 from decimal import Decimal
-from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
@@ -65,7 +63,7 @@ def basis_points(change_in_percent: Decimal) -> str:
 
 def credited(source: str) -> str:
     """A source's name as a page gives it. The sample's figures come from no vendor, so none is credited with them."""
-    return f"a stand-in for {source}" if is_sample() else source
+    return f"a stand-in for {source}" if sample.is_entered() else source
 
 
 def last_day_in(first_day_out: date | None) -> date | None:
@@ -76,11 +74,6 @@ def last_day_in(first_day_out: date | None) -> date | None:
 def query(chosen: Mapping[str, object], **changes: object) -> str:
     """The query string of a page's choices, with some changed. Empty ones are left out."""
     return urlencode({name: value for name, value in {**chosen, **changes}.items() if value})
-
-
-def is_sample() -> bool:
-    """Whether Airflow runs on the demo's state folder."""
-    return sample.is_home(Path(os.environ.get("TICKERBOOK_HOME", "")))
 
 
 _templates = jinja2.Environment(
@@ -100,7 +93,7 @@ _templates.filters.update(
     last_day_in=last_day_in,
     query=query,
 )
-_templates.globals.update(is_sample=is_sample, today=clock.today, now=clock.now, bare_style=_BARE_STYLE)
+_templates.globals.update(is_sample=sample.is_entered, today=clock.today, now=clock.now, bare_style=_BARE_STYLE)
 
 
 def render(template: str, status: int = 200, **values: Any) -> HTMLResponse:

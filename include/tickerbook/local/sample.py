@@ -26,6 +26,11 @@ def home() -> Path:
     return private_folder(load_settings().home) / "demo"
 
 
+def is_entered() -> bool:
+    """Whether this process works on the sample."""
+    return is_home(Path(os.environ.get("TICKERBOOK_HOME", "")))
+
+
 def existing_home() -> Path:
     if not (home() / FINISHED).exists():
         raise TickerbookError("There is no sample yet. Run: tickerbook demo")

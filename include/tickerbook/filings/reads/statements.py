@@ -10,7 +10,9 @@ from tickerbook.filings.reads.companies import Company
 from tickerbook.filings.rules.formulas import BY_NAME
 from tickerbook.filings.rules.mapping import StatementName as Table
 from tickerbook.filings.rules.reports import COVER
-from tickerbook.warehouse.connection import Connection, execute_noted
+from tickerbook.prices.reads.bars import read_actions
+from tickerbook.trading_days import DAY
+from tickerbook.warehouse.connection import Connection, execute_noted, scalar
 
 FiledFrequency = Literal["annual", "quarterly", "trailing"]
 
@@ -93,6 +95,7 @@ def read_statement(
         notes += _splits_between(conn, company, figures)
     elif frequency == "quarterly" and table != "balance_sheet":
         notes += _years_recast_alone(conn, company, figures, on)
+    notes += _splits_since(conn, company, figures, on, first_reported=first_reported)
     if company.note:
         notes.insert(0, company.note)
     return FiledStatement(figures, notes, older)
@@ -146,6 +149,28 @@ def _splits_between(conn: Connection, company: Company, figures: list[FiledFigur
         f"Share counts and per-share figures are not adjusted for splits. From the filing of {filed_on} on, they "
         f"count {ratio:g} shares for each earlier one."
         for ratio, filed_on in conn.execute(query, [company.cik, min(days), max(days)])
+    ]
+
+
+def _splits_since(
+    conn: Connection, company: Company, figures: list[FiledFigure], on: date | None, *, first_reported: bool
+) -> list[str]:
+    """A note for each split that has traded since the figures' share basis was filed.
+
+    Until the next report, EPS is in the old shares and the price in the new, so a P/E from the two would be wrong.
+    """
+    days = [figure.filed_on for figure in figures if not BY_NAME[figure.item].is_amount]
+    if not (days and company.security_id):
+        return []
+    basis_filed_on = max(days)
+    if not first_reported:  # Any later report would have shown a split, and the figures would then follow it.
+        query = "SELECT max(filed_on) FROM filings.report_rows WHERE cik = %s AND filed_on <= %s"
+        basis_filed_on = max(basis_filed_on, scalar(conn, query, [company.cik, on or date.max]) or date.min)
+    return [
+        f"The stock split on {ex_date}, into {ratio:g} shares for each. That was after these figures were filed, so "
+        "their share counts and per-share figures do not go with the prices since."
+        for ex_date, kind, ratio, *_ in read_actions(conn, company.security_id, basis_filed_on + DAY, on)
+        if kind == "split"
     ]
 
 

@@ -38,10 +38,10 @@ LANGUAGE plpgsql STABLE STRICT AS $$
 BEGIN
     PERFORM universe.require_observed(day);
     RETURN QUERY
+    -- d is the era's row with the details of that day: the first superseded ones that still held, if any did.
     SELECT e.security_id, e.catalog, e.ticker::text COLLATE "default", d.name, d.exchange, d.kind, e.valid_from, e.valid_to,
            e.date_basis, e.valid_to IS NULL, d.cik, d.figi, d.isin, d.cusip, d.share_class_figi, d.series_id, d.class_id,
            e.end_basis, e.began_by, e.ended_by, e.evidence, d.is_spac, d.is_when_issued
-    -- d is the era's row with the details of that day: the first superseded ones that still held, if any did.
     FROM universe.era_rows e, LATERAL jsonb_populate_record(e, coalesce(
         (SELECT was FROM jsonb_array_elements(e.earlier) was WHERE day < (was ->> 'until')::date LIMIT 1), '{}')) d
     WHERE e.space = 'listed' AND e.valid_from <= day AND (day < e.valid_to OR e.valid_to IS NULL);

@@ -287,6 +287,20 @@ def test_sectors():
     ]
 
 
+def test_a_description_with_the_separator_in_it_keeps_its_row():
+    lines = [
+        "20210426|000000001|PIPE|100|PIPE GROUP IV | CL A|10.25",
+        "20210427|000000001|PIPE|100|PIPE GROUP IV | CL A|10.50",
+        "20210427|000000002|CUT|100",
+    ]
+    collector = files.SightingsCollector()
+    collector.add(files.FailsFile(lines, [date(2021, 4, 26), date(2021, 4, 27)]))
+    name = "PIPE GROUP IV | CL A"
+    assert collector.sightings() == {
+        ("000000001", "PIPE"): files.Sightings("20210426", name, name, "20210427", "10.25", "10.50")
+    }
+
+
 def test_the_secs_own_files_are_read(shared, recorded):
     file = files.read_file(recorded("history/fails/cnsfails202009a.zip"), date(2020, 9, 1))
     assert (min(file.days), max(file.days)) == (date(2020, 9, 1), date(2020, 9, 14))

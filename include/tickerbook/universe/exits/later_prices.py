@@ -45,11 +45,9 @@ def write_later_prices(conn: Connection) -> int:
 
 
 def _prices(file: FailsFile, cusips: Collection[str], pull_id: int) -> Iterator[LaterPrice]:
-    for line in file.lines:
-        cells = line.split("|")
-        if len(cells) != 6 or cells[1] not in cusips:
+    for day, cusip, symbol, _, _, written in file.rows():
+        if cusip not in cusips:
             continue
-        day, cusip, symbol, _, _, written = cells
         try:
             price, settled_on = float(written), date.fromisoformat(day)
         except ValueError:  # A dot stands for no price.

@@ -8,6 +8,7 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 from typing import NamedTuple
@@ -25,6 +26,7 @@ CUSIP_LENGTH = 9
 _FILE_NAME = re.compile(r"cnsfails(20\d\d)(0[1-9]|1[0-2])([ab])(?:_\d+)?\.zip$", re.IGNORECASE)
 _HEADER = "SETTLEMENT DATE|CUSIP|SYMBOL|QUANTITY (FAILS)|DESCRIPTION|PRICE"
 _COLUMN_COUNT = len(_HEADER.split("|"))
+_DESCRIPTION_AT = _HEADER.split("|").index("DESCRIPTION")
 _DAY_LENGTH = len("20200403")
 _TRAILER_LINES = 2  # The count of the rows, and then the sum of their shares.
 _TRAILER = re.compile(r"Trailer record count (\d+)")
@@ -39,6 +41,15 @@ CusipAndSymbol = tuple[str, str]
 class FailsFile(NamedTuple):
     lines: list[str]  # Its rows, without the header and the trailer.
     days: list[date]  # The settlement days that they are of, in no order.
+
+    def rows(self) -> Iterator[list[str]]:
+        """The cells of each line, in the header's order. A line that has too few is left out."""
+        for line in self.lines:
+            cells = line.split("|")
+            if len(cells) > _COLUMN_COUNT:  # The SEC does not quote a description that has a `|` of its own.
+                cells[_DESCRIPTION_AT:-1] = ["|".join(cells[_DESCRIPTION_AT:-1])]
+            if len(cells) == _COLUMN_COUNT:
+                yield cells
 
 
 @dataclass(slots=True)
@@ -107,11 +118,7 @@ class SightingsCollector:
     def add(self, file: FailsFile) -> None:
         """Take in a file's rows. After its first row, a CUSIP and symbol's summary changes only with a new price."""
         found = self._found
-        for line in file.lines:
-            cells = line.split("|")
-            if len(cells) != _COLUMN_COUNT:
-                continue
-            day, cusip, symbol, _, name, price = cells
+        for day, cusip, symbol, _, name, price in file.rows():
             seen = found.get((cusip, symbol))
             if seen is None:
                 seen = found[cusip, symbol] = Sightings(first_day=day, first_name=name, last_name=name, fresh_day=day)

@@ -91,9 +91,8 @@ def _comparable(table, rows, world, disturbances):
             row = _dated(row, day, disturbances.next_day_with_coins(day))
         if world.quiet_rows and "is_provisional" in row:  # The rotation takes days, and faults change its order.
             row = row | {"is_provisional": None, "source": None}
-        if row.get("sources", [FOUND_BY_US]) != [
-            FOUND_BY_US
-        ]:  # It is named only where the directory showed the event first.
+        # We are named as a source only where the directory showed the event first.
+        if row.get("sources", [FOUND_BY_US]) != [FOUND_BY_US]:
             row = _without_source(row, FOUND_BY_US)
         if missed:
             row = _across_the_gap(row, world, missed)

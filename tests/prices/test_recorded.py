@@ -109,9 +109,8 @@ def test_the_recordings_agree_with_the_key(first, shared, list_on, load, load_sc
     assert not load_screener()
     closes = set(rows("SELECT security_id, day, close FROM prices.daily WHERE source = 'yahoo'"))
     load(**LATER)
-    assert closes < set(
-        rows("SELECT security_id, day, close FROM prices.daily WHERE source = 'yahoo'")
-    )  # Two splits later, none has changed.
+    # Two splits later, none has changed.
+    assert closes < set(rows("SELECT security_id, day, close FROM prices.daily WHERE source = 'yahoo'"))
     misses, tally = set(), Counter()
     with (shared / "cases/prices.csv").open() as file:
         for row in (row for row in csv.DictReader(file) if row["ticker"] not in HIDE_A_LATER_SPLIT):

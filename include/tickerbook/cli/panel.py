@@ -37,11 +37,11 @@ def panel(
         ),
     ] = None,
     on: Annotated[list[date] | None, day_option("--on", help="A day. Repeatable.")] = None,
-    start: Annotated[date | None, day_option(help="The first day of a span.")] = None,
+    start: Annotated[date | None, day_option(help="The first day of a range.")] = None,
     end: Annotated[date | None, day_option(help="Its last day. Default: the last close.")] = None,
     every: Annotated[
         Every | None,
-        typer.Option(help="Take the span's last trading day of each. Default: month.", case_sensitive=False),
+        typer.Option(help="Take the range's last trading day of each. Default: month.", case_sensitive=False),
     ] = None,
     max_age: Annotated[int, typer.Option(help="Use a figure until this many days after its period's end.")] = MAX_AGE,
     any_currency: Annotated[bool, typer.Option("--any-currency", help="Also figures that are not in dollars.")] = False,
@@ -61,7 +61,7 @@ def panel(
     from tickerbook.panel.table import read_panel
 
     if bool(on) == bool(start) or (on and (end or every)):
-        raise TickerbookError("Give the days with --on, or a span with --start, --end and --every.")
+        raise TickerbookError("Give the days with --on, or a range with --start, --end and --every.")
     if missing and not fields:
         raise TickerbookError("--missing counts the missing values of the --fields, so name some.")
     days = period_ends(start, end, every or "month") if start else on or []

@@ -144,9 +144,8 @@ class _Loop(Generic[Item, Parsed]):
     on_progress: OnProgress
     logged: Progress
     _batch: list[ItemReply[Item, Parsed]] = field(default_factory=list)
-    _misses: list[ItemReply[Item, Parsed]] = field(
-        default_factory=list
-    )  # In a row, and not yet known to be the items' own.
+    # The latest misses in a row, which may yet prove to be the vendor's outage and not the items' own.
+    _misses: list[ItemReply[Item, Parsed]] = field(default_factory=list)
     _last_answered: list[Item] = field(default_factory=list)  # At most one.
     _stored_at: float = field(default_factory=time.monotonic)
 

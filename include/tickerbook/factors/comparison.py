@@ -70,7 +70,7 @@ def _score(name: str, shared: pd.DataFrame, reasons: pd.Series, every: str) -> S
     if count < 3:
         why = f"French has under three of our {every}s"
         if reasons.isna().sum() < 3:
-            why = reasons.dropna().iloc[-1] if reasons.notna().any() else f"the span has under three {every}s"
+            why = reasons.dropna().iloc[-1] if reasons.notna().any() else f"the range has under three {every}s"
         return Score(factor=name, periods=count, verdict=f"not compared: {why}")
     differences = shared["ours"] - shared["french"]
     correlation, gap = shared["ours"].corr(shared["french"]), differences.mean() * frequency.in_a_year

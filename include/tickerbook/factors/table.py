@@ -76,7 +76,7 @@ def _periods(
     periods = {begin: last for begin, last in pairwise(closes) if (start or last) <= last <= (end or last)}
     if not periods:
         raise TickerbookError(
-            f"No {'month' if by_month else 'trading day'} that can be served ends in that span. "
+            f"No {'month' if by_month else 'trading day'} that can be served ends in that range. "
             f"The first day that can is {first_served}, and prices are loaded until {calendar[-1]}."
         )
     return periods

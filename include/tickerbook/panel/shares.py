@@ -79,9 +79,8 @@ class Shares:
         """
         filed = self._filed_counts
         unlike = dict(self.unlike_the_traded)
-        is_no_stock = unlike.pop(
-            "not a stock"
-        )  # No count mends that, so it is kept apart from the reasons that one can.
+        # The screener's count can mend the other reasons, but it makes no warrant a stock.
+        is_no_stock = unlike.pop("not a stock")
         # A cover page can have a placeholder of 1,000 shares.
         is_absurd = _times_apart(filed.figures["value"], self._screener_counts) > WIDEST_FROM_THE_SCREENER
         is_unusable = np.logical_or.reduce([*unlike.values(), *filed.reasons.values(), is_absurd])

@@ -26,9 +26,8 @@ class SampleReport(NamedTuple):
     cik: int
     form: str
     filed_on: date
-    values: Mapping[
-        SamplePeriod, Mapping[str, float]
-    ]  # By concept, with its taxonomy before a colon unless that is US GAAP.
+    # Each period's figures by concept, with its taxonomy before a colon unless that is US GAAP.
+    values: Mapping[SamplePeriod, Mapping[str, float]]
     currency: str = "USD"
     shows_on: date = date.min  # The facts can lag the filing.
 

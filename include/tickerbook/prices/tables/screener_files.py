@@ -132,9 +132,8 @@ def _write_month(conn: Connection, month: date, rows: ScreenerRows, tickers: Tic
     ticker_then_place = (rows["ticker"].astype(int) << 32) | _place_numbers(rows)
     rows = rows.take(np.argsort(ticker_then_place, kind="stable"))
     numbers, starts, counts = np.unique(rows["ticker"], return_index=True, return_counts=True)
-    packed = (
-        rows.view(np.uint8).reshape(-1, TICKER_ROW.itemsize)[:, : SCREENER_ROW.itemsize].tobytes()
-    )  # Less the ticker.
+    # The rows' bytes, each without its ticker.
+    packed = rows.view(np.uint8).reshape(-1, TICKER_ROW.itemsize)[:, : SCREENER_ROW.itemsize].tobytes()
     conn.execute("DELETE FROM prices.screener_rows WHERE month = %s", [month])
     with conn.cursor().copy("COPY prices.screener_rows (month, ticker, rows) FROM STDIN (FORMAT binary)") as copy:
         copy.set_types(["date", "text", "bytea"])

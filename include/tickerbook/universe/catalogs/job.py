@@ -30,9 +30,8 @@ from tickerbook.warehouse.connection import Connection
 
 class Catalog(NamedTuple):
     sources: Sequence[Source[Window, list[Entry]]]
-    items: Callable[
-        [Connection, list[CatalogSpell]], list[CatalogItem]
-    ]  # Which rows of all its sources' lists are one thing.
+    # Decides which rows of all its sources' lists are one thing.
+    items: Callable[[Connection, list[CatalogSpell]], list[CatalogItem]]
 
 
 def _indices(_: Connection, spells: list[CatalogSpell]) -> list[CatalogItem]:

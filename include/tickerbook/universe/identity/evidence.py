@@ -26,9 +26,8 @@ FOUND_BY_US = "in_universe"  # The source of the events that no vendor reported.
 
 EventKind = Literal["symbol_change", "listing", "delisting"]
 Filers = tuple[tuple[str, str], ...]  # A ticker's rows in the SEC's file, each a CIK and a name. It can have two.
-FundClasses = tuple[
-    tuple[str, str, str], ...
-]  # Its rows in the file of funds: class id, series id and the trust's CIK.
+# A ticker's rows in the SEC's file of funds: class id, series id and the trust's CIK.
+FundClasses = tuple[tuple[str, str, str], ...]
 
 
 class Listing(NamedTuple):

@@ -106,3 +106,4 @@ def test_a_statement_says_when_the_stock_has_split_since_it_was_filed(load, yaho
 
     assert says_so() and says_so(on="2024-03-04") and says_so(first_reported=True)
     assert not says_so(on="2024-03-01") and not says_so("cash_flow")
+    assert not says_so(on="2024-02-15")  # The day of the filing itself.

@@ -11,7 +11,6 @@ from tickerbook.filings.rules.formulas import BY_NAME
 from tickerbook.filings.rules.mapping import StatementName as Table
 from tickerbook.filings.rules.reports import COVER
 from tickerbook.prices.reads.bars import read_actions
-from tickerbook.trading_days import DAY
 from tickerbook.warehouse.connection import Connection, execute_noted, scalar
 
 FiledFrequency = Literal["annual", "quarterly", "trailing"]
@@ -169,8 +168,8 @@ def _splits_since(
     return [
         f"The stock split on {ex_date}, into {ratio:g} shares for each. That was after these figures were filed, so "
         "their share counts and per-share figures do not go with the prices since."
-        for ex_date, kind, ratio, *_ in read_actions(conn, company.security_id, basis_filed_on + DAY, on)
-        if kind == "split"
+        for ex_date, kind, ratio, *_ in read_actions(conn, company.security_id, end=on)
+        if kind == "split" and ex_date > basis_filed_on
     ]
 
 

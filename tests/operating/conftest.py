@@ -24,12 +24,15 @@ from tickerbook.sandbox.market import DirectoryRow, Market
 from tickerbook.sandbox.prices import Traded, serve_prices
 from tickerbook.sandbox.server import Sandbox
 from tickerbook.settings import load_settings
+from tickerbook.universe.history.probes import A_FORM_25
 from tickerbook.universe.lookups.source import APPLE
 from tickerbook.universe.options import Options
 from tickerbook.warehouse.connection import connect
 
 COMMAND = get_command(app)
 NOW = datetime(2022, 6, 15, 18, tzinfo=clock.NEW_YORK)
+FORM_25 = """<notificationOfRemoval><descriptionClassSecurity>Common Stock</descriptionClassSecurity>
+<ruleProvision>17 CFR 240.12d2-2(b)</ruleProvision></notificationOfRemoval>"""
 
 
 def invoke(*args):
@@ -52,6 +55,7 @@ def serve_everything(sandbox):
     french.serve_sample(sandbox)
     yahoo.serve_sample(sandbox)
     history_sample.serve_sample(sandbox)
+    sandbox.serve(f"www.sec.gov/{A_FORM_25}", FORM_25)  # The doctor asks for this one.
     today = clock.today()
     traded = Traded(dict.fromkeys(story.trading_days(today - timedelta(days=20), today), 50))
     serve_prices(sandbox, lambda _: traded)

@@ -10,12 +10,15 @@ from typer.testing import CliRunner
 
 from tests.keyed.fmp import FMP
 from tests.operating.conftest import invoke, serve_everything
+from tests.universe.pipelines import TABLES
 from tickerbook.cli.doctor import airflow as airflow_checks
 from tickerbook.cli.doctor.settings import NAMES
 from tickerbook.cli.main import app
 from tickerbook.sandbox.market import DIRECTORY, SEC_FUNDS, SEC_TICKERS
 from tickerbook.sandbox.server import Reply
 from tickerbook.settings import ENV_FILE_SETTING
+from tickerbook.universe.history.probes import A_FORM_25
+from tickerbook.universe.options import Options
 from tickerbook.warehouse.connection import connect
 
 
@@ -54,6 +57,15 @@ def test_sources_that_answer_pass_and_nothing_is_stored(doctor, rows, monkeypatc
         monkeypatch.setenv(f"{vendor}_API_KEY", "any-key")
     assert failed(doctor()) == {}
     assert rows(stored) == before
+
+
+def test_a_form_25_is_asked_for_once_exits_are_loaded(doctor, run, sandbox):
+    assert not failed(doctor()) and not sandbox.calls_to(f"www.sec.gov/{A_FORM_25}")
+    exits = TABLES["exits"]
+    exits.land(run, exits.fetch(run, Options(is_build=True)))
+    assert doctor()["sec_form25"]["state"] == "ok"
+    sandbox.serve(f"www.sec.gov/{A_FORM_25}", "<another>document</another>")
+    assert list(failed(doctor())) == ["sec_form25"]
 
 
 def test_each_kind_of_failure_is_asked_once_and_gets_its_own_advice(doctor, sandbox, monkeypatch):
